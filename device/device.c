@@ -1,31 +1,14 @@
-#include "device/device.h"
+#include "device/device_private.h"
 
-#include "device/arch.h"
 #include "device/cpu/check/check.h"
-#include "device/cpu/cpu.h"
-#include "device/gpu/gpu.h"
 #include "device/ranks.h"
 #include "device/status.h"
 #include "ir/error.h"
 #include <dlfcn.h>
-#include <pthread.h>
 
 #define CPU_DEFAULT_ARCH "sm_80"
 // No driver reads the CPU device's code, so this only has to be new enough for NVIDIA's headers.
 #define CPU_PTX_VERSION 88
-
-// Exactly one of gpus and cpu is set.
-struct Device {
-  Gpus *gpus;
-  CpuDevice *cpu;
-  const Driver *driver;
-  const Arch *arch;
-  int ptx_version;
-  int count, first;
-  // Each thread's context on the CPU device. The driver keeps a GPU's, for libraries to see too.
-  pthread_key_t selection;
-  char *fallback_reason;
-};
 
 gboolean device_parse_arch(const char *arch, int *number, GError **error) {
   const Arch *found = arch_find(arch, error);
@@ -67,7 +50,8 @@ static gboolean open_gpus(Device *device, int only, const Arch *arch, GError **e
   int first = choose_first(gpus), ptx_version = arch_newest_ptx(gpus->driver_version);
   arch = arch ? arch : default_arch(&gpus->each[first], ptx_version);
   if (!check_fit(gpus, &gpus->each[first], arch, error) ||
-      !device_check(gpus_start(gpus, first), "make a context on the GPU", error)) {
+      !device_check(gpus_start(gpus, first, &(CUcontext){NULL}), "make a context on the GPU",
+                    error)) {
     gpus_close(gpus);
     return FALSE;
   }
@@ -88,10 +72,7 @@ static gboolean open_cpu(Device *device, guint count, const Arch *arch, GError *
                      MAX(CPU_PTX_VERSION, arch->oldest_ptx),
                      count,
                      MAX(rank, 0) % count};
-  if (count == 1 || pthread_key_create(&device->selection, NULL) == 0)
-    return TRUE;
-  cpu_close(cpu);
-  return error_set(error, "the process has no thread-specific key left");
+  return TRUE;
 }
 
 static gboolean open_either(Device *device, int only, const Arch *arch, GError **error) {
@@ -117,12 +98,14 @@ Device *device_new(const DeviceOptions *options, GError **error) {
     opened = open_cpu(device, MAX(options->cpu_devices, 1), arch, error);
   else
     opened = open_either(device, options->gpu, arch, error);
-  return opened ? g_steal_pointer(&device) : NULL;
+  if (!opened)
+    return NULL;
+  device_contexts_init(device);
+  return g_steal_pointer(&device);
 }
 
 void device_close(Device *device) {
-  if (device->cpu && device->count > 1)
-    pthread_key_delete(device->selection);
+  device_contexts_clear(device);
   g_clear_pointer(&device->gpus, gpus_close);
   g_clear_pointer(&device->cpu, cpu_close);
   g_free(device->fallback_reason);
@@ -147,29 +130,6 @@ int device_count(const Device *device) { return device->count; }
 
 int device_first(const Device *device) { return device->first; }
 
-int device_current(Device *device) {
-  if (device->count == 1)
-    return 0;
-  int ordinal = device->gpus ? gpus_current(device->gpus)
-                             : device_find_context(device, pthread_getspecific(device->selection));
-  return ordinal < 0 ? device->first : ordinal;
-}
-
-CUresult device_select(Device *device, int ordinal) {
-  CUresult result = device->gpus ? gpus_start(device->gpus, ordinal) : CUDA_SUCCESS;
-  if (device->cpu && device->count > 1)
-    pthread_setspecific(device->selection, device_context(device, ordinal));
-  return result ? result : device->driver->cuCtxSetCurrent(device_context(device, ordinal));
-}
-
-DeviceUse device_use(Device *device, int ordinal) {
-  DeviceUse use = {device, device_current(device)};
-  device_select(device, ordinal);
-  return use;
-}
-
-void device_end_use(DeviceUse *use) { device_select(use->device, use->earlier); }
-
 gboolean device_check_arch(Device *device, GError **error) {
   int ordinal = device_current(device);
   const Gpu *gpu = device->gpus ? &device->gpus->each[ordinal] : NULL;
@@ -182,30 +142,13 @@ gboolean device_check_arch(Device *device, GError **error) {
   return FALSE;
 }
 
-CUresult device_set_flags(Device *device, unsigned flags) {
-  return device->gpus ? device->gpus->opening.cuDevicePrimaryCtxSetFlags_v2(
-                            device_handle(device, device_current(device)), flags)
-                      : CUDA_SUCCESS;
-}
-
-const Driver *device_driver(Device *device) {
-  // This fails only where the entry that is called next will fail in the same way.
-  device->driver->cuCtxSetCurrent(device_context(device, device_current(device)));
-  return device->driver;
-}
-
 CUdevice device_handle(const Device *device, int ordinal) {
   return device->gpus ? device->gpus->each[ordinal].device : ordinal;
 }
 
-CUcontext device_context(const Device *device, int ordinal) {
-  return device->gpus ? g_atomic_pointer_get(&device->gpus->each[ordinal].context)
-                      : cpu_context(device->cpu, ordinal);
-}
-
-int device_find_context(const Device *device, CUcontext context) {
-  for (int ordinal = 0; context && ordinal < device->count; ordinal++)
-    if (device_context(device, ordinal) == context)
+int device_find_ordinal(const Device *device, CUdevice handle) {
+  for (int ordinal = 0; ordinal < device->count; ordinal++)
+    if (device_handle(device, ordinal) == handle)
       return ordinal;
   return -1;
 }
@@ -225,16 +168,6 @@ gboolean device_check(CUresult result, const char *action, GError **error) {
     g_set_error(error, ERROR_DOMAIN, result, "cannot %s: %s (CUDA error %d)", action,
                 status_description(result), result);
   return result == CUDA_SUCCESS;
-}
-
-DeviceCaptureMode device_relax_capture(Device *device) {
-  DeviceCaptureMode mode = {device_driver(device), CU_STREAM_CAPTURE_MODE_RELAXED};
-  mode.driver->cuThreadExchangeStreamCaptureMode(&mode.earlier);
-  return mode;
-}
-
-void device_restore_capture(DeviceCaptureMode *mode) {
-  mode->driver->cuThreadExchangeStreamCaptureMode(&mode->earlier);
 }
 
 char *device_fault(Device *device, char **kernel) {

@@ -1,8 +1,8 @@
 // The device that kernels run on: a GPU or the CPU device, behind one table of Driver API entry
 // points. The interpreter owns it and closes it after everything that uses it.
 //
-// It may stand for several, numbered from 0 as cells know them. Each thread has a current one, as
-// with cudaSetDevice, and a function that takes no number means that one.
+// It may stand for several, numbered from 0 as cells know them. A function that takes no number
+// means that of the thread's context, which is described in context.h.
 #pragma once
 #include "device/driver.h"
 
@@ -44,50 +44,19 @@ const char *device_fallback_reason(const Device *device);
 int device_count(const Device *device);
 // The one that is current on a new thread: 0, or in a launcher's job the one for this rank.
 int device_first(const Device *device);
-int device_current(Device *device);
-// Starts the device if need be, and makes it and its context current on this thread.
-CUresult device_select(Device *device, int ordinal);
-// Until the end of the enclosing block, selects a device that has been started.
-#define DEVICE_USE(device, ordinal)                                                                \
-  G_GNUC_UNUSED g_auto(DeviceUse) device_in_use = device_use(device, ordinal)
-typedef struct {
-  Device *device;
-  int earlier;
-} DeviceUse;
-DeviceUse device_use(Device *device, int ordinal);
-void device_end_use(DeviceUse *use);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DeviceUse, device_end_use)
 // Fails, saying what to do, if this is a GPU that cannot run code for device_arch.
 gboolean device_check_arch(Device *device, GError **error);
-// As cudaSetDeviceFlags. The CPU device has one way to wait.
-CUresult device_set_flags(Device *device, unsigned flags);
 
-// The device's table. Makes its context current on this thread, so ask again for each piece of
-// work.
-const Driver *device_driver(Device *device);
 // What the table's cuDevice entries take.
 CUdevice device_handle(const Device *device, int ordinal);
-// NULL for a GPU that has not been started.
-CUcontext device_context(const Device *device, int ordinal);
-// The number that goes with a context, or -1.
-int device_find_context(const Device *device, CUcontext context);
+// The number that goes with that, or -1 for a GPU that cells do not see.
+int device_find_ordinal(const Device *device, CUdevice handle);
 // Any entry point of a GPU's driver, or NULL.
 void *device_driver_symbol(const Device *device, const char *name);
 // On the CPU device, where the host can reach this range, if it lies within one allocation.
 void *device_host_pointer(const Device *device, CUdeviceptr address, gsize size);
 // Turns a failure of the table into an error that starts "cannot ACTION".
 gboolean device_check(CUresult result, const char *action, GError **error);
-
-// Until the end of the enclosing block, lets this thread allocate while a stream is capturing.
-#define DEVICE_RELAX_CAPTURE(device)                                                               \
-  G_GNUC_UNUSED g_auto(DeviceCaptureMode) capture_mode = device_relax_capture(device)
-typedef struct {
-  const Driver *driver;
-  CUstreamCaptureMode earlier;
-} DeviceCaptureMode;
-DeviceCaptureMode device_relax_capture(Device *device);
-void device_restore_capture(DeviceCaptureMode *mode);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DeviceCaptureMode, device_restore_capture)
 
 // What the CPU device knows of the last kernel fault, or NULL; *kernel gets its linker name or
 // NULL. The caller frees both. A GPU gives only the error code.

@@ -2,9 +2,10 @@
 // filled from libcuda, and the CPU device implements the same one. No entry is optional.
 //
 // Each entry has its exported symbol's name and behaves as the Driver API reference says. Any
-// thread may call any entry, once it has made the device's context current with cuCtxSetCurrent.
+// thread may call any entry, once it has made a context current with cuCtxSetCurrent.
 // Handles and addresses come straight from user code, so a bad one is an error code, not a crash.
-// Finding a device and making its context is not in the table: the two kinds share nothing there.
+// Finding a device, and making and destroying contexts, are not in the table: the two kinds share
+// nothing there.
 #pragma once
 #include "device/driver_graph_types.h"
 
@@ -32,8 +33,15 @@ typedef struct {
   X(cuDeviceGetUuid_v2, (CUuuid *uuid, CUdevice device))                                           \
   X(cuDeviceTotalMem_v2, (size_t *bytes, CUdevice device))                                         \
   X(cuDeviceGetAttribute, (int *value, CUdevice_attribute attribute, CUdevice device))             \
-  X(cuCtxSetCurrent, (CUcontext context)) /* Before every runtime call, so it must be cheap. */    \
-  X(cuCtxSynchronize, (void))             /* Also flushes device printf output. */                 \
+  X(cuDevicePrimaryCtxSetFlags_v2, (CUdevice device, unsigned flags))                              \
+  X(cuCtxGetCurrent, (CUcontext *context)) /* Before every runtime call, so it must be cheap. */   \
+  X(cuCtxSetCurrent, (CUcontext context))                                                          \
+  X(cuCtxPushCurrent_v2, (CUcontext context))                                                      \
+  X(cuCtxPopCurrent_v2, (CUcontext *context))                                                      \
+  X(cuCtxGetDevice, (CUdevice *device))                                                            \
+  X(cuCtxGetId, (CUcontext context, unsigned long long *id))                                       \
+  X(cuCtxGetFlags, (unsigned *flags))                                                              \
+  X(cuCtxSynchronize, (void))              /* Also flushes device printf output. */                \
   X(cuCtxGetLimit, (size_t *value, CUlimit limit))                                                 \
   X(cuCtxSetLimit, (CUlimit limit, size_t value))                                                  \
   X(cuCtxGetStreamPriorityRange, (int *least, int *greatest))

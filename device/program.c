@@ -13,56 +13,14 @@ DeviceProgram *device_program_new(Device *device, const char *toolkit, int level
   program->level = level;
   program->units = g_hash_table_new_full(NULL, NULL, g_free, NULL);
   program->managed = g_hash_table_new(NULL, NULL);
-  program->residence_count = device_count(device);
-  program->residences = g_new(Residence, program->residence_count);
-  PROGRAM_EACH_RESIDENCE (residence, program) {
-    *residence = (Residence){.storage = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                             .dead_storage = g_array_new(FALSE, FALSE, sizeof(CUdeviceptr)),
-                             .kernels = g_hash_table_new(g_str_hash, g_str_equal),
-                             .dead_kernels = g_ptr_array_new()};
-  }
+  program->evicted = g_ptr_array_new_with_free_func(program_free_kernel);
   return program;
 }
 
-static void sweep(DeviceProgram *program, Residence *residence, gboolean is_last) {
-  if (!residence->dead_kernels->len && !residence->dead_storage->len &&
-      !(is_last && residence->upload_stream))
-    return;
-  DEVICE_USE(program->device, residence - program->residences);
-  const Driver *driver = device_driver(program->device);
-  program_unload_dead_kernels(program, is_last);
-  for (guint i = 0; i < residence->dead_storage->len; i++)
-    driver->cuMemFree_v2(g_array_index(residence->dead_storage, CUdeviceptr, i));
-  g_array_set_size(residence->dead_storage, 0);
-  if (is_last && residence->upload_stream)
-    driver->cuStreamDestroy_v2(g_steal_pointer(&residence->upload_stream));
-}
-
-void device_program_sweep(DeviceProgram *program) {
-  PROGRAM_LOCK(program);
-  PROGRAM_EACH_RESIDENCE (residence, program)
-    sweep(program, residence, FALSE);
-}
-
-void device_program_unload(DeviceProgram *program) {
-  PROGRAM_LOCK(program);
-  PROGRAM_EACH_RESIDENCE (residence, program) {
-    program_retire_kernels(residence, NULL);
-    g_autoptr(GList) variables = g_hash_table_get_keys(residence->storage);
-    for (GList *variable = variables; variable; variable = variable->next)
-      program_retire_storage(residence, variable->data);
-    sweep(program, residence, TRUE);
-  }
-}
-
 void device_program_free(DeviceProgram *program) {
-  PROGRAM_EACH_RESIDENCE (residence, program) {
-    g_ptr_array_unref(residence->dead_kernels);
-    g_hash_table_unref(residence->kernels);
-    g_array_unref(residence->dead_storage);
-    g_hash_table_unref(residence->storage);
-  }
-  g_free(program->residences);
+  while (program->residences)
+    program_forget_residence(program, program->residences);
+  g_ptr_array_unref(program->evicted);
   g_hash_table_unref(program->managed);
   g_hash_table_unref(program->units);
   ptx_compiler_free(program->ptx);

@@ -1,9 +1,9 @@
 // The device code of all cells. It keeps each cell's IR, owns every device variable's storage, and
 // builds a kernel when it is first needed, from the newest definitions of what it reaches.
-// Each device has its own kernels and variables, and a function here means the current one's.
+// Each context has its own kernels and variables, and a function here means the current one's.
 // Thread-safe: users' threads launch kernels while the interpreter adds cells.
 #pragma once
-#include "device/device.h"
+#include "device/context.h"
 
 typedef struct DeviceProgram DeviceProgram;
 // What one cell added. It belongs to the program.
@@ -41,7 +41,9 @@ void device_kernel_release(DeviceKernel *kernel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeviceKernel, device_kernel_release)
 CUfunction device_kernel_function(const DeviceKernel *kernel);
 const char *device_kernel_name(const DeviceKernel *kernel);
-// Whether it was built from what are still the newest definitions.
+// Whether its context is still there.
+gboolean device_kernel_is_loaded(DeviceKernel *kernel);
+// Whether it is loaded, and was built from what are still the newest definitions.
 gboolean device_kernel_is_current(DeviceKernel *kernel);
 // As cuFuncSetAttribute, and the value carries over to later builds of the kernel.
 CUresult device_kernel_set_attribute(DeviceKernel *kernel, CUfunction_attribute attribute,
@@ -50,6 +52,10 @@ CUresult device_kernel_set_attribute(DeviceKernel *kernel, CUfunction_attribute 
 // Unloads the modules and frees the variables that are no longer in use. Removing or replacing
 // them only sets them aside, since this has to wait for the device.
 void device_program_sweep(DeviceProgram *program);
+
+// Unloads the context's kernels and frees its variables, before it is destroyed. A kernel that
+// someone holds is unloaded too.
+void device_program_evict(DeviceProgram *program);
 
 // Whether the variable is __managed__, and so at one address for both sides.
 gboolean device_program_is_managed(DeviceProgram *program, const char *variable);

@@ -11,7 +11,7 @@
 struct DeviceKernel {
   DeviceProgram *program;
   char *name;
-  CUmodule module;
+  CUmodule module; // NULL once it has been evicted.
   CUfunction function;
   GBytes *fingerprint;    // Of the plan that it was built from.
   GHashTable *units;      // The IrUnits that the plan drew on.
@@ -76,7 +76,8 @@ static gboolean build(DeviceKernel *kernel, const LinkPlan *plan, GError **error
   return load(kernel, &image, kernel->name, error);
 }
 
-static void kernel_free(DeviceKernel *kernel) {
+void program_free_kernel(void *data) {
+  DeviceKernel *kernel = data;
   g_hash_table_unref(kernel->attributes);
   g_hash_table_unref(kernel->units);
   g_bytes_unref(kernel->fingerprint);
@@ -100,7 +101,7 @@ static DeviceKernel *kernel_new(DeviceProgram *program, const char *name, GError
   for (guint i = 0; i < plan->definitions->len; i++)
     g_hash_table_add(kernel->units, ((IrDefinition *)plan->definitions->pdata[i])->unit);
   if (!build(kernel, plan, error))
-    g_clear_pointer(&kernel, kernel_free);
+    g_clear_pointer(&kernel, program_free_kernel);
   return kernel;
 }
 
@@ -160,9 +161,14 @@ CUfunction device_kernel_function(const DeviceKernel *kernel) { return kernel->f
 
 const char *device_kernel_name(const DeviceKernel *kernel) { return kernel->name; }
 
+gboolean device_kernel_is_loaded(DeviceKernel *kernel) {
+  PROGRAM_LOCK(kernel->program);
+  return kernel->module != NULL;
+}
+
 gboolean device_kernel_is_current(DeviceKernel *kernel) {
   PROGRAM_LOCK(kernel->program);
-  return is_current(kernel);
+  return kernel->module && is_current(kernel);
 }
 
 CUresult device_kernel_set_attribute(DeviceKernel *kernel, CUfunction_attribute attribute,
@@ -186,13 +192,20 @@ void program_unload_dead_kernels(DeviceProgram *program, gboolean force) {
   const Driver *driver = device_driver(program->device);
   Residence *residence = program_residence(program);
   // Who holds what is read before the wait: a holder may launch until the moment it lets go.
-  g_autoptr(GPtrArray) unheld = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
+  g_autoptr(GArray) modules = g_array_new(FALSE, FALSE, sizeof(CUmodule));
   for (guint i = residence->dead_kernels->len; i-- > 0;) {
     DeviceKernel *kernel = residence->dead_kernels->pdata[i];
-    if (force || !g_atomic_int_get(&kernel->holders))
-      g_ptr_array_add(unheld, g_ptr_array_steal_index_fast(residence->dead_kernels, i));
+    gboolean is_held = g_atomic_int_get(&kernel->holders) > 0;
+    if (is_held && !force)
+      continue;
+    g_array_append_val(modules, kernel->module);
+    kernel->module = NULL;
+    if (is_held)
+      g_ptr_array_add(program->evicted, g_ptr_array_steal_index_fast(residence->dead_kernels, i));
+    else
+      g_ptr_array_remove_index_fast(residence->dead_kernels, i);
   }
   driver->cuCtxSynchronize();
-  for (guint i = 0; i < unheld->len; i++)
-    driver->cuModuleUnload(((DeviceKernel *)unheld->pdata[i])->module);
+  for (guint i = 0; i < modules->len; i++)
+    driver->cuModuleUnload(g_array_index(modules, CUmodule, i));
 }

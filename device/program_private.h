@@ -10,8 +10,10 @@ struct DeviceUnit {
   IrUnit *ir;
 };
 
-// What the program has put on one of the devices. A __managed__ variable is on the first.
-typedef struct {
+// What the program has put in a context. A __managed__ variable is in the first primary one.
+typedef struct Residence {
+  struct Residence *next;
+  const DeviceContext *context;
   GHashTable *storage;  // IrDefinition → Storage, for the variables that have been asked for.
   GArray *dead_storage; // The CUdeviceptrs that wait for the next sweep.
   // For initial values. No stream of the user's waits for it, nor it for one.
@@ -26,20 +28,25 @@ struct DeviceProgram {
   Linker *linker;
   PtxCompiler *ptx;
   int level;
-  guint64 epoch;         // Counts the changes to what names mean.
-  GHashTable *units;     // Of DeviceUnits.
-  GHashTable *managed;   // Of the IrDefinitions of __managed__ variables.
-  Residence *residences; // By the device's number.
-  int residence_count;
+  guint64 epoch;       // Counts the changes to what names mean.
+  GHashTable *units;   // Of DeviceUnits.
+  GHashTable *managed; // Of the IrDefinitions of __managed__ variables.
+  Residence *residences;
+  GPtrArray *evicted; // The DeviceKernels that were held when they had to be unloaded.
 };
 
 #define PROGRAM_EACH_RESIDENCE(residence, program)                                                 \
-  for (Residence *residence = (program)->residences;                                               \
-       residence < (program)->residences + (program)->residence_count; residence++)
+  for (Residence *residence = (program)->residences; residence; residence = residence->next)
 
+// The context's, which is made if it has none.
+Residence *program_residence_in(DeviceProgram *program, const DeviceContext *context);
 static inline Residence *program_residence(DeviceProgram *program) {
-  return &program->residences[device_current(program->device)];
+  device_driver(program->device);
+  return program_residence_in(program, device_context(program->device));
 }
+
+// Frees it without the driver's help, so what is still loaded is left to go with its context.
+void program_forget_residence(DeviceProgram *program, Residence *residence);
 
 #define PROGRAM_LOCK(program)                                                                      \
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(program) -> lock)
@@ -59,5 +66,7 @@ gboolean program_address_of(LLVMValueRef global, guint64 *address, void *data, G
 void program_retire_storage(Residence *residence, const IrDefinition *definition);
 // Sets aside the kernels that were built with code from the unit, or with NULL all of them.
 void program_retire_kernels(Residence *residence, IrUnit *unit);
-// Waits for the current device. Unless forced, a kernel that someone holds is left for later.
+// Waits for the current context. Unless forced, a kernel that someone holds is left for later.
 void program_unload_dead_kernels(DeviceProgram *program, gboolean force);
+// Leaves its module alone.
+void program_free_kernel(void *kernel);

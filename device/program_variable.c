@@ -64,13 +64,17 @@ static Storage *allocate(DeviceProgram *program, const IrDefinition *variable, G
 
 static gboolean locate(DeviceProgram *program, const IrDefinition *variable, guint64 *address,
                        GError **error) {
-  int ordinal = g_hash_table_contains(program->managed, variable) ? device_first(program->device)
-                                                                  : device_current(program->device);
-  Residence *residence = &program->residences[ordinal];
+  Device *device = program->device;
+  Residence *residence =
+      g_hash_table_contains(program->managed, variable)
+          ? program_residence_in(program, device_primary(device, device_first(device)))
+          : program_residence(program);
+  if (!residence->context)
+    return check(CUDA_ERROR_CONTEXT_IS_DESTROYED, "allocate", variable, error);
   Storage *storage = g_hash_table_lookup(residence->storage, variable);
   if (!storage) {
-    DEVICE_USE(program->device, ordinal);
-    DEVICE_RELAX_CAPTURE(program->device);
+    DEVICE_USE(device, residence->context->handle);
+    DEVICE_RELAX_CAPTURE(device);
     if (!(storage = allocate(program, variable, error)))
       return FALSE;
     // It is entered first because initial values may point to each other.

@@ -11,10 +11,7 @@ gboolean await_is_possible(TandemInterpreter *self, GError **error) {
 gboolean await_devices(TandemInterpreter *self, GError **error) {
   if (!await_is_possible(self, error))
     return FALSE;
-  for (int ordinal = 0; ordinal < device_count(self->device); ordinal++) {
-    if (!device_context(self->device, ordinal))
-      continue;
-    DEVICE_USE(self->device, ordinal);
+  DEVICE_TOUR (tour, self->device) {
     if (!device_check(device_driver(self->device)->cuCtxSynchronize(), "wait for the device",
                       error))
       return FALSE;

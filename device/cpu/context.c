@@ -1,35 +1,5 @@
-// The current context, failures and handles.
+// Failures and handles.
 #include "device/cpu/context.h"
-
-// The CUDA ABI has no argument for the context, and a signal handler none for the worker. This
-// model of thread-local storage is the one that a handler can read without allocating.
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
-  CpuContext *context;
-  CpuWorker *worker;
-} current;
-
-CpuDevice *cpu_current_device(void) { return current.context ? current.context->device : NULL; }
-
-CpuContext *cpu_current_context(void) { return current.context; }
-
-void cpu_set_current_context(CpuContext *context) { current.context = context; }
-
-gboolean cpu_is_context(const CpuDevice *device, const CpuContext *handle) {
-  for (int ordinal = 0; ordinal < device->count; ordinal++)
-    if (handle == &device->contexts[ordinal])
-      return TRUE;
-  return FALSE;
-}
-
-gboolean cpu_context_reaches(const CpuContext *context, const CpuAllocation *allocation) {
-  return allocation->kind != CPU_MEMORY_DEVICE || allocation->is_pooled ||
-         allocation->ordinal == context->ordinal ||
-         g_atomic_int_get(&context->peers) >> allocation->ordinal & 1;
-}
-
-CpuWorker *cpu_current_worker(void) { return current.worker; }
-
-void cpu_set_current_worker(CpuWorker *worker) { current.worker = worker; }
 
 CUresult cpu_fail(CpuDevice *device, CUresult code, const char *kernel, const char *format, ...) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
@@ -82,13 +52,12 @@ void cpu_clear_failure(CpuDevice *device) {
 void cpu_handle_add(CpuDevice *device, const CpuHandleType *type, void *object) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
   g_hash_table_insert(device->handles, object, (void *)type);
-  if (device->count > 1)
-    g_hash_table_insert(device->owners, object, current.context);
+  g_hash_table_insert(device->owners, object, cpu_current_context());
 }
 
 CpuContext *cpu_handle_context(CpuDevice *device, const void *object) {
-  if (device->count == 1)
-    return device->contexts;
+  if (!device->has_several_contexts)
+    return device->primaries[0];
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
   return g_hash_table_lookup(device->owners, object);
 }

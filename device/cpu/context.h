@@ -1,8 +1,9 @@
-// The state of one CPU device, and what its parts share: the current context, the failure that
+// The state of one CPU device, and what its parts share: its contexts, the failure that
 // stops it, and the handles that it has given out.
 //
-// It can present several devices. Each is a context, with memory, streams and modules of its own.
-// They share the threads, the queue and the failure.
+// It can present several devices, each with a primary context and any number of others. A context
+// has its own memory, streams, modules and limits. All share the threads, the queue and the
+// failure.
 #pragma once
 #include "device/cpu/capacity.h"
 #include "device/cpu/memory.h"
@@ -17,17 +18,37 @@ typedef struct {
   void (*free)(CpuDevice *device, void *object);
 } CpuHandleType;
 
-typedef struct CUctx_st {
+typedef struct CUctx_st CpuContext;
+
+// An entry in a thread's stack of contexts.
+typedef struct CpuFrame {
+  CpuContext *context;
+  struct CpuFrame *below;
+} CpuFrame;
+
+// It outlasts its destruction, since other threads may still have it current.
+struct CUctx_st {
   CpuDevice *device;
   int ordinal;
-  guint peers; // A bit for each device whose memory it may use. Atomic.
-  _Atomic gsize fetch_granularity;
+  guint64 id;
+  atomic_bool is_destroyed;
+  CpuFrame alone; // Serves every thread whose stack begins with this context.
+  GSList *peers;  // The contexts whose memory it may use. Under the device's lock.
+
+  atomic_uint flags;
+  _Atomic gsize stack_limit, printf_limit, heap_limit, fetch_granularity;
   atomic_uint fixed_limits; // A bit for each CUlimit that a launched kernel has relied on.
-} CpuContext;
+  _Atomic gsize heap_used;
+
+  CpuStream *legacy;      // The queue's own.
+  GHashTable *per_thread; // The queue's own: pthread_t → CpuStream.
+};
 
 struct CpuDevice {
   int count;
-  CpuContext contexts[CPU_MAX_DEVICES];
+  CpuContext *primaries[CPU_MAX_DEVICES];
+  atomic_bool has_several_contexts;
+  pthread_key_t top_frame;
   int arch;
   guint threads, multiprocessors;
   CpuEngine engine;
@@ -38,7 +59,6 @@ struct CpuDevice {
   struct CpuCaptures *captures;
   struct CpuPools *memory_pools;
   CpuOutput output;
-  _Atomic gsize stack_limit, printf_limit;
 
   struct Checker *checker; // Set while kernels are checked or profiled. Neither is owned.
   struct Profiler *profiler;
@@ -46,17 +66,29 @@ struct CpuDevice {
   GMutex build_lock; // For the JIT and every kernel's IR.
   NativeJit *jit;
 
-  GMutex lock;                  // For the rest, and the fields of events.
-  GHashTable *handles, *owners; // Object → its CpuHandleType, and its CpuContext.
-  gint failure;                 // A CUresult, and atomic. Kernels stop when it is not 0.
+  GMutex lock;                   // For the rest, and the fields of events.
+  GHashTable *contexts, *frames; // Sets that own them.
+  GHashTable *handles, *owners;  // Object → its CpuHandleType, and its CpuContext.
+  gint failure;                  // A CUresult, and atomic. Kernels stop when it is not 0.
   char *failure_cause, *failed_kernel;
 };
 
-// Both are NULL if the calling thread has no context.
+// Makes the primary contexts, once there is a queue.
+void cpu_contexts_init(CpuDevice *device);
+void cpu_contexts_clear(CpuDevice *device);
+// CUDA_SUCCESS for a context that is live.
+CUresult cpu_check_context(CpuDevice *device, const CpuContext *handle);
+// Takes back the access that the context has to others, and they to it.
+void cpu_disable_peers(CpuContext *context);
+
+// NULL if the calling thread has entered none.
 CpuDevice *cpu_current_device(void);
+// NULL if the calling thread has none. It may have been destroyed.
 CpuContext *cpu_current_context(void);
-void cpu_set_current_context(CpuContext *context);
-gboolean cpu_is_context(const CpuDevice *device, const CpuContext *handle);
+// Fails in both those cases.
+CUresult cpu_find_context(CpuContext **context);
+void cpu_push_context(CpuContext *context);
+void cpu_pop_context(void);
 // Whether the context's kernels may use the allocation: on a GPU they would fault otherwise.
 gboolean cpu_context_reaches(const CpuContext *context, const CpuAllocation *allocation);
 // NULL on the program's threads. Async-signal-safe.

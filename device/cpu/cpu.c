@@ -1,11 +1,13 @@
 // Opens and closes the CPU device.
+#include "device/cpu/cpu.h"
+
 #include "device/cpu/driver/entries.h"
 #include "device/cpu/graph/capture.h"
 #include "device/cpu/graph/memory_pool.h"
 #include "device/ranks.h"
 #include "ir/error.h"
 
-enum { MAX_THREADS = 1024, DEFAULT_STACK_BYTES = 1024, DEFAULT_FETCH_BYTES = 64 };
+enum { MAX_THREADS = 1024 };
 // Cooperative grids written for a small GPU should fit on a small machine too.
 enum { MIN_MULTIPROCESSORS = 4 };
 
@@ -50,20 +52,22 @@ CpuDevice *cpu_open(int arch, guint count, GError **error) {
   if (!read_threads(&settings.threads, error) || !read_engine(&settings.engine, error) ||
       !(settings.memory = cpu_memory_new(count, error)))
     return NULL;
+  if (pthread_key_create(&settings.top_frame, NULL) != 0) {
+    cpu_memory_free(settings.memory);
+    error_set(error, "the process has no thread-specific key left");
+    return NULL;
+  }
   CpuDevice *device = g_memdup2(&settings, sizeof settings);
-  for (int ordinal = 0; ordinal < device->count; ordinal++)
-    device->contexts[ordinal] = (CpuContext){device, ordinal, 0, DEFAULT_FETCH_BYTES};
   device->arch = arch;
   device->multiprocessors = MAX(device->threads, MIN_MULTIPROCESSORS);
   device->name = g_strdup_printf("CPU device (%u thread%s, %s)", device->threads,
                                  device->threads == 1 ? "" : "s", vector_extension());
   device->queue = cpu_queue_new(device);
   cpu_output_init(&device->output);
-  device->stack_limit = DEFAULT_STACK_BYTES;
-  device->printf_limit = CPU_OUTPUT_HELD_BYTES;
   g_mutex_init(&device->build_lock);
   device->jit = native_jit_new();
   g_mutex_init(&device->lock);
+  cpu_contexts_init(device);
   device->handles = g_hash_table_new(NULL, NULL);
   device->owners = g_hash_table_new(NULL, NULL);
   device->captures = cpu_captures_new();
@@ -84,13 +88,15 @@ void cpu_close(CpuDevice *device) {
   g_hash_table_unref(device->owners);
   cpu_pools_free(device->memory_pools);
   cpu_queue_free(device->queue);
+  cpu_contexts_clear(device);
+  pthread_key_delete(device->top_frame);
   native_jit_free(device->jit);
   cpu_output_clear(&device->output);
   cpu_memory_free(device->memory);
   g_mutex_clear(&device->build_lock);
   g_mutex_clear(&device->lock);
-  if (cpu_is_context(device, cpu_current_context()))
-    cpu_set_current_context(NULL);
+  if (device == cpu_current_device())
+    cpu_enter(NULL);
   g_free(device->name);
   g_free(device);
 }
@@ -106,8 +112,6 @@ const Driver *cpu_driver(void) {
 #undef X
   return &driver;
 }
-
-CUcontext cpu_context(CpuDevice *device, int ordinal) { return &device->contexts[ordinal]; }
 
 CUresult cpu_drain(void) { return cpu_cuCtxSynchronize(); }
 

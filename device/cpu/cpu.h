@@ -17,12 +17,20 @@ CpuDevice *cpu_open(int arch, guint count, GError **error);
 // Ends what still runs, and leaves no thread, mapping or descriptor behind.
 void cpu_close(CpuDevice *device);
 
-// The table acts on the calling thread's current context, which cuCtxSetCurrent sets.
+// The table acts on the device that the calling thread entered last. A thread has a stack of
+// contexts for each device, so that two interpreters can take turns on it.
 const Driver *cpu_driver(void);
-// The primary context of one of the devices, which is its only one. A CUdevice is an ordinal.
+void cpu_enter(CpuDevice *device);
+// The primary context of one of the devices. A CUdevice is an ordinal.
 CUcontext cpu_context(CpuDevice *device, int ordinal);
-// Lets the heap and printf limits be set again, as they can be before any kernel has used them.
-void cpu_release_limits(CUcontext context);
+// As cuCtxCreate and cuCtxDestroy, but the caller first destroys the context's streams, events,
+// arrays, textures, surfaces and modules. No later context gets the same handle.
+CUresult cpu_create_context(CUcontext *context, unsigned flags, CUdevice ordinal);
+CUresult cpu_destroy_context(CUcontext context);
+// As cuCtxSetFlags, which the oldest drivers lack.
+CUresult cpu_set_context_flags(unsigned flags);
+// Gives an idle context the flags, limits, empty heap and lack of peers that a new one has.
+void cpu_reset_context(CUcontext context);
 // Waits for the current context as cuCtxSynchronize does, but leaves captures as they are.
 CUresult cpu_drain(void);
 // Such as "CPU device (8 threads, AVX2)".

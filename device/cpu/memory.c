@@ -12,8 +12,7 @@
 #define SCRATCH_BYTES ((guint64)1 << CPU_SCRATCH_BITS)
 // Unused, around each area, so that no 32-bit index leads from one into the other.
 #define MARGIN_BYTES ((guint64)1 << 36)
-enum { LARGE_BYTES = 1 << 20, CHUNK_BYTES = 8 << 20, DEFAULT_HEAP_BYTES = 8 << 20 };
-enum { HEAP_ALIGNMENT = 16 };
+enum { LARGE_BYTES = 1 << 20, CHUNK_BYTES = 8 << 20 };
 // While watched. A large allocation that is held back keeps only its addresses, which count less.
 enum { WATCHED_GAP_UNITS = 4, MOST_HELD_BYTES = 128 << 20, HELD_ADDRESSES_PER_BYTE = 256 };
 // The system is asked for room once in so many bytes, and so much is left over for the host.
@@ -28,7 +27,7 @@ struct CpuMemory {
   CpuRanges *global_spaces[CPU_MAX_DEVICES], *scratch_space;
   CpuRanges *private_chunks[CPU_MAX_DEVICES], *shared_chunks, *heap_chunks; // Free parts of chunks.
   GTree *allocations;
-  guint64 used, total, heap_used, heap_limit;
+  guint64 used, total;
   guint64 device_used[CPU_MAX_DEVICES], device_total;
   guint64 unasked; // Mapped since the system was last asked for room.
   _Atomic guint64 largest;
@@ -73,7 +72,6 @@ CpuMemory *cpu_memory_new(guint devices, GError **error) {
   guint64 share = cpu_pages_physical_bytes() / 4 * 3;
   memory->total = MIN(share, CPU_WINDOW_BYTES / 2);
   memory->device_total = memory->total / devices;
-  memory->heap_limit = DEFAULT_HEAP_BYTES;
   return memory;
 }
 
@@ -171,7 +169,7 @@ static CpuRanges *chunks_of(CpuMemory *memory, const CpuAllocation *allocation, 
 }
 
 static guint64 rounded_size(CpuMemoryKind kind, guint64 size) {
-  return cpu_round_up(size, kind == CPU_MEMORY_HEAP ? HEAP_ALIGNMENT : CPU_TEXTURE_ALIGNMENT);
+  return cpu_round_up(size, kind == CPU_MEMORY_HEAP ? CPU_HEAP_ALIGNMENT : CPU_TEXTURE_ALIGNMENT);
 }
 
 static guint64 size_with_gap(guint64 size) {
@@ -217,8 +215,6 @@ static guint64 place(CpuMemory *memory, const CpuAllocation *wanted, guint64 siz
 }
 
 static gboolean has_room(CpuMemory *memory, const CpuAllocation *wanted, guint64 size) {
-  if (wanted->kind == CPU_MEMORY_HEAP && memory->heap_used + size > memory->heap_limit)
-    return FALSE;
   if (wanted->kind == CPU_MEMORY_DEVICE &&
       memory->device_used[wanted->ordinal] + size > memory->device_total)
     return FALSE;
@@ -227,7 +223,6 @@ static gboolean has_room(CpuMemory *memory, const CpuAllocation *wanted, guint64
 
 static void account(CpuMemory *memory, const CpuAllocation *allocation, guint64 change) {
   memory->used += allocation->kind == CPU_MEMORY_SCRATCH ? 0 : change;
-  memory->heap_used += allocation->kind == CPU_MEMORY_HEAP ? change : 0;
   memory->device_used[allocation->ordinal] += allocation->kind == CPU_MEMORY_DEVICE ? change : 0;
 }
 
@@ -352,17 +347,35 @@ static void unregister(CpuMemory *memory, CpuAllocation *allocation) {
     cpu_pages_unshare_host(start, size, TRUE);
 }
 
+static void release(CpuMemory *memory, CpuAllocation *allocation) {
+  tell(memory, CPU_MEMORY_FREED, allocation);
+  if (allocation->kind == CPU_MEMORY_REGISTERED)
+    unregister(memory, allocation);
+  else
+    give_back(memory, allocation);
+  g_tree_remove(memory->allocations, allocation);
+}
+
 gboolean cpu_memory_release(CpuMemory *memory, CpuMemoryKind kind, guint64 address) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
   CpuAllocation *allocation = g_tree_lookup(memory->allocations, &address);
   if (!allocation || allocation->kind != kind)
     return FALSE;
-  tell(memory, CPU_MEMORY_FREED, allocation);
-  if (kind == CPU_MEMORY_REGISTERED)
-    unregister(memory, allocation);
-  else
-    give_back(memory, allocation);
-  return g_tree_remove(memory->allocations, &address);
+  release(memory, allocation);
+  return TRUE;
+}
+
+void cpu_memory_release_all(CpuMemory *memory, CUcontext context, guint kinds) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
+  g_autoptr(GPtrArray) found = g_ptr_array_new();
+  for (GTreeNode *node = g_tree_node_first(memory->allocations); node;
+       node = g_tree_node_next(node)) {
+    CpuAllocation *allocation = g_tree_node_key(node);
+    if (allocation->context == context && kinds >> allocation->kind & 1)
+      g_ptr_array_add(found, allocation);
+  }
+  for (guint i = 0; i < found->len; i++)
+    release(memory, found->pdata[i]);
 }
 
 gboolean cpu_memory_find(CpuMemory *memory, guint64 address, CpuAllocation *found) {
@@ -373,14 +386,15 @@ gboolean cpu_memory_find(CpuMemory *memory, guint64 address, CpuAllocation *foun
   return allocation != NULL;
 }
 
-CUresult cpu_memory_register(CpuMemory *memory, guint64 address, guint64 size, unsigned flags) {
+CUresult cpu_memory_register(CpuMemory *memory, CpuAllocation wanted) {
+  guint64 address = wanted.address, size = wanted.size;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
   if (size == 0 || size > CPU_WINDOW_BYTES || cpu_memory_owns(memory, address) ||
       !cpu_pages_are_mapped(address, size))
     return CUDA_ERROR_INVALID_VALUE;
   if (overlapping(memory, address, size))
     return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-  record(memory, (CpuAllocation){address, size, CPU_MEMORY_REGISTERED, .flags = flags});
+  record(memory, wanted);
   return CUDA_SUCCESS;
 }
 
@@ -392,14 +406,4 @@ gboolean cpu_memory_map_registered(CpuMemory *memory, guint64 address) {
     allocation->is_mapped = size == 0 || cpu_pages_share_host(start, size);
   }
   return allocation && allocation->is_mapped;
-}
-
-guint64 cpu_memory_heap_limit(CpuMemory *memory) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
-  return memory->heap_limit;
-}
-
-void cpu_memory_set_heap_limit(CpuMemory *memory, guint64 size) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
-  memory->heap_limit = size;
 }

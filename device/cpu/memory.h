@@ -6,6 +6,8 @@
 
 typedef struct CpuMemory CpuMemory;
 
+enum { CPU_HEAP_ALIGNMENT = 16 };
+
 typedef enum {
   CPU_MEMORY_DEVICE,
   CPU_MEMORY_MANAGED,
@@ -21,6 +23,7 @@ typedef struct {
   CpuMemoryKind kind;
   gboolean is_mapped; // Whether kernels can reach it. Only registered memory can lack this.
   gboolean is_pooled; // From a pool or a graph, where access does not go by peers.
+  CUcontext context;  // That it goes with, or NULL.
   int ordinal;        // Of the device that it was allocated on.
   unsigned flags;     // What the program allocated or registered host memory with.
   guint gap;          // Bytes after it that are kept unused.
@@ -51,13 +54,11 @@ guint64 cpu_memory_allocate(CpuMemory *memory, CpuMemoryKind kind, guint64 size)
 guint64 cpu_memory_allocate_as(CpuMemory *memory, CpuAllocation wanted);
 // Frees or unregisters. Returns whether an allocation of that kind started at the address.
 gboolean cpu_memory_release(CpuMemory *memory, CpuMemoryKind kind, guint64 address);
+// The same for all of a context's allocations whose CpuMemoryKind has its bit set in `kinds`.
+void cpu_memory_release_all(CpuMemory *memory, CUcontext context, guint kinds);
 // Finds the allocation that holds the address.
 gboolean cpu_memory_find(CpuMemory *memory, guint64 address, CpuAllocation *found);
 
-CUresult cpu_memory_register(CpuMemory *memory, guint64 address, guint64 size, unsigned flags);
+CUresult cpu_memory_register(CpuMemory *memory, CpuAllocation wanted);
 // Lets kernels reach the registered memory that holds the address.
 gboolean cpu_memory_map_registered(CpuMemory *memory, guint64 address);
-
-// The limit on the sum of CPU_MEMORY_HEAP allocations.
-guint64 cpu_memory_heap_limit(CpuMemory *memory);
-void cpu_memory_set_heap_limit(CpuMemory *memory, guint64 size);

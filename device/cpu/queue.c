@@ -12,8 +12,6 @@ struct CpuQueue {
   pthread_mutex_t lock;
   CpuPool kernels, callbacks; // Callbacks may block, so they have a thread of their own.
   GPtrArray *streams;
-  CpuStream *legacy[CPU_MAX_DEVICES];
-  GHashTable *per_thread[CPU_MAX_DEVICES]; // pthread_t → CpuStream.
   guint64 submitted;
   atomic_uint backlog;
   CpuBeacon finished;
@@ -82,18 +80,12 @@ CpuQueue *cpu_queue_new(CpuDevice *device) {
   cpu_pool_init(&queue->kernels, device, device->threads, &queue->lock, on_finished, queue);
   cpu_pool_init(&queue->callbacks, device, 1, &queue->lock, on_finished, queue);
   queue->streams = g_ptr_array_new_with_free_func(stream_free);
-  for (int ordinal = 0; ordinal < device->count; ordinal++) {
-    queue->legacy[ordinal] = add_stream(queue, &device->contexts[ordinal], 0, 0);
-    queue->per_thread[ordinal] = g_hash_table_new(NULL, NULL);
-  }
   return queue;
 }
 
 void cpu_queue_free(CpuQueue *queue) {
   cpu_pool_clear(&queue->kernels);
   cpu_pool_clear(&queue->callbacks);
-  for (int ordinal = 0; ordinal < queue->device->count; ordinal++)
-    g_hash_table_unref(queue->per_thread[ordinal]);
   g_ptr_array_unref(queue->streams);
   pthread_mutex_destroy(&queue->lock);
   g_free(queue);
@@ -105,6 +97,20 @@ CpuStream *cpu_queue_add_stream(CpuQueue *queue, CpuContext *context, unsigned f
   CpuStream *stream = add_stream(queue, context, flags, priority);
   pthread_mutex_unlock(&queue->lock);
   return stream;
+}
+
+void cpu_queue_add_context(CpuQueue *queue, CpuContext *context) {
+  context->legacy = cpu_queue_add_stream(queue, context, 0, 0);
+  context->per_thread = g_hash_table_new(NULL, NULL);
+}
+
+GList *cpu_queue_take_default_streams(CpuQueue *queue, CpuContext *context) {
+  pthread_mutex_lock(&queue->lock);
+  GList *streams = g_hash_table_get_values(context->per_thread);
+  g_clear_pointer(&context->per_thread, g_hash_table_unref);
+  streams = g_list_prepend(streams, g_steal_pointer(&context->legacy));
+  pthread_mutex_unlock(&queue->lock);
+  return streams;
 }
 
 void cpu_queue_remove_stream(CpuQueue *queue, CpuStream *stream) {
@@ -120,9 +126,9 @@ void cpu_queue_remove_stream(CpuQueue *queue, CpuStream *stream) {
 
 CpuStream *cpu_queue_default_stream(CpuQueue *queue, CpuContext *context, CUstream handle) {
   if (handle != CU_STREAM_PER_THREAD)
-    return !handle || handle == CU_STREAM_LEGACY ? queue->legacy[context->ordinal] : NULL;
+    return context->legacy;
   pthread_mutex_lock(&queue->lock);
-  GHashTable *streams = queue->per_thread[context->ordinal];
+  GHashTable *streams = context->per_thread;
   CpuStream *stream = g_hash_table_lookup(streams, (void *)pthread_self());
   if (!stream) {
     stream = add_stream(queue, context, 0, 0);
@@ -130,10 +136,6 @@ CpuStream *cpu_queue_default_stream(CpuQueue *queue, CpuContext *context, CUstre
   }
   pthread_mutex_unlock(&queue->lock);
   return stream;
-}
-
-static CpuStream *legacy_of(const CpuQueue *queue, const CpuStream *stream) {
-  return queue->legacy[stream->context->ordinal];
 }
 
 // Returns 1 if `earlier` is still to finish, and makes `work` follow it unless that is NULL.
@@ -147,7 +149,7 @@ static guint follow(CpuWork *work, CpuWork *earlier) {
 
 // A context's legacy stream and its blocking ones wait for each other.
 static guint follow_streams(CpuQueue *queue, CpuWork *work, const CpuStream *stream) {
-  const CpuStream *legacy = stream ? legacy_of(queue, stream) : NULL;
+  const CpuStream *legacy = stream ? stream->context->legacy : NULL;
   if (stream != legacy)
     return follow(work, stream->last) +
            (stream->flags & CU_STREAM_NON_BLOCKING ? 0 : follow(work, legacy->last));
@@ -210,7 +212,7 @@ gboolean cpu_queue_is_clear(CpuQueue *queue, CpuStream *stream) {
 }
 
 gboolean cpu_queue_is_idle(CpuQueue *queue, CpuStream *stream) {
-  if (stream == legacy_of(queue, stream))
+  if (stream == stream->context->legacy)
     return cpu_queue_is_clear(queue, stream);
   pthread_mutex_lock(&queue->lock);
   gboolean is_idle = !is_pending(stream->last);

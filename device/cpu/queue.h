@@ -19,10 +19,14 @@ CpuQueue *cpu_queue_new(CpuDevice *device);
 // All work must have finished.
 void cpu_queue_free(CpuQueue *queue);
 
+// Gives a new context its legacy stream.
+void cpu_queue_add_context(CpuQueue *queue, CUcontext context);
+// The legacy and per-thread streams of a context that is being destroyed, for the caller to remove.
+GList *cpu_queue_take_default_streams(CpuQueue *queue, CUcontext context);
 CpuStream *cpu_queue_add_stream(CpuQueue *queue, CUcontext context, unsigned flags, int priority);
 // Its work still runs.
 void cpu_queue_remove_stream(CpuQueue *queue, CpuStream *stream);
-// The stream for the null handle, CU_STREAM_LEGACY or CU_STREAM_PER_THREAD, and else NULL.
+// The stream for the null handle, CU_STREAM_LEGACY or CU_STREAM_PER_THREAD.
 CpuStream *cpu_queue_default_stream(CpuQueue *queue, CUcontext context, CUstream handle);
 
 // Zeroed work of `size` bytes, starting with a CpuWork, with one reference. Left as it is, it does

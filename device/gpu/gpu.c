@@ -93,31 +93,23 @@ void gpus_close(Gpus *gpus) {
   g_free(gpus);
 }
 
-CUresult gpus_start(Gpus *gpus, int ordinal) {
+CUresult gpus_start(Gpus *gpus, int ordinal, CUcontext *context) {
   Gpu *gpu = &gpus->each[ordinal];
-  if (g_atomic_pointer_get(&gpu->context))
-    return CUDA_SUCCESS;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpus->lock);
-  CUcontext context = gpu->context;
+  *context = gpu->context;
   CUresult result =
-      context ? CUDA_SUCCESS : gpus->opening.cuDevicePrimaryCtxRetain(&context, gpu->device);
+      *context ? CUDA_SUCCESS : gpus->opening.cuDevicePrimaryCtxRetain(context, gpu->device);
   if (result == CUDA_SUCCESS)
-    g_atomic_pointer_set(&gpu->context, context);
+    gpu->context = *context;
   return result;
 }
 
 int gpus_current(Gpus *gpus) {
-  CUcontext context = NULL;
-  if (gpus->opening.cuCtxGetCurrent(&context) != CUDA_SUCCESS || !context)
-    return -1;
-  for (int i = 0; i < gpus->count; i++)
-    if (g_atomic_pointer_get(&gpus->each[i].context) == context)
-      return i;
   CUdevice device = 0;
-  if (gpus->opening.cuCtxGetDevice(&device) != CUDA_SUCCESS)
+  if (gpus->driver.cuCtxGetDevice(&device) != CUDA_SUCCESS)
     return -1;
   for (int i = 0; i < gpus->count; i++)
     if (gpus->each[i].device == device)
-      return gpus_start(gpus, i) == CUDA_SUCCESS ? i : -1;
+      return i;
   return -1;
 }

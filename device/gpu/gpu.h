@@ -11,9 +11,7 @@
   X(cuInit, (unsigned flags))                                                                      \
   X(cuDeviceGetCount, (int *count))                                                                \
   X(cuDeviceGet, (CUdevice *device, int ordinal))                                                  \
-  X(cuCtxGetCurrent, (CUcontext *context))                                                         \
-  X(cuCtxGetDevice, (CUdevice *device))                                                            \
-  X(cuDevicePrimaryCtxSetFlags_v2, (CUdevice device, unsigned flags))                              \
+  X(cuCtxDestroy_v2, (CUcontext context))                                                          \
   X(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device))                               \
   X(cuDevicePrimaryCtxRelease_v2, (CUdevice device))
 // clang-format on
@@ -24,7 +22,7 @@ typedef struct {
 
 typedef struct {
   CUdevice device;
-  CUcontext context; // NULL until it is started, which takes time and the GPU's memory. Atomic.
+  CUcontext context; // NULL until it is started, which takes time and the GPU's memory.
   int capability;    // Such as 90.
   char name[256];
 } Gpu;
@@ -44,7 +42,7 @@ typedef struct {
 Gpus *gpus_open(int only, GError **error);
 // Their modules and memory must have been freed: the contexts may live on for their other users.
 void gpus_close(Gpus *gpus);
-// Makes sure that the GPU has its context.
-CUresult gpus_start(Gpus *gpus, int ordinal);
+// Gives the GPU's primary context, which is retained the first time.
+CUresult gpus_start(Gpus *gpus, int ordinal, CUcontext *context);
 // The GPU whose context is current on this thread, whoever made it so, or -1.
 int gpus_current(Gpus *gpus);

@@ -185,7 +185,9 @@ static cublasStatus_t cublasCreate_v2(BlasHandle **handle) {
 static cublasStatus_t cublasDestroy_v2(BlasHandle *handle) {
   BLAS_TRY(blas_check_handle(handle));
   Runtime *runtime = runtime_current();
-  DEVICE_USE(runtime->device, handle->ordinal);
+  gboolean is_here = handle->ordinal == runtime_ordinal();
+  DEVICE_USE(runtime->device,
+             is_here ? runtime_context_handle() : runtime_primary(handle->ordinal)->handle);
   runtime->driver->cuCtxSynchronize();
   set_member(runtime->blas, runtime->blas->handles, handle, FALSE);
   return CUBLAS_STATUS_SUCCESS;

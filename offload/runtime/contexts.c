@@ -1,127 +1,39 @@
-// Contexts on the CPU device. One from cuCtxCreate owns what is made while it is current, and
-// otherwise stands for its device's primary one. Its handle is an odd number that is never reused.
-#include "offload/runtime/graph.h"
+// The Driver API's calls for contexts. Those that begin or end a context's life come here on a GPU
+// too, since the interpreter keeps kernels, variables and handles in it.
+#include "offload/runtime/private.h"
 
 #include "device/cpu/cpu.h"
 
+#define DEVICE runtime_current()->device
 #define DRIVER runtime_current()->driver
 
-enum { CONTEXT_STACK_DEPTH = 64 };
+enum { CONTEXT_API_VERSION = 3020 };
 
-static _Thread_local struct {
-  CUcontext created;                      // The current one, unless that is a primary one.
-  CUcontext earlier[CONTEXT_STACK_DEPTH]; // What was current before each push.
-  int depth;
-} stack;
+static CUresult unsupported(void) { return CUDA_ERROR_NOT_SUPPORTED; }
 
-int runtime_context_device(CUcontext context) {
-  Runtime *runtime = runtime_current();
-  RUNTIME_LOCK(runtime);
-  void *ordinal = NULL;
-  return g_hash_table_lookup_extended(runtime->contexts, context, NULL, &ordinal)
-             ? GPOINTER_TO_INT(ordinal)
-             : device_find_context(runtime->device, context);
+// The GPU driver's own form of the present call, which an older one may lack.
+static void *in_driver(void) {
+  void *function = device_driver_symbol(DEVICE, runtime_call->name);
+  return function ? function : (void *)unsupported;
 }
+#define FORWARD(function, ...) ((__typeof__(&(function)))in_driver())(__VA_ARGS__)
 
-// It may have been destroyed since, or be another interpreter's.
-static CUcontext current_context(void) {
-  return stack.created && runtime_context_device(stack.created) == runtime_ordinal()
-             ? stack.created
-             : runtime_context();
-}
-
-void runtime_leave_context(void) { stack.created = NULL; }
-
-void runtime_note_maker(ResourceKind kind, void *handle) {
-  if (kind == RESOURCE_GRAPH_EXEC || kind == RESOURCE_GRAPH || kind == RESOURCE_ORDERED ||
-      kind == RESOURCE_POOL)
-    return;
-  Runtime *runtime = runtime_current();
-  CUcontext maker = stack.created && current_context() == stack.created ? stack.created : NULL;
-  RUNTIME_LOCK(runtime);
-  if (maker)
-    g_hash_table_insert(runtime->makers[kind], handle, maker);
-  else
-    g_hash_table_remove(runtime->makers[kind], handle);
-}
-
-// NULL if that was a primary context, or the handle has been released.
-static CUcontext maker_of(ResourceKind kind, void *handle) {
-  Runtime *runtime = runtime_current();
-  RUNTIME_LOCK(runtime);
-  return g_hash_table_contains(runtime->resources[kind], handle)
-             ? g_hash_table_lookup(runtime->makers[kind], handle)
-             : NULL;
-}
-
-static CUresult check_device(CUdevice device) {
-  return runtime_check_device(device) ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS;
-}
-
-static CUresult give(CUcontext *place, CUcontext context) {
-  if (place)
-    *place = context;
-  return place ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-static CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
-  return check_device(device) ? CUDA_ERROR_INVALID_DEVICE
-                              : give(context, device_context(runtime_current()->device, device));
-}
-
-static CUresult cuCtxGetCurrent(CUcontext *context) { return give(context, current_context()); }
-
-static CUresult select_context(CUcontext context) {
-  Device *device = runtime_current()->device;
-  int ordinal = runtime_context_device(context);
-  if (ordinal < 0)
-    return CUDA_ERROR_INVALID_CONTEXT;
-  stack.created = context == device_context(device, ordinal) ? NULL : context;
-  return device_select(device, ordinal);
-}
-
-static CUresult cuCtxPushCurrent_v2(CUcontext context) {
-  CUcontext earlier = current_context();
-  CUresult result = select_context(context);
-  // Programs that never pop are common, so the oldest entries give way.
-  if (result == CUDA_SUCCESS)
-    stack.earlier[stack.depth++ % CONTEXT_STACK_DEPTH] = earlier;
-  return result;
-}
-
-static CUresult cuCtxPopCurrent_v2(CUcontext *context) {
-  give(context, current_context());
-  runtime_leave_context();
-  if (stack.depth) // If that one is gone, the thread stays on its device.
-    select_context(stack.earlier[--stack.depth % CONTEXT_STACK_DEPTH]);
-  return CUDA_SUCCESS;
-}
-
-// With no context it pops, and a thread that has pushed nothing goes back to where it began.
-static CUresult cuCtxSetCurrent(CUcontext context) {
-  Device *device = runtime_current()->device;
-  if (!context && stack.depth)
-    return cuCtxPopCurrent_v2(NULL);
-  return select_context(context ? context : device_context(device, device_first(device)));
-}
-
-static CUcontext add_context(Runtime *runtime, int ordinal) {
-  // A thread's stack is shared by all interpreters, so the count is too.
-  static _Atomic gsize count;
-  CUcontext context = GSIZE_TO_POINTER(2 * ++count + 1);
-  RUNTIME_LOCK(runtime);
-  g_hash_table_insert(runtime->contexts, context, GINT_TO_POINTER(ordinal));
-  return context;
+static CUresult adopt(CUresult created) {
+  if (created == CUDA_SUCCESS)
+    device_adopt_context(DEVICE);
+  return created;
 }
 
 static CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device) {
-  unsigned schedule = flags & CU_CTX_SCHED_MASK;
-  if (!context || flags > CU_CTX_FLAGS_MASK || schedule & (schedule - 1))
-    return CUDA_ERROR_INVALID_VALUE;
-  if (check_device(device))
-    return CUDA_ERROR_INVALID_DEVICE;
-  *context = add_context(runtime_current(), device);
-  return cuCtxPushCurrent_v2(*context);
+  return adopt(device_is_gpu(DEVICE) ? FORWARD(cuCtxCreate_v2, context, flags, device)
+                                     : cpu_create_context(context, flags, device));
+}
+
+static CUresult cuCtxCreate_v3(CUcontext *context, const void *affinities, int count,
+                               unsigned flags, CUdevice device) {
+  if (device_is_gpu(DEVICE))
+    return adopt(FORWARD(cuCtxCreate_v3, context, affinities, count, flags, device));
+  return affinities && count ? CUDA_ERROR_NOT_SUPPORTED : cuCtxCreate_v2(context, flags, device);
 }
 
 // The Driver API's CUctxCreateParams.
@@ -133,134 +45,140 @@ typedef struct {
 
 static CUresult cuCtxCreate_v4(CUcontext *context, const Creation *wanted, unsigned flags,
                                CUdevice device) {
-  if (wanted && ((wanted->affinities && wanted->affinity_count) || wanted->graphics))
-    return CUDA_ERROR_NOT_SUPPORTED;
-  return cuCtxCreate_v2(context, flags, device);
+  if (device_is_gpu(DEVICE))
+    return adopt(FORWARD(cuCtxCreate_v4, context, wanted, flags, device));
+  Creation given = wanted ? *wanted : (Creation){NULL};
+  return given.graphics
+             ? CUDA_ERROR_NOT_SUPPORTED
+             : cuCtxCreate_v3(context, given.affinities, given.affinity_count, flags, device);
 }
 
-// Gives those of its handles that are still held.
-static GList *take_made(Runtime *runtime, ResourceKind kind, CUcontext context) {
-  RUNTIME_LOCK(runtime);
-  GList *taken = NULL;
-  GHashTableIter makers;
-  g_hash_table_iter_init(&makers, runtime->makers[kind]);
-  for (void *handle = NULL, *maker = NULL; g_hash_table_iter_next(&makers, &handle, &maker);) {
-    if (maker != context)
-      continue;
-    g_hash_table_iter_remove(&makers);
-    if (g_hash_table_contains(runtime->resources[kind], handle))
-      taken = g_list_prepend(taken, handle);
-  }
-  return taken;
-}
-
-static void release_made(Runtime *runtime, CUcontext context, int ordinal) {
-  DEVICE_USE(runtime->device, ordinal);
+static void vacate(Runtime *runtime, const DeviceContext *context) {
+  DEVICE_USE(runtime->device, context->handle);
   DEVICE_RELAX_CAPTURE(runtime->device);
-  cpu_drain();
-  for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
-    g_autoptr(GList) handles = take_made(runtime, kind, context);
-    for (GList *handle = handles; handle; handle = handle->next) {
-      if (kind == RESOURCE_STREAM)
-        runtime_abandon_captures(runtime, handle->data);
-      runtime_release(kind, handle->data);
-    }
-  }
+  runtime_release_all(runtime, context, TRUE);
+  device_program_evict(runtime->program);
 }
 
-static CUresult cuCtxDestroy_v2(CUcontext context) {
+CUresult runtime_destroy_context(Runtime *runtime, DeviceContext *context) {
+  vacate(runtime, context);
+  return device_destroy_context(runtime->device, context);
+}
+
+// Whether this is a callback, which may not wait for the device.
+static gboolean is_in_callback(const DeviceContext *context) {
+  DEVICE_USE(DEVICE, context->handle);
+  return !device_is_gpu(DEVICE) && cpu_drain() == CUDA_ERROR_NOT_PERMITTED;
+}
+
+static CUresult cuCtxDestroy_v2(CUcontext handle) {
+  DeviceContext *context = device_find_context(DEVICE, handle);
+  if (!context && device_is_gpu(DEVICE))
+    return FORWARD(cuCtxDestroy_v2, handle);
+  if (!context || context->kind == CONTEXT_PRIMARY)
+    return handle ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE;
+  return is_in_callback(context) ? CUDA_ERROR_NOT_PERMITTED
+                                 : runtime_destroy_context(runtime_current(), context);
+}
+
+static CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
+  int ordinal = device_find_ordinal(DEVICE, device);
+  const DeviceContext *primary = ordinal < 0 ? NULL : runtime_primary(ordinal);
+  if (primary)
+    return (CUresult)runtime_reset_context(primary);
+  return device_is_gpu(DEVICE) ? FORWARD(cuDevicePrimaryCtxReset_v2, device)
+                               : CUDA_ERROR_INVALID_DEVICE;
+}
+
+const RuntimeEntry runtime_lifetime_entries[] = {
+    RUNTIME_ENTRY(cuCtxCreate_v2),
+    RUNTIME_ENTRY(cuCtxCreate_v3),
+    RUNTIME_ENTRY(cuCtxCreate_v4),
+    RUNTIME_ENTRY(cuCtxDestroy_v2),
+    RUNTIME_ENTRY(cuDevicePrimaryCtxReset_v2),
+    {NULL},
+};
+
+// The rest are for the CPU device, whose primary contexts the interpreter keeps active.
+
+static CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  if (runtime_check_device(device))
+    return CUDA_ERROR_INVALID_DEVICE;
+  if (!context)
+    return CUDA_ERROR_INVALID_VALUE;
+  *context = runtime_primary(device)->handle;
   Runtime *runtime = runtime_current();
-  int ordinal = runtime_context_device(context);
-  if (ordinal < 0 || context == device_context(runtime->device, ordinal))
-    return CUDA_ERROR_INVALID_CONTEXT;
-  release_made(runtime, context, ordinal);
-  if (context == current_context())
-    cuCtxPopCurrent_v2(NULL);
   RUNTIME_LOCK(runtime);
-  g_hash_table_remove(runtime->contexts, context);
+  runtime->retains[device]++;
   return CUDA_SUCCESS;
 }
 
-// What the table knows it as.
-static CUcontext primary_of(CUcontext context) {
-  int ordinal = runtime_context_device(context);
-  return ordinal < 0 ? NULL : device_context(runtime_current()->device, ordinal);
+static CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
+  if (runtime_check_device(device))
+    return CUDA_ERROR_INVALID_DEVICE;
+  Runtime *runtime = runtime_current();
+  RUNTIME_LOCK(runtime);
+  if (!runtime->retains[device])
+    return CUDA_ERROR_INVALID_CONTEXT;
+  runtime->retains[device]--;
+  return CUDA_SUCCESS;
 }
 
-static CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
-  return DRIVER->cuCtxEnablePeerAccess(primary_of(peer), flags);
+static unsigned flags_of(const DeviceContext *context) {
+  unsigned flags = 0;
+  DEVICE_USE(DEVICE, context->handle);
+  DRIVER->cuCtxGetFlags(&flags);
+  return flags;
 }
 
-static CUresult cuCtxDisablePeerAccess(CUcontext peer) {
-  return DRIVER->cuCtxDisablePeerAccess(primary_of(peer));
+static CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *is_active) {
+  if (runtime_check_device(device))
+    return CUDA_ERROR_INVALID_DEVICE;
+  if (!flags || !is_active)
+    return CUDA_ERROR_INVALID_VALUE;
+  *flags = flags_of(runtime_primary(device));
+  *is_active = TRUE;
+  return CUDA_SUCCESS;
 }
 
-static CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
-  CUresult result = DRIVER->cuStreamGetCtx(stream, context);
-  gboolean is_default = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
-  CUcontext maker = is_default ? current_context() : maker_of(RESOURCE_STREAM, stream);
-  return result || !maker ? result : give(context, maker);
+// For the calls where no handle means the current context.
+static CUresult check_given(CUcontext handle) {
+  return DRIVER->cuCtxGetId(handle, &(unsigned long long){0});
 }
 
-CUresult runtime_pointer_attributes(unsigned count, CUpointer_attribute *attributes, void **values,
-                                    CUdeviceptr address) {
-  CUresult result = DRIVER->cuPointerGetAttributes(count, attributes, values, address);
-  for (unsigned i = 0; !result && i < count; i++) {
-    if (attributes[i] != CU_POINTER_ATTRIBUTE_CONTEXT)
-      continue;
-    void *start = NULL;
-    CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_RANGE_START_ADDR;
-    DRIVER->cuPointerGetAttributes(1, &wanted, &(void *){&start}, address);
-    for (int kind = RESOURCE_MEMORY; kind <= RESOURCE_REGISTERED; kind++) {
-      CUcontext maker = maker_of(kind, start);
-      if (maker)
-        give(values[i], maker);
-    }
-  }
+static CUresult cuCtxGetApiVersion(CUcontext handle, unsigned *version) {
+  CUresult result = version ? check_given(handle) : CUDA_ERROR_INVALID_VALUE;
+  if (result == CUDA_SUCCESS)
+    *version = CONTEXT_API_VERSION;
   return result;
 }
 
-// The table's entries that make something, which a context then owns.
-#define MAKING_ENTRIES(X)                                                                          \
-  X(cuMemAlloc_v2, MEMORY, made, (CUdeviceptr * made, size_t size), (made, size))                  \
-  X(cuMemAllocManaged, MEMORY, made, (CUdeviceptr * made, size_t size, unsigned flags),            \
-    (made, size, flags))                                                                           \
-  X(cuMemHostAlloc, PINNED, made, (void **made, size_t size, unsigned flags), (made, size, flags)) \
-  X(cuMemHostRegister_v2, REGISTERED, &start, (void *start, size_t size, unsigned flags),          \
-    (start, size, flags))                                                                          \
-  X(cuStreamCreateWithPriority, STREAM, made, (CUstream * made, unsigned flags, int priority),     \
-    (made, flags, priority))                                                                       \
-  X(cuEventCreate, EVENT, made, (CUevent * made, unsigned flags), (made, flags))                   \
-  X(cuArray3DCreate_v2, ARRAY, made, (CUarray * made, const CUDA_ARRAY3D_DESCRIPTOR *shape),       \
-    (made, shape))                                                                                 \
-  X(cuTexObjectCreate, TEXTURE, made,                                                              \
-    (CUtexObject * made, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling,    \
-     const CUDA_RESOURCE_VIEW_DESC *view),                                                         \
-    (made, resource, sampling, view))                                                              \
-  X(cuSurfObjectCreate, SURFACE, made, (CUsurfObject * made, const CUDA_RESOURCE_DESC *resource),  \
-    (made, resource))
-#define X(name, kind, handle_address, parameters, arguments)                                       \
-  static CUresult name parameters {                                                                \
-    return (CUresult)runtime_acquire(RESOURCE_##kind, DRIVER->name arguments, handle_address);     \
-  }
-MAKING_ENTRIES(X)
-#undef X
+static CUresult cuCtxGetDevice_v2(CUdevice *device, CUcontext handle) {
+  if (!handle || !device)
+    return DRIVER->cuCtxGetDevice(device);
+  const DeviceContext *context = device_find_context(DEVICE, handle);
+  if (context)
+    *device = context->ordinal;
+  return context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
 
-#define X(name, ...) RUNTIME_ENTRY(name),
+static CUresult cuCtxSynchronize_v2(CUcontext handle) {
+  CUresult result = check_given(handle);
+  if (result)
+    return result;
+  DEVICE_USE(DEVICE, handle ? handle : runtime_context_handle());
+  return DRIVER->cuCtxSynchronize();
+}
+
+static CUresult cuCtxSetFlags(unsigned flags) { return cpu_set_context_flags(flags); }
+
 const RuntimeEntry runtime_context_entries[] = {
     RUNTIME_ENTRY(cuDevicePrimaryCtxRetain),
-    {"cuDevicePrimaryCtxRelease_v2", check_device},
-    RUNTIME_ENTRY(cuCtxCreate_v2),
-    RUNTIME_ENTRY(cuCtxCreate_v4),
-    RUNTIME_ENTRY(cuCtxDestroy_v2),
-    RUNTIME_ENTRY(cuCtxGetCurrent),
-    RUNTIME_ENTRY(cuCtxSetCurrent),
-    RUNTIME_ENTRY(cuCtxPushCurrent_v2),
-    RUNTIME_ENTRY(cuCtxPopCurrent_v2),
-    RUNTIME_ENTRY(cuCtxEnablePeerAccess),
-    RUNTIME_ENTRY(cuCtxDisablePeerAccess),
-    RUNTIME_ENTRY(cuStreamGetCtx),
-    {"cuPointerGetAttributes", runtime_pointer_attributes},
-    MAKING_ENTRIES(X){NULL},
+    RUNTIME_ENTRY(cuDevicePrimaryCtxRelease_v2),
+    RUNTIME_ENTRY(cuDevicePrimaryCtxGetState),
+    RUNTIME_ENTRY(cuCtxGetApiVersion),
+    RUNTIME_ENTRY(cuCtxGetDevice_v2),
+    RUNTIME_ENTRY(cuCtxSynchronize_v2),
+    RUNTIME_ENTRY(cuCtxSetFlags),
+    {NULL},
 };
-#undef X

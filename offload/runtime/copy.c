@@ -35,14 +35,13 @@ static cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size,
   return runtime_result(result);
 }
 
-static gboolean is_on_current_device(const void *pointer) {
+static gboolean is_device_memory_here(const void *pointer) {
   return runtime_memory_type(pointer) == cudaMemoryTypeDevice &&
-         runtime_pointer_device(pointer) == runtime_ordinal();
+         runtime_pointer_context(pointer) == runtime_context();
 }
 
 cudaError_t runtime_wait_unless_on_device(cudaError_t queued, const void *to, const void *from) {
-  unsigned flags = g_atomic_int_get(&runtime_current()->device_flags[runtime_ordinal()]);
-  return !(flags & CU_CTX_SYNC_MEMOPS) && is_on_current_device(to) && is_on_current_device(from)
+  return is_device_memory_here(to) && is_device_memory_here(from) && !runtime_syncs_copies()
              ? queued
              : runtime_wait(queued);
 }
@@ -65,9 +64,11 @@ static cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from
 
 static cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device,
                                   size_t size) {
-  RUNTIME_TRY(runtime_begin_peer_copy(to_device, from_device));
-  cudaError_t queued = cudaMemcpyPeerAsync(to, to_device, from, from_device, size, NULL);
-  return runtime_end_peer_copy(queued, to, to_device, from, from_device);
+  PeerCopy copy = {to, from};
+  RUNTIME_TRY(runtime_place_peer_copy(&copy, to_device, from_device));
+  RUNTIME_TRY(runtime_begin_peer_copy(&copy));
+  return runtime_end_peer_copy(&copy,
+                               cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, NULL));
 }
 
 cudaError_t runtime_check_symbol_copy(enum cudaMemcpyKind kind, gboolean is_to_symbol) {

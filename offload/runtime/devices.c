@@ -15,11 +15,7 @@ cudaError_t runtime_check_device(int ordinal) {
 
 cudaError_t runtime_start_device(int ordinal) {
   RUNTIME_TRY(runtime_check_device(ordinal));
-  Device *device = runtime_current()->device;
-  if (device_context(device, ordinal))
-    return cudaSuccess;
-  DEVICE_USE(device, runtime_ordinal());
-  return runtime_result(device_select(device, ordinal));
+  return runtime_result(device_start(runtime_current()->device, ordinal));
 }
 
 static cudaError_t give(int *result, int value) {
@@ -34,7 +30,6 @@ static cudaError_t cudaGetDevice(int *ordinal) { return give(ordinal, runtime_or
 
 static cudaError_t cudaSetDevice(int ordinal) {
   RUNTIME_TRY(runtime_check_device(ordinal));
-  runtime_leave_context();
   return runtime_result(device_select(runtime_current()->device, ordinal));
 }
 
@@ -73,39 +68,59 @@ static cudaError_t cudaDriverGetVersion(int *version) {
 
 static cudaError_t cudaDeviceSynchronize(void) { return RUNTIME_DRIVER(cuCtxSynchronize); }
 
-// The context itself stays, since the program's modules and an embedding program are using it.
-static cudaError_t cudaDeviceReset(void) {
+// The context itself stays, since the program's modules and an embedding program are using it. Of
+// one that is not primary, the runtime API resets only its own state, which is the variables.
+cudaError_t runtime_reset_context(const DeviceContext *context) {
   Runtime *runtime = runtime_current();
-  runtime_release_all(runtime, runtime_ordinal(), FALSE);
+  DEVICE_USE(runtime->device, context->handle);
+  if (context->kind == CONTEXT_PRIMARY)
+    runtime_release_all(runtime, context, FALSE);
+  else
+    runtime->driver->cuCtxSynchronize();
   g_autoptr(GError) error = NULL;
   if (!device_program_reset(runtime->program, &error))
     return runtime_fail(error->code ? error->code : cudaErrorUnknown, "%s", error->message);
   return cudaSuccess;
 }
 
-static cudaError_t cudaSetDeviceFlags(unsigned flags) {
+static cudaError_t cudaDeviceReset(void) {
+  const DeviceContext *context = runtime_context();
+  return context ? runtime_reset_context(context) : cudaSuccess;
+}
+
+static cudaError_t set_flags(int ordinal, unsigned flags) {
   unsigned schedule = flags & cudaDeviceScheduleMask;
   RUNTIME_REQUIRE(flags <= G_MAXUINT8 && !(schedule & (schedule - 1)), cudaErrorInvalidValue,
                   "invalid flags %#x", flags);
-  Runtime *runtime = runtime_current();
+  g_atomic_int_set(&runtime_current()->has_set_flags[ordinal], TRUE);
   // The driver refuses to be told to map host memory, which it always does.
-  RUNTIME_TRY(runtime_result(device_set_flags(
-      runtime->device, flags & (cudaDeviceScheduleMask | cudaDeviceLmemResizeToMax))));
-  g_atomic_int_set(&runtime->device_flags[runtime_ordinal()], flags);
-  return cudaSuccess;
+  return RUNTIME_DRIVER(cuDevicePrimaryCtxSetFlags_v2, runtime_handle(ordinal),
+                        flags & ~cudaDeviceMapHost);
+}
+
+static cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return set_flags(runtime_ordinal(), flags);
 }
 
 static cudaError_t cudaGetDeviceFlags(unsigned *flags) {
-  unsigned set = g_atomic_int_get(&runtime_current()->device_flags[runtime_ordinal()]);
-  return give((int *)flags, set | cudaDeviceMapHost);
+  RUNTIME_NOT_NULL(flags);
+  RUNTIME_TRY(RUNTIME_DRIVER(cuCtxGetFlags, flags));
+  const DeviceContext *context = runtime_context();
+  *flags |= context && context->kind == CONTEXT_PRIMARY ? cudaDeviceMapHost : 0;
+  return cudaSuccess;
+}
+
+gboolean runtime_syncs_copies(void) {
+  unsigned flags = 0;
+  runtime_current()->driver->cuCtxGetFlags(&flags);
+  return (flags & CU_CTX_SYNC_MEMOPS) != 0;
 }
 
 static cudaError_t cudaInitDevice(int ordinal, unsigned device_flags, unsigned flags) {
   RUNTIME_REQUIRE(flags <= cudaInitDeviceFlagsAreValid, cudaErrorInvalidValue, "invalid flags %#x",
                   flags);
   RUNTIME_TRY(runtime_start_device(ordinal));
-  DEVICE_USE(runtime_current()->device, ordinal);
-  return flags ? cudaSetDeviceFlags(device_flags) : cudaSuccess;
+  return flags ? set_flags(ordinal, device_flags) : cudaSuccess;
 }
 
 static cudaError_t cudaDeviceGetLimit(size_t *value, CUlimit limit) {
@@ -114,7 +129,7 @@ static cudaError_t cudaDeviceGetLimit(size_t *value, CUlimit limit) {
 
 static cudaError_t cudaDeviceSetLimit(CUlimit limit, size_t value) {
   Runtime *runtime = runtime_current();
-  RuntimeLimit earlier = {runtime_ordinal(), limit};
+  RuntimeLimit earlier = {runtime_context(), limit};
   RUNTIME_TRY(cudaDeviceGetLimit(&earlier.value, limit));
   // A GPU refuses some limits once a kernel has relied on them, even to leave them as they are.
   if (earlier.value == value)
@@ -134,24 +149,26 @@ static cudaError_t cudaDeviceSetLimit(CUlimit limit, size_t value) {
   return cudaSuccess;
 }
 
-static gboolean take_newest_limit(Runtime *runtime, int ordinal, RuntimeLimit *limit) {
+static gboolean take_newest_limit(Runtime *runtime, const DeviceContext *context,
+                                  RuntimeLimit *limit) {
   RUNTIME_LOCK(runtime);
   for (guint i = runtime->limits->len; i-- > 0;) {
     *limit = g_array_index(runtime->limits, RuntimeLimit, i);
-    if (limit->ordinal == ordinal)
+    if (limit->context == context)
       return g_array_remove_index(runtime->limits, i) != NULL;
   }
   return FALSE;
 }
 
-void runtime_restore_settings(Runtime *runtime) {
-  int ordinal = device_current(runtime->device);
-  if (g_atomic_int_exchange(&runtime->device_flags[ordinal], 0))
-    device_set_flags(runtime->device, 0);
-  if (!device_is_gpu(runtime->device))
-    cpu_release_limits(device_context(runtime->device, ordinal));
-  for (RuntimeLimit earlier; take_newest_limit(runtime, ordinal, &earlier);)
+void runtime_restore_settings(Runtime *runtime, const DeviceContext *context) {
+  if (context->kind == CONTEXT_PRIMARY &&
+      g_atomic_int_exchange(&runtime->has_set_flags[context->ordinal], FALSE))
+    runtime->driver->cuDevicePrimaryCtxSetFlags_v2(device_handle(runtime->device, context->ordinal),
+                                                   0);
+  for (RuntimeLimit earlier; take_newest_limit(runtime, context, &earlier);)
     runtime->driver->cuCtxSetLimit(earlier.limit, earlier.value);
+  if (context->kind == CONTEXT_PRIMARY && !device_is_gpu(runtime->device))
+    cpu_reset_context(context->handle);
 }
 
 static cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {

@@ -57,9 +57,11 @@ static CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute
   if (runtime_memory_type((void *)address) == cudaMemoryTypeUnregistered)
     return CUDA_ERROR_INVALID_VALUE;
   gboolean is_for_device = attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+  if (is_for_device && !runtime_context_handle())
+    return CUDA_ERROR_INVALID_CONTEXT;
   if (is_for_device) // Which maps registered memory.
     DRIVER->cuMemHostGetDevicePointer_v2(&(CUdeviceptr){0}, (void *)address, 0);
-  CUresult result = runtime_pointer_attributes(1, &attribute, &value, address);
+  CUresult result = DRIVER->cuPointerGetAttributes(1, &attribute, &value, address);
   if (result || !(is_for_device || attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER))
     return result;
   return *(void **)value ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -93,20 +95,22 @@ COPIES(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, cudaMemcpyDeviceToDevice)
 
 static CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
                                   CUcontext from_context, size_t size, CUstream stream) {
-  if (runtime_context_device(to_context) < 0 || runtime_context_device(from_context) < 0)
+  Device *device = runtime_current()->device;
+  if (!device_find_context(device, to_context) || !device_find_context(device, from_context))
     return CUDA_ERROR_INVALID_CONTEXT;
   return copy(to, from, size, cudaMemcpyDeviceToDevice, stream);
 }
 
 static CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
                              CUcontext from_context, size_t size) {
-  int to_device = runtime_context_device(to_context),
-      from_device = runtime_context_device(from_context);
-  if (to_device < 0 || from_device < 0)
+  Device *device = runtime_current()->device;
+  PeerCopy between = {(void *)to, (void *)from, device_find_context(device, to_context),
+                      device_find_context(device, from_context)};
+  if (!between.to_context || !between.from_context)
     return CUDA_ERROR_INVALID_CONTEXT;
-  cudaError_t queued = runtime_begin_peer_copy(to_device, from_device);
+  cudaError_t queued = runtime_begin_peer_copy(&between);
   queued = queued ? queued : (cudaError_t)copy(to, from, size, cudaMemcpyDeviceToDevice, NULL);
-  return (CUresult)runtime_end_peer_copy(queued, (void *)to, to_device, (void *)from, from_device);
+  return (CUresult)runtime_end_peer_copy(&between, queued);
 }
 
 static CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D *box) {
@@ -154,6 +158,33 @@ FILLS(32, unsigned)
     "cuMemsetD2D" #bits "_v2", cuMemsetD2D##bits##_v2                                              \
   }
 
+// The table's entries that make something, which has to be noted.
+#define MAKING_ENTRIES(X)                                                                          \
+  X(cuMemAlloc_v2, MEMORY, made, (CUdeviceptr * made, size_t size), (made, size))                  \
+  X(cuMemAllocManaged, MEMORY, made, (CUdeviceptr * made, size_t size, unsigned flags),            \
+    (made, size, flags))                                                                           \
+  X(cuMemHostAlloc, PINNED, made, (void **made, size_t size, unsigned flags), (made, size, flags)) \
+  X(cuMemHostRegister_v2, REGISTERED, &start, (void *start, size_t size, unsigned flags),          \
+    (start, size, flags))                                                                          \
+  X(cuStreamCreateWithPriority, STREAM, made, (CUstream * made, unsigned flags, int priority),     \
+    (made, flags, priority))                                                                       \
+  X(cuEventCreate, EVENT, made, (CUevent * made, unsigned flags), (made, flags))                   \
+  X(cuArray3DCreate_v2, ARRAY, made, (CUarray * made, const CUDA_ARRAY3D_DESCRIPTOR *shape),       \
+    (made, shape))                                                                                 \
+  X(cuTexObjectCreate, TEXTURE, made,                                                              \
+    (CUtexObject * made, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling,    \
+     const CUDA_RESOURCE_VIEW_DESC *view),                                                         \
+    (made, resource, sampling, view))                                                              \
+  X(cuSurfObjectCreate, SURFACE, made, (CUsurfObject * made, const CUDA_RESOURCE_DESC *resource),  \
+    (made, resource))
+#define X(name, kind, handle_address, parameters, arguments)                                       \
+  static CUresult name parameters {                                                                \
+    return (CUresult)runtime_acquire(RESOURCE_##kind, DRIVER->name arguments, handle_address);     \
+  }
+MAKING_ENTRIES(X)
+#undef X
+
+#define X(name, ...) RUNTIME_ENTRY(name),
 const RuntimeEntry runtime_driver_entries[] = {
     RUNTIME_ENTRY(cuInit),
     RUNTIME_ENTRY(cuDeviceGet),
@@ -179,8 +210,9 @@ const RuntimeEntry runtime_driver_entries[] = {
     FILL_ENTRIES(8),
     FILL_ENTRIES(16),
     FILL_ENTRIES(32),
-    {NULL},
+    MAKING_ENTRIES(X){NULL},
 };
+#undef X
 
 // Driver API functions that take the same arguments as a runtime function, and do the same. Those
 // that release are used on a GPU too, or the runtime would release the same handle again.
@@ -201,7 +233,6 @@ static const struct {
     {"cuGraphDestroy", "cudaGraphDestroy", TRUE},
     {"cuGraphExecDestroy", "cudaGraphExecDestroy", TRUE},
     {"cuDeviceGetCount", "cudaGetDeviceCount"},
-    {"cuCtxGetDevice", "cudaGetDevice"},
     {"cuMemAllocHost_v2", "cudaMallocHost"},
     {"cuMemPrefetchAsync_v2", "cudaMemPrefetchAsync_v2"},
     {"cuMemAdvise_v2", "cudaMemAdvise_v2"},

@@ -40,6 +40,8 @@ static GError *exchange(Runtime *runtime, GError *error) {
 static cudaError_t record(int code, const char *cause) {
   if (!runtime_call->is_runtime_api)
     return code;
+  if (!cause && code == cudaErrorContextIsDestroyed)
+    cause = "cudaSetDevice goes back to a primary context";
   g_autofree char *description = describe(code);
   GError *error = g_error_new(ERROR_DOMAIN, code, "%s failed: %s%s%s", runtime_call->name,
                               description, cause ? ": " : "", cause ? cause : "");
@@ -129,8 +131,7 @@ static char *take_cell_failure(Runtime *runtime) {
 }
 
 // A capture can span cells, and waiting for a GPU would spoil it.
-static CUresult synchronize(Runtime *runtime, int ordinal) {
-  DEVICE_USE(runtime->device, ordinal);
+static CUresult synchronize(Runtime *runtime) {
   if (!device_is_gpu(runtime->device))
     return cpu_drain();
   return runtime_is_capturing(runtime) ? CUDA_SUCCESS : runtime->driver->cuCtxSynchronize();
@@ -139,18 +140,20 @@ static CUresult synchronize(Runtime *runtime, int ordinal) {
 // Returns whether no device had a fault, and reports the first.
 static gboolean finish_devices(Runtime *runtime, GError **error) {
   gboolean is_sound = TRUE;
-  for (int ordinal = 0; ordinal < device_count(runtime->device); ordinal++) {
-    const char *last_kernel = g_atomic_pointer_exchange(&runtime->last_kernels[ordinal], NULL);
-    CUresult fault =
-        device_context(runtime->device, ordinal) ? synchronize(runtime, ordinal) : CUDA_SUCCESS;
+  DEVICE_TOUR (tour, runtime->device) {
+    CUresult fault = synchronize(runtime);
     if (!fault)
       continue;
+    int ordinal = tour.context->ordinal;
+    const char *last_kernel = g_atomic_pointer_get(&runtime->last_kernels[ordinal]);
     report_fault(runtime, fault, ordinal, last_kernel, is_sound ? error : NULL);
     is_sound = FALSE;
     device_clear_fault(runtime->device);
-    if (device_is_gpu(runtime->device) && synchronize(runtime, ordinal) != CUDA_SUCCESS)
+    if (device_is_gpu(runtime->device) && synchronize(runtime) != CUDA_SUCCESS)
       g_atomic_int_set(&runtime->is_lost, TRUE);
   }
+  for (int ordinal = 0; ordinal < device_count(runtime->device); ordinal++)
+    g_atomic_pointer_set(&runtime->last_kernels[ordinal], NULL);
   return is_sound;
 }
 

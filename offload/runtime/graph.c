@@ -117,7 +117,8 @@ static cudaError_t cudaGraphAddMemcpyNode(NEW_NODE, const struct cudaMemcpy3DPar
     copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
   if (runtime_memory_type((void *)copy.dstDevice) == cudaMemoryTypeManaged)
     copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
-  return RUNTIME_DRIVER(cuGraphAddMemcpyNode, node, graph, after, count, &copy, runtime_context());
+  return RUNTIME_DRIVER(cuGraphAddMemcpyNode, node, graph, after, count, &copy,
+                        runtime_context_handle());
 }
 
 static cudaError_t cudaGraphAddMemcpyNode1D(NEW_NODE, void *to, const void *from, size_t size,
@@ -151,7 +152,7 @@ static cudaError_t cudaGraphAddMemcpyNodeFromSymbol(NEW_NODE, void *to, const vo
 
 static cudaError_t cudaGraphAddMemsetNode(NEW_NODE, const CUDA_MEMSET_NODE_PARAMS *parameters) {
   return RUNTIME_DRIVER(cuGraphAddMemsetNode, node, graph, after, count, parameters,
-                        runtime_context());
+                        runtime_context_handle());
 }
 
 static cudaError_t cudaGraphAddHostNode(NEW_NODE, const CUDA_HOST_NODE_PARAMS *parameters) {

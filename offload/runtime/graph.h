@@ -11,7 +11,7 @@ void runtime_count_capture(Runtime *runtime, CUstream stream, int change);
 static inline gboolean runtime_is_capturing(Runtime *runtime) {
   return g_atomic_int_get(&runtime->capture_count) > 0;
 }
-// Ends the capture that began in this stream, or with NULL in any of the current device's, and
+// Ends the capture that began in this stream, or with NULL in any of the current context's, and
 // discards its graph.
 void runtime_abandon_captures(Runtime *runtime, CUstream stream);
 

@@ -41,19 +41,17 @@ static GPtrArray *list_captures(Runtime *runtime) {
   return g_ptr_array_copy(runtime->captures, NULL, NULL);
 }
 
-static gboolean is_on_another_device(Runtime *runtime, CUstream stream) {
-  CUcontext context = NULL;
-  if (device_count(runtime->device) == 1 || runtime->driver->cuStreamGetCtx(stream, &context))
-    return FALSE;
-  int owner = device_find_context(runtime->device, context);
-  return owner >= 0 && owner != device_current(runtime->device);
+static gboolean is_in_another_context(Runtime *runtime, CUstream stream) {
+  CUcontext owner = NULL, current = NULL;
+  runtime->driver->cuCtxGetCurrent(&current);
+  return !runtime->driver->cuStreamGetCtx(stream, &owner) && owner != current;
 }
 
 void runtime_abandon_captures(Runtime *runtime, CUstream stream) {
   g_autoptr(GPtrArray) origins = list_captures(runtime);
   for (guint i = 0; i < origins->len; i++) {
     CUstream origin = origins->pdata[i];
-    if (stream ? origin != stream : is_on_another_device(runtime, origin))
+    if (stream ? origin != stream : is_in_another_context(runtime, origin))
       continue;
     CUgraph graph = NULL;
     if (runtime->driver->cuStreamEndCapture(origin, &graph) == CUDA_SUCCESS)
@@ -208,8 +206,8 @@ static cudaError_t cudaGraphLaunch(CUgraphExec executable, CUstream stream) {
   DeviceKernel *stale = kernels ? g_hash_table_find(kernels, is_stale, NULL) : NULL;
   g_autofree char *name = stale ? ir_demangle(device_kernel_name(stale)) : NULL;
   RUNTIME_REQUIRE(!stale, cudaErrorInvalidDeviceFunction,
-                  "the kernel '%s' has changed since the graph was made: make the graph again",
-                  name);
+                  "the kernel '%s' has %s since the graph was made: make the graph again", name,
+                  device_kernel_is_loaded(stale) ? "changed" : "lost its context");
   CUresult result = runtime_current()->driver->cuGraphLaunch(executable, runtime_stream(stream));
   RUNTIME_REQUIRE(result != CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, result,
                   "a graph's launch cannot be captured: add the graph as a child node");

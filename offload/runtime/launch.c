@@ -82,11 +82,13 @@ static char *explain_resources(CUfunction function, const cudaLaunchConfig_t *co
 }
 
 static char *explain_stream(CUstream stream) {
-  int owner = runtime_stream_device(stream);
-  return owner < 0 || owner == runtime_ordinal()
-             ? NULL
-             : g_strdup_printf("its stream is device %d's, and the current device is %d", owner,
-                               runtime_ordinal());
+  const DeviceContext *owner = runtime_stream_context(stream);
+  if (!owner || owner == runtime_context())
+    return NULL;
+  if (owner->ordinal == runtime_ordinal())
+    return g_strdup("its stream is another context's");
+  return g_strdup_printf("its stream is device %d's, and the current device is %d", owner->ordinal,
+                         runtime_ordinal());
 }
 
 // The driver checks a launch, but says only that it is invalid.

@@ -28,8 +28,9 @@ static const RuntimeEntry *const runtime_entries[] = {
     runtime_graph_entries,    runtime_executable_entries,
     runtime_peer_entries,     NULL};
 
-static const RuntimeEntry *const driver_entries[] = {runtime_driver_entries,
-                                                     runtime_context_entries, NULL};
+static const RuntimeEntry *const driver_entries[] = {
+    runtime_driver_entries, runtime_context_entries, runtime_lifetime_entries, NULL};
+static const RuntimeEntry *const gpu_driver_entries[] = {runtime_lifetime_entries, NULL};
 static const RuntimeEntry *const cublas_entries[] = {blas_entries, blas_matrix_entries,
                                                      blas_vector_entries, NULL};
 
@@ -69,15 +70,13 @@ static void *find_entry(Runtime *runtime, const RuntimeEntry *const *lists, cons
 }
 
 // On a GPU, the real Driver API and the real libraries come before Tandem's.
-static void *find_own(Runtime *runtime, const Api *api, RuntimeCall *call) {
+static void *find_own(Runtime *runtime, const Api *api, const RuntimeCall *call) {
   gboolean is_gpu = device_is_gpu(runtime->device);
   const char *twin = api->kind == API_DRIVER ? runtime_driver_twin(call->name, is_gpu) : NULL;
-  if (twin && is_gpu)
-    call->device = NULL; // The program may have made a context of its own current.
   if (twin)
     return find_entry(runtime, runtime_entries, twin);
   if (is_gpu && api->kind != API_RUNTIME)
-    return NULL;
+    return api->kind == API_DRIVER ? find_entry(runtime, gpu_driver_entries, call->name) : NULL;
   void *function = find_entry(runtime, api->entries, call->name);
   // The table's entries know nothing of per-thread default streams.
   if (!function && api->kind == API_DRIVER && !call->has_per_thread_stream)
@@ -115,6 +114,29 @@ static gboolean needs_registration(const char *name) {
   return g_str_has_suffix(name, "Symbol") || g_strv_contains(take_kernels, name);
 }
 
+static gboolean needs_context(const Api *api, const char *name) {
+  static const char *const exempt[] = {"cudaChooseDevice",
+                                       "cudaDeviceCanAccessPeer",
+                                       "cudaDeviceGetAttribute",
+                                       "cudaDeviceGetByPCIBusId",
+                                       "cudaDeviceGetP2PAttribute",
+                                       "cudaDeviceGetPCIBusId",
+                                       "cudaDriverGetVersion",
+                                       "cudaGetDevice",
+                                       "cudaGetDeviceCount",
+                                       "cudaGetDeviceProperties",
+                                       "cudaGetDeviceProperties_v2",
+                                       "cudaGetErrorName",
+                                       "cudaGetErrorString",
+                                       "cudaGetLastError",
+                                       "cudaInitDevice",
+                                       "cudaPeekAtLastError",
+                                       "cudaRuntimeGetVersion",
+                                       "cudaSetDevice",
+                                       NULL};
+  return api->kind != API_DRIVER && !g_strv_contains(exempt, name);
+}
+
 static void *bind_name(Runtime *runtime, const Api *api, const char *name, GError **error) {
   RuntimeCall call = {.runtime = runtime, .device = runtime->device};
   call.is_runtime_api = api->kind == API_RUNTIME;
@@ -123,6 +145,7 @@ static void *bind_name(Runtime *runtime, const Api *api, const char *name, GErro
   g_autofree char *base =
       g_strndup(name, strlen(name) - (call.has_per_thread_stream ? strlen("_ptsz") : 0));
   call.name = g_string_chunk_insert_const(runtime->names, base);
+  call.needs_context = needs_context(api, base);
   call.function = find_own(runtime, api, &call);
   if (call.function && api->entries == cublas_entries && !runtime->blas &&
       !(runtime->blas = blas_new(error)))

@@ -34,10 +34,11 @@ static cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags
 // It goes with the stream's device.
 static cudaError_t allocated_in(CUstream stream, CUresult result, void **pointer, size_t size) {
   Device *device = runtime_current()->device;
-  int owner = result || device_count(device) == 1 ? -1 : runtime_stream_device(stream);
-  if (owner < 0)
+  const DeviceContext *owner =
+      result || device_count(device) == 1 ? NULL : runtime_stream_context(stream);
+  if (!owner)
     return allocated(RESOURCE_ORDERED, result, pointer, size);
-  runtime_track(RESOURCE_ORDERED, *pointer, owner);
+  runtime_track(RESOURCE_ORDERED, *pointer, runtime_primary(owner->ordinal));
   return cudaSuccess;
 }
 
@@ -103,11 +104,11 @@ static cudaError_t cudaFreeHost(void *pointer) {
 static cudaError_t cudaFreeAsync(void *pointer, CUstream stream) {
   if (!pointer)
     return cudaSuccess;
-  int owner = -1;
+  const DeviceContext *owner = NULL;
   ResourceKind kind = RESOURCE_MEMORY;
   RUNTIME_TRY(runtime_forget(&kind, pointer, &owner));
   CUresult result = driver()->cuMemFreeAsync((CUdeviceptr)pointer, runtime_stream(stream));
-  if (result != CUDA_SUCCESS && owner >= 0)
+  if (result != CUDA_SUCCESS && owner)
     runtime_track(kind, pointer, owner);
   return runtime_result(result);
 }

@@ -148,9 +148,10 @@ static cudaError_t cudaMemcpy3DPeerAsync(const struct cudaMemcpy3DPeerParms *par
 static cudaError_t cudaMemcpy3DPeer(const struct cudaMemcpy3DPeerParms *parameters) {
   struct cudaMemcpy3DParms copy = {0};
   RUNTIME_TRY(convert_peers(parameters, &copy));
-  RUNTIME_TRY(runtime_begin_peer_copy(parameters->dstDevice, parameters->srcDevice));
-  return runtime_end_peer_copy(cudaMemcpy3DAsync(&copy, NULL), copy.dstPtr.ptr,
-                               parameters->dstDevice, copy.srcPtr.ptr, parameters->srcDevice);
+  PeerCopy between = {copy.dstPtr.ptr, copy.srcPtr.ptr};
+  RUNTIME_TRY(runtime_place_peer_copy(&between, parameters->dstDevice, parameters->srcDevice));
+  RUNTIME_TRY(runtime_begin_peer_copy(&between));
+  return runtime_end_peer_copy(&between, cudaMemcpy3DAsync(&copy, NULL));
 }
 
 static cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,

@@ -1,5 +1,5 @@
 // What the files of the runtime share. An entry point takes no Runtime: the trampoline through
-// which it is called has put that in runtime_call, and made the device's context current.
+// which it is called has put that in runtime_call, and given the thread a context if it needs one.
 #pragma once
 #include "headers/builtin/driver_types.h"
 #include "offload/runtime/runtime.h"
@@ -23,7 +23,7 @@ typedef enum {
 
 // What a limit was before the program set it.
 typedef struct {
-  int ordinal;
+  const DeviceContext *context;
   CUlimit limit;
   size_t value;
 } RuntimeLimit;
@@ -43,12 +43,11 @@ struct Runtime {
   GStringChunk *names;   // Of kernels and variables. They outlive their registrations.
   GHashTable *kernels;   // Host address → name.
   GHashTable *variables; // Likewise.
-  // The handles that user code has yet to release, each with a bit for the device that has it. Two
-  // GPUs may give their textures the same number.
+  // Each handle that user code has yet to release → a GSList of the DeviceContext that has it. The
+  // list is longer only where contexts have given their textures the same number.
   GHashTable *resources[RESOURCE_KINDS];
-  GHashTable *contexts; // From cuCtxCreate on the CPU device → the number of its device.
-  GHashTable *makers[RESOURCE_KINDS]; // Handle, which may be gone → the one of those that made it.
-  CUevent peer_copies[DEVICE_MAX_COUNT]; // Behind each device's latest blocking peer copy, or NULL.
+  GHashTable *peer_copies;       // DeviceContext → the event behind its latest blocking peer copy.
+  int retains[DEVICE_MAX_COUNT]; // By cells, of the CPU device's primary contexts.
   guint64 peers[DEVICE_MAX_COUNT]; // For each device, a bit for those that it was given access to.
 
   GPtrArray *captures;       // The streams that captures in progress began in.
@@ -63,7 +62,7 @@ struct Runtime {
   cudaError_t (*library_error)(void); // libcudart's cudaGetLastError, once that is loaded. Atomic.
   GArray *limits;                     // Of RuntimeLimits, oldest first.
   gboolean is_lost;
-  unsigned device_flags[DEVICE_MAX_COUNT]; // Atomic.
+  gboolean has_set_flags[DEVICE_MAX_COUNT]; // Atomic.
 };
 
 // An exported name, and the function behind it. Each file has a list that ends with an empty one.
@@ -80,7 +79,8 @@ extern const RuntimeEntry runtime_error_entries[], runtime_device_entries[],
     runtime_memory_entries[], runtime_copy_entries[], runtime_stream_entries[],
     runtime_symbol_entries[], runtime_pitched_entries[], runtime_texture_entries[],
     runtime_tuning_entries[], runtime_graph_entries[], runtime_executable_entries[],
-    runtime_peer_entries[], runtime_driver_entries[], runtime_context_entries[];
+    runtime_peer_entries[], runtime_driver_entries[], runtime_context_entries[],
+    runtime_lifetime_entries[];
 
 #define RUNTIME_LOCK(runtime)                                                                      \
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(runtime) -> lock)
@@ -128,32 +128,54 @@ static inline int runtime_ordinal(void) { return device_current(runtime_current(
 static inline CUdevice runtime_handle(int ordinal) {
   return device_handle(runtime_current()->device, ordinal);
 }
-static inline CUcontext runtime_context(void) {
-  return device_context(runtime_current()->device, runtime_ordinal());
+// NULL if the thread's has been destroyed, or it has none in a Driver API call.
+static inline DeviceContext *runtime_context(void) {
+  return device_context(runtime_current()->device);
 }
+static inline CUcontext runtime_context_handle(void) {
+  CUcontext handle = NULL;
+  runtime_current()->driver->cuCtxGetCurrent(&handle);
+  return handle;
+}
+// Whether the context's flags ask the host to wait for every blocking copy.
+gboolean runtime_syncs_copies(void);
 cudaError_t runtime_check_device(int ordinal);
-// Checks the number, and gives the device its context if it has none yet.
+// Checks the number, and gives the device its primary context if it has none yet.
 cudaError_t runtime_start_device(int ordinal);
+static inline DeviceContext *runtime_primary(int ordinal) {
+  return device_primary(runtime_current()->device, ordinal);
+}
 cudaError_t runtime_convert_location(CUmemLocation *location);
 // The same for a list of them. The caller frees the copy.
 cudaError_t runtime_convert_access(const CUmemAccessDesc *access, size_t count,
                                    CUmemAccessDesc **converted);
 // One of a device's attributes, or 0 if its driver is too old to know it.
 int runtime_attribute(int attribute, int ordinal);
-// The device that a stream or an allocation is on, or -1 if it is none of the runtime's.
-int runtime_stream_device(CUstream stream);
+// The context that a stream or an allocation is in, or NULL if it is none of the runtime's. A
+// pool's memory counts as in its device's primary one.
+DeviceContext *runtime_stream_context(CUstream stream);
+DeviceContext *runtime_pointer_context(const void *pointer);
+// The device that an allocation is on, or -1.
 int runtime_pointer_device(const void *pointer);
-// Before a blocking copy: waits for the default stream of the device that has this memory, if that
+// Before a blocking copy: waits for the default stream of the context that has this memory, if that
 // is not the current one.
 cudaError_t runtime_await_owner(const void *pointer);
-// Around a peer copy in the null stream. The first puts it behind what the current device and these
-// two have queued. The second, given the copy's result, puts their later work behind it.
-cudaError_t runtime_begin_peer_copy(int to_device, int from_device);
-cudaError_t runtime_end_peer_copy(cudaError_t queued, const void *to, int to_device,
-                                  const void *from, int from_device);
-// Puts a new stream of the current device behind such copies too.
+
+// A blocking copy between contexts, in the null stream.
+typedef struct {
+  const void *to, *from;
+  const DeviceContext *to_context, *from_context;
+} PeerCopy;
+// Starts the two devices, and gives the copy their primary contexts.
+cudaError_t runtime_place_peer_copy(PeerCopy *copy, int to_device, int from_device);
+// The first puts the copy behind what the current context and its two have queued. The second,
+// given the copy's result, puts their later work behind it.
+cudaError_t runtime_begin_peer_copy(const PeerCopy *copy);
+cudaError_t runtime_end_peer_copy(const PeerCopy *copy, cudaError_t queued);
+// Puts a new stream of the current context behind such copies too.
 void runtime_follow_peer_copies(CUstream stream);
-// Takes back the access that the program gave to or from the device, and forgets its peer copies.
+void runtime_forget_peer_copies(Runtime *runtime, const DeviceContext *context);
+// Takes back the access that the runtime API gave to or from the device.
 void runtime_disable_peers(Runtime *runtime, int ordinal);
 
 CUlaunchConfig runtime_convert_launch(const cudaLaunchConfig_t *config);
@@ -183,27 +205,23 @@ const char *runtime_driver_twin(const char *name, gboolean is_gpu);
 // The table's entry, if host code may call it as it is, or NULL.
 void *runtime_driver_table_entry(const Driver *driver, const char *name);
 
-// The device of a primary context or of one from the CPU device's cuCtxCreate, or -1.
-int runtime_context_device(CUcontext context);
-// Puts the calling thread back in its device's primary context.
-void runtime_leave_context(void);
-// Gives a new handle to the current context, if things of its kind belong to one.
-void runtime_note_maker(ResourceKind kind, void *handle);
-// The table's cuPointerGetAttributes, but it knows contexts from cuCtxCreate.
-CUresult runtime_pointer_attributes(unsigned count, CUpointer_attribute *attributes, void **values,
-                                    CUdeviceptr address);
+// Releases all that the interpreter has in a context that is not primary, and destroys it.
+CUresult runtime_destroy_context(Runtime *runtime, DeviceContext *context);
+// As cudaDeviceReset.
+cudaError_t runtime_reset_context(const DeviceContext *context);
 
 // Notes a handle that user code now holds, if the call that made it succeeded. Returns its result.
 cudaError_t runtime_acquire(ResourceKind kind, int result, const void *handle_address);
-// The same for any device's.
-void runtime_track(ResourceKind kind, void *handle, int ordinal);
+// The same for any context's.
+void runtime_track(ResourceKind kind, void *handle, const DeviceContext *owner);
 // Comes before releasing a handle, since another thread may be given it the moment that it is free.
 // One that was not tracked may still be good: it can come from the Driver API or a library. Its
-// owner is then -1. RESOURCE_MEMORY becomes RESOURCE_ORDERED if that is what the handle was.
-cudaError_t runtime_forget(ResourceKind *kind, void *handle, int *owner);
+// owner is then NULL. RESOURCE_MEMORY becomes RESOURCE_ORDERED if that is what the handle was.
+cudaError_t runtime_forget(ResourceKind *kind, void *handle, const DeviceContext **owner);
 // Releases a handle for user code.
 cudaError_t runtime_release(ResourceKind kind, void *handle);
-// Waits for a device that has been started, then releases all that user code holds there.
-void runtime_release_all(Runtime *runtime, int ordinal, gboolean is_last);
-// Gives the current device back the flags and limits that it had.
-void runtime_restore_settings(Runtime *runtime);
+// Waits for a context, then releases all that user code holds there.
+void runtime_release_all(Runtime *runtime, const DeviceContext *context, gboolean is_last);
+// Gives the context, which is current, back the flags and limits that it had.
+void runtime_restore_settings(Runtime *runtime, const DeviceContext *context);
+void runtime_resources_clear(Runtime *runtime);

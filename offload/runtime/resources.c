@@ -34,95 +34,118 @@ static CUresult destroy(Runtime *runtime, ResourceKind kind, void *handle) {
   g_assert_not_reached();
 }
 
-static gsize owners_of(GHashTable *handles, void *handle) {
-  return GPOINTER_TO_SIZE(g_hash_table_lookup(handles, handle));
+// These are in no context, and count as in their device's primary one.
+static gboolean is_contextless(ResourceKind kind) {
+  return kind == RESOURCE_GRAPH_EXEC || kind == RESOURCE_GRAPH || kind == RESOURCE_ORDERED ||
+         kind == RESOURCE_POOL;
 }
 
-void runtime_track(ResourceKind kind, void *handle, int ordinal) {
+void runtime_track(ResourceKind kind, void *handle, const DeviceContext *owner) {
   Runtime *runtime = runtime_current();
   RUNTIME_LOCK(runtime);
-  gsize owners = owners_of(runtime->resources[kind], handle) | (gsize)1 << ordinal;
-  g_hash_table_insert(runtime->resources[kind], handle, GSIZE_TO_POINTER(owners));
+  GSList *owners = g_hash_table_lookup(runtime->resources[kind], handle);
+  // Any other handle that is given out again has gone unseen, as with a foreign context.
+  if (kind != RESOURCE_TEXTURE && kind != RESOURCE_SURFACE)
+    g_clear_slist(&owners, NULL);
+  owners = g_slist_prepend(g_slist_remove(owners, owner), (void *)owner);
+  g_hash_table_insert(runtime->resources[kind], handle, owners);
 }
 
 cudaError_t runtime_acquire(ResourceKind kind, int result, const void *handle_address) {
   RUNTIME_TRY(runtime_result(result));
   void *handle = NULL;
   memcpy(&handle, handle_address, sizeof handle);
-  runtime_note_maker(kind, handle);
-  runtime_track(kind, handle, runtime_ordinal());
+  runtime_track(kind, handle,
+                is_contextless(kind) ? runtime_primary(runtime_ordinal()) : runtime_context());
   if (kind == RESOURCE_STREAM)
     runtime_follow_peer_copies(handle);
   return cudaSuccess;
 }
 
-// Returns whether the device had the handle.
-static gboolean disown(GHashTable *handles, void *handle, int ordinal) {
-  gsize owners = owners_of(handles, handle), rest = owners & ~((gsize)1 << ordinal);
-  if (rest)
-    g_hash_table_insert(handles, handle, GSIZE_TO_POINTER(rest));
+// Returns whether the context had the handle.
+static gboolean disown(GHashTable *handles, void *handle, const DeviceContext *context) {
+  GSList *owners = g_hash_table_lookup(handles, handle);
+  if (!g_slist_find(owners, context))
+    return FALSE;
+  if ((owners = g_slist_remove(owners, context)))
+    g_hash_table_insert(handles, handle, owners);
   else
     g_hash_table_remove(handles, handle);
-  return owners != rest;
+  return TRUE;
 }
 
-static int untrack(Runtime *runtime, ResourceKind kind, void *handle) {
-  int current = device_current(runtime->device);
+static const DeviceContext *untrack(Runtime *runtime, ResourceKind kind, void *handle) {
+  const DeviceContext *current = device_context(runtime->device);
   RUNTIME_LOCK(runtime);
-  gsize owners = owners_of(runtime->resources[kind], handle);
-  int owner = !owners || owners >> current & 1 ? current : g_bit_nth_lsf(owners, -1);
-  return disown(runtime->resources[kind], handle, owner) ? owner : -1;
+  GSList *owners = g_hash_table_lookup(runtime->resources[kind], handle);
+  const DeviceContext *owner = !owners || g_slist_find(owners, current) ? current : owners->data;
+  return disown(runtime->resources[kind], handle, owner) ? owner : NULL;
 }
 
-cudaError_t runtime_forget(ResourceKind *kind, void *handle, int *owner) {
+cudaError_t runtime_forget(ResourceKind *kind, void *handle, const DeviceContext **owner) {
   Runtime *runtime = runtime_current();
   *owner = untrack(runtime, *kind, handle);
-  if (*owner >= 0 || *kind != RESOURCE_MEMORY)
+  if (*owner || *kind != RESOURCE_MEMORY)
     return cudaSuccess;
   *kind = RESOURCE_ORDERED;
   *owner = untrack(runtime, *kind, handle);
-  RUNTIME_REQUIRE(*owner >= 0 || !device_program_owns(runtime->program, (guint64)handle),
+  RUNTIME_REQUIRE(*owner || !device_program_owns(runtime->program, (guint64)handle),
                   cudaErrorInvalidValue, "%p is the address of a variable", handle);
   return cudaSuccess;
 }
 
-static CUresult destroy_on(Runtime *runtime, int owner, ResourceKind kind, void *handle) {
-  if (owner < 0 || owner == device_current(runtime->device))
+static CUresult destroy_in(Runtime *runtime, const DeviceContext *owner, ResourceKind kind,
+                           void *handle) {
+  if (!owner || owner->kind == CONTEXT_FOREIGN)
     return destroy(runtime, kind, handle);
-  DEVICE_USE(runtime->device, owner);
+  DEVICE_USE(runtime->device, owner->handle);
   return destroy(runtime, kind, handle);
 }
 
 cudaError_t runtime_release(ResourceKind kind, void *handle) {
-  int owner = -1;
+  const DeviceContext *owner = NULL;
   RUNTIME_TRY(runtime_forget(&kind, handle, &owner));
-  CUresult result = destroy_on(runtime_current(), owner, kind, handle);
-  if (result != CUDA_SUCCESS && owner >= 0)
+  CUresult result = destroy_in(runtime_current(), owner, kind, handle);
+  if (result != CUDA_SUCCESS && owner)
     runtime_track(kind, handle, owner);
   return runtime_result(result);
 }
 
-static GList *take_all(Runtime *runtime, ResourceKind kind, int ordinal) {
+static GList *take_all(Runtime *runtime, ResourceKind kind, const DeviceContext *context) {
   RUNTIME_LOCK(runtime);
   g_autoptr(GList) handles = g_hash_table_get_keys(runtime->resources[kind]);
   GList *taken = NULL;
   for (GList *handle = handles; handle; handle = handle->next)
-    if (disown(runtime->resources[kind], handle->data, ordinal))
+    if (disown(runtime->resources[kind], handle->data, context))
       taken = g_list_prepend(taken, handle->data);
   return taken;
 }
 
-void runtime_release_all(Runtime *runtime, int ordinal, gboolean is_last) {
-  DEVICE_USE(runtime->device, ordinal);
+void runtime_release_all(Runtime *runtime, const DeviceContext *context, gboolean is_last) {
+  DEVICE_USE(runtime->device, context->handle);
+  DEVICE_RELAX_CAPTURE(runtime->device);
   runtime_abandon_captures(runtime, NULL);
   runtime->driver->cuCtxSynchronize();
-  runtime_disable_peers(runtime, ordinal);
-  runtime_restore_settings(runtime);
+  if (context->kind == CONTEXT_PRIMARY)
+    runtime_disable_peers(runtime, context->ordinal);
+  runtime_forget_peer_copies(runtime, context);
+  runtime_restore_settings(runtime, context);
   for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
     if (!is_last && (kind == RESOURCE_ORDERED || kind == RESOURCE_POOL))
       continue;
-    g_autoptr(GList) handles = take_all(runtime, kind, ordinal);
+    g_autoptr(GList) handles = take_all(runtime, kind, context);
     for (GList *handle = handles; handle; handle = handle->next)
       destroy(runtime, kind, handle->data);
+  }
+}
+
+static void free_owners(G_GNUC_UNUSED void *handle, void *owners, G_GNUC_UNUSED void *data) {
+  g_slist_free(owners);
+}
+
+void runtime_resources_clear(Runtime *runtime) {
+  for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
+    g_hash_table_foreach(runtime->resources[kind], free_owners, NULL);
+    g_hash_table_unref(runtime->resources[kind]);
   }
 }

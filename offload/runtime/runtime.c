@@ -12,7 +12,9 @@ Runtime *runtime_new(Device *device, DeviceProgram *program, const char *toolkit
   Runtime *runtime = g_new0(Runtime, 1);
   runtime->device = device;
   runtime->program = program;
-  device_select(device, device_first(device));
+  const DeviceContext *context = device_context(device);
+  if (!context || context->kind != CONTEXT_FOREIGN)
+    device_select(device, device_first(device));
   runtime->driver = device_driver(device);
   runtime->toolkit = g_strdup(toolkit);
   g_mutex_init(&runtime->lock);
@@ -22,11 +24,9 @@ Runtime *runtime_new(Device *device, DeviceProgram *program, const char *toolkit
   runtime->names = g_string_chunk_new(4096);
   runtime->kernels = g_hash_table_new(NULL, NULL);
   runtime->variables = g_hash_table_new(NULL, NULL);
-  for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
+  for (int kind = 0; kind < RESOURCE_KINDS; kind++)
     runtime->resources[kind] = g_hash_table_new(NULL, NULL);
-    runtime->makers[kind] = g_hash_table_new(NULL, NULL);
-  }
-  runtime->contexts = g_hash_table_new(NULL, NULL);
+  runtime->peer_copies = g_hash_table_new(NULL, NULL);
   runtime->limits = g_array_new(FALSE, FALSE, sizeof(RuntimeLimit));
   runtime_graphs_init(runtime);
   runtime_errors_init(runtime);
@@ -34,18 +34,20 @@ Runtime *runtime_new(Device *device, DeviceProgram *program, const char *toolkit
 }
 
 void runtime_free(Runtime *runtime) {
-  for (int ordinal = 0; ordinal < device_count(runtime->device); ordinal++)
-    if (device_context(runtime->device, ordinal))
-      runtime_release_all(runtime, ordinal, TRUE);
+  DEVICE_TOUR (tour, runtime->device)
+    runtime_release_all(runtime, tour.context, TRUE);
+  DeviceContext *context = NULL;
+  while ((context = device_newest_created(runtime->device)))
+    runtime_destroy_context(runtime, context);
+  // That may have uncovered an embedding program's own.
+  if ((context = device_context(runtime->device)) && context->kind == CONTEXT_FOREIGN)
+    runtime_release_all(runtime, context, TRUE);
   g_array_unref(runtime->limits);
   g_clear_pointer(&runtime->blas, blas_free);
   runtime_errors_clear(runtime);
   runtime_graphs_clear(runtime);
-  for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
-    g_hash_table_unref(runtime->resources[kind]);
-    g_hash_table_unref(runtime->makers[kind]);
-  }
-  g_hash_table_unref(runtime->contexts);
+  runtime_resources_clear(runtime);
+  g_hash_table_unref(runtime->peer_copies);
   g_hash_table_unref(runtime->variables);
   g_hash_table_unref(runtime->kernels);
   g_hash_table_unref(runtime->libraries);
@@ -103,6 +105,7 @@ cudaError_t runtime_find_kernel(const void *host_address, DeviceKernel **kernel)
   Runtime *runtime = runtime_current();
   const char *name = NULL;
   RUNTIME_TRY(runtime_find_kernel_name(host_address, &name));
+  RUNTIME_TRY(runtime_result(runtime_context() ? cudaSuccess : cudaErrorContextIsDestroyed));
   g_autoptr(GError) error = NULL;
   if ((*kernel = device_program_kernel(runtime->program, name, &error))) {
     g_atomic_pointer_set(&runtime->last_kernels[runtime_ordinal()], name);

@@ -7,7 +7,7 @@ typedef struct Runtime Runtime;
 
 // toolkit is the CUDA toolkit's folder, for its libraries, or NULL.
 Runtime *runtime_new(Device *device, DeviceProgram *program, const char *toolkit);
-// Unregisters everything and releases what user code left: memory, streams, events.
+// Unregisters everything and releases what user code left: memory, streams, contexts.
 void runtime_free(Runtime *runtime);
 
 // The entry point, bound to this runtime, for a name such as cudaMalloc or
@@ -22,9 +22,9 @@ void runtime_register_variable(Runtime *runtime, const void *host_address, const
 void runtime_unregister(Runtime *runtime, const void *host_address);
 gboolean runtime_is_kernel(Runtime *runtime, const void *host_address);
 
-// Ends a cell: synchronises the devices and flushes their printf output. Fails, with the cause and
-// the kernel's name, if this thread left a CUDA error uncleared. Clears the error, and on the CPU
-// device any kernel fault or interrupt, so that the next cell can launch again.
+// Ends a cell: synchronises every context and flushes their printf output. Fails, with the cause
+// and the kernel's name, if this thread left a CUDA error uncleared. Clears the error, and on the
+// CPU device any kernel fault or interrupt, so that the next cell can launch again.
 gboolean runtime_finish_cell(Runtime *runtime, GError **error);
 // Whether a GPU fault has left the device unusable until a new process starts.
 gboolean runtime_is_lost(Runtime *runtime);

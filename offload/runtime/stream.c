@@ -33,8 +33,8 @@ static cudaError_t cudaStreamGetDevice(CUstream stream, int *ordinal) {
   RUNTIME_NOT_NULL(ordinal);
   unsigned flags = 0;
   RUNTIME_TRY(cudaStreamGetFlags(stream, &flags)); // Which checks the handle.
-  int owner = runtime_stream_device(stream);
-  *ordinal = owner < 0 ? runtime_ordinal() : owner;
+  const DeviceContext *owner = runtime_stream_context(stream);
+  *ordinal = owner ? owner->ordinal : runtime_ordinal();
   return cudaSuccess;
 }
 
@@ -78,8 +78,9 @@ static cudaError_t cudaEventDestroy(CUevent event) {
 static cudaError_t cudaEventRecord(CUevent event, CUstream stream) {
   Runtime *runtime = runtime_current();
   CUresult result = runtime->driver->cuEventRecord(event, runtime_stream(stream));
-  RUNTIME_REQUIRE(result != CUDA_ERROR_INVALID_HANDLE || device_count(runtime->device) == 1, result,
-                  "the event and the stream must be live, and of one device");
+  RUNTIME_REQUIRE(result != CUDA_ERROR_INVALID_HANDLE ||
+                      !device_has_several_contexts(runtime->device),
+                  result, "the event and the stream must be live, and of one device and context");
   return runtime_result(result);
 }
 

@@ -30,8 +30,10 @@ _Thread_local const RuntimeCall *runtime_call;
 // Hidden and not static, so that the assembly can call it directly and by this name.
 __attribute__((used, visibility("hidden"))) void *trampoline_enter(const RuntimeCall *call) {
   runtime_call = call;
-  if (call->device)
+  if (call->needs_context)
     device_driver(call->device);
+  else
+    device_enter(call->device);
   return call->function;
 }
 

@@ -10,8 +10,9 @@ typedef struct {
   void (*prologue)(void); // Set by trampolines_add. The machine code expects it first.
   void *function;         // It must take no floating-point argument by value.
   Runtime *runtime;
-  Device *device; // Whose context to make current, or NULL to leave that as it is.
+  Device *device;
   const char *name;
+  gboolean needs_context;         // A thread that has none is given one.
   gboolean has_per_thread_stream; // The null stream means cudaStreamPerThread.
   gboolean is_runtime_api;        // Other APIs leave cudaGetLastError alone.
 } RuntimeCall;

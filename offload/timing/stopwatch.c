@@ -9,7 +9,7 @@ struct Stopwatch {
   TandemInterpreter *interpreter;
   ProgressObserver observer;
   CUevent events[2]; // NULL on the CPU device.
-  int device;        // The number of the one that they belong to.
+  CUcontext context; // Theirs. It is a primary one, which the statement cannot destroy.
   gboolean is_running, is_paused;
   double started, compile_started, compile_seconds;
   Lap lap;
@@ -26,10 +26,10 @@ static gboolean check(Stopwatch *stopwatch, CUresult result) {
   return !stopwatch->error && device_check(result, "time the device", &stopwatch->error);
 }
 
-// The statement may have made another device current.
+// The statement may have made another context current.
 static gboolean record(Stopwatch *stopwatch, CUevent event) {
   Device *device = stopwatch->interpreter->device;
-  DEVICE_USE(device, stopwatch->device);
+  DEVICE_USE(device, stopwatch->context);
   return check(stopwatch, device_driver(device)->cuEventRecord(event, NULL));
 }
 
@@ -42,7 +42,8 @@ void stopwatch_start(Stopwatch *stopwatch) {
   stopwatch->started = now();
 }
 
-// An event does not follow non-blocking streams or other devices, so it comes after a wait for all.
+// An event does not follow non-blocking streams or other contexts, so it comes after a wait for
+// all.
 void stopwatch_stop(Stopwatch *stopwatch) {
   double returned = now();
   if (!stopwatch->is_running)
@@ -91,8 +92,9 @@ Stopwatch *stopwatch_new(TandemInterpreter *self, GError **error) {
   if (!await_is_possible(self, error))
     return NULL;
   g_autoptr(Stopwatch) stopwatch = g_new(Stopwatch, 1);
-  *stopwatch =
-      (Stopwatch){self, {note_compiling, stopwatch}, .device = device_current(self->device)};
+  CUcontext context = device_primary(self->device, device_current(self->device))->handle;
+  *stopwatch = (Stopwatch){self, {note_compiling, stopwatch}, .context = context};
+  DEVICE_USE(self->device, context);
   const Driver *driver = device_driver(self->device);
   for (int i = 0; i < 2 && device_is_gpu(self->device); i++)
     if (!device_check(driver->cuEventCreate(&stopwatch->events[i], 0), "make an event", error))

@@ -20,7 +20,10 @@ public:
   Session(const Session &) = delete;
   ~Session() { cpu_close(device); }
 
-  void use() const { driver.cuCtxSetCurrent(cpu_context(device, 0)); }
+  void use() const {
+    cpu_enter(device);
+    driver.cuCtxSetCurrent(cpu_context(device, 0));
+  }
 
   std::string failure() const {
     g_autofree char *kernel = nullptr;

@@ -277,6 +277,69 @@ class SeveralGpus(Strict):
         self.assertIn("cuDevicePrimaryCtxSetFlags_v2", ran.calls)
 
 
+class Contexts(Strict):
+    START = """
+    #include <cuda.h>
+    #include <dlfcn.h>
+    CUcontext current() { CUcontext c; cuCtxGetCurrent(&c); return c; }
+    template <class F> F *unseen(F *, const char *name) {
+      return (F *)dlsym(dlopen("libcuda.so.1", RTLD_NOW), name); }
+    CUdevice gpu; CUcontext mine, primary = current();
+    cuDeviceGet(&gpu, 0);
+    """
+    CREATE = "cuCtxCreate(&mine, nullptr, 0, gpu);\n"
+    CREATE_UNSEEN = 'unseen(cuCtxCreate, "cuCtxCreate_v4")(&mine, nullptr, 0, gpu);\n'
+    DESTROY_UNSEEN = 'unseen(cuCtxDestroy, "cuCtxDestroy_v2")(mine);\n'
+    LAUNCH = "bump<<<1, 1>>>(nullptr, 1);\n"
+
+    def test_the_runtime_works_in_the_current_one(self) -> None:
+        show = """{ void *p; CUcontext owner; cudaGetSymbolAddress(&p, counter);
+          CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_CONTEXT; void *answer = &owner;
+          cuPointerGetAttributes(1, &wanted, &answer, (CUdeviceptr)p);
+          printf("%zu %d\\n", (size_t)p, owner == current()); }\n"""
+        kept = 'printf("%d", current() == mine);\n'
+        for create, destroy in (self.CREATE, ""), (self.CREATE_UNSEEN, "cuCtxDestroy(mine);"):
+            with self.subTest(create):
+                text = self.START + PROGRAM + show + create + self.LAUNCH + show + kept + destroy
+                ran = self.cells(text)
+                first, is_primary, second, is_mine, is_kept = ran.stdout.split()
+                self.assertEqual([is_primary, is_mine, is_kept], ["1"] * 3)
+                found = [[a in support.ptx_of(f) for a in (first, second)] for f in ran.fatbins]
+                self.assertEqual(found, [[True, False], [False, True]])
+
+    def test_one_that_a_cell_leaves_is_emptied_and_destroyed(self) -> None:
+        for ending in "", "%reset\n", "cuCtxPopCurrent(&mine);\n":
+            with self.subTest(ending):
+                calls = self.cells(self.START + self.CREATE + PROGRAM + ending).calls
+                self.assertEqual(calls.count("cuCtxDestroy_v2"), 1)
+                self.assertLess(calls.index("cuModuleUnload"), calls.index("cuCtxDestroy_v2"))
+
+    def test_one_that_is_destroyed_unseen_is_not_touched_again(self) -> None:
+        edit = "__global__ void bump(int *, char) {}\n"
+        text = self.START + self.CREATE_UNSEEN + PROGRAM + self.DESTROY_UNSEEN
+        ran = self.cells(text + edit + self.LAUNCH + 'printf("%d", current() == primary);')
+        self.assertEqual(ran.stdout, "1")
+        self.assertEqual(ran.calls.count("cuModuleUnload"), 1)
+
+    def test_a_foreign_one_is_still_current_and_empty_after_a_reset(self) -> None:
+        text = self.START + self.CREATE_UNSEEN + PROGRAM + "CUcontext above;\n"
+        text += "cuCtxCreate(&above, nullptr, 0, gpu);\n%reset\n" + self.START
+        ran = self.cells(text + "mine = current();\n" + self.DESTROY_UNSEEN)
+        last_destroy = len(ran.calls) - 1 - ran.calls[::-1].index("cuCtxDestroy_v2")
+        self.assertLessEqual({"cuModuleUnload", "cuStreamDestroy_v2"}, {*ran.calls[:last_destroy]})
+        self.assertEqual(ran.calls[:last_destroy].count("cuMemFree_v2"), 2)
+
+    def test_resetting_a_primary_one_keeps_its_kernels(self) -> None:
+        ran = self.cells(self.START + PROGRAM + "cuDevicePrimaryCtxReset(gpu);\n" + self.LAUNCH)
+        self.assertEqual(len(ran.fatbins), 1)
+        last_launch = len(ran.calls) - 1 - ran.calls[::-1].index("cuLaunchKernel")
+        self.assertIn("cuMemFree_v2", ran.calls[:last_launch])
+
+    def test_a_statement_that_destroys_its_context_can_be_timed(self) -> None:
+        ran = self.cells(self.START + self.CREATE + "%time cuCtxDestroy(mine);\n")
+        self.assertIn("device events", ran.stdout)
+
+
 class StandIn(Strict):
     def test_it_catches_what_it_is_meant_to(self) -> None:
         start = """

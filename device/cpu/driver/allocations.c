@@ -11,10 +11,9 @@ typedef struct {
 } DeferredFree;
 
 CUresult cpu_cuMemGetInfo_v2(size_t *available, size_t *total) {
-  CPU_ENTER();
+  CPU_ENTER_CONTEXT();
   size_t found[2] = {0}; // User memory is never touched under a lock.
-  cpu_memory_usage(device->memory, cpu_current_context()->ordinal, available ? found : NULL,
-                   found + 1);
+  cpu_memory_usage(device->memory, context->ordinal, available ? found : NULL, found + 1);
   if (available)
     *available = found[0];
   if (total)
@@ -30,10 +29,9 @@ CUresult cpu_allocate(CpuDevice *device, CpuAllocation wanted, CUdeviceptr *addr
 }
 
 static CUresult allocate(CUdeviceptr *address, CpuMemoryKind kind, size_t bytes, unsigned flags) {
-  CPU_ENTER();
-  int ordinal = cpu_current_context()->ordinal;
-  return cpu_allocate(device, (CpuAllocation){.size = bytes, kind, .ordinal = ordinal, flags},
-                      address);
+  CPU_ENTER_CONTEXT();
+  CpuAllocation wanted = {.size = bytes, kind, .context = context, context->ordinal, flags};
+  return cpu_allocate(device, wanted, address);
 }
 
 CUresult cpu_cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
@@ -136,10 +134,12 @@ CUresult cpu_cuMemHostUnregister(void *pointer) {
 
 // Mapping moves the pages, so it waits until the program shows that a kernel will use them.
 CUresult cpu_cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned flags) {
-  CPU_ENTER();
+  CPU_ENTER_CONTEXT();
   CUdeviceptr address = (CUdeviceptr)pointer;
   CPU_REQUIRE(flags <= REGISTER_FLAGS, CUDA_ERROR_INVALID_VALUE);
-  CPU_TRY(cpu_memory_register(device->memory, address, bytes, flags));
+  CpuAllocation wanted = {address,          bytes, CPU_MEMORY_REGISTERED, .context = context,
+                          context->ordinal, flags};
+  CPU_TRY(cpu_memory_register(device->memory, wanted));
   if (!(flags & CU_MEMHOSTALLOC_DEVICEMAP) || cpu_memory_map_registered(device->memory, address))
     return CUDA_SUCCESS;
   cpu_memory_release(device->memory, CPU_MEMORY_REGISTERED, address);
@@ -181,6 +181,11 @@ CUresult cpu_cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, u
   return CUDA_SUCCESS;
 }
 
+static gboolean is_reached(const CpuAllocation *allocation) {
+  const CpuContext *context = cpu_current_context();
+  return allocation->is_mapped && context && cpu_context_reaches(context, allocation);
+}
+
 // allocation is zeroed, and address 0, for memory that the device does not know.
 static CUresult get_attribute(const CpuAllocation *allocation, CUdeviceptr address,
                               CUpointer_attribute attribute, void *value) {
@@ -189,9 +194,7 @@ static CUresult get_attribute(const CpuAllocation *allocation, CUdeviceptr addre
   if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
     *(unsigned *)value = address ? type : 0;
   else if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
-    *(CUdeviceptr *)value =
-        allocation->is_mapped && cpu_context_reaches(cpu_current_context(), allocation) ? address
-                                                                                        : 0;
+    *(CUdeviceptr *)value = is_reached(allocation) ? address : 0;
   else if (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER)
     *(void **)value = is_seen_by_host(allocation) ? (void *)address : NULL;
   else if (attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED)
@@ -199,7 +202,7 @@ static CUresult get_attribute(const CpuAllocation *allocation, CUdeviceptr addre
   else if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
     *(int *)value = allocation->ordinal;
   else if (attribute == CU_POINTER_ATTRIBUTE_CONTEXT)
-    *(CUcontext *)value = address ? cpu_context(cpu_current_device(), allocation->ordinal) : NULL;
+    *(CUcontext *)value = allocation->context;
   else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
     *(CUdeviceptr *)value = allocation->address;
   else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)

@@ -43,7 +43,7 @@ static gboolean has_valid_shape(const CUDA_ARRAY3D_DESCRIPTOR *array) {
 }
 
 CUresult cpu_cuArray3DCreate_v2(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *descriptor) {
-  CPU_ENTER();
+  CPU_ENTER_CONTEXT();
   CPU_REQUIRE(array && descriptor && has_valid_shape(descriptor), CUDA_ERROR_INVALID_VALUE);
   CPU_REQUIRE(!(descriptor->Flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING)),
               CUDA_ERROR_NOT_SUPPORTED);
@@ -131,7 +131,7 @@ static CUresult publish(CpuDevice *device, CpuImage *image, unsigned long long *
 CUresult cpu_cuTexObjectCreate(CUtexObject *texture, const CUDA_RESOURCE_DESC *resource,
                                const CUDA_TEXTURE_DESC *sampling,
                                const CUDA_RESOURCE_VIEW_DESC *view) {
-  CPU_ENTER();
+  CPU_ENTER_CONTEXT();
   CPU_REQUIRE(texture && resource && sampling, CUDA_ERROR_INVALID_VALUE);
   CPU_REQUIRE(!view, CUDA_ERROR_NOT_SUPPORTED);
   CpuImage image;
@@ -153,7 +153,7 @@ CUresult cpu_cuTexObjectCreate(CUtexObject *texture, const CUDA_RESOURCE_DESC *r
 }
 
 CUresult cpu_cuSurfObjectCreate(CUsurfObject *surface, const CUDA_RESOURCE_DESC *resource) {
-  CPU_ENTER();
+  CPU_ENTER_CONTEXT();
   CPU_REQUIRE(surface && resource && resource->resType == CU_RESOURCE_TYPE_ARRAY,
               CUDA_ERROR_INVALID_VALUE);
   CpuImage image;

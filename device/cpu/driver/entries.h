@@ -20,6 +20,12 @@ DRIVER_ENTRIES(X)
 #define CPU_ENTER()                                                                                \
   CpuDevice *device = cpu_current_device();                                                        \
   CPU_REQUIRE(device, CUDA_ERROR_INVALID_CONTEXT)
+// The same for one that acts on the current context, which it declares as `context`. Entries that
+// are given a handle need none.
+#define CPU_ENTER_CONTEXT()                                                                        \
+  CPU_ENTER();                                                                                     \
+  CpuContext *context = NULL;                                                                      \
+  CPU_TRY(cpu_find_context(&context))
 
 static inline CUresult cpu_check_ordinal(const CpuDevice *device, CUdevice ordinal) {
   return ordinal >= 0 && ordinal < device->count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;

@@ -43,7 +43,7 @@ static void write_log(const char *message, unsigned count, const CUjit_option *o
 
 CUresult cpu_cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                                 CUjit_option *options, void **values) {
-  CPU_ENTER();
+  CPU_ENTER_CONTEXT();
   CPU_REQUIRE(module && image && (!count || (options && values)), CUDA_ERROR_INVALID_VALUE);
   CPU_REQUIRE(memcmp(image, &(uint32_t){DRIVER_IMAGE_MAGIC}, sizeof(uint32_t)) == 0,
               CUDA_ERROR_INVALID_IMAGE);
@@ -250,12 +250,13 @@ CUresult cpu_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
   CPU_TRY(cpu_find_stream(device, config->hStream, &stream));
   g_autoptr(CpuWork) work = cpu_work_new(sizeof(Launch) + function->lowered.parameter_bytes);
   Launch *launch = (Launch *)work;
-  *launch = (Launch){{run_blocks, finish_launch},
+  CpuContext *context = cpu_handle_context(device, function);
+  *launch = (Launch){{run_blocks, finish_launch, .context = context},
                      function,
                      {{config->gridDimX, config->gridDimY, config->gridDimZ},
                       {config->blockDimX, config->blockDimY, config->blockDimZ},
                       config->sharedMemBytes},
-                     .stack_limit = device->stack_limit};
+                     .stack_limit = context->stack_limit};
   // Each starts with its CpuTool.
   CpuTool *tool = device->profiler ? (CpuTool *)device->profiler : (CpuTool *)device->checker;
   g_autoptr(GError) error = NULL;
@@ -263,17 +264,16 @@ CUresult cpu_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
     return cpu_fail(device, CUDA_ERROR_NOT_SUPPORTED, function->lowered.name, "%s", error->message);
   work->count = (guint64)config->gridDimX * config->gridDimY * config->gridDimZ;
   CPU_TRY(pack_arguments(launch, arguments));
-  work->context = cpu_handle_context(device, function);
   // The checker has more to say about them than a fault does.
   if (device->count > 1 && (!tool || device->profiler))
-    cpu_withhold_foreign_pointers(work->context, function->lowered.followed_pointers,
-                                  launch->parameters, function->lowered.parameter_bytes);
+    cpu_withhold_foreign_pointers(context, function->lowered.followed_pointers, launch->parameters,
+                                  function->lowered.parameter_bytes);
   if (is_cooperative)
     CPU_TRY(make_cooperative(device, launch));
   if (tool)
     launch->probe = tool->probe->begin_launch(tool, launch->probed, &launch->shape);
   if (function->limits)
-    work->context->fixed_limits |= function->limits;
+    context->fixed_limits |= function->limits;
   cpu_queue_submit(device->queue, stream, work, NULL);
   return CUDA_SUCCESS;
 }

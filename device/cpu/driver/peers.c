@@ -22,29 +22,49 @@ CUresult cpu_cuDeviceGetP2PAttribute(int *value, int attribute, CUdevice from, C
   return CUDA_SUCCESS;
 }
 
-static CUresult find_peer(CUcontext peer, guint *bit) {
-  CPU_ENTER();
-  CPU_REQUIRE(cpu_is_context(device, peer) && peer != cpu_current_context(),
-              CUDA_ERROR_INVALID_CONTEXT);
-  *bit = 1U << peer->ordinal;
-  return CUDA_SUCCESS;
+gboolean cpu_context_reaches(const CpuContext *context, const CpuAllocation *allocation) {
+  if (allocation->kind != CPU_MEMORY_DEVICE || allocation->is_pooled ||
+      allocation->ordinal == context->ordinal)
+    return TRUE;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->device->lock);
+  return g_slist_find(context->peers, allocation->context) != NULL;
+}
+
+// Returns whether access had been given.
+static gboolean set_access(CpuContext *context, CpuContext *peer, gboolean is_given) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->device->lock);
+  gboolean was_given = g_slist_find(context->peers, peer) != NULL;
+  context->peers = g_slist_remove(context->peers, peer);
+  if (is_given)
+    context->peers = g_slist_prepend(context->peers, peer);
+  return was_given;
+}
+
+// Access to a destroyed context is to nothing, so the others need not be searched.
+void cpu_disable_peers(CpuContext *context) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->device->lock);
+  g_clear_slist(&context->peers, NULL);
+  GHashTableIter all;
+  g_hash_table_iter_init(&all, context->device->contexts);
+  for (CpuContext *other = NULL;
+       !context->is_destroyed && g_hash_table_iter_next(&all, (void **)&other, NULL);)
+    other->peers = g_slist_remove(other->peers, context);
 }
 
 CUresult cpu_cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
-  guint bit = 0;
-  CPU_TRY(find_peer(peer, &bit));
+  CPU_ENTER_CONTEXT();
+  CPU_TRY(cpu_check_context(device, peer));
+  CPU_REQUIRE(peer != context, CUDA_ERROR_INVALID_CONTEXT);
   CPU_REQUIRE(flags == 0, CUDA_ERROR_INVALID_VALUE);
-  return g_atomic_int_or(&cpu_current_context()->peers, bit) & bit
-             ? CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED
-             : CUDA_SUCCESS;
+  CPU_REQUIRE(peer->ordinal != context->ordinal, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
+  return set_access(context, peer, TRUE) ? CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED : CUDA_SUCCESS;
 }
 
 // What was launched while access was on keeps it.
 CUresult cpu_cuCtxDisablePeerAccess(CUcontext peer) {
-  guint bit = 0;
-  CPU_TRY(find_peer(peer, &bit));
+  CPU_ENTER_CONTEXT();
+  CPU_TRY(cpu_check_context(device, peer));
+  CPU_REQUIRE(peer != context, CUDA_ERROR_INVALID_CONTEXT);
   CPU_REQUIRE(cpu_cuCtxSynchronize() != CUDA_ERROR_NOT_PERMITTED, CUDA_ERROR_NOT_PERMITTED);
-  return g_atomic_int_and(&cpu_current_context()->peers, ~bit) & bit
-             ? CUDA_SUCCESS
-             : CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
+  return set_access(context, peer, FALSE) ? CUDA_SUCCESS : CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
 }

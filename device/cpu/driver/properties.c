@@ -1,12 +1,10 @@
 // What the CPU device says about itself. Limits are those of a GPU of the same compute capability,
 // and a multiprocessor stands for a thread of the pool.
-#include "device/cpu/cpu.h"
 #include "device/cpu/driver/entries.h"
 
 #include <unistd.h>
 
 enum { DRIVER_VERSION = 13000, KILOHERTZ_OF_CLOCK = 1000000, REGISTERS = 64 << 10 };
-enum { LARGEST_FETCH_BYTES = 128 };
 
 #define FIXED_ATTRIBUTES(X)                                                                        \
   X(MAX_THREADS_PER_BLOCK, CPU_MAX_BLOCK_THREADS)                                                  \
@@ -153,55 +151,8 @@ CUresult cpu_cuDeviceTotalMem_v2(size_t *bytes, CUdevice ordinal) {
   CPU_ENTER();
   CPU_TRY(cpu_check_ordinal(device, ordinal));
   CPU_REQUIRE(bytes, CUDA_ERROR_INVALID_VALUE);
-  return cpu_cuMemGetInfo_v2(NULL, bytes);
-}
-
-CUresult cpu_cuCtxSetCurrent(CUcontext context) {
-  cpu_set_current_context(context);
-  return CUDA_SUCCESS;
-}
-
-CUresult cpu_cuCtxGetLimit(size_t *value, CUlimit limit) {
-  CPU_ENTER();
-  CPU_REQUIRE(value, CUDA_ERROR_INVALID_VALUE);
-  if (limit == CU_LIMIT_STACK_SIZE)
-    *value = device->stack_limit;
-  else if (limit == CU_LIMIT_PRINTF_FIFO_SIZE)
-    *value = device->printf_limit;
-  else if (limit == CU_LIMIT_MALLOC_HEAP_SIZE)
-    *value = cpu_memory_heap_limit(device->memory);
-  else if (limit == CU_LIMIT_MAX_L2_FETCH_GRANULARITY)
-    *value = cpu_current_context()->fetch_granularity;
-  else if (limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE)
-    *value = 0;
-  else
-    return CUDA_ERROR_UNSUPPORTED_LIMIT;
-  return CUDA_SUCCESS;
-}
-
-static gboolean is_fixed(CUlimit limit) { return cpu_current_context()->fixed_limits >> limit & 1; }
-
-void cpu_release_limits(CUcontext context) { context->fixed_limits = 0; }
-
-CUresult cpu_cuCtxSetLimit(CUlimit limit, size_t value) {
-  CPU_ENTER();
-  size_t total = 0;
-  cpu_memory_usage(device->memory, 0, NULL, &total);
-  if (limit == CU_LIMIT_STACK_SIZE) {
-    CPU_REQUIRE(value <= CPU_MAX_LOCAL_BYTES, CUDA_ERROR_INVALID_VALUE);
-    device->stack_limit = value;
-  } else if (limit == CU_LIMIT_PRINTF_FIFO_SIZE) {
-    CPU_REQUIRE(!is_fixed(limit), CUDA_ERROR_INVALID_VALUE);
-    device->printf_limit = value; // Only reported: output is never dropped.
-  } else if (limit == CU_LIMIT_MALLOC_HEAP_SIZE) {
-    CPU_REQUIRE(!is_fixed(limit), CUDA_ERROR_INVALID_VALUE);
-    CPU_REQUIRE(value <= total, CUDA_ERROR_OUT_OF_MEMORY);
-    cpu_memory_set_heap_limit(device->memory, value);
-  } else if (limit == CU_LIMIT_MAX_L2_FETCH_GRANULARITY) {
-    CPU_REQUIRE(value <= LARGEST_FETCH_BYTES, CUDA_ERROR_INVALID_VALUE);
-    cpu_current_context()->fetch_granularity = value;
-  } else if (limit != CU_LIMIT_PERSISTING_L2_CACHE_SIZE) { // A hint, cut down to what there is.
-    return CUDA_ERROR_UNSUPPORTED_LIMIT;
-  }
+  size_t total = 0; // User memory is never touched under a lock.
+  cpu_memory_usage(device->memory, ordinal, NULL, &total);
+  *bytes = total;
   return CUDA_SUCCESS;
 }

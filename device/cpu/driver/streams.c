@@ -25,11 +25,18 @@ static void free_event(G_GNUC_UNUSED CpuDevice *device, void *event) {
 
 static const CpuHandleType stream_type = {free_stream}, event_type = {free_event};
 
+// Gives NULL where it fails.
 static CUresult look_up(CpuDevice *device, CUstream handle, CpuStream **stream) {
-  *stream = cpu_queue_default_stream(device->queue, cpu_current_context(), handle);
-  if (!*stream && cpu_handle_is(device, &stream_type, handle))
+  *stream = NULL;
+  if (handle && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD) {
+    CPU_REQUIRE(cpu_handle_is(device, &stream_type, handle), CUDA_ERROR_INVALID_HANDLE);
     *stream = handle;
-  return *stream ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    return CUDA_SUCCESS;
+  }
+  CpuContext *context = NULL;
+  CPU_TRY(cpu_find_context(&context));
+  *stream = cpu_queue_default_stream(device->queue, context, handle);
+  return CUDA_SUCCESS;
 }
 
 CUresult cpu_find_stream(CpuDevice *device, CUstream handle, CpuStream **stream) {
@@ -54,11 +61,12 @@ CUresult cpu_synchronize(CpuDevice *device, CpuStream *stream) {
 }
 
 CUresult cpu_cuCtxSynchronize(void) {
-  CPU_ENTER();
-  return synchronize(device, cpu_current_context(), NULL);
+  CPU_ENTER_CONTEXT();
+  return synchronize(device, context, NULL);
 }
 
 CUresult cpu_cuCtxGetStreamPriorityRange(int *least, int *greatest) {
+  CPU_ENTER_CONTEXT();
   if (least)
     *least = 0;
   if (greatest)
@@ -67,10 +75,10 @@ CUresult cpu_cuCtxGetStreamPriorityRange(int *least, int *greatest) {
 }
 
 CUresult cpu_cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {
-  CPU_ENTER();
+  CPU_ENTER_CONTEXT();
   CPU_REQUIRE(stream && !(flags & ~CU_STREAM_NON_BLOCKING), CUDA_ERROR_INVALID_VALUE);
-  *stream = cpu_queue_add_stream(device->queue, cpu_current_context(), flags,
-                                 CLAMP(priority, GREATEST_PRIORITY, 0));
+  *stream =
+      cpu_queue_add_stream(device->queue, context, flags, CLAMP(priority, GREATEST_PRIORITY, 0));
   cpu_handle_add(device, &stream_type, *stream);
   return CUDA_SUCCESS;
 }
@@ -143,7 +151,7 @@ CUresult cpu_cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data) {
 }
 
 CUresult cpu_cuEventCreate(CUevent *event, unsigned flags) {
-  CPU_ENTER();
+  CPU_ENTER_CONTEXT();
   const unsigned known = CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS;
   CPU_REQUIRE(event && !(flags & ~known), CUDA_ERROR_INVALID_VALUE);
   CPU_REQUIRE(!(flags & CU_EVENT_INTERPROCESS) || flags & CU_EVENT_DISABLE_TIMING,

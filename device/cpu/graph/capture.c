@@ -89,8 +89,8 @@ static gboolean is_legacy(CUstream handle) { return !handle || handle == CU_STRE
 // Makes the handle the stream itself, and gives its place or NULL.
 static CUresult find_stream(CpuDevice *device, CUstream *stream, Place **place) {
   *place = NULL;
-  CPU_REQUIRE(cpu_find_stream(device, *stream, stream) != CUDA_ERROR_INVALID_HANDLE,
-              CUDA_ERROR_INVALID_HANDLE);
+  CUresult result = cpu_find_stream(device, *stream, stream);
+  CPU_REQUIRE(*stream, result); // Which it is even on a failed device.
   *place = g_hash_table_lookup(device->captures->places, *stream);
   return CUDA_SUCCESS;
 }

@@ -12,11 +12,11 @@
       return plain;                                                                                \
   } while (0)
 
-// A kernel or an event goes only into a stream of its own device. A graph's nodes are not held to
+// A kernel or an event goes only into a stream of its own context. A graph's nodes are not held to
 // that, which is why it is checked here.
-static CUresult check_same_device(const void *handle, CUstream stream) {
+static CUresult check_same_context(const void *handle, CUstream stream) {
   CPU_ENTER();
-  if (device->count == 1)
+  if (!device->has_several_contexts)
     return CUDA_SUCCESS;
   CUcontext context = NULL;
   CPU_TRY(cpu_cuStreamGetCtx(stream, &context));
@@ -25,7 +25,7 @@ static CUresult check_same_device(const void *handle, CUstream stream) {
 
 static CUresult launch(const CUlaunchConfig *config, CUfunction function, void **arguments,
                        void **extra) {
-  CPU_TRY(check_same_device(function, config->hStream));
+  CPU_TRY(check_same_context(function, config->hStream));
   UNLESS_CAPTURING(config->hStream, cpu_cuLaunchKernelEx(config, function, arguments, extra));
   CpuAction action;
   CPU_TRY(
@@ -190,7 +190,7 @@ CUresult cpu_capturing_cuStreamWaitEvent(CUstream stream, CUevent event, unsigne
 }
 
 CUresult cpu_capturing_cuEventRecord(CUevent event, CUstream stream) {
-  CPU_TRY(check_same_device(event, stream));
+  CPU_TRY(check_same_context(event, stream));
   UNLESS_CAPTURING(stream, (cpu_capture_forget(event), cpu_cuEventRecord(event, stream)));
   return cpu_capture_record(event, stream);
 }

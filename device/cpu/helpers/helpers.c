@@ -2,6 +2,7 @@
 #include "device/cpu/helpers/helpers.h"
 
 #include "device/cpu/context.h"
+#include "device/cpu/pages.h"
 #include <dlfcn.h>
 
 static void *find_sleef(const char *name) {
@@ -42,14 +43,34 @@ void cpu_trap(uint64_t context) {
                   "trap (from __trap(), a bad function pointer or unreachable code)");
 }
 
+static gsize heap_bytes(guint64 size) { return cpu_round_up(size, CPU_HEAP_ALIGNMENT); }
+
+static gboolean claim_heap(CpuContext *owner, gsize size) {
+  gsize used = owner->heap_used;
+  while (used + size <= owner->heap_limit)
+    if (atomic_compare_exchange_weak(&owner->heap_used, &used, used + size))
+      return TRUE;
+  return FALSE;
+}
+
 void *cpu_malloc(uint64_t context, uint64_t size) {
-  return (void *)cpu_memory_allocate(((CpuWorker *)context)->device->memory, CPU_MEMORY_HEAP,
-                                     MAX(size, 1));
+  CpuContext *owner = ((CpuWorker *)context)->work->context;
+  CpuAllocation wanted = {.size = MAX(size, 1), CPU_MEMORY_HEAP, .context = owner};
+  if (size > owner->heap_limit || !claim_heap(owner, heap_bytes(wanted.size)))
+    return NULL;
+  guint64 address = cpu_memory_allocate_as(owner->device->memory, wanted);
+  if (!address)
+    owner->heap_used -= heap_bytes(wanted.size);
+  return (void *)address;
 }
 
 void cpu_free(uint64_t context, void *pointer) {
   CpuWorker *worker = (CpuWorker *)context;
-  if (pointer && !cpu_memory_release(worker->device->memory, CPU_MEMORY_HEAP, (guint64)pointer))
+  CpuAllocation found;
+  if (cpu_memory_find(worker->device->memory, (guint64)pointer, &found) &&
+      cpu_memory_release(worker->device->memory, CPU_MEMORY_HEAP, (guint64)pointer))
+    found.context->heap_used -= heap_bytes(found.size);
+  else if (pointer)
     cpu_worker_fail(worker, CUDA_ERROR_LAUNCH_FAILED,
                     "free of %p, which is not from a kernel's malloc or has been freed", pointer);
 }

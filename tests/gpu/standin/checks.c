@@ -1,6 +1,8 @@
 // What the Driver API reference demands of particular calls' arguments and timing.
 #include "tests/gpu/standin/standin.h"
 
+#include "device/cpu/cpu.h"
+
 #define BACKEND cpu_driver()
 
 static gboolean is_zero(const void *bytes, gsize size) {
@@ -38,6 +40,18 @@ static CUresult get_uuid(CUuuid *uuid, CUdevice device) {
 
 static CUresult get_memory(size_t *bytes, CUdevice device) {
   return BACKEND->cuDeviceTotalMem_v2(bytes, standin_ordinal(device));
+}
+
+static CUresult set_flags(CUdevice device, unsigned flags) {
+  standin_require(!(flags & CU_CTX_MAP_HOST), "a primary context's flags include CU_CTX_MAP_HOST");
+  return BACKEND->cuDevicePrimaryCtxSetFlags_v2(standin_ordinal(device), flags);
+}
+
+static CUresult get_device(CUdevice *device) {
+  CUresult result = BACKEND->cuCtxGetDevice(device);
+  if (result == CUDA_SUCCESS)
+    *device += STANDIN_FIRST_DEVICE;
+  return result;
 }
 
 static CUresult get_default_pool(CUmemoryPool *pool, CUdevice device) {
@@ -168,6 +182,8 @@ const Driver standin_checked = {
     .cuDeviceGetAttribute = get_attribute,
     .cuDeviceGetUuid_v2 = get_uuid,
     .cuDeviceTotalMem_v2 = get_memory,
+    .cuDevicePrimaryCtxSetFlags_v2 = set_flags,
+    .cuCtxGetDevice = get_device,
     .cuDeviceGetDefaultMemPool = get_default_pool,
     .cuDeviceGetMemPool = get_pool,
     .cuMemPoolSetAccess = set_pool_access,

@@ -2,11 +2,11 @@
 // stopping, the current context, and that each handle is destroyed once, by the right call.
 #include "tests/gpu/standin/standin.h"
 
+#include "device/cpu/cpu.h"
 #include <stdio.h>
 #include <stdlib.h>
 
 Standin standin;
-static _Thread_local CUcontext current;
 
 void standin_require(gboolean condition, const char *format, ...) {
   if (condition)
@@ -56,6 +56,7 @@ static CUresult enter(const char *name) {
   standin_require(standin.is_initialized || g_str_equal(name, "cuInit") ||
                       g_str_equal(name, "cuDriverGetVersion"),
                   "%s before cuInit has succeeded", name);
+  cpu_enter(standin.backend);
   const char *failure = g_getenv("STANDIN_FAIL");
   gboolean fails = failure && g_str_has_prefix(failure, name) && failure[strlen(name)] == ':';
   return fails ? (CUresult)g_ascii_strtoll(failure + strlen(name) + 1, NULL, 10) : CUDA_SUCCESS;
@@ -88,46 +89,47 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
 }
 
 static gboolean is_retained(CUcontext context) {
-  return standin.backend && cpu_is_context(standin.backend, context) &&
-         standin.retains[context->ordinal] > 0;
+  return standin.backend && !cpu_check_context(standin.backend, context) &&
+         (context != cpu_context(standin.backend, context->ordinal) ||
+          standin.retains[context->ordinal] > 0);
 }
 
-CUresult cuCtxGetCurrent(CUcontext *context) {
-  ENTER();
-  *context = current;
-  return CUDA_SUCCESS;
+static void hold_backend(CUdevice device) {
+  if (standin.all_retains++ > 0)
+    return;
+  standin.backend = cpu_open(standin_capability(device), count_gpus(), NULL);
+  standin.live = g_hash_table_new(NULL, NULL);
+  standin.homes = g_hash_table_new(NULL, NULL);
+  standin.pending = g_hash_table_new(NULL, NULL);
+  cpu_enter(standin.backend);
 }
 
-CUresult cuCtxGetDevice(CUdevice *device) {
-  ENTER();
-  if (!is_retained(current))
-    return CUDA_ERROR_INVALID_CONTEXT;
-  *device = STANDIN_FIRST_DEVICE + current->ordinal;
-  return CUDA_SUCCESS;
+static gboolean has_gone_with_context(const void *handle) {
+  CUcontext home = standin.homes ? g_hash_table_lookup(standin.homes, handle) : NULL;
+  return home && home->is_destroyed;
 }
 
-CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags) {
-  ENTER();
-  enum { MAP_HOST = 0x08 };
-  standin_ordinal(device);
-  standin_require(!(flags & MAP_HOST), "a primary context's flags include CU_CTX_MAP_HOST");
-  return CUDA_SUCCESS;
+static void report_leak(void *handle, void *maker, G_GNUC_UNUSED void *data) {
+  standin_require(has_gone_with_context(handle), "what %s made is still there at the last release",
+                  (char *)maker);
+}
+
+static void release_backend(void) {
+  if (--standin.all_retains > 0)
+    return;
+  g_hash_table_foreach(standin.live, report_leak, NULL);
+  g_clear_pointer(&standin.live, g_hash_table_unref);
+  g_clear_pointer(&standin.homes, g_hash_table_unref);
+  g_clear_pointer(&standin.pending, g_hash_table_unref);
+  g_clear_pointer(&standin.backend, cpu_close);
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
   ENTER();
   standin.retains[standin_ordinal(device)]++;
-  if (standin.all_retains++ == 0) {
-    standin.backend = cpu_open(standin_capability(device), count_gpus(), NULL);
-    standin.live = g_hash_table_new(NULL, NULL);
-    standin.pending = g_hash_table_new(NULL, NULL);
-  }
+  hold_backend(device);
   *context = cpu_context(standin.backend, standin_ordinal(device));
   return CUDA_SUCCESS;
-}
-
-static void report_leak(G_GNUC_UNUSED void *handle, void *maker, G_GNUC_UNUSED void *data) {
-  standin_require(FALSE, "what %s made is still there at the last release", (char *)maker);
 }
 
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
@@ -136,17 +138,32 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
   standin_require(standin.retains[standin_ordinal(device)] ||
                       !cpu_context(standin.backend, standin_ordinal(device))->peers,
                   "peer access is still enabled at the last release");
-  if (--standin.all_retains > 0)
-    return CUDA_SUCCESS;
-  g_hash_table_foreach(standin.live, report_leak, NULL);
-  g_clear_pointer(&standin.live, g_hash_table_unref);
-  g_clear_pointer(&standin.pending, g_hash_table_unref);
-  g_clear_pointer(&standin.backend, cpu_close);
+  release_backend();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device) {
+  ENTER();
+  hold_backend(device);
+  CUresult result = cpu_create_context(context, flags, standin_ordinal(device));
+  if (result)
+    release_backend();
+  return result;
+}
+
+CUresult cuCtxCreate_v4(CUcontext *context, const void *wanted, unsigned flags, CUdevice device) {
+  return wanted ? CUDA_ERROR_NOT_SUPPORTED : cuCtxCreate_v2(context, flags, device);
+}
+
+CUresult cuCtxDestroy_v2(CUcontext context) {
+  ENTER();
+  standin_require(!cpu_destroy_context(context), "cuCtxDestroy of what cuCtxCreate did not give");
+  release_backend();
   return CUDA_SUCCESS;
 }
 
 __attribute__((destructor)) static void check_released(void) {
-  standin_require(standin.all_retains == 0, "the primary context was never released");
+  standin_require(standin.all_retains == 0, "a context was never released");
 }
 
 // Every entry point takes at most this many arguments, each in one word.
@@ -157,24 +174,25 @@ typedef CUresult (*Entry)(WORDS);
 
 static const struct {
   const char *maker, *destroyer;
+  gboolean is_contextless;
 } lives[] = {
     {"cuModuleLoadDataEx", "cuModuleUnload"},
     {"cuMemAlloc_v2", "cuMemFree_v2 cuMemFreeAsync"},
     {"cuMemAllocManaged", "cuMemFree_v2"},
-    {"cuMemAllocAsync", "cuMemFree_v2 cuMemFreeAsync"},
-    {"cuMemAllocFromPoolAsync", "cuMemFree_v2 cuMemFreeAsync"},
+    {"cuMemAllocAsync", "cuMemFree_v2 cuMemFreeAsync", TRUE},
+    {"cuMemAllocFromPoolAsync", "cuMemFree_v2 cuMemFreeAsync", TRUE},
     {"cuMemHostAlloc", "cuMemFreeHost"},
     {"cuMemHostRegister_v2", "cuMemHostUnregister"},
-    {"cuMemPoolCreate", "cuMemPoolDestroy"},
+    {"cuMemPoolCreate", "cuMemPoolDestroy", TRUE},
     {"cuStreamCreateWithPriority", "cuStreamDestroy_v2"},
     {"cuEventCreate", "cuEventDestroy_v2"},
     {"cuArray3DCreate_v2", "cuArrayDestroy"},
     {"cuTexObjectCreate", "cuTexObjectDestroy"},
     {"cuSurfObjectCreate", "cuSurfObjectDestroy"},
-    {"cuGraphCreate", "cuGraphDestroy"},
-    {"cuGraphClone", "cuGraphDestroy"},
-    {"cuStreamEndCapture", "cuGraphDestroy"},
-    {"cuGraphInstantiateWithFlags", "cuGraphExecDestroy"},
+    {"cuGraphCreate", "cuGraphDestroy", TRUE},
+    {"cuGraphClone", "cuGraphDestroy", TRUE},
+    {"cuStreamEndCapture", "cuGraphDestroy", TRUE},
+    {"cuGraphInstantiateWithFlags", "cuGraphExecDestroy", TRUE},
 };
 
 static void *made_handle(const char *maker, Word first, Word second) {
@@ -189,20 +207,34 @@ static void keep_accounts(const char *name, CUresult result, Word first, Word se
   const char *maker = standin.live ? g_hash_table_lookup(standin.live, (void *)first) : NULL;
   gboolean is_gone = result == CUDA_SUCCESS || result == CUDA_ERROR_LAUNCH_FAILED;
   for (gsize i = 0; i < G_N_ELEMENTS(lives); i++) {
-    if (result == CUDA_SUCCESS && g_str_equal(lives[i].maker, name))
-      g_hash_table_insert(standin.live, made_handle(name, first, second), (char *)lives[i].maker);
-    if (is_gone && maker == lives[i].maker && strstr(lives[i].destroyer, name))
+    if (result == CUDA_SUCCESS && g_str_equal(lives[i].maker, name)) {
+      void *handle = made_handle(name, first, second);
+      g_hash_table_insert(standin.live, handle, (char *)lives[i].maker);
+      g_hash_table_insert(standin.homes, handle,
+                          lives[i].is_contextless ? NULL : cpu_current_context());
+    }
+    if (is_gone && maker == lives[i].maker && strstr(lives[i].destroyer, name)) {
       g_hash_table_remove(standin.live, (void *)first);
+      g_hash_table_remove(standin.homes, (void *)first);
+    }
   }
 }
 
 static void check_context(const char *name, Word first) {
   STANDIN_LOCK();
-  if (g_str_equal(name, "cuCtxSetCurrent"))
-    current = (CUcontext)first;
-  else if (g_str_has_prefix(name, "cuDevice") || g_str_has_prefix(name, "cuDriver"))
+  static const char *const choose[] = {"cuCtxSetCurrent", "cuCtxPushCurrent_v2", NULL};
+  static const char *const ask[] = {"cuCtxGetCurrent", "cuCtxPopCurrent_v2", "cuCtxGetDevice",
+                                    "cuCtxGetId", NULL};
+  if (g_strv_contains(choose, name)) {
+    standin_require(!first || is_retained((CUcontext)first), "%s with no retained context", name);
+    return;
+  }
+  CUcontext current = cpu_current_context();
+  if (g_strv_contains(ask, name) || g_str_has_prefix(name, "cuDevice") ||
+      g_str_has_prefix(name, "cuDriver") || (current && current->is_destroyed))
     return;
   standin_require(is_retained(current), "%s with no retained context current on the thread", name);
+  standin_require(!has_gone_with_context((void *)first), "%s after its context's end", name);
   static const char *const in_own_context[] = {"cuModuleUnload", "cuTexObjectDestroy",
                                                "cuSurfObjectDestroy", "cuLaunchKernel", NULL};
   standin_require(!g_strv_contains(in_own_context, name) ||

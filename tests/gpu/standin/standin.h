@@ -22,9 +22,11 @@
 typedef struct {
   GRecMutex lock;
   gboolean is_initialized;
-  int retains[CPU_MAX_DEVICES], all_retains;
+  int retains[CPU_MAX_DEVICES];
+  int all_retains;     // With one for each context from cuCtxCreate.
   CpuDevice *backend;  // Its contexts are the GPUs'.
   GHashTable *live;    // Handle → the entry point that made it.
+  GHashTable *homes;   // Handle → the context that it goes with, if any.
   GHashTable *pending; // The functions launched since their context was last synchronised.
 } Standin;
 extern Standin standin;

@@ -1,0 +1,88 @@
+// The contexts that cells work in, on either kind of device. As in CUDA, work goes to the context
+// that is current on the thread, whoever made it so, and a thread that has none is given the first
+// device's primary one. Thread-safe.
+#pragma once
+#include "device/device.h"
+
+typedef enum {
+  CONTEXT_PRIMARY,
+  CONTEXT_CREATED, // By a cell, so the interpreter sees it end, and ends it at the latest.
+  // By a library or an embedding program, which may destroy it unseen. So it is touched only while
+  // it is current, and what is left in it at other times goes when it does.
+  CONTEXT_FOREIGN,
+} DeviceContextKind;
+
+// It lasts as long as the device, and stands for one context even if the driver reuses the handle.
+typedef struct {
+  DeviceContextKind kind;
+  int ordinal;
+  CUcontext handle;
+  unsigned long long id; // The driver's, for one that is not primary.
+} DeviceContext;
+
+// The device's table. Gives the thread a context if it has none, so ask again for each piece of
+// work.
+const Driver *device_driver(Device *device);
+// The same, for entries that need no context or are to fail without one.
+const Driver *device_enter(Device *device);
+
+// The thread's context. NULL if it has none, a destroyed one, or one on a GPU that cells do not
+// see.
+DeviceContext *device_context(Device *device);
+// The number of its device, or with none of the first.
+int device_current(Device *device);
+// The same as device_context for a thread that had this handle current.
+DeviceContext *device_find_context(Device *device, CUcontext handle);
+// Whether there is, or has been, more than one to choose from.
+gboolean device_has_several_contexts(const Device *device);
+
+// Makes sure that the device has its primary context, which on a GPU takes time and memory.
+CUresult device_start(Device *device, int ordinal);
+// NULL for a GPU that has not been started.
+DeviceContext *device_primary(Device *device, int ordinal);
+// As cudaSetDevice: starts the device, and puts its primary context in place of the thread's.
+CUresult device_select(Device *device, int ordinal);
+
+// Notes that a cell has just created the thread's context.
+void device_adopt_context(Device *device);
+// The latest of those that is still there, or NULL.
+DeviceContext *device_newest_created(Device *device);
+// As cuCtxDestroy. What was made in it has to be released first.
+CUresult device_destroy_context(Device *device, DeviceContext *context);
+
+// Until the end of the enclosing block, works in the context with this handle. Then the thread has
+// what it had before, even if that was none.
+#define DEVICE_USE(device, handle)                                                                 \
+  G_GNUC_UNUSED g_auto(DeviceUse) device_in_use = device_use(device, handle)
+typedef Device *DeviceUse; // NULL if there is nothing to undo.
+DeviceUse device_use(Device *device, CUcontext handle);
+void device_end_use(Device *device);
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(DeviceUse, device_end_use, NULL)
+
+// Runs the statement that follows in each context that may be touched, which is tour.context: the
+// primary ones, the created ones, and a foreign one that is current. Only the thread that runs
+// cells goes on tours. Others wait to create or destroy a context meanwhile.
+#define DEVICE_TOUR(tour, device)                                                                  \
+  for (g_auto(DeviceTour) tour = device_tour(device); device_tour_next(&(tour));)
+typedef struct {
+  DeviceContext *context;
+  Device *device;
+  DeviceContext *start;
+  guint step;
+  DeviceUse use;
+} DeviceTour;
+DeviceTour device_tour(Device *device);
+gboolean device_tour_next(DeviceTour *tour);
+void device_end_tour(DeviceTour *tour);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DeviceTour, device_end_tour)
+
+// Until the end of the enclosing block, lets this thread allocate while a stream is capturing.
+#define DEVICE_RELAX_CAPTURE(device)                                                               \
+  G_GNUC_UNUSED g_auto(DeviceCaptureMode) capture_mode = device_relax_capture(device)
+typedef struct {
+  const Driver *driver;
+  CUstreamCaptureMode earlier;
+} DeviceCaptureMode;
+DeviceCaptureMode device_relax_capture(Device *device);
+void device_restore_capture(DeviceCaptureMode *mode);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DeviceCaptureMode, device_restore_capture)
