@@ -23,5 +23,6 @@ target_precompile_headers(tandem_compiler PRIVATE
 target_link_libraries(tandem_compiler PRIVATE ${clang_archives} tandem_clang_llvm PkgConfig::GLIB)
 # At a fixed address nothing is relocated at start-up, and every checkpoint shares those pages.
 target_link_options(tandem_compiler PRIVATE -no-pie
+                    LINKER:--wrap=_ZN5clang12Preprocessor3LexERNS_5TokenE
                     LINKER:--wrap=_ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE
                     LINKER:--wrap=_ZN5clang4Sema36ActOnLambdaExpressionAfterIntroducerERNS_16LambdaIntroducerEPNS_5ScopeE)

@@ -31,8 +31,8 @@ FileID enter_text(Bridge &bridge, const std::string &text, StringRef directory,
   tokens[0].startToken();
   tokens[0].setKind(tok::eof);
   tokens[0].setLocation(start);
-  for (size_t i = 1; i <= peeked; i++)
-    preprocessor.Lex(tokens[i]);
+  llvm::copy(llvm::drop_begin(preprocessor.CachedTokens, preprocessor.CachedLexPos),
+             tokens.get() + 1);
   preprocessor.CachedTokens.clear();
   preprocessor.CachedLexPos = 0;
   preprocessor.ExitCachingLexMode();
