@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -84,8 +85,13 @@ int main(G_GNUC_UNUSED int count, char **words) {
     return serve_start_kernel(arguments.connection_file, words);
 
   // Off the heap, so that a restart can still read it when the heap has been overwritten.
-  static Unread unread;
-  Session session = {.command = words, .unread = &unread, .journal = -1};
+  Unread *unread =
+      mmap(NULL, sizeof *unread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (unread == MAP_FAILED) {
+    fprintf(stderr, "tandem: error: out of memory: the process is allowed too little to start\n");
+    return EXIT_USAGE;
+  }
+  Session session = {.command = words, .unread = unread, .journal = -1};
   TandemOptions options = {
       // Code for a named architecture can be made whatever GPU is here.
       .device = arguments.emits && arguments.arch ? "cpu" : arguments.device,

@@ -27,6 +27,11 @@ static _Thread_local Guard *current;
 
 Guard *guard_current(void) { return current; }
 
+gboolean guard_is_own_code(const void *address) {
+  extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _etext[];
+  return (const char *)address >= __ehdr_start && (const char *)address < _etext;
+}
+
 gintptr guard_trampoline(void *first, void *second, void *third, void *function);
 _Unwind_Reason_Code guard_personality(int version, _Unwind_Action actions,
                                       _Unwind_Exception_Class language,
@@ -96,6 +101,7 @@ static void describe_exception(struct _Unwind_Exception *exception, Ending *endi
   if (g_str_equal(type->name, "St9bad_alloc")) {
     g_strlcpy(ending->cause, "out of memory: uncaught exception of type std::bad_alloc",
               sizeof ending->cause);
+    ending->gave_up = TRUE;
     __cxa_end_catch();
     return;
   }

@@ -20,12 +20,16 @@ typedef struct {
   gboolean is_abrupt;   // It was cut short inside a library, which may hold a lock.
   gboolean is_hopeless; // If so, that library was the interpreter's own, or the driver.
   gboolean broke_heap;
+  gboolean gave_up; // It ended as code does that has run out of memory: bad_alloc, abort or trap.
   void *frames[48]; // Where it was, innermost first: an address in each instruction.
   int frame_count;
 } Ending;
 
 // Calls function(first, second, third).
 void guard_call(void *function, void *first, void *second, void *third, Ending *ending);
+
+// Whether this is in the interpreter's own code, which includes LLVM's.
+gboolean guard_is_own_code(const void *address);
 
 // These end the innermost guarded call of this thread. They return only if there is none.
 void guard_exit(int status);

@@ -97,6 +97,7 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
   ending->is_bad_access = g_str_equal(ending->cause, "segmentation fault") &&
                           info->si_code != SI_KERNEL && info->si_code > 0;
   ending->address = info->si_addr;
+  ending->gave_up = signal == SIGABRT || signal == SIGTRAP;
   ending->is_abrupt = TRUE;
   guard->is_tracing = TRUE;
   if (ending->is_bad_access && (greg_t)info->si_addr == registers[REG_RIP]) {
@@ -117,11 +118,6 @@ typedef struct {
   void **return_slot; // Holds the address at which user code goes on.
 } Survey;
 
-static gboolean is_in_this_library(const char *address) {
-  extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _etext[];
-  return address >= __ehdr_start && address < _etext;
-}
-
 static _Unwind_Reason_Code survey_frame(struct _Unwind_Context *context, void *data) {
   Survey *survey = data;
   int is_interrupted = 0;
@@ -137,7 +133,7 @@ static _Unwind_Reason_Code survey_frame(struct _Unwind_Context *context, void *d
       survey->is_whole = FALSE;
     return _URC_END_OF_STACK;
   }
-  survey->in_interpreter |= is_in_this_library(address);
+  survey->in_interpreter |= guard_is_own_code(address);
   return _URC_NO_REASON;
 }
 

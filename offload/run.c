@@ -37,6 +37,20 @@ static void report_failure(TandemInterpreter *self, const Ending *ending, const 
     call_fail(self, place, "%s: invalid memory access at %p", ending->cause, ending->address);
 }
 
+// Whether user code had called the interpreter, which then never returned, and may hold its locks.
+// The innermost frames are those of the handler that made the list.
+static gboolean ended_in_interpreter(TandemInterpreter *self, const Ending *ending) {
+  int i = 0;
+  while (i < ending->frame_count && guard_is_own_code(ending->frames[i]))
+    i++;
+  for (guint64 offset = 0;
+       i < ending->frame_count && !executor_object_at(self->executor, ending->frames[i], &offset);
+       i++)
+    if (guard_is_own_code(ending->frames[i]))
+      return TRUE;
+  return FALSE;
+}
+
 static void report_ending(TandemInterpreter *self, const Ending *ending, const char *place) {
   if (ending->kind == ENDING_EXITED) {
     call_set_status(self, TANDEM_EXITED);
@@ -48,6 +62,8 @@ static void report_ending(TandemInterpreter *self, const Ending *ending, const c
   } else if (ending->broke_heap ||
              (ending->is_abrupt && self->watch && !signals_heap_works(self->watch))) {
     call_give_up(self, "the heap is corrupted, most likely by a write outside an allocation");
+  } else if (ending->gave_up && ended_in_interpreter(self, ending)) {
+    call_give_up(self, "Tandem ran out of memory, or failed, in a call that the cell made");
   } else {
     report_failure(self, ending, place);
   }

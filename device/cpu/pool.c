@@ -132,7 +132,8 @@ static gboolean start_thread(CpuPool *pool) {
 
 // With no thread at all, the work can only fail.
 static void abandon_ready_work(CpuPool *pool) {
-  cpu_fail(pool->device, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, NULL, "cannot start a thread");
+  cpu_fail(pool->device, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, NULL,
+           "cannot start a thread, for want of memory or under a limit on processes");
   for (GList *link = NULL; (link = g_queue_pop_head_link(&pool->ready));)
     pool->on_finished(link->data, pool->data);
 }

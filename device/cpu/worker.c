@@ -66,7 +66,8 @@ void cpu_worker_fail(CpuWorker *worker, CUresult code, const char *format, ...) 
 
 void cpu_handle_fault(int signal, siginfo_t *info, void *context) {
   CpuWorker *worker = cpu_current_worker();
-  if (!worker || !worker->kernel || signal == SIGABRT)
+  // A helper that is out of memory ends in those two, perhaps with a lock held.
+  if (!worker || !worker->kernel || signal == SIGABRT || signal == SIGTRAP)
     return;
   const ucontext_t *interrupted = context;
   worker->fault.signal = signal;

@@ -88,6 +88,24 @@ write(ends[1], "x", 1) < 0 && errno == EPIPE
             self.assertIn("out of memory", errors)
 
     @needs_limits
+    def test_running_out_inside_a_runtime_call_or_a_kernel_leaves_no_lock_held(self):
+        start = """
+        __global__ void small(int n) { while (n--) malloc(1); }
+        __global__ void unbuilt(float *p) { *p = sinf(*p); }
+        void *volatile kept;
+        small<<<1, 32>>>(1);
+        """
+        uses = ["unbuilt<<<1, 1>>>(nullptr);", "small<<<1, 32>>>(1 << 20); cudaDeviceSynchronize();"]
+        uses += ["for (cudaStream_t s;;) cudaStreamCreate(&s);"]
+        for use in uses:
+            with self.subTest(use):
+                code = f"{start}{{ while ((kept = malloc(4000))); {use} }}\n{KERNEL}"
+                cap = limit(resource.RLIMIT_DATA, 300 << 20)
+                out, errors, _ = self.attempt(code, preexec_fn=cap)
+                self.assertEqual(out, "(int) 31\n")
+                self.assertRegex(errors, "tandem: error: .*out of memory")
+
+    @needs_limits
     def test_a_cap_on_addresses_is_kept_to(self):
         outcome = self.attempt(KERNEL, preexec_fn=limit(resource.RLIMIT_AS, 8 << 30))
         self.assertEqual(outcome, ("(int) 31\n", "", 0))

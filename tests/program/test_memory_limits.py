@@ -75,3 +75,12 @@ class MemoryLimits(ProgramTest):
                 cells = "void *host = malloc(1 << 30);\nfill(1 << 24);\nint later() { return 1; }\n"
                 got = self.filled(cells + "later();", limit, 3 * GIB)
                 self.assertTrue(GIB // 2 < got < 2 * GIB, got)
+
+    @unittest.skipIf(is_sanitized(), "the sanitizer maps terabytes")
+    def test_a_cap_too_low_to_start_under_is_named(self):
+        def apply():
+            resource.setrlimit(resource.RLIMIT_DATA, (32 << 20, 32 << 20))
+
+        process = self.start(preexec_fn=apply, text=True, stderr=subprocess.PIPE)
+        self.assertIn("out of memory", process.communicate(timeout=PATIENCE_SECONDS)[1])
+        self.assertEqual(process.returncode, 2)
