@@ -4,6 +4,7 @@
 #include "host/guard.h"
 
 #include "ir/ir.h"
+#include "ir/progress.h"
 #include <stdio.h>
 #include <unwind.h>
 
@@ -138,7 +139,7 @@ static void unlock_stream(FILE *stream) {
   funlockfile(stream);
 }
 
-void guard_call(void *function, void *first, void *second, void *third, Ending *ending) {
+static void call(void *function, void *first, void *second, void *third, Ending *ending) {
   *ending = (Ending){.kind = ENDING_RETURNED};
   Guard guard = {.ending = ending, .outer = current};
   if (sigsetjmp(guard.resume, TRUE) == 0) {
@@ -153,6 +154,14 @@ void guard_call(void *function, void *first, void *second, void *third, Ending *
     __cxa_guard_abort(ended->statics[i]);
   unlock_stream(stdout);
   unlock_stream(stderr);
+}
+
+void guard_call(void *function, void *first, void *second, void *third, Ending *ending) {
+  guint depth = progress_depth();
+  call(function, first, second, third, ending);
+  ending->broke_build = progress_depth() != depth;
+  if (ending->broke_build)
+    ending->kind = ENDING_FAILED;
 }
 
 void guard_exit(int status) {

@@ -18,6 +18,7 @@ struct Progress {
 // Code is built far below the interpreter, inside calls that the user's code makes.
 static _Thread_local Progress *attached;
 static _Thread_local ProgressObserver *observing;
+static _Thread_local guint scopes_entered;
 static int scopes_open;
 
 static void *tick(void *data) {
@@ -76,6 +77,7 @@ gboolean progress_is_timed(void) { return observing != NULL; }
 ProgressScope progress_enter(void) {
   if (observing && observing->depth++ == 0)
     observing->notify(TRUE, observing->data);
+  scopes_entered++;
   g_atomic_int_inc(&scopes_open);
   Progress *progress = attached;
   if (progress) {
@@ -99,11 +101,14 @@ static void leave_meter(Progress *progress) {
 }
 
 void progress_leave(ProgressScope *scope) {
+  scopes_entered--;
   g_atomic_int_add(&scopes_open, -1);
   if (scope->progress)
     leave_meter(scope->progress);
   if (observing && --observing->depth == 0)
     observing->notify(FALSE, observing->data);
 }
+
+guint progress_depth(void) { return scopes_entered; }
 
 gboolean progress_is_compiling(void) { return g_atomic_int_get(&scopes_open) > 0; }

@@ -33,5 +33,7 @@ void progress_observe(ProgressObserver *observer);
 // Whether this thread has one. What it launches should then be built at its best from the start.
 gboolean progress_is_timed(void);
 
+// How many such blocks this thread is in, counting any that it was thrown out of.
+guint progress_depth(void);
 // Whether any thread is compiling. Async-signal-safe.
 gboolean progress_is_compiling(void);

@@ -62,7 +62,7 @@ static void report_ending(TandemInterpreter *self, const Ending *ending, const c
   } else if (ending->broke_heap ||
              (ending->is_abrupt && self->watch && !signals_heap_works(self->watch))) {
     call_give_up(self, "the heap is corrupted, most likely by a write outside an allocation");
-  } else if (ending->gave_up && ended_in_interpreter(self, ending)) {
+  } else if (ending->broke_build || (ending->gave_up && ended_in_interpreter(self, ending))) {
     call_give_up(self, "Tandem ran out of memory, or failed, in a call that the cell made");
   } else {
     report_failure(self, ending, place);
