@@ -32,6 +32,9 @@ gboolean call_begin(TandemInterpreter *self) {
   if (self->options->catch_signals)
     self->watch =
         signals_begin(&(SignalHooks){device_handle_fault, on_interrupt, is_user_code, self});
+  // A cell can use the Driver API at once, on whichever thread it runs.
+  if (self->device)
+    device_driver(self->device);
   plugins_catch_up(self);
   return TRUE;
 }

@@ -127,12 +127,23 @@ static cudaError_t cudaDeviceGetLimit(size_t *value, CUlimit limit) {
   return RUNTIME_DRIVER(cuCtxGetLimit, value, limit);
 }
 
+static gboolean was_set_by_earlier_cell(Runtime *runtime, const RuntimeLimit *limit) {
+  RUNTIME_LOCK(runtime);
+  for (guint i = 0; i < runtime->limits->len; i++) {
+    const RuntimeLimit *oldest = &g_array_index(runtime->limits, RuntimeLimit, i);
+    if (oldest->context == limit->context && oldest->limit == limit->limit)
+      return oldest->cell != limit->cell;
+  }
+  return FALSE;
+}
+
 static cudaError_t cudaDeviceSetLimit(CUlimit limit, size_t value) {
   Runtime *runtime = runtime_current();
-  RuntimeLimit earlier = {runtime_context(), limit};
+  RuntimeLimit earlier = {runtime_context(), limit, .cell = g_atomic_int_get(&runtime->cell)};
   RUNTIME_TRY(cudaDeviceGetLimit(&earlier.value, limit));
-  // A GPU refuses some limits once a kernel has relied on them, even to leave them as they are.
-  if (earlier.value == value)
+  // Some limits are refused once a kernel has relied on them, even to leave them as they are. That
+  // must not keep a cell from being run again.
+  if (earlier.value == value && was_set_by_earlier_cell(runtime, &earlier))
     return cudaSuccess;
   CUresult result = runtime->driver->cuCtxSetLimit(limit, value);
   gboolean is_heap = limit == CU_LIMIT_MALLOC_HEAP_SIZE;

@@ -164,6 +164,7 @@ gboolean runtime_finish_cell(Runtime *runtime, GError **error) {
   gboolean is_sound = finish_devices(runtime, error);
   if (is_sound && (cell_failure || uncleared))
     error_set(error, "%s", cell_failure ? cell_failure : uncleared->message);
+  g_atomic_int_inc(&runtime->cell);
   runtime_unpin_kernels(runtime);
   if (!runtime_is_capturing(runtime))
     device_program_sweep(runtime->program);

@@ -26,6 +26,7 @@ typedef struct {
   const DeviceContext *context;
   CUlimit limit;
   size_t value;
+  guint cell; // Which set it.
 } RuntimeLimit;
 
 struct Runtime {
@@ -61,6 +62,7 @@ struct Runtime {
   const char *last_kernels[DEVICE_MAX_COUNT]; // The latest to be used in this cell. Atomic.
   cudaError_t (*library_error)(void); // libcudart's cudaGetLastError, once that is loaded. Atomic.
   GArray *limits;                     // Of RuntimeLimits, oldest first.
+  guint cell;                         // How many have ended. Atomic.
   gboolean is_lost;
   gboolean has_set_flags[DEVICE_MAX_COUNT]; // Atomic.
 };

@@ -2,6 +2,7 @@
 #include "session.h"
 
 #include <fstream>
+#include <thread>
 
 using testing::ElementsAreArray;
 using testing::HasSubstr;
@@ -164,6 +165,17 @@ TEST_F(Lifecycle, TwoInterpretersGoInEitherOrder) {
     sessions[doomed].destroy();
     EXPECT_EQ(sessions[1 - doomed].run(read), "(int) " + std::to_string(2 - doomed) + "\n");
   }
+}
+
+TEST_F(Lifecycle, EachInterpreterAndThreadHasItsOwnContext) {
+  Session one, other;
+  const std::string start = "#include <cuda.h>\nunsigned flags = 7; CUcontext made;\n";
+  const char *ask = "flags = 7; cuCtxGetFlags(&flags); flags";
+  other.run(start);
+  one.run(start + "cuCtxCreate(&made, nullptr, CU_CTX_SCHED_YIELD, 0);");
+  EXPECT_EQ(other.run(ask), "(unsigned int) 0\n");
+  EXPECT_EQ(one.run(ask), "(unsigned int) 2\n");
+  std::thread([&] { EXPECT_EQ(one.run(ask), "(unsigned int) 0\n"); }).join();
 }
 
 TEST_F(Lifecycle, AHundredRoundsLeaveNothing) {

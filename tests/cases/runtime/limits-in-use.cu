@@ -21,6 +21,7 @@ int main() {
   resize(21 << 20);
   take<<<1, 1>>>(place);
   resize(22 << 20);
+  resize(21 << 20);
   cudaDeviceReset();
   resize(23 << 20);
 }
