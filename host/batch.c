@@ -34,7 +34,6 @@ static void set_linkage(Executor *executor, LLVMModuleRef module, const IrDefini
     return;
   }
   split_from_stub(function);
-  LLVMSetSection(function, "");
   LLVMSetLinkage(function, is_exported ? LLVMExternalLinkage : LLVMInternalLinkage);
 }
 

@@ -9,6 +9,7 @@
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Object.h>
 #include <llvm-c/Target.h>
+#include <signal.h>
 
 #define ADDRESS_MARK ".at."
 
@@ -19,6 +20,8 @@
   X(__truncsfhf2) X(__truncdfhf2) X(__truncsfbf2) X(__truncdfbf2) X(__powisf2) X(__powidf2)
 #define DECLARE(name) void name##_support(void) __asm__(#name);
 SUPPORT_FUNCTIONS(DECLARE)
+
+const void *find_frame_description(void *address, void *bases) __asm__("_Unwind_Find_FDE");
 
 struct NativeJit {
   LLVMOrcLLJITRef orc;
@@ -164,6 +167,13 @@ static gboolean name_symbols(NativeJit *jit, LLVMModuleRef module, NativeResolve
   return TRUE;
 }
 
+// Addresses are traced to code by the one section, and a cold function would be given another.
+static void gather_text(LLVMModuleRef module) {
+  IR_EACH_FUNCTION (function, module)
+    if (!LLVMIsDeclaration(function))
+      LLVMSetSection(function, ".text");
+}
+
 // Works out where the text section went from where one of its functions did.
 static void find_text(NativeCode *code, const char *symbol, guint64 address) {
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
@@ -206,6 +216,20 @@ static gboolean link_object(NativeJit *jit, NativeCode *code, GBytes *object, GH
   return TRUE;
 }
 
+// Ctrl-C's handler unwinds, and may have interrupted malloc. But libgcc allocates when it first
+// searches a new object's tables, so they are all searched, for an address in none, before it can.
+static gboolean link_unwindable(NativeJit *jit, NativeCode *code, GBytes *object,
+                                GHashTable *exports, GError **error) {
+  sigset_t interrupt, earlier;
+  sigemptyset(&interrupt);
+  sigaddset(&interrupt, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &interrupt, &earlier);
+  gboolean is_linked = link_object(jit, code, object, exports, error);
+  find_frame_description(NULL, (void *[3]){NULL});
+  pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+  return is_linked;
+}
+
 static void announce(NativeCode *code, LLVMModuleRef module) {
   size_t length = 0;
   code->is_known_to_perf =
@@ -220,6 +244,7 @@ NativeCode *native_jit_load(NativeJit *jit, LLVMModuleRef module, int level, Nat
   g_autoptr(GHashTable) exports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   if (!start_orc(jit, error) || !name_symbols(jit, module, resolve, data, exports, error))
     return NULL;
+  gather_text(module);
   g_autoptr(GBytes) object = ir_emit(module, machine, LLVMObjectFile, error);
   if (!object)
     return NULL;
@@ -227,7 +252,7 @@ NativeCode *native_jit_load(NativeJit *jit, LLVMModuleRef module, int level, Nat
   code->object = g_bytes_ref(object);
   code->tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit->orc));
   code->exports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  if (!link_object(jit, code, object, exports, error))
+  if (!link_unwindable(jit, code, object, exports, error))
     g_clear_pointer(&code, native_code_free);
   else if (code->text)
     announce(code, module);
