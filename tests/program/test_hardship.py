@@ -95,7 +95,10 @@ write(ends[1], "x", 1) < 0 && errno == EPIPE
         void *volatile kept;
         small<<<1, 32>>>(1);
         """
-        uses = ["unbuilt<<<1, 1>>>(nullptr);", "small<<<1, 32>>>(1 << 20); cudaDeviceSynchronize();"]
+        uses = [
+            "unbuilt<<<1, 1>>>(nullptr);",
+            "small<<<1, 32>>>(1 << 20); cudaDeviceSynchronize();",
+        ]
         uses += ["for (cudaStream_t s;;) cudaStreamCreate(&s);"]
         for use in uses:
             with self.subTest(use):
