@@ -68,5 +68,5 @@ void program_retire_storage(Residence *residence, const IrDefinition *definition
 void program_retire_kernels(Residence *residence, IrUnit *unit);
 // Waits for the current context. Unless forced, a kernel that someone holds is left for later.
 void program_unload_dead_kernels(DeviceProgram *program, gboolean force);
-// Leaves its module alone.
-void program_free_kernel(void *kernel);
+// A GDestroyNotify for a DeviceKernel. It leaves the module alone.
+void program_free_kernel(void *data);

@@ -8,9 +8,10 @@ static int count_devices(void) { return device_count(runtime_current()->device);
 cudaError_t runtime_check_device(int ordinal) {
   if (ordinal >= 0 && ordinal < count_devices())
     return cudaSuccess;
-  return runtime_fail(
-      cudaErrorInvalidDevice, "there is no device %d: cells see %d%s", ordinal, count_devices(),
-      device_is_gpu(runtime_current()->device) ? "" : " (--cpu-devices gives more)");
+  runtime_fail(cudaErrorInvalidDevice, "there is no device %d: cells see %d%s", ordinal,
+               count_devices(),
+               device_is_gpu(runtime_current()->device) ? "" : " (--cpu-devices gives more)");
+  return cudaErrorInvalidDevice;
 }
 
 cudaError_t runtime_start_device(int ordinal) {

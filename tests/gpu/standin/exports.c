@@ -89,7 +89,7 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
 }
 
 static gboolean is_retained(CUcontext context) {
-  return standin.backend && !cpu_check_context(standin.backend, context) &&
+  return context && standin.backend && !cpu_check_context(standin.backend, context) &&
          (context != cpu_context(standin.backend, context->ordinal) ||
           standin.retains[context->ordinal] > 0);
 }
