@@ -9,7 +9,8 @@ install(DIRECTORY headers DESTINATION lib/tandem PATTERN driver_api_types.h EXCL
 # In the source tree this one is a link to the library's own declarations.
 install(FILES device/driver_types.h DESTINATION lib/tandem/headers/builtin/tandem
   RENAME driver_api_types.h)
-install(DIRECTORY ${clang_headers} DESTINATION lib/tandem/clang)
+# Conda's omp.h is a link out of the folder, and cells get Tandem's own.
+install(DIRECTORY ${clang_headers} DESTINATION lib/tandem/clang PATTERN omp.h EXCLUDE)
 if(CONDA_HEADERS)
   install(DIRECTORY ${CONDA_SYSROOT}/usr/include DESTINATION lib/tandem/system/usr)
   install(DIRECTORY ${CONDA_HEADERS}/include/c++ DESTINATION lib/tandem/system/${gcc_folder}/include)
