@@ -25,6 +25,7 @@ dependencies:
   - pkg-config
   - sleef
   - sysroot_linux-64=2.34
+  - xz
   - zeromq
   - zlib
   - zstd
