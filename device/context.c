@@ -47,7 +47,7 @@ CUresult device_select(Device *device, int ordinal) {
   return result ? result : device_enter(device)->cuCtxSetCurrent(device->primaries[ordinal].handle);
 }
 
-static CUcontext current_handle(Device *device) {
+CUcontext device_context_handle(Device *device) {
   CUcontext handle = NULL;
   device_enter(device)->cuCtxGetCurrent(&handle);
   return handle;
@@ -80,7 +80,7 @@ static DeviceContext *meet(Device *device, CUcontext handle, unsigned long long 
 }
 
 static DeviceContext *identify(Device *device, gboolean *is_destroyed) {
-  CUcontext handle = current_handle(device);
+  CUcontext handle = device_context_handle(device);
   DeviceContext *context = find_primary(device, handle);
   if (context || !handle)
     return context;
@@ -97,11 +97,17 @@ static DeviceContext *identify(Device *device, gboolean *is_destroyed) {
 
 DeviceContext *device_context(Device *device) { return identify(device, &(gboolean){FALSE}); }
 
-const Driver *device_driver(Device *device) {
+DeviceContext *device_ensure_context(Device *device) {
   gboolean is_destroyed = FALSE;
+  DeviceContext *context = identify(device, &is_destroyed);
+  if (context || is_destroyed)
+    return context;
+  return device_select(device, device->first) ? NULL : device_primary(device, device->first);
+}
+
+const Driver *device_driver(Device *device) {
   // This fails only where the entry that is called next will fail in the same way.
-  if (!identify(device, &is_destroyed) && !is_destroyed)
-    device_select(device, device->first);
+  device_ensure_context(device);
   return device->driver;
 }
 
@@ -115,7 +121,7 @@ DeviceContext *device_find_context(Device *device, CUcontext handle) {
   if (primary || !handle)
     return primary;
   DEVICE_USE(device, handle);
-  return current_handle(device) == handle ? device_context(device) : NULL;
+  return device_context_handle(device) == handle ? device_context(device) : NULL;
 }
 
 gboolean device_has_several_contexts(const Device *device) {
@@ -145,8 +151,9 @@ CUresult device_destroy_context(Device *device, DeviceContext *context) {
 }
 
 DeviceUse device_use(Device *device, CUcontext handle) {
-  return handle == current_handle(device) || device->driver->cuCtxPushCurrent_v2(handle) ? NULL
-                                                                                         : device;
+  return handle == device_context_handle(device) || device->driver->cuCtxPushCurrent_v2(handle)
+             ? NULL
+             : device;
 }
 
 void device_end_use(Device *device) {

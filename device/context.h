@@ -29,7 +29,11 @@ const Driver *device_enter(Device *device);
 // The thread's context. NULL if it has none, a destroyed one, or one on a GPU that cells do not
 // see.
 DeviceContext *device_context(Device *device);
-// The number of its device, or with none of the first.
+// The same, but first it is given one as by device_driver.
+DeviceContext *device_ensure_context(Device *device);
+// What cuCtxGetCurrent gives, whatever that stands for.
+CUcontext device_context_handle(Device *device);
+// The number of the context's device, or with none of the first.
 int device_current(Device *device);
 // The same as device_context for a thread that had this handle current.
 DeviceContext *device_find_context(Device *device, CUcontext handle);

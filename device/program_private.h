@@ -41,8 +41,7 @@ struct DeviceProgram {
 // The context's, which is made if it has none.
 Residence *program_residence_in(DeviceProgram *program, const DeviceContext *context);
 static inline Residence *program_residence(DeviceProgram *program) {
-  device_driver(program->device);
-  return program_residence_in(program, device_context(program->device));
+  return program_residence_in(program, device_ensure_context(program->device));
 }
 
 // Frees it without the driver's help, so what is still loaded is left to go with its context.

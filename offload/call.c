@@ -34,16 +34,17 @@ gboolean call_begin(TandemInterpreter *self) {
         signals_begin(&(SignalHooks){device_handle_fault, on_interrupt, is_user_code, self});
   // A cell can use the Driver API at once, on whichever thread it runs.
   if (self->device)
-    device_driver(self->device);
+    device_ensure_context(self->device);
   plugins_catch_up(self);
   return TRUE;
 }
 
 gboolean call_take_interrupt(TandemInterpreter *self) {
   eventfd_t count = 0;
-  if (!self->watch || eventfd_read(self->interrupt, &count) != 0)
+  if (!self->options->catch_signals || eventfd_read(self->interrupt, &count) != 0)
     return FALSE;
-  signals_calm(self->watch);
+  if (self->watch)
+    signals_calm(self->watch);
   self->result.was_interrupted = TRUE;
   return TRUE;
 }
@@ -52,17 +53,16 @@ gboolean call_is_interrupted(const TandemInterpreter *self) {
   return self->watch && poll(&(struct pollfd){self->interrupt, POLLIN}, 1, 0) != 0;
 }
 
-const TandemResult *call_end(TandemInterpreter *self) {
-  // An interrupt that came when no user code was running has still stopped the device.
+// An interrupt that came when no user code was running has still stopped the device.
+static void settle_interrupt(TandemInterpreter *self) {
   if (self->result.status != TANDEM_FATAL && call_take_interrupt(self))
     runtime_finish_cell(self->runtime, NULL);
+}
+
+const TandemResult *call_end(TandemInterpreter *self) {
+  settle_interrupt(self);
   g_clear_pointer(&self->watch, signals_end);
-  // One that came even later belongs to this call too, not to the next.
-  eventfd_t count = 0;
-  if (self->result.status != TANDEM_FATAL && eventfd_read(self->interrupt, &count) == 0) {
-    self->result.was_interrupted = TRUE;
-    runtime_finish_cell(self->runtime, NULL);
-  }
+  settle_interrupt(self); // One that came even later belongs to this call too, not to the next.
   progress_attach(self->outer_progress);
   self->is_busy = FALSE;
   return tandem_result(self);

@@ -33,6 +33,8 @@ CUresult cpu_set_context_flags(unsigned flags);
 void cpu_reset_context(CUcontext context);
 // Waits for the current context as cuCtxSynchronize does, but leaves captures as they are.
 CUresult cpu_drain(void);
+// Whether the calling thread is one of the device's own, which may not wait for it.
+gboolean cpu_is_in_callback(void);
 // Such as "CPU device (8 threads, AVX2)".
 const char *cpu_name(const CpuDevice *device);
 

@@ -15,6 +15,8 @@ CpuDevice *cpu_current_device(void) { return current.device; }
 
 CpuWorker *cpu_current_worker(void) { return current.worker; }
 
+gboolean cpu_is_in_callback(void) { return current.worker != NULL; }
+
 void cpu_set_current_worker(CpuWorker *worker) { current.worker = worker; }
 
 static CpuFrame *top_frame(void) {

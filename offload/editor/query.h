@@ -16,8 +16,8 @@ typedef struct {
   gsize count;
 } QueryNames;
 
-// The word is from start to cursor. code must
-// have no commands in it. NULL if the compiler did not answer.
+// The word is from start to cursor. code must have no commands in it. NULL if the compiler did not
+// answer.
 QueryNames *query_names(TandemInterpreter *self, const char *code, gsize start, gsize cursor,
                         CompilerGoal goal);
 void query_names_free(QueryNames *names);

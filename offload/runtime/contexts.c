@@ -65,20 +65,14 @@ CUresult runtime_destroy_context(Runtime *runtime, DeviceContext *context) {
   return device_destroy_context(runtime->device, context);
 }
 
-// Whether this is a callback, which may not wait for the device.
-static gboolean is_in_callback(const DeviceContext *context) {
-  DEVICE_USE(DEVICE, context->handle);
-  return !device_is_gpu(DEVICE) && cpu_drain() == CUDA_ERROR_NOT_PERMITTED;
-}
-
 static CUresult cuCtxDestroy_v2(CUcontext handle) {
   DeviceContext *context = device_find_context(DEVICE, handle);
   if (!context && device_is_gpu(DEVICE))
     return FORWARD(cuCtxDestroy_v2, handle);
   if (!context || context->kind == CONTEXT_PRIMARY)
     return handle ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE;
-  return is_in_callback(context) ? CUDA_ERROR_NOT_PERMITTED
-                                 : runtime_destroy_context(runtime_current(), context);
+  return cpu_is_in_callback() ? CUDA_ERROR_NOT_PERMITTED
+                              : runtime_destroy_context(runtime_current(), context);
 }
 
 static CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {

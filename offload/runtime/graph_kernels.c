@@ -42,9 +42,9 @@ static GPtrArray *list_captures(Runtime *runtime) {
 }
 
 static gboolean is_in_another_context(Runtime *runtime, CUstream stream) {
-  CUcontext owner = NULL, current = NULL;
-  runtime->driver->cuCtxGetCurrent(&current);
-  return !runtime->driver->cuStreamGetCtx(stream, &owner) && owner != current;
+  CUcontext owner = NULL;
+  return !runtime->driver->cuStreamGetCtx(stream, &owner) &&
+         owner != device_context_handle(runtime->device);
 }
 
 void runtime_abandon_captures(Runtime *runtime, CUstream stream) {

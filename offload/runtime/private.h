@@ -135,9 +135,7 @@ static inline DeviceContext *runtime_context(void) {
   return device_context(runtime_current()->device);
 }
 static inline CUcontext runtime_context_handle(void) {
-  CUcontext handle = NULL;
-  runtime_current()->driver->cuCtxGetCurrent(&handle);
-  return handle;
+  return device_context_handle(runtime_current()->device);
 }
 // Whether the context's flags ask the host to wait for every blocking copy.
 gboolean runtime_syncs_copies(void);

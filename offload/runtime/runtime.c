@@ -34,6 +34,7 @@ Runtime *runtime_new(Device *device, DeviceProgram *program, const char *toolkit
 }
 
 void runtime_free(Runtime *runtime) {
+  // Graphs go with the primary contexts, before any context whose kernels they may hold.
   DEVICE_TOUR (tour, runtime->device)
     runtime_release_all(runtime, tour.context, TRUE);
   DeviceContext *context = NULL;

@@ -31,7 +31,7 @@ _Thread_local const RuntimeCall *runtime_call;
 __attribute__((used, visibility("hidden"))) void *trampoline_enter(const RuntimeCall *call) {
   runtime_call = call;
   if (call->needs_context)
-    device_driver(call->device);
+    device_ensure_context(call->device);
   else
     device_enter(call->device);
   return call->function;

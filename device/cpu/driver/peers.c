@@ -40,14 +40,14 @@ static gboolean set_access(CpuContext *context, CpuContext *peer, gboolean is_gi
   return was_given;
 }
 
-// Access to a destroyed context is to nothing, so the others need not be searched.
 void cpu_disable_peers(CpuContext *context) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->device->lock);
   g_clear_slist(&context->peers, NULL);
+  if (context->is_destroyed) // Access to it is to nothing, so the others need not be searched.
+    return;
   GHashTableIter all;
   g_hash_table_iter_init(&all, context->device->contexts);
-  for (CpuContext *other = NULL;
-       !context->is_destroyed && g_hash_table_iter_next(&all, (void **)&other, NULL);)
+  for (CpuContext *other = NULL; g_hash_table_iter_next(&all, (void **)&other, NULL);)
     other->peers = g_slist_remove(other->peers, context);
 }
 

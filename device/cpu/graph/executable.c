@@ -91,7 +91,7 @@ CUresult cpu_cuGraphLaunch(CUgraphExec executable, CUstream stream) {
   return result;
 }
 
-static gboolean is_for_device_of(CpuDevice *device, CUfunction function, const CpuAction *kernel) {
+static gboolean is_in_context_of(CpuDevice *device, CUfunction function, const CpuAction *kernel) {
   return cpu_handle_context(device, function) ==
          cpu_handle_context(device, kernel->kernel.parameters.func);
 }
@@ -105,7 +105,7 @@ CUresult cpu_cuGraphExecKernelNodeSetParams_v2(CUgraphExec executable, CUgraphNo
   for (guint i = 0; parameters && i < twins->len; i++) {
     CUgraphNode twin = twins->pdata[i];
     if (twin->original == node && twin->action.type == CU_GRAPH_NODE_TYPE_KERNEL &&
-        is_for_device_of(device, parameters->func, &twin->action))
+        is_in_context_of(device, parameters->func, &twin->action))
       return cpu_node_set_kernel(device, twin, parameters);
   }
   return CUDA_ERROR_INVALID_VALUE;
@@ -130,7 +130,7 @@ static CUgraphExecUpdateResult compare_actions(CpuDevice *device, const CpuActio
     return compare(device, old->child, action->child, pairs).result;
   }
   if (old->type == CU_GRAPH_NODE_TYPE_KERNEL) {
-    if (!is_for_device_of(device, action->kernel.parameters.func, old))
+    if (!is_in_context_of(device, action->kernel.parameters.func, old))
       return CU_GRAPH_EXEC_UPDATE_ERROR_UNSUPPORTED_FUNCTION_CHANGE;
     if (old->kernel.is_cooperative != action->kernel.is_cooperative)
       return CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;

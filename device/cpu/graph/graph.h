@@ -34,8 +34,8 @@ struct CUgraph_st {
   gboolean is_public; // The device knows it and its nodes as handles.
   gboolean is_lent;   // A capture or a parent owns it, so the program may not destroy it.
   gboolean is_child;
-  GHashTable
-      *memory; // What its nodes do to each allocation. NULL if they neither allocate nor free.
+  // What its nodes do to each allocation. NULL if they neither allocate nor free.
+  GHashTable *memory;
   CUgraphExec executable; // The latest that was made from it, which may be gone.
 };
 
