@@ -2,10 +2,10 @@
 #include "offload/code/object.h"
 
 #include "compiler/code.h"
-#include "device/cpu/emit.h"
 #include "device/link/link.h"
 #include "device/ptx.h"
 #include "ir/constant.h"
+#include "ir/emit.h"
 #include "ir/error.h"
 #include "ir/indirect.h"
 

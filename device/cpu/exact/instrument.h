@@ -1,7 +1,7 @@
 // The passes that turn the SIMT form into code for fibers, one function at a time.
 #pragma once
-#include "device/cpu/emit.h"
 #include "device/cpu/exact/block.h"
+#include "ir/emit.h"
 
 typedef struct {
   Emitter emit;

@@ -1,7 +1,7 @@
 // The lowering's passes, one a file, and what they share. lower.c lists them in order.
 #pragma once
-#include "device/cpu/emit.h"
 #include "device/cpu/lower/lower.h"
+#include "ir/emit.h"
 
 typedef struct {
   Emitter emit;

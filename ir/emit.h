@@ -1,4 +1,4 @@
-// Small helpers for the passes that rewrite a kernel: the lowering's and the exact engine's.
+// Small helpers for the passes that rewrite a module.
 #pragma once
 #include "ir/ir.h"
 

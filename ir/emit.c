@@ -1,5 +1,5 @@
 // Thin wrappers over LLVM-C's builder.
-#include "device/cpu/emit.h"
+#include "ir/emit.h"
 
 #include <llvm-c/DebugInfo.h>
 
