@@ -43,6 +43,7 @@ struct TandemInterpreter {
   Heads *heads;
   Libraries *libraries;
   GHashTable *mappings;
+  GHashTable *allocations; // What tandem_allocate gave → its buffer id.
   Sources *sources;
   struct Checking *checking; // NULL unless kernels are being checked.
   struct CodeTools *tools;

@@ -178,29 +178,6 @@ const TandemResult *tandem_launch(TandemInterpreter *interpreter, const TandemKe
   return call_end(interpreter);
 }
 
-void *tandem_allocate(TandemInterpreter *interpreter, size_t size) {
-  if (!call_begin(interpreter))
-    return NULL;
-  // Not by the runtime, which would free it with what cells have allocated.
-  g_autoptr(GError) error = NULL;
-  CUdeviceptr memory = 0;
-  if (!device_check(device_driver(interpreter->device)->cuMemAlloc_v2(&memory, size),
-                    "allocate device memory", &error))
-    call_fail(interpreter, NULL, "%s", error->message);
-  call_end(interpreter);
-  return error ? NULL : (void *)memory;
-}
-
-const TandemResult *tandem_deallocate(TandemInterpreter *interpreter, void *memory) {
-  if (!call_begin(interpreter))
-    return tandem_result(interpreter);
-  g_autoptr(GError) error = NULL;
-  if (!device_check(device_driver(interpreter->device)->cuMemFree_v2((CUdeviceptr)memory),
-                    "free device memory", &error))
-    call_fail(interpreter, NULL, "%s", error->message);
-  return call_end(interpreter);
-}
-
 typedef struct {
   Calls cuda;
   void *to;

@@ -217,6 +217,7 @@ TandemInterpreter *tandem_create(const TandemOptions *options, char **error) {
   interpreter->sources = sources_new();
   interpreter->libraries = libraries_new();
   interpreter->mappings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  interpreter->allocations = g_hash_table_new(NULL, NULL);
   for (gsize kind = 0; kind < G_N_ELEMENTS(interpreter->messages); kind++)
     interpreter->messages[kind] = g_string_new(NULL);
   interpreter->interrupt = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -286,6 +287,7 @@ static void free_interpreter(TandemInterpreter *interpreter) {
   g_clear_pointer(&interpreter->advice, g_ptr_array_unref);
   libraries_free(interpreter->libraries);
   g_hash_table_unref(interpreter->mappings);
+  g_hash_table_unref(interpreter->allocations);
   g_clear_pointer(&interpreter->progress, progress_free);
   g_free(interpreter->toolkit);
   g_free(interpreter->start_folder);

@@ -232,6 +232,8 @@ static void tell(CpuMemory *memory, CpuChange change, const CpuAllocation *alloc
 }
 
 static void record(CpuMemory *memory, CpuAllocation allocation) {
+  static _Atomic guint64 last_id;
+  allocation.id = ++last_id;
   CpuAllocation *copy = g_memdup2(&allocation, sizeof allocation);
   g_tree_insert(memory->allocations, copy, copy);
   if (allocation.size > memory->largest)

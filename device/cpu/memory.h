@@ -27,6 +27,7 @@ typedef struct {
   int ordinal;        // Of the device that it was allocated on.
   unsigned flags;     // What the program allocated or registered host memory with.
   guint gap;          // Bytes after it that are kept unused.
+  guint64 id;         // Not 0, and never given to another allocation of the process.
 } CpuAllocation;
 
 typedef enum { CPU_MEMORY_FOUND, CPU_MEMORY_MADE, CPU_MEMORY_FREED, CPU_MEMORY_REUSED } CpuChange;

@@ -71,6 +71,11 @@ const TandemResult *tandem_launch(TandemInterpreter *interpreter, const TandemKe
  * not the current context. The caller gives it back before tandem_destroy. size is not 0. NULL on
  * failure; tandem_result says why. */
 void *tandem_allocate(TandemInterpreter *interpreter, size_t size);
+/* A number that no other allocation has had, or 0 if the memory has gone, as with its context. If
+ * tandem_allocate has given the address again since then, the number is the new allocation's. It
+ * leaves tandem_result as it is. */
+unsigned long long tandem_allocation_id(TandemInterpreter *interpreter, const void *memory);
+/* Frees nothing if the memory has gone, even where its address is now someone else's. */
 const TandemResult *tandem_deallocate(TandemInterpreter *interpreter, void *memory);
 /* Copies between any kinds of memory, after the work of every stream. */
 const TandemResult *tandem_copy(TandemInterpreter *interpreter, void *to, const void *from,

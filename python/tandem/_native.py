@@ -10,6 +10,7 @@ from ctypes import (
     c_int,
     c_size_t,
     c_uint,
+    c_ulonglong,
     c_void_p,
 )
 from enum import IntEnum
@@ -142,6 +143,7 @@ _declare("kernel_find", c_void_p, c_void_p, c_char_p)
 _declare("kernel_free", None, c_void_p)
 _declare("launch", None, c_void_p, POINTER(Kernel), POINTER(Shape), POINTER(Argument))
 _declare("allocate", c_void_p, c_void_p, c_size_t)
+_declare("allocation_id", c_ulonglong, c_void_p, c_void_p)
 _declare("deallocate", None, c_void_p, c_void_p)
 _declare("copy", None, c_void_p, c_void_p, c_void_p, c_size_t)
 

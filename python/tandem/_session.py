@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _display, _native, _output
 from ._native import Status, decode, libc, library
@@ -49,6 +49,23 @@ class HeldInterrupt:
         self.deliver()
 
 
+class Allocation(NamedTuple):
+    """Device memory. The id tells it from what has its address after a reset of the device."""
+
+    address: int
+    id: int
+
+    def is_live(self, handle: int) -> bool:
+        return bool(self.id and library.tandem_allocation_id(handle, self.address) == self.id)
+
+    def free(self, handle: int) -> bool:
+        """Says whether Ctrl-C came meanwhile."""
+        if not self.is_live(handle):
+            return False
+        library.tandem_deallocate(handle, self.address)
+        return bool(library.tandem_result(handle)[0].was_interrupted)
+
+
 class Session:
     def __init__(self, options: _native.Options) -> None:
         self.lock = threading.RLock()
@@ -59,8 +76,8 @@ class Session:
         self.keeps_value, self.value = False, ""
         # Device memory, and that of it which is no longer used. The garbage collector may run
         # in the middle of a call, so memory is given back at the start of the next.
-        self.allocations: set[int] = set()
-        self.unused: list[int] = []
+        self.allocations: set[Allocation] = set()
+        self.unused: list[Allocation] = []
         self.handle: int | None = None
         # The library calls these for as long as the interpreter lives.
         self.options = options
@@ -125,14 +142,20 @@ class Session:
                     while self.unused:
                         memory = self.unused.pop()
                         self.allocations.remove(memory)
-                        library.tandem_deallocate(handle, memory)
-                        interrupt.has_come |= library.tandem_result(handle)[0].was_interrupted
+                        interrupt.has_come |= memory.free(handle)
                     interrupt.deliver()
                     answer = function(handle, *arguments)
             finally:
                 self.is_busy = False
             self._conclude(library.tandem_result(handle).contents)
             return answer
+
+    def allocate(self, size: int) -> Allocation:
+        with self.lock:
+            address = self.call(library.tandem_allocate, size)
+            memory = Allocation(address, library.tandem_allocation_id(self.handle, address))
+            self.allocations.add(memory)
+            return memory
 
     def _conclude(self, result: _native.Result) -> None:
         diagnostics = decode(result.diagnostics)
@@ -160,7 +183,7 @@ class Session:
             handle, self.handle = self.handle, None
             if handle:
                 for memory in self.allocations:
-                    library.tandem_deallocate(handle, memory)
+                    memory.free(handle)
                 with HeldInterrupt(), _output.forwarding():
                     library.tandem_destroy(handle)
         finally:

@@ -1,5 +1,6 @@
 """Arrays that stay in device memory between launches."""
 
+import os
 import weakref
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._native import library
+from ._session import Allocation
 from .errors import Error
 
 if TYPE_CHECKING:
@@ -14,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class DeviceArray:
-    """Made by Interpreter.to_device. It lasts until its interpreter closes, %reset or not."""
+    """Made by Interpreter.to_device. It lasts until its interpreter closes, %reset or not.
+
+    Once its context has been reset or destroyed, using it raises Error.
+    """
 
     def __init__(self, interpreter: "Interpreter", array: ArrayLike) -> None:
         host = np.asarray(array, order="C")
@@ -22,14 +27,25 @@ class DeviceArray:
             raise TypeError("an array of Python objects cannot go to the device")
         self.shape: tuple[int, ...] = host.shape
         self.dtype: np.dtype[Any] = host.dtype
-        self.address = 0
+        self._memory: Allocation | None = None
         self._interpreter = interpreter
         if host.nbytes:
             session = interpreter._session
-            self.address = session.call(library.tandem_allocate, host.nbytes)
-            session.allocations.add(self.address)
-            weakref.finalize(self, session.unused.append, self.address)
+            self._memory = session.allocate(host.nbytes)
+            weakref.finalize(self, session.unused.append, self._memory)
             session.call(library.tandem_copy, self.address, host.ctypes.data, host.nbytes)
+
+    @property
+    def address(self) -> int:
+        """Where it is on the device, or 0 if it is empty."""
+        if not self._memory:
+            return 0
+        session = self._interpreter._session
+        with session.lock:
+            handle = session.handle if os.getpid() == session.process else None
+            if handle and not self._memory.is_live(handle):
+                raise Error("the array's memory has gone, as it does when the device is reset")
+        return self._memory.address
 
     def numpy(self) -> NDArray[Any]:
         """A copy in host memory."""

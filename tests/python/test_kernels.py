@@ -202,6 +202,13 @@ def test_device_memory_is_given_back(cuda):
     assert not cuda.eval("is_allocated()")
 
 
+def run_on_standin(program, folder):
+    build = os.environ.get("TANDEM_BUILD", Path(__file__).parents[2] / "build")
+    driver = {"LD_LIBRARY_PATH": f"{build}/tests/gpu/standin", "STANDIN_TRACE": "trace"}
+    command = [sys.executable, "-c", program]
+    return subprocess.check_output(command, cwd=folder, env=os.environ | driver, text=True)
+
+
 def test_on_a_gpu_only_host_arrays_are_copied(tmp_path):
     """With the stand-in driver, which records calls and runs no kernels."""
     program = f"""if True:
@@ -215,8 +222,27 @@ def test_on_a_gpu_only_host_arrays_are_copied(tmp_path):
             cuda.kernel("saxpy")[1, 4](4, 2, x, y)
             calls = trace.read_text()[seen:]
             print(calls.count("cuMemcpy"), calls.count("cuLaunchKernel"))"""
-    build = os.environ.get("TANDEM_BUILD", Path(__file__).parents[2] / "build")
-    driver = {"LD_LIBRARY_PATH": f"{build}/tests/gpu/standin", "STANDIN_TRACE": "trace"}
-    command = [sys.executable, "-c", program]
-    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | driver, text=True)
-    assert printed == "0 1\n1 1\n2 1\n"
+    assert run_on_standin(program, tmp_path) == "0 1\n1 1\n2 1\n"
+
+
+def test_an_array_that_a_reset_has_ended_is_refused_and_frees_nothing(tmp_path):
+    """The reset is the host program's, and the stand-in driver then uses the address again."""
+    program = f"""if True:
+        import ctypes, gc, numpy as np, pytest, tandem
+        cuda = tandem.Interpreter("gpu")
+        cuda.eval({SAXPY!r})
+        old, older = cuda.to_device(np.zeros(4, "f4")), cuda.to_device(np.zeros(4, "f4"))
+        addresses = {{old.address, older.address}}
+        ctypes.CDLL("libcuda.so.1").cuDevicePrimaryCtxReset_v2(100)
+        new = cuda.to_device(np.ones(4, "f4"))
+        cuda.eval("void *p; cudaMalloc(&p, 16);")
+        assert {{new.address, int(cuda.eval("(size_t)p"))}} == addresses
+        for array in old, older:
+            with pytest.raises(tandem.Error, match="memory has gone"):
+                array.numpy()
+            with pytest.raises(tandem.Error, match="memory has gone"):
+                cuda.kernel("saxpy")[1, 4](4, 2, array, new)
+        del old, older, array
+        gc.collect()
+        print(new.numpy().sum(), int(cuda.eval("(int)cudaFree(p)")))"""
+    assert run_on_standin(program, tmp_path) == "4.0 0\n"

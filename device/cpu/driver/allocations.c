@@ -197,6 +197,8 @@ static CUresult get_attribute(const CpuAllocation *allocation, CUdeviceptr addre
     *(CUdeviceptr *)value = is_reached(allocation) ? address : 0;
   else if (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER)
     *(void **)value = is_seen_by_host(allocation) ? (void *)address : NULL;
+  else if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID)
+    *(unsigned long long *)value = allocation->id;
   else if (attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED)
     *(unsigned *)value = allocation->kind == CPU_MEMORY_MANAGED;
   else if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
