@@ -58,8 +58,14 @@ static void define_built_ins(Executor *executor) {
 Executor *executor_new(IrStore *store, Libraries *libraries, int level,
                        const ExecutorHooks *hooks) {
   Executor *executor = g_new0(Executor, 1);
-  *executor = (Executor){store,       level,         *hooks,         native_jit_new(),
-                         stubs_new(), storage_new(), lifetime_new(), libraries};
+  *executor = (Executor){store,
+                         level,
+                         *hooks,
+                         native_jit_new(),
+                         stubs_new(),
+                         storage_new(),
+                         lifetime_new(hooks->data),
+                         libraries};
   executor->mappings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   executor->built_in = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   executor->symbols =

@@ -20,7 +20,7 @@ typedef struct {
   gboolean (*check)(const char *name, void *data, GError **error);
   // A definition has been given its address, or with a NULL name has lost it.
   void (*placed)(const char *name, void *address, void *data);
-  void *data;
+  void *data; // Also the data of the signal watch that a failing thread interrupts.
 } ExecutorHooks;
 
 // The store and the libraries are the caller's, and outlive the executor. level is 0 to 3.

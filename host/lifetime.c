@@ -26,6 +26,7 @@ typedef struct {
 
 struct Lifetime {
   pid_t process;
+  const void *watch_data;
   pthread_key_t thread_key;
   GPtrArray *thread_locals;
   GMutex lock; // For the rest.
@@ -97,7 +98,7 @@ static void note_thread_ending(const Ending *ending, void *data) {
   if (lifetime->thread_ending.kind == ENDING_RETURNED)
     lifetime->thread_ending = *ending;
   g_mutex_unlock(&lifetime->lock);
-  signals_interrupt();
+  signals_interrupt(lifetime->watch_data);
 }
 
 static void forget_thread(Thread *thread) {
@@ -123,9 +124,10 @@ static void thread_local_free(ThreadLocal *variable) {
   g_free(variable);
 }
 
-Lifetime *lifetime_new(void) {
+Lifetime *lifetime_new(const void *watch_data) {
   Lifetime *lifetime = g_new0(Lifetime, 1);
   lifetime->process = getpid();
+  lifetime->watch_data = watch_data;
   pthread_key_create(&lifetime->thread_key, end_thread);
   g_mutex_init(&lifetime->lock);
   lifetime->thread_locals = g_ptr_array_new_with_free_func((GDestroyNotify)thread_local_free);

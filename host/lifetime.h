@@ -7,7 +7,8 @@
 typedef struct Lifetime Lifetime;
 typedef void (*EndingHandler)(const Ending *ending, void *data);
 
-Lifetime *lifetime_new(void);
+// A thread that fails interrupts the signal watch that has this data.
+Lifetime *lifetime_new(const void *watch_data);
 void lifetime_free(Lifetime *lifetime);
 
 int lifetime_add_destructor(Lifetime *lifetime, void *function, void *object);

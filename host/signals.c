@@ -3,7 +3,7 @@
 #include "host/guard.h"
 #include "ir/progress.h"
 #include <errno.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/ucontext.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,23 +18,30 @@ enum {
 
 struct SignalWatch {
   SignalHooks hooks;
-  pthread_t thread;
+  pid_t thread;
+  SignalWatch *outer; // The watch that this thread had open already, which waits for this one.
+  Guard *outer_guard; // The guarded call that this watch began inside, which is not its to end.
   void *stack;
   timer_t timer;
+  gboolean has_timer;
+  gboolean has_inner;          // Protected by the process's lock.
+  _Atomic gboolean is_pending; // An interrupt for this watch alone, which a handler has yet to see.
   volatile int ticks;
   volatile gboolean is_watchdog;
 };
 
 static const int handled[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGINT};
 
-// A handler has no argument to find these by.
+// A handler has no argument to find these by. It cannot take the lock, so it reads neither the list
+// nor another thread's watch, which that thread could be freeing.
 static struct {
   GMutex lock;
-  GSList *watches;
-  SignalWatch *volatile newest;
-  volatile pthread_t newest_thread;
+  GSList *watches; // Newest first.
+  _Atomic pid_t newest_thread;
+  _Atomic SignalFaultHook on_fault;
   struct sigaction displaced[NSIG];
 } process;
+static _Thread_local SignalWatch *volatile innermost;
 
 unsigned *__cxa_get_globals(void);
 
@@ -73,20 +80,31 @@ static void abandon_trace(Guard *guard, gboolean heap_is_damaged) {
   guard_leave(guard, *guard->ending->cause ? ENDING_FAILED : ENDING_INTERRUPTED);
 }
 
+// Returns whether the timer was running.
+static gboolean program_timer(SignalWatch *watch, struct itimerspec times) {
+  struct itimerspec earlier = {0};
+  if (watch->has_timer)
+    timer_settime(watch->timer, 0, &times, &earlier);
+  return earlier.it_interval.tv_nsec > 0;
+}
+
+static gboolean set_timer(SignalWatch *watch, long milliseconds) {
+  struct timespec period = {0, milliseconds * 1000000};
+  return program_timer(watch, (struct itimerspec){period, period});
+}
+
 // One tick that is late enough for any call that works, and then many.
 static void set_watchdog(SignalWatch *watch) {
   watch->is_watchdog = TRUE;
-  timer_settime(watch->timer, 0, &(struct itimerspec){{0, 100000}, {2, 0}}, NULL);
+  program_timer(watch, (struct itimerspec){{0, 100000}, {2, 0}});
 }
 
 static void on_fault(int signal, siginfo_t *info, void *context) {
-  SignalWatch *watch = process.newest;
   Guard *guard = guard_current();
   // A stack too damaged to read ends the call with what is known of it.
   if (guard && guard->is_tracing)
     abandon_trace(guard, signal == SIGABRT);
-  if (watch)
-    watch->hooks.on_fault(signal, info, context);
+  process.on_fault(signal, info, context);
   if (!guard) {
     pass_on(signal, info, context);
     return;
@@ -105,8 +123,8 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
     registers[REG_RIP] = *(greg_t *)registers[REG_RSP] - 1;
     registers[REG_RSP] += sizeof(void *);
   }
-  if (watch && pthread_equal(pthread_self(), watch->thread))
-    set_watchdog(watch);
+  if (innermost && guard != innermost->outer_guard)
+    set_watchdog(innermost);
   guard_trace(guard);
   guard_leave(guard, ENDING_FAILED);
 }
@@ -135,11 +153,6 @@ static _Unwind_Reason_Code survey_frame(struct _Unwind_Context *context, void *d
   }
   survey->in_interpreter |= guard_is_own_code(address);
   return _URC_NO_REASON;
-}
-
-static void set_timer(SignalWatch *watch, long milliseconds) {
-  struct timespec period = {0, milliseconds * 1000000};
-  timer_settime(watch->timer, 0, &(struct itimerspec){period, period}, NULL);
 }
 
 // User code can be left at any instruction, and a library while it waits in a system call. Else the
@@ -172,28 +185,32 @@ static void stop_user_code(SignalWatch *watch, Guard *guard, const greg_t *regis
   }
 }
 
-static void on_interrupt(int signal, siginfo_t *info, void *context) {
-  // Only its own thread may look into a watch, which that thread could be freeing.
-  pthread_t thread = process.newest_thread;
-  SignalWatch *watch = process.newest;
-  int saved = errno;
-  if (!watch) {
-    if (info->si_code != SI_TIMER)
-      pass_on(signal, info, context);
-  } else if (!pthread_equal(pthread_self(), thread)) {
-    pthread_kill(thread, SIGINT);
-  } else {
-    if (info->si_code != SI_TIMER) {
-      watch->hooks.on_interrupt(watch->hooks.data);
-      watch->is_watchdog = FALSE;
-      set_timer(watch, TICK_MILLISECONDS);
-    }
-    Guard *guard = guard_current();
-    if (guard && watch->is_watchdog && info->si_code == SI_TIMER)
-      abandon_trace(guard, TRUE);
-    if (guard && !guard->is_tracing)
-      stop_user_code(watch, guard, ((ucontext_t *)context)->uc_mcontext.gregs);
+static void interrupt_watch(SignalWatch *watch, gboolean is_tick, const greg_t *registers) {
+  if (atomic_exchange(&watch->is_pending, FALSE) || !is_tick) {
+    watch->hooks.on_interrupt(watch->hooks.data);
+    watch->is_watchdog = FALSE;
+    set_timer(watch, TICK_MILLISECONDS);
   }
+  Guard *guard = guard_current();
+  if (guard == watch->outer_guard)
+    return;
+  if (watch->is_watchdog)
+    abandon_trace(guard, TRUE);
+  if (!guard->is_tracing)
+    stop_user_code(watch, guard, registers);
+}
+
+// A tick is for the thread that it arrives on. Any other SIGINT is for the newest watch.
+static void on_interrupt(int signal, siginfo_t *info, void *context) {
+  int saved = errno;
+  gboolean is_tick = info->si_code == SI_TIMER;
+  pid_t newest = process.newest_thread;
+  if (!is_tick && !newest)
+    pass_on(signal, info, context);
+  else if (!is_tick && newest != gettid())
+    tgkill(getpid(), newest, SIGINT);
+  else if (innermost)
+    interrupt_watch(innermost, is_tick, ((ucontext_t *)context)->uc_mcontext.gregs);
   errno = saved;
 }
 
@@ -212,51 +229,83 @@ void signals_remove_stack(void *stack) {
   g_free(stack);
 }
 
-static void make_newest(SignalWatch *watch) {
-  if (watch)
-    process.newest_thread = watch->thread;
-  process.newest = watch;
+// The lock is held. Only a tick is certain to stay on its thread, so with no timer the interrupt
+// waits unless this is the newest watch.
+static void deliver_pending(SignalWatch *watch) {
+  if (!watch->is_pending || watch->has_inner)
+    return;
+  if (watch->has_timer)
+    set_timer(watch, TICK_MILLISECONDS);
+  else if (watch == process.watches->data)
+    tgkill(getpid(), watch->thread, SIGINT);
 }
 
-SignalWatch *signals_begin(const SignalHooks *hooks) {
-  SignalWatch *watch = g_new0(SignalWatch, 1);
-  *watch = (SignalWatch){*hooks, pthread_self(), signals_add_stack()};
-  struct sigevent tick = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGINT};
-  tick._sigev_un._tid = gettid();
-  timer_create(CLOCK_MONOTONIC, &tick, &watch->timer);
-  // Thread-local storage is allocated when first touched, which a handler must not be the one to
-  // do.
-  (void)__cxa_get_globals();
-  (void)guard_current();
-
-  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&process.lock);
-  make_newest(watch);
-  for (gsize i = 0; !process.watches && i < G_N_ELEMENTS(handled); i++) {
+static void install_handlers(void) {
+  for (gsize i = 0; i < G_N_ELEMENTS(handled); i++) {
     gboolean is_fault = handled[i] != SIGINT;
     struct sigaction action = {.sa_sigaction = is_fault ? on_fault : on_interrupt,
                                .sa_flags = SA_SIGINFO | (is_fault ? SA_ONSTACK | SA_NODEFER : 0)};
-
     sigaction(handled[i], &action, &process.displaced[handled[i]]);
   }
+}
+
+SignalWatch *signals_begin(const SignalHooks *hooks) {
+  SignalWatch *watch = g_new(SignalWatch, 1);
+  // Thread-local storage is allocated when first touched, which a handler must not be the one to
+  // do.
+  (void)__cxa_get_globals();
+  *watch = (SignalWatch){.hooks = *hooks,
+                         .thread = gettid(),
+                         .outer = innermost,
+                         .outer_guard = guard_current(),
+                         .stack = signals_add_stack()};
+  struct sigevent tick = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGINT};
+  tick._sigev_un._tid = watch->thread;
+  watch->has_timer = timer_create(CLOCK_MONOTONIC, &tick, &watch->timer) == 0;
+
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&process.lock);
+  if (watch->outer) {
+    watch->outer->has_inner = TRUE;
+    if (set_timer(watch->outer, 0))
+      watch->outer->is_pending = TRUE;
+  }
+  innermost = watch;
+  process.newest_thread = watch->thread;
+  process.on_fault = hooks->on_fault;
+  if (!process.watches)
+    install_handlers();
   process.watches = g_slist_prepend(process.watches, watch);
   return watch;
 }
 
 void signals_end(SignalWatch *watch) {
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&process.lock);
-  timer_delete(watch->timer);
+  if (watch->has_timer) {
+    watch->has_timer = FALSE;
+    timer_delete(watch->timer);
+  }
   process.watches = g_slist_remove(process.watches, watch);
-  make_newest(process.watches ? process.watches->data : NULL);
   for (gsize i = 0; !process.watches && i < G_N_ELEMENTS(handled); i++)
     sigaction(handled[i], &process.displaced[handled[i]], NULL);
+  process.newest_thread = process.watches ? ((SignalWatch *)process.watches->data)->thread : 0;
+  innermost = watch->outer;
+  if (watch->outer) {
+    watch->outer->has_inner = FALSE;
+    deliver_pending(watch->outer);
+  }
   signals_remove_stack(watch->stack);
   g_free(watch);
 }
 
-void signals_interrupt(void) {
+void signals_interrupt(const void *data) {
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&process.lock);
-  if (process.newest)
-    pthread_kill(process.newest->thread, SIGINT);
+  for (GSList *link = process.watches; link; link = link->next) {
+    SignalWatch *watch = link->data;
+    if (watch->hooks.data == data) {
+      watch->is_pending = TRUE;
+      deliver_pending(watch);
+    }
+  }
 }
 
 void signals_calm(SignalWatch *watch) {

@@ -1,6 +1,7 @@
 // The entry points of tandem.h that act on a living interpreter.
 #include "offload/interpreter.h"
 
+#include "ir/error.h"
 #include <stdlib.h>
 
 const char *tandem_version(void) { return TANDEM_VERSION; }
@@ -108,8 +109,11 @@ void *tandem_emit(TandemInterpreter *interpreter, const char *kernel, TandemForm
   if (!call_begin(interpreter))
     return NULL;
   g_autoptr(GError) error = NULL;
-  g_autoptr(GBytes) code =
-      device_program_emit(interpreter->program, kernel, formats[format], &error);
+  g_autoptr(GBytes) code = NULL;
+  if ((gsize)format < G_N_ELEMENTS(formats))
+    code = device_program_emit(interpreter->program, kernel, formats[format], &error);
+  else
+    error_set(&error, "%d is not a TandemFormat", (int)format);
   if (!code)
     call_fail(interpreter, NULL, "%s", error->message);
   call_end(interpreter);

@@ -93,6 +93,13 @@ TEST(Api, SignalHandlersAreThereOnlyWhenAskedAndWhileEvaluating) {
   }
 }
 
+TEST(Api, RefusesAFormatThatThereIsNot) {
+  Session session;
+  size_t size = 0;
+  EXPECT_EQ(shim_emit(session.interpreter, 3, &size), nullptr);
+  EXPECT_THAT(tandem_result(session.interpreter)->diagnostics, HasSubstr("not a TandemFormat"));
+}
+
 TEST(Api, RefusesCellsPastTheLimits) {
   Session session;
   EXPECT_THAT(session.fail(std::string(TANDEM_MAX_CELL_BYTES + 1, ' ')), HasSubstr("64 MiB"));

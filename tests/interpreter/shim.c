@@ -33,6 +33,10 @@ TandemInterpreter *shim_create(TandemOptions options, Life *life, char **error) 
   return interpreter;
 }
 
+void *shim_emit(TandemInterpreter *interpreter, int format, size_t *size) {
+  return tandem_emit(interpreter, NULL, format, size);
+}
+
 static int count_entries(const char *path) {
   int count = 0;
   DIR *folder = opendir(path);

@@ -17,6 +17,9 @@ typedef struct {
 // `extern "C" void note_destructor(char *)` and `extern "C" char life`.
 TandemInterpreter *shim_create(TandemOptions options, Life *life, char **error);
 
+// tandem_emit for every kernel, with any number for the format, as C allows.
+void *shim_emit(TandemInterpreter *interpreter, int format, size_t *size);
+
 int shim_descriptors(void);
 int shim_threads(void);
 bool shim_has_children(void);

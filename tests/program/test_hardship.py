@@ -59,9 +59,22 @@ class Hardship(ProgramTest):
         reader, writer = os.pipe()
         os.close(reader)
         self.addCleanup(os.close, writer)
-        _, errors, status = self.attempt('for (;;) puts("again");\n', stdout=writer)
-        self.assertEqual(status, 1)
-        self.assertIn("standard output was closed", errors)
+        on_device = '__global__ void k() { for (;;) printf("again\\n"); }\nk<<<2, 32>>>();\n'
+        for code in 'for (;;) puts("again");\n', on_device:
+            _, errors, status = self.attempt(code, stdout=writer)
+            self.assertEqual(status, 1)
+            self.assertIn("standard output was closed", errors)
+
+    def test_interrupts_work_where_no_timer_can_be_had(self):
+        code = """#include <csignal>
+#include <thread>
+{ raise(SIGINT); for (;;) {} }
+{ std::thread(abort).detach(); for (;;) {} }
+1
+"""
+        out, errors, _ = self.attempt(code, preexec_fn=limit(resource.RLIMIT_SIGPENDING, 0))
+        self.assertEqual(out, "(int) 1\n")
+        self.assertRegex(errors, "(?s)interrupted.*aborted, in another thread")
 
     def test_the_users_own_closed_pipe_is_only_an_error_code(self):
         code = """#include <cerrno>
