@@ -112,13 +112,13 @@ int main(G_GNUC_UNUSED int count, char **words) {
   output_prepare(&options);
   if (arguments.is_runner)
     serve_prepare(&options);
+  recovery_watch(&session);
   g_autofree char *problem = NULL;
   if (!(session.interpreter = tandem_create(&options, &problem))) {
     fprintf(stderr, "tandem: error: %s\n", problem);
     return EXIT_USAGE;
   }
   tandem_allow_reset(session.interpreter);
-  recovery_watch(&session);
   if (arguments.is_runner)
     serve_requests(session.interpreter);
   else

@@ -62,6 +62,10 @@ void output_prepare(TandemOptions *options) {
   options->on_wait = isatty(STDERR_FILENO) ? show_progress : NULL;
   sigaction(SIGPIPE, &(struct sigaction){.sa_handler = on_broken_pipe, .sa_flags = SA_RESTART},
             NULL);
+  sigset_t broken_pipe;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  sigprocmask(SIG_UNBLOCK, &broken_pipe, NULL); // The parent may have left it blocked.
   // A standard descriptor that is closed would be the next to be opened, and get what is printed.
   int spare = 0;
   do

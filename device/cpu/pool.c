@@ -114,10 +114,11 @@ static void *serve(void *data) {
 }
 
 // Signals from outside are for the program's own threads, so the new one inherits them blocked.
+// It keeps those that its own faults and writes raise.
 static gboolean start_thread(CpuPool *pool) {
   sigset_t blocked, previous;
   sigfillset(&blocked);
-  const int kept[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGPROF};
+  const int kept[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGPROF, SIGPIPE, SIGXFSZ};
   for (gsize i = 0; i < G_N_ELEMENTS(kept); i++)
     sigdelset(&blocked, kept[i]);
   pthread_sigmask(SIG_SETMASK, &blocked, &previous);
