@@ -192,6 +192,7 @@ static GBytes *generate(PtxCompiler *compiler, GBytes *bitcode, GError **error) 
   if (setjmp(here.place)) {
     rescue = NULL;
     compiler->machine = NULL;
+    ir_context_check(NULL); // An error from before the fatal one would fail the next module.
     return NULL;
   }
   LLVMContextRef context = ir_context_new();

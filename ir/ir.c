@@ -181,7 +181,8 @@ gboolean ir_run_passes(LLVMModuleRef module, const char *pipeline, LLVMTargetMac
   LLVMPassBuilderOptionsSetSLPVectorization(options, TRUE);
   LLVMErrorRef failure = LLVMRunPasses(module, pipeline, machine, options);
   LLVMDisposePassBuilderOptions(options);
-  return ir_check(failure, error) && ir_context_check(error);
+  gboolean succeeded = ir_check(failure, error);
+  return ir_context_check(succeeded ? error : NULL) && succeeded;
 }
 
 GBytes *ir_emit(LLVMModuleRef module, LLVMTargetMachineRef machine, LLVMCodeGenFileType type,
@@ -191,6 +192,7 @@ GBytes *ir_emit(LLVMModuleRef module, LLVMTargetMachineRef machine, LLVMCodeGenF
   char *message = NULL;
   LLVMMemoryBufferRef buffer = NULL;
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &buffer)) {
+    ir_context_check(NULL);
     error_set(error, "%s", message);
     LLVMDisposeMessage(message);
     return NULL;

@@ -177,6 +177,16 @@ class Running(Strict):
         self.assertRegex(ran.stderr, r"'newer\(int\*\)'.*cluster")
         self.assertEqual(len(ran.fatbins), 1)
 
+    def test_no_error_of_an_abandoned_compile_reaches_the_next_kernel(self) -> None:
+        # The code generator reports the alloca, goes on, and then cannot select the register.
+        text = """
+        extern "C" __device__ int rank() asm("llvm.nvvm.read.ptx.sreg.cluster.ctarank");
+        __global__ void newer(int *p) { *(volatile int *)__builtin_alloca(*p) = rank(); }
+        newer<<<1, 1>>>(nullptr);"""
+        with mock.patch.dict(os.environ, ASAN_OPTIONS="detect_leaks=0"):
+            ran = self.cells(text + PROGRAM, "--cuda-path", "none", status=1, capability=50)
+        self.assertEqual((ran.stderr.count("error:"), len(ran.fatbins)), (1, 1), ran.stderr)
+
     def test_a_failing_call_fails_the_cell_and_leaves_nothing(self) -> None:
         for entry in "cuMemAlloc_v2", "cuMemcpyAsync", "cuModuleGetFunction", "cuLaunchKernel":
             with self.subTest(entry):
