@@ -9,15 +9,6 @@
 
 enum { CONTEXT_API_VERSION = 3020 };
 
-static CUresult unsupported(void) { return CUDA_ERROR_NOT_SUPPORTED; }
-
-// The GPU driver's own form of the present call, which an older one may lack.
-static void *in_driver(void) {
-  void *function = device_driver_symbol(DEVICE, runtime_call->name);
-  return function ? function : (void *)unsupported;
-}
-#define FORWARD(function, ...) ((__typeof__(&(function)))in_driver())(__VA_ARGS__)
-
 static CUresult adopt(CUresult created) {
   if (created == CUDA_SUCCESS)
     device_adopt_context(DEVICE);
@@ -25,14 +16,14 @@ static CUresult adopt(CUresult created) {
 }
 
 static CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device) {
-  return adopt(device_is_gpu(DEVICE) ? FORWARD(cuCtxCreate_v2, context, flags, device)
+  return adopt(device_is_gpu(DEVICE) ? RUNTIME_FORWARD(cuCtxCreate_v2, context, flags, device)
                                      : cpu_create_context(context, flags, device));
 }
 
 static CUresult cuCtxCreate_v3(CUcontext *context, const void *affinities, int count,
                                unsigned flags, CUdevice device) {
   if (device_is_gpu(DEVICE))
-    return adopt(FORWARD(cuCtxCreate_v3, context, affinities, count, flags, device));
+    return adopt(RUNTIME_FORWARD(cuCtxCreate_v3, context, affinities, count, flags, device));
   return affinities && count ? CUDA_ERROR_NOT_SUPPORTED : cuCtxCreate_v2(context, flags, device);
 }
 
@@ -46,7 +37,7 @@ typedef struct {
 static CUresult cuCtxCreate_v4(CUcontext *context, const Creation *wanted, unsigned flags,
                                CUdevice device) {
   if (device_is_gpu(DEVICE))
-    return adopt(FORWARD(cuCtxCreate_v4, context, wanted, flags, device));
+    return adopt(RUNTIME_FORWARD(cuCtxCreate_v4, context, wanted, flags, device));
   Creation given = wanted ? *wanted : (Creation){NULL};
   return given.graphics
              ? CUDA_ERROR_NOT_SUPPORTED
@@ -68,7 +59,7 @@ CUresult runtime_destroy_context(Runtime *runtime, DeviceContext *context) {
 static CUresult cuCtxDestroy_v2(CUcontext handle) {
   DeviceContext *context = device_find_context(DEVICE, handle);
   if (!context && device_is_gpu(DEVICE))
-    return FORWARD(cuCtxDestroy_v2, handle);
+    return RUNTIME_FORWARD(cuCtxDestroy_v2, handle);
   if (!context || context->kind == CONTEXT_PRIMARY)
     return handle ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE;
   return cpu_is_in_callback() ? CUDA_ERROR_NOT_PERMITTED
@@ -80,7 +71,7 @@ static CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
   DeviceContext *primary = ordinal < 0 ? NULL : runtime_primary(ordinal);
   if (primary)
     return (CUresult)runtime_reset_context(primary);
-  return device_is_gpu(DEVICE) ? FORWARD(cuDevicePrimaryCtxReset_v2, device)
+  return device_is_gpu(DEVICE) ? RUNTIME_FORWARD(cuDevicePrimaryCtxReset_v2, device)
                                : CUDA_ERROR_INVALID_DEVICE;
 }
 

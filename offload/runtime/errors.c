@@ -77,10 +77,21 @@ cudaError_t runtime_fail_cell(int code, const char *message) {
   return code;
 }
 
-// libcudart keeps a last error of its own for the calls that go to it.
-static GError *take_error(Runtime *runtime) {
+// libcudart keeps a last error of its own for the calls that go to it. If it cannot start, as on a
+// driver that is too old for it, it gives that error each time that it is asked. An error that does
+// not clear therefore counts only after a call.
+static cudaError_t take_library_error(Runtime *runtime) {
   cudaError_t (*library_error)(void) = g_atomic_pointer_get(&runtime->library_error);
-  cudaError_t code = library_error ? library_error() : cudaSuccess;
+  if (!library_error)
+    return cudaSuccess;
+  gboolean was_called = runtime_has_called_libcudart;
+  runtime_has_called_libcudart = FALSE;
+  cudaError_t code = library_error();
+  return code == cudaSuccess || was_called || library_error() != code ? code : cudaSuccess;
+}
+
+static GError *take_error(Runtime *runtime) {
+  cudaError_t code = take_library_error(runtime);
   GError *error = exchange(runtime, NULL);
   if (error || code == cudaSuccess)
     return error;

@@ -16,15 +16,23 @@ static cudaError_t cudaStreamBeginCapture(CUstream stream, CUstreamCaptureMode m
   return cudaSuccess;
 }
 
+cudaError_t runtime_conclude_capture(CUstream stream, CUresult result, const CUgraph *graph) {
+  gboolean has_ended = result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+                       result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+  Runtime *runtime = runtime_current();
+  // A capture that began elsewhere may have been into a graph that has an owner already.
+  cudaError_t status = graph && runtime_began_capture(runtime, stream)
+                           ? runtime_acquire(RESOURCE_GRAPH, result, graph)
+                           : runtime_result(result);
+  if (has_ended)
+    runtime_count_capture(runtime, stream, -1);
+  return status;
+}
+
 static cudaError_t cudaStreamEndCapture(CUstream stream, CUgraph *graph) {
   RUNTIME_NOT_NULL(graph);
   stream = runtime_stream(stream);
-  CUresult result = driver()->cuStreamEndCapture(stream, graph);
-  cudaError_t status = runtime_acquire(RESOURCE_GRAPH, result, graph);
-  if (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-      result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
-    runtime_count_capture(runtime_current(), stream, -1);
-  return status;
+  return runtime_conclude_capture(stream, driver()->cuStreamEndCapture(stream, graph), graph);
 }
 
 static cudaError_t cudaStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status,

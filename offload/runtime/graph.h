@@ -8,6 +8,9 @@ void runtime_graphs_clear(Runtime *runtime);
 
 // Notes that a capture has begun (+1) or ended (-1) in this stream.
 void runtime_count_capture(Runtime *runtime, CUstream stream, int change);
+gboolean runtime_began_capture(Runtime *runtime, CUstream stream);
+// Comes after cuStreamEndCapture, with its result, which it returns. graph may be NULL.
+cudaError_t runtime_conclude_capture(CUstream stream, CUresult result, const CUgraph *graph);
 static inline gboolean runtime_is_capturing(Runtime *runtime) {
   return g_atomic_int_get(&runtime->capture_count) > 0;
 }

@@ -36,6 +36,11 @@ void runtime_count_capture(Runtime *runtime, CUstream stream, int change) {
   g_atomic_int_set(&runtime->capture_count, runtime->captures->len);
 }
 
+gboolean runtime_began_capture(Runtime *runtime, CUstream stream) {
+  RUNTIME_LOCK(runtime);
+  return g_ptr_array_find(runtime->captures, stream, NULL);
+}
+
 static GPtrArray *list_captures(Runtime *runtime) {
   RUNTIME_LOCK(runtime);
   return g_ptr_array_copy(runtime->captures, NULL, NULL);

@@ -39,8 +39,8 @@ static const RuntimeEntry *const runtime_entries[] = {runtime_launch_entries,
 static const RuntimeEntry *const driver_entries[] = {runtime_driver_entries, runtime_making_entries,
                                                      runtime_context_entries,
                                                      runtime_lifetime_entries, NULL};
-static const RuntimeEntry *const gpu_driver_entries[] = {runtime_making_entries,
-                                                         runtime_lifetime_entries, NULL};
+static const RuntimeEntry *const gpu_entries[] = {
+    runtime_making_entries, runtime_gpu_handle_entries, runtime_lifetime_entries, NULL};
 static const RuntimeEntry *const cublas_entries[] = {blas_entries, blas_matrix_entries,
                                                      blas_vector_entries, NULL};
 
@@ -85,9 +85,10 @@ static void *find_own(Runtime *runtime, const Api *api, const RuntimeCall *call)
   const char *twin = api->kind == API_DRIVER ? runtime_driver_twin(call->name, is_gpu) : NULL;
   if (twin)
     return find_entry(runtime, runtime_entries, twin);
-  if (is_gpu && api->kind != API_RUNTIME)
-    return api->kind == API_DRIVER ? find_entry(runtime, gpu_driver_entries, call->name) : NULL;
-  void *function = find_entry(runtime, api->entries, call->name);
+  void *function = is_gpu ? find_entry(runtime, gpu_entries, call->name) : NULL;
+  if (function || (is_gpu && api->kind != API_RUNTIME))
+    return function;
+  function = find_entry(runtime, api->entries, call->name);
   // The table's entries know nothing of per-thread default streams.
   if (!function && api->kind == API_DRIVER && !call->has_per_thread_stream)
     return runtime_driver_table_entry(runtime->driver, call->name);
@@ -114,6 +115,13 @@ static void *find_for_gpu(Runtime *runtime, const Api *api, const char *name, GE
     return dlsym(library, name);
   g_prefix_error(error, "'%s' needs libcudart from NVIDIA's CUDA toolkit: ", name);
   return NULL;
+}
+
+static CUresult unsupported(void) { return CUDA_ERROR_NOT_SUPPORTED; }
+
+void *runtime_driver_function(Runtime *runtime, const char *name) {
+  void *function = device_driver_symbol(runtime->device, name);
+  return function ? function : (void *)unsupported;
 }
 
 // libcudart has not been told of cells' kernels and variables, and takes an unknown kernel's
@@ -157,6 +165,7 @@ static void *bind_name(Runtime *runtime, const Api *api, const char *name, GErro
   g_autofree char *base =
       g_strndup(name, strlen(name) - (call.has_per_thread_stream ? strlen("_ptsz") : 0));
   call.name = g_string_chunk_insert_const(runtime->names, base);
+  call.symbol = g_string_chunk_insert_const(runtime->names, name);
   call.needs_context = needs_context(api, base);
   call.function = find_own(runtime, api, &call);
   if (call.function && api->entries == cublas_entries && !runtime->blas &&
@@ -174,6 +183,7 @@ static void *bind_name(Runtime *runtime, const Api *api, const char *name, GErro
   }
   // libcudart would put a new thread on GPU 0, unless it finds a context there already.
   call.function = find_for_gpu(runtime, api, name, error);
+  call.is_in_libcudart = call.is_runtime_api;
   return call.function && call.is_runtime_api ? trampolines_add(runtime->trampolines, &call, error)
                                               : call.function;
 }

@@ -11,6 +11,7 @@ typedef enum {
   RESOURCE_TEXTURE,
   RESOURCE_SURFACE,
   RESOURCE_ARRAY,
+  RESOURCE_MIPMAP,
   RESOURCE_EVENT,
   RESOURCE_STREAM,
   RESOURCE_MEMORY,
@@ -18,6 +19,12 @@ typedef enum {
   RESOURCE_PINNED,
   RESOURCE_REGISTERED,
   RESOURCE_POOL,
+  RESOURCE_MODULE,
+  RESOURCE_LINKER,
+  RESOURCE_LIBRARY, // This and the rest outlast cudaDeviceReset too.
+  RESOURCE_MAPPING, // A range of addresses that physical memory is mapped to.
+  RESOURCE_PHYSICAL,
+  RESOURCE_ADDRESSES, // A reserved range.
   RESOURCE_KINDS
 } ResourceKind;
 
@@ -48,6 +55,7 @@ struct Runtime {
   // Each handle that user code has yet to release → a GSList of the DeviceContext that has it. The
   // list is longer only where contexts have given their textures the same number.
   GHashTable *resources[RESOURCE_KINDS];
+  GHashTable *mapping_sizes, *reservation_sizes; // Of the resources that are ranges, by start.
   GHashTable *peer_copies;       // DeviceContext → the event behind its latest blocking peer copy.
   int retains[DEVICE_MAX_COUNT]; // By cells, of the CPU device's primary contexts.
   guint64 peers[DEVICE_MAX_COUNT]; // For each device, a bit for those that it was given access to.
@@ -83,7 +91,8 @@ extern const RuntimeEntry runtime_error_entries[], runtime_device_entries[],
     runtime_symbol_entries[], runtime_pitched_entries[], runtime_texture_entries[],
     runtime_tuning_entries[], runtime_graph_entries[], runtime_executable_entries[],
     runtime_peer_entries[], runtime_driver_entries[], runtime_context_entries[],
-    runtime_lifetime_entries[], runtime_reset_entries[], runtime_making_entries[];
+    runtime_lifetime_entries[], runtime_reset_entries[], runtime_making_entries[],
+    runtime_gpu_handle_entries[];
 
 #define RUNTIME_LOCK(runtime)                                                                      \
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(runtime) -> lock)
@@ -110,6 +119,14 @@ void runtime_errors_clear(Runtime *runtime);
 
 // Calls the table, and gives its result as the runtime's.
 #define RUNTIME_DRIVER(entry, ...) runtime_result(runtime_current()->driver->entry(__VA_ARGS__))
+// The GPU driver's own function of this name. For one that it lacks, as an older driver may, it
+// gives a function that returns CUDA_ERROR_NOT_SUPPORTED.
+void *runtime_driver_function(Runtime *runtime, const char *name);
+// The same for the present call.
+static inline void *runtime_in_driver(void) {
+  return runtime_driver_function(runtime_current(), runtime_call->symbol);
+}
+#define RUNTIME_FORWARD(function, ...) ((__typeof__(&(function)))runtime_in_driver())(__VA_ARGS__)
 // Returns from an entry point with the result, if that is an error.
 #define RUNTIME_TRY(result)                                                                        \
   do {                                                                                             \
@@ -228,6 +245,9 @@ void runtime_track(ResourceKind kind, void *handle, const DeviceContext *owner);
 cudaError_t runtime_forget(ResourceKind *kind, void *handle, const DeviceContext **owner);
 // Releases a handle for user code.
 cudaError_t runtime_release(ResourceKind kind, void *handle);
+// For RESOURCE_MAPPING and RESOURCE_ADDRESSES. One release may cover several ranges.
+void runtime_track_range(ResourceKind kind, CUdeviceptr start, size_t size);
+CUresult runtime_release_range(ResourceKind kind, CUdeviceptr start, size_t size);
 // Waits for a context, then releases all that user code holds there.
 void runtime_release_all(Runtime *runtime, const DeviceContext *context, gboolean is_last);
 // Drops all that user code held in a primary context that has been reset, and touches none of it.

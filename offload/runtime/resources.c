@@ -2,6 +2,27 @@
 // the end, or at cudaDeviceReset, has to be released one handle at a time.
 #include "offload/runtime/graph.h"
 
+static GHashTable *sizes_of(Runtime *runtime, ResourceKind kind) {
+  return kind == RESOURCE_MAPPING ? runtime->mapping_sizes : runtime->reservation_sizes;
+}
+
+static CUresult destroy_range(Runtime *runtime, ResourceKind kind, CUdeviceptr start, size_t size) {
+  CUresult (*release)(CUdeviceptr, size_t) = runtime_driver_function(
+      runtime, kind == RESOURCE_MAPPING ? "cuMemUnmap" : "cuMemAddressFree");
+  return release(start, size);
+}
+
+static size_t range_size(Runtime *runtime, ResourceKind kind, void *start) {
+  RUNTIME_LOCK(runtime);
+  return GPOINTER_TO_SIZE(g_hash_table_lookup(sizes_of(runtime, kind), start));
+}
+
+// For a call that the driver table does not have.
+static CUresult destroy_by_name(Runtime *runtime, const char *name, void *handle) {
+  CUresult (*release)(void *) = runtime_driver_function(runtime, name);
+  return release(handle);
+}
+
 static CUresult destroy(Runtime *runtime, ResourceKind kind, void *handle) {
   const Driver *driver = runtime->driver;
   switch (kind) {
@@ -28,20 +49,32 @@ static CUresult destroy(Runtime *runtime, ResourceKind kind, void *handle) {
     return driver->cuMemHostUnregister(handle);
   case RESOURCE_POOL:
     return driver->cuMemPoolDestroy(handle);
+  case RESOURCE_MODULE:
+    return driver->cuModuleUnload(handle);
+  case RESOURCE_MIPMAP:
+    return destroy_by_name(runtime, "cuMipmappedArrayDestroy", handle);
+  case RESOURCE_LINKER:
+    return destroy_by_name(runtime, "cuLinkDestroy", handle);
+  case RESOURCE_LIBRARY:
+    return destroy_by_name(runtime, "cuLibraryUnload", handle);
+  case RESOURCE_PHYSICAL:
+    return destroy_by_name(runtime, "cuMemRelease", handle);
+  case RESOURCE_MAPPING:
+  case RESOURCE_ADDRESSES:
+    return destroy_range(runtime, kind, (CUdeviceptr)handle, range_size(runtime, kind, handle));
   case RESOURCE_KINDS:
     break;
   }
   g_assert_not_reached();
 }
 
-// These are in no context, and count as in their device's primary one.
-static gboolean is_contextless(ResourceKind kind) {
-  return kind == RESOURCE_GRAPH_EXEC || kind == RESOURCE_GRAPH || kind == RESOURCE_ORDERED ||
-         kind == RESOURCE_POOL;
+static gboolean outlasts_reset(ResourceKind kind) {
+  return kind == RESOURCE_ORDERED || kind == RESOURCE_POOL || kind >= RESOURCE_LIBRARY;
 }
 
-static gboolean outlasts_reset(ResourceKind kind) {
-  return kind == RESOURCE_ORDERED || kind == RESOURCE_POOL;
+// These are in no context, and count as in their device's primary one.
+static gboolean is_contextless(ResourceKind kind) {
+  return kind == RESOURCE_GRAPH_EXEC || kind == RESOURCE_GRAPH || outlasts_reset(kind);
 }
 
 void runtime_track(ResourceKind kind, void *handle, const DeviceContext *owner) {
@@ -115,6 +148,43 @@ cudaError_t runtime_release(ResourceKind kind, void *handle) {
   return runtime_result(result);
 }
 
+void runtime_track_range(ResourceKind kind, CUdeviceptr start, size_t size) {
+  runtime_acquire(kind, CUDA_SUCCESS, &start);
+  Runtime *runtime = runtime_current();
+  RUNTIME_LOCK(runtime);
+  g_hash_table_insert(sizes_of(runtime, kind), (void *)start, GSIZE_TO_POINTER(size));
+}
+
+typedef struct {
+  CUdeviceptr start;
+  size_t size;
+} Range;
+
+static GArray *take_ranges(Runtime *runtime, ResourceKind kind, Range whole) {
+  GArray *ranges = g_array_new(FALSE, FALSE, sizeof(Range));
+  RUNTIME_LOCK(runtime);
+  GHashTableIter iterator;
+  g_hash_table_iter_init(&iterator, sizes_of(runtime, kind));
+  for (void *start = NULL, *size = NULL; g_hash_table_iter_next(&iterator, &start, &size);)
+    if ((CUdeviceptr)start - whole.start < whole.size) {
+      g_array_append_vals(ranges, &(Range){(CUdeviceptr)start, GPOINTER_TO_SIZE(size)}, 1);
+      g_hash_table_iter_remove(&iterator);
+    }
+  return ranges;
+}
+
+CUresult runtime_release_range(ResourceKind kind, CUdeviceptr start, size_t size) {
+  Runtime *runtime = runtime_current();
+  g_autoptr(GArray) taken = take_ranges(runtime, kind, (Range){start, size});
+  const Range *ranges = (const Range *)taken->data;
+  for (guint i = 0; i < taken->len; i++)
+    untrack(runtime, kind, (void *)ranges[i].start);
+  CUresult result = destroy_range(runtime, kind, start, size);
+  for (guint i = 0; result != CUDA_SUCCESS && i < taken->len; i++)
+    runtime_track_range(kind, ranges[i].start, ranges[i].size);
+  return result;
+}
+
 static GList *take_all(Runtime *runtime, ResourceKind kind, const DeviceContext *context) {
   RUNTIME_LOCK(runtime);
   g_autoptr(GList) handles = g_hash_table_get_keys(runtime->resources[kind]);
@@ -177,4 +247,6 @@ void runtime_resources_clear(Runtime *runtime) {
     g_hash_table_foreach(runtime->resources[kind], free_owners, NULL);
     g_hash_table_unref(runtime->resources[kind]);
   }
+  g_hash_table_unref(runtime->mapping_sizes);
+  g_hash_table_unref(runtime->reservation_sizes);
 }

@@ -27,6 +27,8 @@ Runtime *runtime_new(Device *device, DeviceProgram *program, const char *toolkit
   runtime->variables = g_hash_table_new(NULL, NULL);
   for (int kind = 0; kind < RESOURCE_KINDS; kind++)
     runtime->resources[kind] = g_hash_table_new(NULL, NULL);
+  runtime->mapping_sizes = g_hash_table_new(NULL, NULL);
+  runtime->reservation_sizes = g_hash_table_new(NULL, NULL);
   runtime->peer_copies = g_hash_table_new(NULL, NULL);
   runtime->limits = g_array_new(FALSE, FALSE, sizeof(RuntimeLimit));
   runtime_graphs_init(runtime);

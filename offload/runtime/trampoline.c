@@ -26,10 +26,13 @@ struct Trampolines {
 };
 
 _Thread_local const RuntimeCall *runtime_call;
+_Thread_local gboolean runtime_has_called_libcudart;
 
 // Hidden and not static, so that the assembly can call it directly and by this name.
 __attribute__((used, visibility("hidden"))) void *trampoline_enter(const RuntimeCall *call) {
   runtime_call = call;
+  if (call->is_in_libcudart)
+    runtime_has_called_libcudart = TRUE;
   if (call->needs_context)
     runtime_prepare_context(call->runtime);
   else

@@ -12,13 +12,17 @@ typedef struct {
   Runtime *runtime;
   Device *device;
   const char *name;
-  gboolean needs_context;         // A thread that has none is given one.
+  const char *symbol;     // The name with its ending for a per-thread stream, if it has one.
+  gboolean needs_context; // A thread that has none is given one.
   gboolean has_per_thread_stream; // The null stream means cudaStreamPerThread.
   gboolean is_runtime_api;        // Other APIs leave cudaGetLastError alone.
+  gboolean is_in_libcudart;
 } RuntimeCall;
 
 // The call that this thread entered last.
 extern _Thread_local const RuntimeCall *runtime_call;
+// Whether this thread has entered libcudart since that library was last asked for its error.
+extern _Thread_local gboolean runtime_has_called_libcudart;
 
 Trampolines *trampolines_new(void);
 void trampolines_free(Trampolines *trampolines);

@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Runs tandem's GPU path against the stand-in libcuda, which standin/standin.h describes."""
 
+import collections
 import ctypes
 import os
 import re
 import subprocess
+import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -205,6 +207,15 @@ class Running(Strict):
         ran = self.cells("cudaIpcCloseMemHandle(nullptr);", status=1)
         self.assertIn("a call to libcudart failed", ran.stderr)
 
+    def test_a_libcudart_that_cannot_start_fails_only_the_cells_that_call_it(self) -> None:
+        if not support.find_toolkit():
+            self.skipTest("no toolkit")
+        text = "void share(bool really) { if (really) cudaIpcCloseMemHandle(nullptr); }\n"
+        text += "share(false);\n(int)cudaGetLastError()\nshare(true);\n(int)cudaGetLastError()"
+        ran = self.cells(text + PROGRAM, status=1, version=12040)
+        self.assertEqual(ran.stdout, "(int) 0\n" * 2)
+        self.assertRegex(ran.stderr, r"^<stdin>:4: error: a call to libcudart failed.*\n$")
+
     def test_a_call_that_libcudart_could_not_serve_is_refused(self) -> None:
         text = 'extern "C" int cudaGetFuncBySymbol(void **, const void *);\n'
         ran = self.cells(text + "cudaGetFuncBySymbol(0, 0);", "--cuda-path", "none", status=1)
@@ -344,6 +355,39 @@ class Contexts(Strict):
           cuMemAlloc(&p, 4); cuMemAllocPitch(&p, &pitch, 4, 4, 4); cuMemAllocHost(&pinned, 4);
           cuStreamCreate(&s, 0); cuEventCreate(&e, 0); cuMemAllocAsync(&p, 4, s); }"""
         self.assertEqual(self.cells(self.START + text).calls.count("cuMemFree_v2"), 3)
+
+    def test_modules_graphs_and_arrays_of_the_driver_api_are_freed_once(self) -> None:
+        if not support.find_toolkit():
+            self.skipTest("no toolkit")
+        make = """alignas(8) char image[4096]; char text[64];
+        { FILE *f = fopen(IMAGE, "rb"); if (fread(image, 1, sizeof image, f)) fclose(f); }
+        CUjit_option names[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+        void *values[] = {text, (void *)sizeof text};
+        CUDA_ARRAY_DESCRIPTOR shape = {4, 4, CU_AD_FORMAT_FLOAT, 1};
+        CUmodule m; CUlibrary l; CUgraph g, h, c; CUgraphExec x; CUarray a; CUmipmappedArray mip;
+        CUstream s; CUmemGenericAllocationHandle physical; CUdeviceptr at;
+        { cuModuleLoadDataEx(&m, image, 2, names, values); cuLibraryLoadData(&l, 0, 0, 0, 0, 0, 0, 0);
+          cuGraphCreate(&g, 0); cuGraphClone(&h, g); cuGraphInstantiate(&x, g, 0);
+          cuStreamCreate(&s, 0); cuStreamBeginCapture(s, {}); cuStreamEndCapture(s, &c);
+          cuArrayCreate(&a, &shape); cuMipmappedArrayCreate(&mip, nullptr, 1);
+          cuMemCreate(&physical, 64, nullptr, 0); cuMemAddressReserve(&at, 64, 0, 0, 0);
+          cuMemMap(at, 32, 0, physical, 0); cuMemMap(at + 32, 32, 0, physical, 0); }
+        """
+        free = """{ cuModuleUnload(m); cuLibraryUnload(l); cuGraphExecDestroy(x); cuGraphDestroy(g);
+          cuGraphDestroy(h); cuGraphDestroy(c); cuArrayDestroy(a); cuMipmappedArrayDestroy(mip);
+          cuMemUnmap(at, 64); cuMemRelease(physical); cuMemAddressFree(at, 64); }
+        """
+        once = "cuModuleUnload cuLibraryUnload cuGraphExecDestroy cuArrayDestroy cuMemRelease"
+        once += " cuMipmappedArrayDestroy cuMemAddressFree"
+        with tempfile.NamedTemporaryFile() as image:
+            self.cells("", "--emit", "fatbin", "-e", "__global__ void k() {}", "-o", image.name)
+            for ending, unmaps in ("", 2), (free, 1):
+                with self.subTest(ending):
+                    text = self.START + make + ending + "%reset\nvoid *p; cudaMallocHost(&p, 4);"
+                    calls = self.cells(text, f'-DIMAGE="{image.name}"').calls
+                    counts = collections.Counter(calls[: calls.index("cuMemHostAlloc")])
+                    self.assertEqual({counts[name] for name in once.split()}, {1}, counts)
+                    self.assertEqual((counts["cuGraphDestroy"], counts["cuMemUnmap"]), (3, unmaps))
 
     def test_a_statement_that_destroys_its_context_can_be_timed(self) -> None:
         ran = self.cells(self.START + self.CREATE + "%time cuCtxDestroy(mine);\n")

@@ -45,14 +45,19 @@ gboolean standin_is_live(const void *handle) {
   return g_hash_table_contains(standin.live, handle);
 }
 
-// Returns the failure that the test has asked for, if any.
-static CUresult enter(const char *name) {
+void standin_trace(const char *name) {
   STANDIN_LOCK();
   FILE *trace = g_getenv("STANDIN_TRACE") ? fopen(g_getenv("STANDIN_TRACE"), "a") : NULL;
   if (trace) {
     fprintf(trace, "%s\n", name);
     fclose(trace);
   }
+}
+
+// Returns the failure that the test has asked for, if any.
+static CUresult enter(const char *name) {
+  STANDIN_LOCK();
+  standin_trace(name);
   standin_require(standin.is_initialized || g_str_equal(name, "cuInit") ||
                       g_str_equal(name, "cuDriverGetVersion"),
                   "%s before cuInit has succeeded", name);

@@ -36,6 +36,7 @@ extern Standin standin;
   G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&standin.lock)
 
 void standin_require(gboolean condition, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void standin_trace(const char *name);
 int standin_setting(const char *name, int otherwise);
 int standin_version(void);
 // Checks a CUdevice, and gives the number by which the backend knows it.
