@@ -4,6 +4,7 @@
 // session, but for a program whose options the session cannot take.
 #include "offload/notebook.h"
 
+#include "offload/code/tools.h"
 #include "offload/options.h"
 #include <stdlib.h>
 
@@ -81,6 +82,10 @@ static TandemInterpreter *create_for_program(TandemInterpreter *self, const Magi
   if (magic->compiler_arguments)
     notebook_apply_nvcc_options(options, magic->compiler_arguments, ignored);
   warn_of(self, place, ignored);
+  // Commands may have changed these since the session started.
+  options->check = self->checking != NULL;
+  g_strfreev((char **)options->plugins);
+  options->plugins = (const char *const *)plugins_paths(self);
   options->color = false; // It is added on the way through.
   options->on_step = NULL;
   options->on_message = pass_message;

@@ -123,6 +123,13 @@ gboolean plugins_unload_all(TandemInterpreter *self, gboolean is_in_use) {
   return self->tools && self->tools->has_had_plugins;
 }
 
+GStrv plugins_paths(TandemInterpreter *self) {
+  g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+  for (GList *link = self->tools->plugins.head; link; link = link->next)
+    g_strv_builder_add(paths, ((const Plugin *)link->data)->path);
+  return g_strv_builder_end(paths);
+}
+
 char *plugins_describe(TandemInterpreter *self) {
   static const char *const sides[] = {"host", "device"};
   static const char *const points[] = {"at pipeline start", "after optimisation"};

@@ -28,4 +28,6 @@ gboolean plugins_unload_all(TandemInterpreter *self, gboolean is_in_use);
 // Has code built again if extensions were added or removed since it was last called.
 void plugins_catch_up(TandemInterpreter *self);
 // A line for each plugin.
+// Of those that are loaded, oldest first. The caller frees it.
+GStrv plugins_paths(TandemInterpreter *self);
 char *plugins_describe(TandemInterpreter *self);

@@ -37,6 +37,11 @@ class Plugins(ProgramTest):
             r"  1 host pass after.*\(int\) 6000\n.*\.entry.*, 6000;.*\(int\) 6000\n\(int\) 1000\n$",
         )
 
+    def test_it_reaches_a_program_that_runs_apart(self):
+        main = 'int main() { put<<<1, 1>>>(); cudaDeviceSynchronize(); printf("%d", cell); }'
+        out, _ = self.tandem("-e", f"%plugin {PROBE}", "-e", f"%%cuda\n{KERNEL}{main}")
+        self.assertEqual(out, "6000")
+
     def test_a_bad_pass_fails_only_its_cell(self):
         cells = "".join(
             f"void {name}() {{}}\n{name}();\n__global__ void {name}_k() {{}}\n{name}_k<<<1, 1>>>();\n"

@@ -41,6 +41,13 @@ class Files(KernelTest):
         self.assertIn("a b.ipynb[cell 2]:2:1: error", errors)
         self.assertEqual(self.tandem(text, "--keep-going", status=1)[0], "(int) 3\n")
 
+    def test_check_reaches_a_program_that_runs_apart(self):
+        kernel = "__global__ void fill(int *p) { p[threadIdx.x] = 1; }"
+        overrun = program("", "int *p; cudaMalloc(&p, 40); fill<<<1, 11>>>(p);", kernel)
+        _, errors = self.tandem(notebook("%check on", overrun), status=1)
+        self.assertIn("out-of-bounds write", errors)
+        self.assertEqual(self.tandem(notebook("%check off", overrun), "--check"), ("", ""))
+
     def test_tags_mean_what_they_do_to_nbclient(self):
         document = json.loads(notebook("exit(2);", "1", "2"))
         document["cells"][1]["metadata"] = {"tags": ["raises-exception"]}
