@@ -130,9 +130,8 @@ static gboolean run_step(Run *run, const Step *step) {
   lifetime_set_owner(lifetime, NULL);
   if (*step->replaces)
     g_ptr_array_add(run->record->replaced, g_strdup(step->replaces));
-  if (step->kind == COMPILER_STEP_REPLACE && run_destructors_of(self, step->replaces) &&
-      !run->record->destroyed)
-    run->record->destroyed = ir_demangle(step->replaces);
+  if (step->kind == COMPILER_STEP_REPLACE && run_destructors_of(self, step->replaces))
+    g_ptr_array_add(run->record->destroyed, g_strdup(step->replaces));
   return TRUE;
 }
 

@@ -8,7 +8,7 @@ static void record_free(Record *record) {
   g_clear_pointer(&record->next, record_free);
   g_ptr_array_unref(record->pairs);
   g_ptr_array_unref(record->replaced);
-  g_free(record->destroyed);
+  g_ptr_array_unref(record->destroyed);
   g_free(record);
 }
 
@@ -39,7 +39,8 @@ void history_discard(TandemInterpreter *self, Record *record) {
 Record *history_add(TandemInterpreter *self, GVariant *code[SIDES], GError **error) {
   Record *record = g_new(Record, 1);
   *record = (Record){.pairs = g_ptr_array_new_with_free_func(g_free),
-                     .replaced = g_ptr_array_new_with_free_func(g_free)};
+                     .replaced = g_ptr_array_new_with_free_func(g_free),
+                     .destroyed = g_ptr_array_new_with_free_func(g_free)};
   g_autoptr(GBytes) host = bitcode_of(code[HOST]);
   g_autoptr(GBytes) device = bitcode_of(code[DEVICE]);
   if ((device && !(record->device = device_program_add(self->program, device, error))) ||
@@ -96,6 +97,8 @@ void history_commit_unseen(TandemInterpreter *self, Record *record) {
 }
 
 static void destroy_variables(TandemInterpreter *self, Record *record) {
+  if (record->next)
+    destroy_variables(self, record->next);
   GPtrArray *definitions = record->host ? ir_unit_definitions(record->host) : NULL;
   for (guint i = definitions ? definitions->len : 0; i-- > 0;) {
     const IrDefinition *definition = definitions->pdata[i];
@@ -106,19 +109,32 @@ static void destroy_variables(TandemInterpreter *self, Record *record) {
   }
 }
 
+// A variable that these cells replaced and destroyed, and that undoing them would bring back.
+static char *find_destroyed(GList *cells) {
+  g_autoptr(GHashTable) undone = g_hash_table_new(g_str_hash, g_str_equal);
+  for (; cells; cells = cells->next)
+    for (const Record *record = cells->data; record; record = record->next) {
+      for (guint i = 0; i < record->destroyed->len; i++)
+        if (!g_hash_table_contains(undone, record->destroyed->pdata[i]))
+          return ir_demangle(record->destroyed->pdata[i]);
+      GPtrArray *definitions = record->host ? ir_unit_definitions(record->host) : NULL;
+      for (guint i = 0; definitions && i < definitions->len; i++)
+        g_hash_table_add(undone, (char *)((const IrDefinition *)definitions->pdata[i])->name);
+    }
+  return NULL;
+}
+
 gboolean history_undo(TandemInterpreter *self, guint count, GError **error) {
   if (count > self->history.length)
     return self->history.length == 0
                ? error_set(error, "there is nothing to undo")
                : error_set(error, "only the last %u of the cells can be undone",
                            self->history.length);
-  GList *link = self->history.tail;
-  for (guint i = 0; i < count; i++, link = link->prev) {
-    const char *destroyed = ((Record *)link->data)->destroyed;
-    if (destroyed)
-      return error_set(error, "cannot undo: the earlier '%s' was destroyed when it was replaced",
-                       destroyed);
-  }
+  g_autofree char *destroyed =
+      find_destroyed(g_queue_peek_nth_link(&self->history, self->history.length - count));
+  if (destroyed)
+    return error_set(error, "cannot undo: the earlier '%s' was destroyed when it was replaced",
+                     destroyed);
   for (guint i = 0; i < count; i++) {
     Record *record = g_queue_pop_tail(&self->history);
     destroy_variables(self, record);

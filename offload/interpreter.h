@@ -17,10 +17,10 @@ enum { HOST, DEVICE, SIDES };
 typedef struct Record {
   IrUnit *host;
   DeviceUnit *device;
-  GPtrArray *pairs;    // The host names that it paired with device names.
-  GPtrArray *replaced; // Variables, which %undo would bring back.
-  char *destroyed;     // The name of one whose destructor has run, so that it cannot.
-  struct Record *next; // Unseen code that came after it.
+  GPtrArray *pairs;     // The host names that it paired with device names.
+  GPtrArray *replaced;  // Variables, which %undo would bring back.
+  GPtrArray *destroyed; // Those of them whose destructors have run, so that it cannot.
+  struct Record *next;  // Unseen code that came after it.
 } Record;
 
 // Where a cell comes from, and how to take it.
