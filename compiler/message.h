@@ -21,7 +21,7 @@ typedef enum {
   MESSAGE_QUERY,
   // Replies MESSAGE_LISTING.
   MESSAGE_LIST,
-  // An object file and an offset into its text. Replies FILE:LINE or "".
+  // An object file and an offset into its text. Replies each FILE:LINE there, innermost first.
   MESSAGE_LOCATE,
   MESSAGE_REPLY,
 } MessageKind;

@@ -19,6 +19,7 @@ typedef struct {
   uint32_t level;      // Of optimisation, 0 to 3.
   const void *bitcode; // Valid during the call only.
   size_t size;
+  char **library_folders; // Likewise. An error names a line outside these, if it can. May be NULL.
 } DriverImage;
 #define DRIVER_IMAGE_MAGIC 0x52495654u
 

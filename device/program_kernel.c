@@ -74,6 +74,7 @@ static gboolean build(DeviceKernel *kernel, const LinkPlan *plan, GError **error
   if (!bitcode)
     return FALSE;
   DriverImage image = {.magic = DRIVER_IMAGE_MAGIC, .level = program->level};
+  image.library_folders = linker_tools(program->linker)->library_folders;
   image.bitcode = g_bytes_get_data(bitcode, &image.size);
   return load(kernel, &image, kernel->name, error);
 }

@@ -9,18 +9,19 @@ char *lines_file(LLVMMetadataRef scope) {
   return g_strndup(name ? name : "", length);
 }
 
-gboolean lines_is_users(const IrTools *tools, LLVMMetadataRef scope) {
-  if (!scope)
-    return FALSE;
-  g_autofree char *file = lines_file(scope);
-  for (char **folder = tools->library_folders; folder && *folder; folder++)
+gboolean lines_is_users_file(GStrv library_folders, const char *file) {
+  for (char **folder = library_folders; folder && *folder; folder++)
     if (g_str_has_prefix(file, *folder))
       return FALSE;
   return TRUE;
 }
 
-// In a kernel that is all a library's, that library's own line says most.
-static LLVMMetadataRef users_location(const IrTools *tools, LLVMMetadataRef innermost) {
+gboolean lines_is_users(const IrTools *tools, LLVMMetadataRef scope) {
+  g_autofree char *file = scope ? lines_file(scope) : NULL;
+  return file && lines_is_users_file(tools->library_folders, file);
+}
+
+LLVMMetadataRef lines_users_location(const IrTools *tools, LLVMMetadataRef innermost) {
   for (LLVMMetadataRef location = innermost; location;
        location = LLVMDILocationGetInlinedAt(location))
     if (lines_is_users(tools, LLVMDILocationGetScope(location)))
@@ -32,6 +33,6 @@ void lines_charge_to_user(const IrTools *tools, LLVMModuleRef module) {
   IR_EACH_FUNCTION (function, module)
     IR_EACH_BLOCK (block, function)
       IR_EACH_INSTRUCTION (instruction, block)
-        LLVMInstructionSetDebugLoc(instruction,
-                                   users_location(tools, LLVMInstructionGetDebugLoc(instruction)));
+        LLVMInstructionSetDebugLoc(
+            instruction, lines_users_location(tools, LLVMInstructionGetDebugLoc(instruction)));
 }

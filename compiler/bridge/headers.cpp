@@ -37,7 +37,6 @@ public:
     if (!header.file)
       header = {file, stamp_of(*file), {}};
     header.includers.insert(bridge.sources().getFileEntryForID(bridge.sources().getFileID(hash)));
-    bridge.user_files.insert(llvm::sys::path::remove_leading_dotslash(file->getName()));
   }
 
 private:

@@ -4,14 +4,14 @@
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Object/ObjectFile.h>
 
-char *bridge_locate(Bridge *bridge, GBytes *object, guint64 offset) {
+void bridge_locate(GBytes *object, guint64 offset, GPtrArray *places) {
   using namespace llvm;
   StringRef bytes(static_cast<const char *>(g_bytes_get_data(object, nullptr)),
                   g_bytes_get_size(object));
   auto file = object::ObjectFile::createObjectFile(MemoryBufferRef(bytes, ""));
   if (!file) {
     consumeError(file.takeError());
-    return nullptr;
+    return;
   }
   object::SectionedAddress address = {offset};
   for (const object::SectionRef &section : (*file)->sections())
@@ -22,9 +22,7 @@ char *bridge_locate(Bridge *bridge, GBytes *object, guint64 offset) {
   for (unsigned i = 0; i < frames.getNumberOfFrames(); i++) {
     const DILineInfo &frame = frames.getFrame(i);
     std::string name = sys::path::remove_leading_dotslash(frame.FileName).str();
-    if (frame.Line &&
-        (bridge->user_files.contains(name) || bridge->user_files.contains("./" + name)))
-      return g_strdup_printf("%s:%u", name.c_str(), frame.Line);
+    if (frame.Line)
+      g_ptr_array_add(places, g_strdup_printf("%s:%u", name.c_str(), frame.Line));
   }
-  return nullptr;
 }

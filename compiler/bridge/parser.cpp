@@ -115,8 +115,9 @@ void tandem::begin_cell(Bridge &bridge, const BridgeCell &cell, std::optional<un
   bridge.defines_main = false;
   bridge.counts.clear();
   bridge.captures.clear();
+  bridge.copying_lambdas.clear();
+  bridge.syntax = {};
   bridge.macro_uses.clear();
-  bridge.user_files.insert(cell.name);
   forget_changed_headers(bridge);
   std::string text = line_directive(cell.line, cell.name);
   if (cursor)

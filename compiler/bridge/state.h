@@ -109,7 +109,6 @@ struct Bridge {
   llvm::StringSet<> generated, generated_raw;             // Symbols, with and without tags.
   std::vector<clang::Sema::PendingImplicitInstantiation> undefined_templates;
   std::map<const clang::FileEntry *, tandem::Header> headers;
-  llvm::StringSet<> user_files;
 
   clang::Sema &sema() { return instance->getSema(); }
   clang::ASTContext &ast() { return instance->getASTContext(); }

@@ -194,14 +194,15 @@ static GVariant *compile(Worker *worker, GVariant *request) {
   return g_variant_new_tuple(parts, G_N_ELEMENTS(parts));
 }
 
-static GVariant *locate(Worker *worker, GVariant *request) {
+static GVariant *locate(GVariant *request) {
   g_autoptr(GVariant) object = NULL;
   guint64 offset = 0;
   g_variant_get(request, "(@ayt)", &object, &offset);
   // A copy, for the alignment that an object file needs.
   g_autoptr(GBytes) bytes = g_bytes_new(g_variant_get_data(object), g_variant_get_size(object));
-  g_autofree char *place = bridge_locate(worker->bridge, bytes, offset);
-  return g_variant_new_bytestring(place ? place : "");
+  g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+  bridge_locate(bytes, offset, places);
+  return g_variant_new_bytestring_array((const char *const *)places->pdata, places->len);
 }
 
 GVariant *worker_answer(Worker *worker, int kind, GVariant *request) {
@@ -225,7 +226,7 @@ GVariant *worker_answer(Worker *worker, int kind, GVariant *request) {
   case MESSAGE_LIST:
     return listing_new(worker->bridge, worker->definitions);
   case MESSAGE_LOCATE:
-    return locate(worker, request);
+    return locate(request);
   default:
     return outcome(worker, steps[kind](worker->bridge));
   }

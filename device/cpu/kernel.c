@@ -20,6 +20,7 @@ CpuKernel *cpu_kernel_new(CpuDevice *device, const DriverImage *image, GError **
   kernel->context = ir_context_new();
   kernel->level = MIN(image->level, 3);
   kernel->bitcode = g_bytes_new(image->bitcode, image->size);
+  kernel->lowered.library_folders = image->library_folders;
   kernel->lowered.simt.module = ir_read_bitcode(kernel->context, kernel->bitcode, error);
   if (!kernel->lowered.simt.module || !cpu_lower(&kernel->lowered, device->memory, error)) {
     cpu_kernel_free(kernel);

@@ -44,6 +44,7 @@ CpuProbed *cpu_probed_new(const CpuTool *tool, CpuDevice *device, LLVMModuleRef 
   g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   CpuProbed *kernel = g_new(CpuProbed, 1);
   *kernel = (CpuProbed){tool->probe, tool, files, {.simt.module = module, .probed = kernel}};
+  kernel->lowered.library_folders = tool->library_folders;
   kernel->sites = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(CpuSite)), 1);
   kernel->shared_variables = g_array_new(FALSE, FALSE, sizeof(CpuSharedVariable));
   g_array_set_clear_func(kernel->shared_variables, clear_shared_variable);
@@ -75,10 +76,9 @@ static const File *file_of(CpuProbed *kernel, LLVMMetadataRef scope) {
     return file;
   g_autofree char *name = lines_file(scope);
   file = g_new(File, 1);
-  *file = (File){g_intern_string(name), TRUE};
-  for (char **folder = kernel->builder->library_folders; *folder; folder++)
-    file->is_users &= !g_str_has_prefix(name, *folder);
+  *file = (File){g_intern_string(name), lines_is_users_file(kernel->lowered.library_folders, name)};
   file->has_algorithms =
+      !file->is_users &&
       g_regex_match_simple("/(cub|thrust|cccl|include/cuda)/|_groups|/mma", name, G_REGEX_RAW, 0);
   g_hash_table_insert(kernel->files, metadata, file);
   return file;

@@ -12,15 +12,25 @@ static gboolean has_argument(TandemInterpreter *self, const char *pattern) {
   return FALSE;
 }
 
-static GStrv library_folders(const char *toolkit) {
+// The folders that Clang takes system headers from.
+static GStrv library_folders(const char *toolkit, const char *const *arguments) {
   g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
   g_autofree char *own = setup_resource("");
   g_autofree char *inside = g_strconcat(own, "/", NULL);
   // Clang finds the C++ library by a path that starts from its own.
-  g_strv_builder_add_many(folders, inside, "/usr/bin/../", "/usr/include/", "/usr/lib/", NULL);
+  g_strv_builder_add_many(folders, inside, "/usr/bin/../", "/usr/include/", "/usr/lib/",
+                          "/usr/lib64/", "/usr/local/include/", NULL);
   g_autofree char *include = toolkit ? g_strconcat(toolkit, "/include/", NULL) : NULL;
   if (include)
     g_strv_builder_add(folders, include);
+  for (; arguments && *arguments; arguments++) {
+    if (!g_str_has_prefix(*arguments, "-isystem"))
+      continue;
+    const char *joined = *arguments + strlen("-isystem");
+    g_autofree char *folder =
+        g_build_filename(*joined || !arguments[1] ? joined : arguments[1], "/", NULL);
+    g_strv_builder_add(folders, folder);
+  }
   return g_strv_builder_end(folders);
 }
 
@@ -36,7 +46,8 @@ static gboolean start_debugging(TandemInterpreter *self, GError **error) {
 
 gboolean code_tools_start(TandemInterpreter *self, const TandemOptions *options, GError **error) {
   CodeTools *tools = self->tools = g_new0(CodeTools, 1);
-  tools->ir = (IrTools){extensions_new(), library_folders(self->toolkit)};
+  tools->ir =
+      (IrTools){extensions_new(), library_folders(self->toolkit, options->compiler_arguments)};
   if (has_argument(self, SETUP_DEBUG_PATTERN) && !start_debugging(self, error))
     return FALSE;
   if (options->perf && !announce_to_perf_begin(error))

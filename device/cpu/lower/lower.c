@@ -5,6 +5,7 @@
 #include "device/cpu/probe.h"
 #include "device/cpu/ptx/ptx.h"
 #include "ir/error.h"
+#include "ir/lines.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -66,25 +67,17 @@ void cpu_lowered_clear(CpuLowered *kernel, CpuMemory *memory) {
   cpu_memory_release(memory, CPU_MEMORY_INTERNAL, kernel->constants);
 }
 
-static char *file_of(LLVMMetadataRef location) {
-  LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
-  unsigned length = 0;
-  const char *name = file ? LLVMDIFileGetFilename(file, &length) : "";
-  return g_strndup(name, length);
-}
-
-// Follows inlined calls outwards, from a library's header to the user's own line.
-static char *source_line(LLVMValueRef instruction) {
-  for (LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction); location;
-       location = LLVMDILocationGetInlinedAt(location)) {
-    g_autofree char *file = file_of(location);
-    if (!strstr(file, "include/") || !LLVMDILocationGetInlinedAt(location))
-      return g_strdup_printf("%s:%u: ", file, LLVMDILocationGetLine(location));
-  }
-  return g_strdup("");
+static char *source_line(const CpuLowered *kernel, LLVMValueRef instruction) {
+  LLVMMetadataRef location =
+      lines_users_location(&(IrTools){.library_folders = kernel->library_folders},
+                           LLVMInstructionGetDebugLoc(instruction));
+  if (!location)
+    return g_strdup("");
+  g_autofree char *file = lines_file(LLVMDILocationGetScope(location));
+  return g_strdup_printf("%s:%u: ", file, LLVMDILocationGetLine(location));
 }
 
 gboolean lower_refuse(Lowering *lowering, LLVMValueRef instruction, const char *what) {
-  g_autofree char *line = source_line(instruction);
+  g_autofree char *line = source_line(lowering->kernel, instruction);
   return error_set(lowering->error, "%sthe CPU device does not support %s", line, what);
 }

@@ -12,8 +12,9 @@ typedef struct CpuProbed CpuProbed;
 
 typedef struct {
   SimtKernel simt;
-  CpuProbed *probed; // If it is lowered for the checker or the profiler, what it is part of.
-  char *name;        // The linker name.
+  CpuProbed *probed;     // If it is lowered for the checker or the profiler, what it is part of.
+  GStrv library_folders; // As in DriverImage. Borrowed, and read only while it is lowered.
+  char *name;            // The linker name.
   GArray *parameters;
   GArray *followed_pointers; // As foreign.h has them.
   guint parameter_bytes;
