@@ -120,7 +120,12 @@ void bridge_end_query(Bridge *bridge);
 // The directives that give the macros in use their meanings for this unit, where those differ from
 // the ones last returned. A NULL unit asks for today's meanings. The caller frees it.
 char *bridge_macro_directives(Bridge *bridge, BridgeUnit *unit, GHashTable *written);
-// FILE:LINE in the user's code of an offset into an object file's text, or NULL.
-char *bridge_locate(Bridge *bridge, GBytes *object, guint64 offset);
+// For each global name or macro in the text that a library declares, gives the path of its header
+// and then those of the headers that included that one, until `visit` returns TRUE.
+void bridge_each_header_used(Bridge *bridge, const char *text,
+                             gboolean (*visit)(const char *path, void *data), void *data);
+// Adds FILE:LINE for an offset into an object file's text, and then for each call that it was
+// inlined from. The caller frees them.
+void bridge_locate(GBytes *object, guint64 offset, GPtrArray *places);
 
 G_END_DECLS

@@ -2,18 +2,61 @@
 
 #include "compiler/message.h"
 
+// What the prelude declares for every cell, and nvcc may not declare for a file.
+static const char *const prelude_headers[] = {
+    "assert.h",         "stdarg.h", "stdint.h",        "stdio.h",
+    "cuda.h",           "curand.h", "curand_mtgp32.h", "curand_mtgp32_kernel.h",
+    "math_constants.h", "nv/target"};
+
 typedef struct {
   Bridge *bridge;
   Definitions *definitions;
   GHashTable *seen, *macros;
-  GVariantBuilder rows;
+  GPtrArray *rows;
+  gboolean uses_header[G_N_ELEMENTS(prelude_headers)];
 } Listing;
+
+static GVariant *row_new(const char *id, const char *summary, const char *source) {
+  return g_variant_new("(^ay^ay^ay)", id, summary, source);
+}
+
+static gboolean note_header(const char *path, void *listing) {
+  for (gsize i = 0; i < G_N_ELEMENTS(prelude_headers); i++) {
+    g_autofree char *ending = g_strconcat("/", prelude_headers[i], NULL);
+    if (g_str_has_suffix(path, ending))
+      return ((Listing *)listing)->uses_header[i] = TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean is_included(Listing *listing, const char *directive) {
+  GPtrArray *includes = definitions_named(listing->definitions, g_intern_string(directive));
+  for (guint i = 0; i < includes->len; i++)
+    if (g_hash_table_contains(listing->seen, includes->pdata[i]))
+      return TRUE;
+  return FALSE;
+}
+
+// They come before all else, as the prelude did.
+static void add_prelude_headers(Listing *listing) {
+  for (gsize i = G_N_ELEMENTS(prelude_headers); i-- > 0;) {
+    const char *name = prelude_headers[i];
+    g_autofree char *directive = g_strdup_printf("#include <%s>", name);
+    g_autofree char *cxx_form = g_strdup_printf("#include <c%.*s>", (int)strcspn(name, "."), name);
+    if (!listing->uses_header[i] || is_included(listing, directive) ||
+        is_included(listing, cxx_form))
+      continue;
+    g_autofree char *line = g_strconcat(directive, "\n", NULL);
+    g_ptr_array_insert(listing->rows, 0, row_new(directive, "", line));
+  }
+}
 
 static void add_row(Listing *listing, BridgeUnit *unit, const char *source) {
   g_autofree char *directives = bridge_macro_directives(listing->bridge, unit, listing->macros);
   g_autofree char *text = g_strconcat(directives, source, *source ? "\n" : "", NULL);
-  g_variant_builder_add(&listing->rows, "(^ay^ay^ay)", unit ? unit->id : "",
-                        unit && !unit->from_header ? unit->summary : "", text);
+  bridge_each_header_used(listing->bridge, text, note_header, listing);
+  g_ptr_array_add(listing->rows, row_new(unit ? unit->id : "",
+                                         unit && !unit->from_header ? unit->summary : "", text));
 }
 
 static void add_definition(Listing *listing, Definition *definition);
@@ -48,8 +91,8 @@ static void add_definition(Listing *listing, Definition *definition) {
 GVariant *listing_new(Bridge *bridge, Definitions *definitions) {
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) macros = g_hash_table_new(NULL, NULL);
-  Listing listing = {bridge, definitions, seen, macros};
-  g_variant_builder_init(&listing.rows, G_VARIANT_TYPE(MESSAGE_LISTING));
+  g_autoptr(GPtrArray) rows = g_ptr_array_new();
+  Listing listing = {bridge, definitions, seen, macros, rows};
   g_autoptr(GList) all = g_list_sort(definitions_all(definitions), definitions_compare);
 
   // Includes come first, with the macros that may configure them, since a use of the library is
@@ -67,5 +110,6 @@ GVariant *listing_new(Bridge *bridge, Definitions *definitions) {
   for (GList *link = all; link; link = link->next)
     add_definition(&listing, link->data);
   add_row(&listing, NULL, "");
-  return g_variant_builder_end(&listing.rows);
+  add_prelude_headers(&listing);
+  return g_variant_new_array(NULL, (GVariant **)rows->pdata, rows->len);
 }

@@ -1,5 +1,6 @@
 """Options, exit statuses, and files as people save them."""
 
+import re
 import shutil
 import subprocess
 
@@ -108,6 +109,43 @@ class CommandLine(ProgramTest):
         self.assertEqual(
             self.tandem("all.cu", "-e", "c = 0; sum() + get() + mix()")[0], "(int) 10\n"
         )
+
+    def test_a_saved_file_includes_what_cells_had_without_asking(self):
+        cells = """#include <cstdint>
+        #define SAY(v) printf("%d", v)
+        __global__ void hello(uint8_t *p) { assert(p); SAY(*p); }
+        #ifdef __CUDA_ARCH__
+        __device__ float turn() { return 2 * CUDART_PI_F; }
+        #endif
+        CUresult status;
+        %save all.cu
+        """
+        if not shutil.which("nvcc"):
+            self.skipTest("no toolkit")
+        self.tandem(stdin=cells)
+        saved = (self.folder / "all.cu").read_text()
+        self.assertEqual(
+            re.findall("#include <(.*)>", saved),
+            ["assert.h", "stdio.h", "cuda.h", "math_constants.h", "cstdint"],
+        )
+        subprocess.run(["nvcc", "-c", "all.cu"], cwd=self.folder, check=True)
+        self.tandem("all.cu", "-e", "%save again.cu")
+        self.assertEqual((self.folder / "again.cu").read_text().count("#include"), 5)
+
+    def test_a_header_is_the_users_own_unless_it_is_in_a_system_folder(self):
+        header = """#pragma once
+        inline __device__ int counter() { return __nvvm_read_ptx_sreg_pm0(); }
+        inline int fetch(int *p) { return *p; }
+        """
+        self.write("project/include/mine.h", header)
+        cells = "#include <mine.h>\n__global__ void k(int *p) { *p = counter(); }\n"
+        cells += "k<<<1, 1>>>(nullptr);\nfetch(nullptr);\n"
+        for option, kernel, host in [
+            ("-I", "mine.h:2", "mine.h:3"),
+            ("-isystem", "<stdin>:2", "<stdin>:4"),
+        ]:
+            _, errors = self.tandem("-Xcc", f"{option}project/include", stdin=cells, status=1)
+            self.assertRegex(errors, f"(?s){kernel}: the CPU device does not.*{host}: error: segm")
 
     def test_the_tour(self):
         for headers in ([], ["--cuda-path", "none"]):
