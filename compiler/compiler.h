@@ -7,7 +7,7 @@ typedef struct Compiler Compiler;
 
 Compiler *compiler_spawn(const char *program, GError **error);
 // Drops the present state for a new process that has no instance yet. The checkpoints stay.
-gboolean compiler_start_afresh(Compiler *compiler, const char *program, GError **error);
+gboolean compiler_start_afresh(Compiler *compiler, GError **error);
 // Ends every process, and waits for them. FALSE if one of them reported a fault of its own.
 gboolean compiler_free(Compiler *compiler);
 
@@ -16,7 +16,17 @@ void compiler_ask(Compiler *compiler, MessageKind kind, GVariant *request);
 // Waits for a reply. NULL if the process died, or if cancel (a descriptor, or -1) became readable.
 GVariant *compiler_wait(Compiler *compiler, int cancel);
 
-gboolean compiler_is_alive(Compiler *compiler);
+typedef enum {
+  COMPILER_READY,
+  COMPILER_REPLACED,    // It is ready, in a new process.
+  COMPILER_UNAVAILABLE, // The system refused a process or a socket. A later call may succeed.
+  COMPILER_LOST,        // Its process has ended, and its state could not be made again.
+} CompilerState;
+
+// Makes sure that there is a working process, and a newest checkpoint of its state. A process that
+// has ended is replaced by repeating the requests that it had, from the latest checkpoint that is
+// left. Sets the error for COMPILER_UNAVAILABLE. No reply may be outstanding.
+CompilerState compiler_prepare(Compiler *compiler, GError **error);
 
 // Keeps a copy of the present state. It is made in the background.
 void compiler_checkpoint(Compiler *compiler);

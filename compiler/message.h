@@ -15,6 +15,9 @@ typedef enum {
   MESSAGE_DESTROY_CONTEXT,
   // Carries a socket, on which a copy of the process goes on from here, and says so.
   MESSAGE_CHECKPOINT,
+  // Replies the errno of the last checkpoint's fork, or 0. A process whose precompiled header has
+  // been overwritten ends instead.
+  MESSAGE_PING,
   // MESSAGE_CELL. Replies MESSAGE_COMPILED.
   MESSAGE_COMPILE,
   // MESSAGE_CURSOR. Replies MESSAGE_FOUND, after which the process is of no further use.

@@ -61,6 +61,23 @@ GVariant *compile_wait(TandemInterpreter *self, int side) {
   return compiler_wait(self->compilers[side], self->interrupt);
 }
 
+gboolean compile_prepare(TandemInterpreter *self, GError **error) {
+  PROGRESS_COMPILING;
+  CompilerState worst = COMPILER_READY;
+  for (int side = 0; side < SIDES && worst <= COMPILER_REPLACED; side++) {
+    CompilerState state = compiler_prepare(self->compilers[side], error);
+    worst = MAX(worst, state);
+  }
+  if (worst == COMPILER_REPLACED)
+    call_say(self, TANDEM_MESSAGE_DIAGNOSTIC,
+             "note: a compiler was killed, or its precompiled header was damaged; it has been "
+             "started again, and nothing is lost\n");
+  if (worst == COMPILER_LOST)
+    call_give_up(self, "a compiler was killed, or its precompiled header was damaged, and the "
+                       "earlier cells no longer compile to the same code");
+  return worst <= COMPILER_REPLACED;
+}
+
 void compile_go_back(TandemInterpreter *self, guint cells) {
   for (int side = 0; side < SIDES; side++) {
     compiler_restore(self->compilers[side], cells + 1);
@@ -75,15 +92,19 @@ static void report_silence(TandemInterpreter *self, const char *place) {
     return;
   }
   call_fail(self, place, "the compiler crashed, or was killed; the cell had no effect");
-  for (int side = 0; side < SIDES; side++)
-    if (self->result.status != TANDEM_FATAL && !compiler_is_alive(self->compilers[side]))
-      call_give_up(self, "the compiler's checkpoint is gone too");
 }
 
-typedef enum { TRY_COMPILED, TRY_FAILED, TRY_AGAIN } Outcome;
+typedef enum { TRY_COMPILED, TRY_FAILED, TRY_AGAIN, TRY_MISREAD } Outcome;
+
+static gboolean is_misread(CommandLines *lines, const Part *part, GVariant *reply) {
+  CompilerSyntax syntax;
+  g_variant_get_child(reply, 3, COMPILER_SYNTAX_TYPE, &syntax.command_line, &syntax.error_line,
+                      &syntax.error_is_early_end, &syntax.is_unfinished);
+  return lines && command_lines_judge(lines, part, &syntax);
+}
 
 static Outcome try_plan(TandemInterpreter *self, const Source *source, const Part *part, Plan *plan,
-                        GVariant *code[SIDES]) {
+                        CommandLines *lines, GVariant *code[SIDES]) {
   g_autoptr(GVariant) request = request_for(self, source, part, plan);
   for (int side = 0; side < SIDES; side++)
     compiler_ask(self->compilers[side], MESSAGE_COMPILE, request);
@@ -112,9 +133,14 @@ static Outcome try_plan(TandemInterpreter *self, const Source *source, const Par
 }
 
 gboolean compile_part(TandemInterpreter *self, const Source *source, const Part *part,
-                      GVariant *code[SIDES]) {
+                      CommandLines *lines, GVariant *code[SIDES]) {
   g_autoptr(GHashTable) replaced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) broken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr(GError) error = NULL;
+  if (!compile_prepare(self, &error)) {
+    g_autofree char *place = g_strdup_printf("%s:%u", source->name, part->line);
+    return error && call_fail(self, place, "%s; the cell had no effect", error->message);
+  }
   self->compiles++;
   if (heads_expect_collision(self->heads, part->code->str))
     for (int side = 0; side < SIDES; side++)

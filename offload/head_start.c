@@ -21,11 +21,10 @@ void head_start_take(TandemInterpreter *self, const char *code) {
   g_autofree char *includes = library_includes_of(code, arguments);
   if (!includes)
     return;
-  g_autofree char *program = setup_resource("compiler");
   gboolean succeeded = TRUE;
   for (int side = 0; side < SIDES; side++) {
     Compiler *compiler = self->compilers[side];
-    succeeded &= compiler_start_afresh(compiler, program, NULL);
+    succeeded &= compiler_start_afresh(compiler, NULL);
     compiler_ask(
         compiler, MESSAGE_CREATE_INSTANCE,
         setup_start_message(side == DEVICE, self->device, self->toolkit, arguments, includes));

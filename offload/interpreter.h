@@ -96,9 +96,13 @@ gboolean call_take_interrupt(TandemInterpreter *self);
 gboolean call_is_interrupted(const TandemInterpreter *self);
 
 // compile.c. Sets code to each side's COMPILER_CODE_TYPE. On failure the compilers are as they
-// were.
+// were. If the part's lines have to be read in another way, it fails with nothing reported.
+// lines is NULL for text that has no commands.
 gboolean compile_part(TandemInterpreter *self, const Source *source, const Part *part,
-                      GVariant *code[SIDES]);
+                      CommandLines *lines, GVariant *code[SIDES]);
+// Comes before any request that uses the compilers' state. With no error set, the process cannot go
+// on, which has been reported.
+gboolean compile_prepare(TandemInterpreter *self, GError **error);
 // Waits for a compiler's reply as compiler_wait does, until Ctrl-C, and shows progress.
 GVariant *compile_wait(TandemInterpreter *self, int side);
 // Takes both compilers back to before the last `cells` recorded cells, and what came after.

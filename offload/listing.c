@@ -24,6 +24,8 @@ static GHashTable *ids_of(GVariant *rows) {
 }
 
 static char *merge(TandemInterpreter *self, RowHandler handle, GError **error) {
+  if (!compile_prepare(self, error))
+    return NULL;
   for (int side = 0; side < SIDES; side++)
     compiler_ask(self->compilers[side], MESSAGE_LIST, NULL);
   g_autoptr(GVariant) host = compiler_wait(self->compilers[HOST], -1);

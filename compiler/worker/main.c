@@ -39,13 +39,19 @@ static void watch_socket(gboolean is_on) {
     end_if_abandoned(SIGIO);
 }
 
-static void take_checkpoint(int socket) {
-  if (fork() == 0) {
+// Returns the errno of a failure, or 0.
+static int take_checkpoint(int socket) {
+  if (socket < 0)
+    return EMFILE; // The system drops a passed descriptor that there is no room for.
+  pid_t child = fork();
+  int failure = child < 0 ? errno : 0;
+  if (child == 0) {
     dup2(socket, SOCKET);
     message_send(SOCKET, MESSAGE_REPLY, NULL, -1);
     watch_socket(TRUE);
   }
   close(socket);
+  return failure;
 }
 
 static int serve(void) {
@@ -53,6 +59,7 @@ static int serve(void) {
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDWAIT}, NULL);
   Worker *worker = worker_new();
   watch_socket(TRUE);
+  int fork_failure = 0;
   for (MessageKind kind = MESSAGE_REPLY; kind != MESSAGE_DESTROY_CONTEXT;) {
     int passed = -1;
     g_autoptr(GVariant) request = message_receive(SOCKET, &kind, &passed);
@@ -61,10 +68,16 @@ static int serve(void) {
     // There is no signal for a socket that closes while the process waits to read it.
     end_if_abandoned(SIGIO);
     if (kind == MESSAGE_CHECKPOINT) {
-      take_checkpoint(passed);
+      fork_failure = take_checkpoint(passed);
       continue;
     }
-    // The last worker leaves by the door, past the leak checker.
+    if (kind == MESSAGE_PING) {
+      if (!worker_is_intact(worker))
+        _exit(0);
+      message_send(SOCKET, MESSAGE_REPLY, g_variant_new_int32(fork_failure), -1);
+      continue;
+    }
+    // The last worker returns from main, so that the leak checker runs.
     if (kind == MESSAGE_DESTROY_CONTEXT)
       watch_socket(FALSE);
     message_send(SOCKET, MESSAGE_REPLY, worker_answer(worker, kind, request), -1);

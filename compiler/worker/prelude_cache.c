@@ -92,37 +92,47 @@ static gboolean build(const char *entry, const char *manifest, const char *const
 }
 
 // By a descriptor that stays open, since another process may drop the entry before Clang reads it.
-static char *hold_if_current(const char *entry, const char *manifest) {
+static PreludeFile hold_if_current(const char *entry, const char *manifest) {
+  PreludeFile held = {0};
   int file = open(entry, O_RDONLY | O_CLOEXEC);
   if (file < 0)
-    return NULL;
-  if (!is_private(entry) || !manifest_holds(manifest, entry)) {
+    return held;
+  if (fstat(file, &held.status) != 0 || !is_private(entry) || !manifest_holds(manifest, entry)) {
     close(file);
-    return NULL;
+    return held;
   }
   utimensat(AT_FDCWD, manifest, NULL, 0);
-  return g_strdup_printf("/proc/self/fd/%d", file);
+  held.path = g_strdup_printf("/proc/self/fd/%d", file);
+  return held;
 }
 
-char *prelude_cache_get(const char *folder, const char *const *arguments, const char *prelude,
-                        const char *more) {
+// Not by the time of the last change, which removing the entry from the cache also sets.
+gboolean prelude_file_is_intact(const PreludeFile *file) {
+  struct stat now;
+  return !file->path || (stat(file->path, &now) == 0 && now.st_size == file->status.st_size &&
+                         now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
+                         now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec);
+}
+
+PreludeFile prelude_cache_get(const char *folder, const char *const *arguments, const char *prelude,
+                              const char *more) {
   if (!*folder || g_mkdir_with_parents(folder, 0700) != 0 || !is_private(folder))
-    return NULL;
+    return (PreludeFile){0};
   g_autofree char *entry = entry_path(folder, arguments, prelude, more);
   g_autofree char *manifest = g_strconcat(entry, ".inputs", NULL);
-  char *held = hold_if_current(entry, manifest);
-  if (held)
+  PreludeFile held = hold_if_current(entry, manifest);
+  if (held.path)
     return held;
 
   // Whoever starts at the same time waits here, and then finds the entry made.
   g_autofree char *lock_path = g_strconcat(entry, ".lock", NULL);
   int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (lock < 0)
-    return NULL;
+    return held;
   flock(lock, LOCK_EX);
   prune(folder);
   held = hold_if_current(entry, manifest);
-  if (!held && build(entry, manifest, arguments, prelude, more))
+  if (!held.path && build(entry, manifest, arguments, prelude, more))
     held = hold_if_current(entry, manifest);
   close(lock);
   return held;

@@ -20,6 +20,7 @@ struct Worker {
   guint errors;
   gboolean is_completing;
   char *opening;
+  PreludeFile precompiled;
 };
 
 static void add_diagnostic(Worker *worker, gboolean is_error, const char *key, const char *text) {
@@ -107,7 +108,12 @@ void worker_free(Worker *worker) {
   g_hash_table_unref(worker->collisions);
   g_hash_table_unref(worker->said);
   g_free(worker->opening);
+  g_free(worker->precompiled.path);
   g_free(worker);
+}
+
+gboolean worker_is_intact(const Worker *worker) {
+  return prelude_file_is_intact(&worker->precompiled);
 }
 
 static GVariant *outcome(Worker *worker, gboolean succeeded) {
@@ -126,9 +132,10 @@ static gboolean create_instance(Worker *worker, GVariant *request) {
   const char *prelude = NULL, *libraries = NULL, *cache = NULL;
   g_variant_get(request, "(^a&ay^a&ay^&ay^&ay^&ay^ay)", &arguments, &more, &prelude, &libraries,
                 &cache, &worker->opening);
-  g_autofree char *precompiled = prelude_cache_get(cache, arguments, prelude, libraries);
-  if (!precompiled && *libraries)
-    precompiled = prelude_cache_get(cache, arguments, prelude, "");
+  worker->precompiled = prelude_cache_get(cache, arguments, prelude, libraries);
+  if (!worker->precompiled.path && *libraries)
+    worker->precompiled = prelude_cache_get(cache, arguments, prelude, "");
+  const char *precompiled = worker->precompiled.path;
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_strv_builder_addv(builder, arguments);
   g_strv_builder_addv(builder, more);

@@ -31,9 +31,10 @@ static GVariant *ask_copy(TandemInterpreter *self, int side, const char *code, G
   gboolean takes_both =
       self->history.length == 0 && strstr(code, "include") && strpbrk(code, "\r\n");
   int first = takes_both ? HOST : side, last = takes_both ? DEVICE : side;
-  // The checkpoint of a compiler that was killed is all that is left of it.
-  if (!compiler_is_alive(self->compilers[first]) || !compiler_is_alive(self->compilers[last]))
-    return NULL;
+  // A query says nothing, so a compiler that is lost is left for the next cell to report.
+  for (int each = first; each <= last; each++)
+    if (compiler_prepare(self->compilers[each], NULL) > COMPILER_REPLACED)
+      return NULL;
   for (int each = first; each <= last; each++)
     compiler_use_copy(self->compilers[each]);
   if (takes_both)

@@ -15,6 +15,14 @@ ROOT = Path(__file__).resolve().parents[2]
 PATIENCE_SECONDS = int(os.environ.get("TANDEM_CASE_SECONDS", "120"))
 
 
+def descendants(parent):
+    try:
+        children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
+    except (FileNotFoundError, ProcessLookupError):  # It has just ended.
+        return []
+    return [each for child in map(int, children) for each in [child, *descendants(child)]]
+
+
 class ProgramTest(unittest.TestCase):
     """Runs in a folder of its own, whose name is as awkward as users' are."""
 

@@ -1,17 +1,9 @@
 """The prompt, through a pseudo-terminal."""
 
-import contextlib
 import os
 import select
-import signal
-from pathlib import Path
 
-from support import PATIENCE_SECONDS, ProgramTest, Terminal
-
-
-def descendants(parent):
-    children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
-    return [each for child in map(int, children) for each in [child, *descendants(child)]]
+from support import PATIENCE_SECONDS, ProgramTest, Terminal, descendants
 
 
 class Prompt(ProgramTest):
@@ -84,14 +76,3 @@ class Prompt(ProgramTest):
         self.assertEqual(
             out, "int one()  // <stdin>:2\n  One.\n(int) 1\nint two()  // <stdin>:5\n  Two.\n"
         )
-
-    def test_killed_compilers_cost_no_definition(self):
-        terminal = Terminal(self)
-        terminal.ask("int kept() { return 4; }")
-        for process in descendants(terminal.process.pid):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(process, signal.SIGKILL)
-        # A checkpoint that was still being made may have escaped, or be found dead only next time.
-        answers = [terminal.ask("kept()") for _ in range(3)]
-        self.assertIn("killed", answers[0])
-        self.assertIn("(int) 4", answers[-1])
