@@ -25,4 +25,6 @@ target_link_libraries(tandem_compiler PRIVATE ${clang_archives} tandem_clang_llv
 target_link_options(tandem_compiler PRIVATE -no-pie
                     LINKER:--wrap=_ZN5clang12Preprocessor3LexERNS_5TokenE
                     LINKER:--wrap=_ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE
+                    LINKER:--wrap=_ZN5clang4Sema17ActOnIdExpressionEPNS_5ScopeERNS_12CXXScopeSpecENS_14SourceLocationERNS_13UnqualifiedIdEbbPNS_27CorrectionCandidateCallbackEbPNS_5TokenE
+                    LINKER:--wrap=_ZN5clang4Sema28ActOnNameClassifiedAsNonTypeEPNS_5ScopeERKNS_12CXXScopeSpecEPNS_9NamedDeclENS_14SourceLocationERKNS_5TokenE
                     LINKER:--wrap=_ZN5clang4Sema36ActOnLambdaExpressionAfterIntroducerERNS_16LambdaIntroducerEPNS_5ScopeE)

@@ -15,5 +15,19 @@ typedef enum {
 // Bitcode, empty if the cell made none; steps in order; pairs; whether the cell defines main.
 #define COMPILER_CODE_TYPE "(aya" COMPILER_STEP_TYPE "a" COMPILER_PAIR_TYPE "b)"
 
+// What the parser found between a cell's declarations and statements, whether or not the cell
+// compiled. Lines count from 1 in the text that it was given, and 0 is none.
+typedef struct {
+  // Starts with '%' or '?' where a statement could start. Parsing ended there.
+  unsigned command_line;
+  // Where the first declaration or statement that has an error starts.
+  unsigned error_line;
+  // That error is only that the text ended.
+  int error_is_early_end;
+  // The text ends inside a declaration or statement, or with an expression that has no semicolon.
+  int is_unfinished;
+} CompilerSyntax;
+#define COMPILER_SYNTAX_TYPE "(uubb)"
+
 // What the body of a retired function calls, and nothing defines, followed by its name.
 #define COMPILER_RETIRED_PREFIX "an outdated definition of "

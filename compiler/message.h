@@ -41,8 +41,9 @@ typedef enum {
 #define MESSAGE_CELL "(ayayayuu" MESSAGE_PLAN ")"
 // Whether it is an error; a key that is equal on both sides; its text.
 #define MESSAGE_DIAGNOSTIC "(bayay)"
-// Diagnostics; what to add to the plan for another try; the code, if the cell compiled.
-#define MESSAGE_COMPILED "(a" MESSAGE_DIAGNOSTIC MESSAGE_PLAN "m" COMPILER_CODE_TYPE ")"
+// Diagnostics; what to add to the plan for another try; the code, if the cell compiled; its syntax.
+#define MESSAGE_COMPILED                                                                           \
+  "(a" MESSAGE_DIAGNOSTIC MESSAGE_PLAN "m" COMPILER_CODE_TYPE COMPILER_SYNTAX_TYPE ")"
 // A cell that is being edited; an offset into it; the word before that; a CompilerGoal.
 #define MESSAGE_CURSOR "(" MESSAGE_CELL "uayu)"
 // Ids to add to the plan for a better try; the names, which are too many for a value each. A name

@@ -29,8 +29,11 @@ static void part_clear(Part *part) {
   g_array_unref(part->commands);
 }
 
-static Part *add_part(GArray *parts, guint line) {
-  Part part = {line, g_string_new(NULL), FALSE, g_array_new(FALSE, FALSE, sizeof(Command))};
+static Part *add_part(GArray *parts, const char *start, guint line) {
+  Part part = {.line = line,
+               .code = g_string_new(NULL),
+               .commands = g_array_new(FALSE, FALSE, sizeof(Command)),
+               .start = start};
   g_array_set_clear_func(part.commands, (GDestroyNotify)command_clear);
   g_array_append_val(parts, part);
   return &g_array_index(parts, Part, parts->len - 1);
@@ -49,8 +52,21 @@ static Command parse_command(const char *text, gsize length, guint line) {
   return (Command){line, g_strndup(name, name_length), argument};
 }
 
-GArray *cell_split(const char *text, guint line, gboolean (*ends_part)(const char *command),
-                   GError **error) {
+static ScannerLine classify(const CellRules *rules, const TandemInput *input, const char *text,
+                            gsize length, guint line) {
+  void *is_command = NULL;
+  if (g_hash_table_lookup_extended(rules->decided, GUINT_TO_POINTER(line), NULL, &is_command))
+    return is_command ? SCANNER_COMMAND : SCANNER_CODE;
+  ScannerLine kind = scanner_classify(input, text, length);
+  if (kind != SCANNER_EITHER)
+    return kind;
+  Command command = parse_command(text, length, line);
+  gboolean is_valid = rules->is_valid(&command);
+  command_clear(&command);
+  return is_valid ? SCANNER_EITHER : SCANNER_CODE;
+}
+
+GArray *cell_split(const char *text, guint line, const CellRules *rules, GError **error) {
   if (strnlen(text, TANDEM_MAX_CELL_BYTES + 1) > TANDEM_MAX_CELL_BYTES) {
     error_set(error, "the cell is larger than the limit of %zu MiB", TANDEM_MAX_CELL_BYTES >> 20);
     return NULL;
@@ -58,16 +74,18 @@ GArray *cell_split(const char *text, guint line, gboolean (*ends_part)(const cha
   g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
   g_array_set_clear_func(parts, (GDestroyNotify)part_clear);
   g_autoptr(TandemInput) input = tandem_input_new();
-  Part *part = add_part(parts, line);
+  Part *part = add_part(parts, text, line);
   gsize length = 0;
   for (text = after_mark(text); (length = line_length(text)) > 0; text += length, line++) {
-    TandemInputState state = tandem_input_add(input, text, length);
+    ScannerLine kind = classify(rules, input, text, length, line);
+    TandemInputState state =
+        kind == SCANNER_CODE ? scanner_add_code(input, text, length) : TANDEM_INPUT_COMPLETE;
     if (scanner_deepest(input) > TANDEM_MAX_NESTING) {
       error_set(error, "brackets are nested deeper than the limit of %d, at line %u",
                 TANDEM_MAX_NESTING, line);
       return NULL;
     }
-    if (!scanner_was_command(input)) {
+    if (kind == SCANNER_CODE) {
       g_string_append_len(part->code, text, (gssize)length);
       // A comment that is never closed is for the compiler to report.
       part->has_code |= scanner_has_code(input) || (state == TANDEM_INPUT_OPEN && !text[length]);
@@ -76,8 +94,11 @@ GArray *cell_split(const char *text, guint line, gboolean (*ends_part)(const cha
     Command command = parse_command(text, length, line);
     g_array_append_val(part->commands, command);
     g_string_append_c(part->code, '\n');
-    if (ends_part(command.name))
-      part = add_part(parts, line + 1);
+    part->ends_in_doubt = kind == SCANNER_EITHER;
+    // Code that has no semicolon at its end must be the last of its part.
+    gboolean was_in_doubt = g_hash_table_contains(rules->decided, GUINT_TO_POINTER(line));
+    if (part->ends_in_doubt || was_in_doubt || rules->ends_part(command.name))
+      part = add_part(parts, text + length, line + 1);
     tandem_input_free(input);
     input = tandem_input_new();
   }

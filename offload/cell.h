@@ -14,12 +14,21 @@ typedef struct {
   GString *code;     // With a blank line where each command stood.
   gboolean has_code; // More than comments.
   GArray *commands;
+  const char *start;      // In the text that was split.
+  gboolean ends_in_doubt; // Its last command may instead continue the code before it.
 } Part;
 
-// Returns an array of Part. A command for which ends_part says so is the last of its part, since it
-// changes what the code after it means. Fails for a cell that is over a limit.
-GArray *cell_split(const char *text, guint line, gboolean (*ends_part)(const char *command),
-                   GError **error);
+typedef struct {
+  // Whether a command is the last of its part, since it changes what the code after it means.
+  gboolean (*ends_part)(const char *name);
+  // Whether there is such a command, and it takes such an argument.
+  gboolean (*is_valid)(const Command *command);
+  // Line number → whether it is a command, for the lines that are not to be judged by their form.
+  GHashTable *decided;
+} CellRules;
+
+// Returns an array of Part. Fails for a cell that is over a limit.
+GArray *cell_split(const char *text, guint line, const CellRules *rules, GError **error);
 
 typedef struct {
   guint line;

@@ -102,15 +102,21 @@ gboolean command_ends_part(const char *name) {
   return type && type->reach != COMMAND_IN_PLACE;
 }
 
-gboolean command_prepare(TandemInterpreter *self, const Command *command, GError **error) {
+static gboolean check_usage(const Command *command, GError **error) {
   const CommandType *type = command_type_named(command->name);
   if (!type)
     return command_refuse_unknown(command->name, error);
-  if (type == command_for_question())
-    return TRUE;
-  if (*command->argument ? !*type->argument : g_ascii_isupper(*type->argument))
+  if (type != command_for_question() &&
+      (*command->argument ? !*type->argument : g_ascii_isupper(*type->argument)))
     return error_set(error, "usage: %%%s %s", type->name, type->argument);
-  return type->action || libraries_load(self->libraries, command->argument, error);
+  return TRUE;
+}
+
+gboolean command_is_valid(const Command *command) { return check_usage(command, NULL); }
+
+gboolean command_prepare(TandemInterpreter *self, const Command *command, GError **error) {
+  return check_usage(command, error) && (command_type_named(command->name)->action ||
+                                         libraries_load(self->libraries, command->argument, error));
 }
 
 gboolean command_run(TandemInterpreter *self, const Source *source, const Command *command,

@@ -122,7 +122,9 @@ static Outcome try_plan(TandemInterpreter *self, const Source *source, const Par
   Outcome outcome = code[HOST] && code[DEVICE]   ? TRY_COMPILED
                     : extend_plan(plan, replies) ? TRY_AGAIN
                                                  : TRY_FAILED;
-  if (outcome != TRY_AGAIN)
+  if (outcome != TRY_AGAIN && is_misread(lines, part, host))
+    outcome = TRY_MISREAD;
+  else if (outcome != TRY_AGAIN)
     report_diagnostics(self, replies);
   if (outcome != TRY_COMPILED) {
     for (int side = 0; side < SIDES; side++)
@@ -148,10 +150,10 @@ gboolean compile_part(TandemInterpreter *self, const Source *source, const Part 
   head_start_take(self, part->code->str);
   Outcome outcome = TRY_AGAIN;
   while (outcome == TRY_AGAIN)
-    outcome = try_plan(self, source, part, &(Plan){replaced, broken}, code);
+    outcome = try_plan(self, source, part, &(Plan){replaced, broken}, lines, code);
   if (outcome == TRY_FAILED)
     call_set_status(self, TANDEM_FAILED);
-  else
+  else if (outcome == TRY_COMPILED)
     heads_learn(self->heads, part->code->str, g_hash_table_size(replaced) > 0);
   return outcome == TRY_COMPILED;
 }

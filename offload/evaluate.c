@@ -15,6 +15,7 @@ typedef struct {
   TandemInterpreter *self;
   const Source *source;
   const Part *part;
+  CommandLines *lines;
   GVariant *code[SIDES];
   GArray *steps;
   gboolean runs_main;
@@ -77,21 +78,29 @@ static gboolean link_steps(Run *run) {
          fail_at(run, unlinked_line(run), error);
 }
 
+static gboolean prepare_command(Run *run, guint index) {
+  g_autoptr(GError) error = NULL;
+  const Command *command = &g_array_index(run->part->commands, Command, index);
+  return command_prepare(run->self, command, &error) || fail_at(run, command->line, error);
+}
+
+// One that is in doubt waits until the compiler has shown that it is a command.
 static gboolean prepare_commands(Run *run) {
-  for (guint i = 0; i < run->part->commands->len; i++) {
-    g_autoptr(GError) error = NULL;
-    const Command *command = &g_array_index(run->part->commands, Command, i);
-    if (!command_prepare(run->self, command, &error))
-      return fail_at(run, command->line, error);
-  }
+  for (guint i = 0; i < run->part->commands->len - run->part->ends_in_doubt; i++)
+    if (!prepare_command(run, i))
+      return FALSE;
   return TRUE;
 }
 
 static gboolean build(Run *run) {
   TandemInterpreter *self = run->self;
   g_autoptr(GError) error = NULL;
-  if (!compile_part(self, run->source, run->part, run->code))
+  if (!compile_part(self, run->source, run->part, run->lines, run->code))
     return FALSE;
+  if (run->part->ends_in_doubt && !prepare_command(run, run->part->commands->len - 1)) {
+    compile_go_back(self, 0);
+    return FALSE;
+  }
   if (!(run->record = history_add(self, run->code, &error)))
     return fail_at(run, 0, error);
   read_steps(run);
@@ -170,9 +179,10 @@ static gboolean run_code(Run *run) {
   return self->result.status == TANDEM_OK;
 }
 
-static gboolean evaluate_part(TandemInterpreter *self, const Source *source, const Part *part) {
+static gboolean evaluate_part(TandemInterpreter *self, const Source *source, const Part *part,
+                              CommandLines *lines) {
   g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
-  Run run = {self, source, part, .steps = steps};
+  Run run = {self, source, part, lines, .steps = steps};
   gboolean succeeded = prepare_commands(&run) &&
                        (!part->has_code || (build(&run) && run_code(&run))) &&
                        run_commands_before(&run, G_MAXUINT);
@@ -182,20 +192,36 @@ static gboolean evaluate_part(TandemInterpreter *self, const Source *source, con
   return succeeded;
 }
 
-void evaluate_cell(TandemInterpreter *self, const Source *source, const char *text, guint line) {
-  if (notebook_take_cell(self, source, text, line))
-    return;
+static GArray *split(TandemInterpreter *self, const Source *source, const char *text, guint line,
+                     const CommandLines *lines) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(GArray) parts = cell_split(text, line, command_ends_part, &error);
+  CellRules rules = {
+      .ends_part = command_ends_part, .is_valid = command_is_valid, .decided = lines->decided};
+  GArray *parts = cell_split(text, line, &rules, &error);
   if (!parts) {
     g_autofree char *place = g_strdup_printf("%s:%u", source->name, line);
     call_fail(self, place, "%s", error->message);
-    return;
   }
-  if (!source->is_unseen)
+  return parts;
+}
+
+void evaluate_cell(TandemInterpreter *self, const Source *source, const char *text, guint line) {
+  if (notebook_take_cell(self, source, text, line))
+    return;
+  g_auto(CommandLines) lines = command_lines_new();
+  g_autoptr(GArray) parts = split(self, source, text, line, &lines);
+  if (parts && !source->is_unseen)
     sources_add(self->sources, source->name, line, text);
-  for (guint i = 0; i < parts->len && evaluate_part(self, source, &g_array_index(parts, Part, i));)
-    i++;
+  for (guint i = 0; parts && i < parts->len;) {
+    const Part *part = &g_array_index(parts, Part, i++);
+    lines.has_changed = FALSE;
+    if (evaluate_part(self, source, part, &lines))
+      continue;
+    GArray *rest = lines.has_changed ? split(self, source, part->start, part->line, &lines) : NULL;
+    g_array_unref(parts);
+    parts = rest;
+    i = 0;
+  }
 }
 
 // In a notebook, as under Jupyter, exit ends only its cell, and any status but 0 fails that.

@@ -7,6 +7,7 @@
 #include "ir/progress.h"
 #include "offload/cell.h"
 #include "offload/code/sources.h"
+#include "offload/command_lines.h"
 #include "offload/heads.h"
 #include "offload/runtime/runtime.h"
 #include "tandem/tandem.h"
@@ -143,6 +144,7 @@ void evaluate_file(TandemInterpreter *self, const char *path, unsigned flags);
 
 // commands.c
 gboolean command_ends_part(const char *name);
+gboolean command_is_valid(const Command *command);
 // Refuses a command that cannot work, and does what must precede linking.
 gboolean command_prepare(TandemInterpreter *self, const Command *command, GError **error);
 gboolean command_run(TandemInterpreter *self, const Source *source, const Command *command,

@@ -273,13 +273,34 @@ static gboolean is_question(const TandemInput *input, Text text) {
   return text.at == text.end;
 }
 
-static gboolean is_command(const TandemInput *input, Text text) {
+static ScannerLine classify(const TandemInput *input, Text text) {
   TandemInputState state = state_of(input);
   if (state == TANDEM_INPUT_OPEN || state == TANDEM_INPUT_UNFINISHED)
+    return SCANNER_CODE;
+  gboolean has_form =
+      peek(text, 0) == '%'
+          ? g_ascii_isalpha(peek(text, 1))
+          : is_question(input, text) || (!input->has_code && is_one_of(text, "quit exit "));
+  if (!has_form)
+    return SCANNER_CODE;
+  return input->last == ';' ? SCANNER_COMMAND : SCANNER_EITHER;
+}
+
+// For a line of either kind, where no compiler is at hand to say whether the cell goes on. If it
+// does, the compiler still decides what the line is.
+static gboolean seems_to_continue(const TandemInput *input, Text text, gboolean is_indented) {
+  const Statement *statement = &input->statement;
+  text.at++;
+  take_word(&text);
+  gboolean is_spaced = g_ascii_isspace(peek(text, 0));
+  skip_space(&text);
+  char next = peek(text, 0);
+  if (scanner_is_word_character(next) || next == '"' || next == '{' || (next == '?' && !is_spaced))
     return FALSE;
-  if (peek(text, 0) == '%')
-    return g_ascii_isalpha(peek(text, 1));
-  return is_question(input, text) || (!input->has_code && is_one_of(text, "quit exit "));
+  if (!input->is_ended && (is_indented || statement->is_declaration))
+    return TRUE;
+  gboolean may_start_argument = strchr("-+*&(./~![:%?", next) && peek(text, 1) != ' ';
+  return next && (!may_start_argument || (!input->is_ended && text.end[-1] == ';'));
 }
 
 static Text trimmed(const char *line, gsize size) {
@@ -290,16 +311,21 @@ static Text trimmed(const char *line, gsize size) {
   return text;
 }
 
-TandemInputState tandem_input_add(TandemInput *input, const char *line, size_t size) {
+ScannerLine scanner_classify(const TandemInput *input, const char *line, size_t size) {
+  return classify(input, trimmed(line, size));
+}
+
+static gboolean is_command(const TandemInput *input, const char *line, gsize size) {
+  Text text = trimmed(line, size);
+  ScannerLine kind = classify(input, text);
+  return kind == SCANNER_COMMAND ||
+         (kind == SCANNER_EITHER && !seems_to_continue(input, text, text.at > line));
+}
+
+TandemInputState scanner_add_code(TandemInput *input, const char *line, size_t size) {
   Text text = trimmed(line, size);
   gboolean is_spliced = text.at < text.end && text.end[-1] == '\\';
-  input->was_command = is_command(input, text);
-  if (input->was_command) {
-    input->statement = (Statement){0};
-    input->has_code = input->is_ended = TRUE;
-    input->last = ';';
-    return TANDEM_INPUT_COMPLETE;
-  }
+  input->was_command = FALSE;
   if (!scanner_in_text(input) && !input->in_directive && peek(text, 0) == '#')
     begin_directive(input, &text);
   for (; text.at < text.end; skip_space(&text))
@@ -312,13 +338,22 @@ TandemInputState tandem_input_add(TandemInput *input, const char *line, size_t s
   return state_of(input);
 }
 
+TandemInputState tandem_input_add(TandemInput *input, const char *line, size_t size) {
+  if (!is_command(input, line, size))
+    return scanner_add_code(input, line, size);
+  input->statement = (Statement){0};
+  input->has_code = input->is_ended = input->was_command = TRUE;
+  input->last = ';';
+  return TANDEM_INPUT_COMPLETE;
+}
+
 bool tandem_input_continues(const TandemInput *input, const char *line, size_t size) {
   Text text = trimmed(line, size);
   char c = peek(text, 0), next = peek(text, 1);
   if (text.at == text.end || (c == '/' && (next == '/' || next == '*')))
     return true;
-  if (is_question(input, text))
-    return false;
+  if (classify(input, text) != SCANNER_CODE)
+    return !is_command(input, line, size);
   if (input->is_ended && scanner_is_word_character(c))
     return input->statement.awaits_branch && is_one_of(take_word(&text), "else catch ");
   if (input->is_ended)

@@ -1,5 +1,5 @@
-// Reads source a line at a time, just closely enough to tell where a cell is whole, which lines are
-// %commands, and how deep the brackets go. It knows no types and expands no macros.
+// Reads source a line at a time, just closely enough to tell where a cell is whole, which lines
+// look like %commands, and how deep the brackets go. It knows no types and expands no macros.
 #pragma once
 #include "tandem/tandem.h"
 #include <glib.h>
@@ -7,6 +7,17 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TandemInput, tandem_input_free)
 
 gboolean scanner_is_word_character(char c);
+
+typedef enum {
+  SCANNER_CODE,
+  SCANNER_COMMAND,
+  SCANNER_EITHER, // It has a command's form, but may continue an expression: `%who`, `?yes`.
+} ScannerLine;
+
+// What a line would be, if it came next.
+ScannerLine scanner_classify(const TandemInput *input, const char *line, size_t size);
+// As tandem_input_add, for a line that is known to be C++.
+TandemInputState scanner_add_code(TandemInput *input, const char *line, size_t size);
 // Whether the line last added was a command.
 gboolean scanner_was_command(const TandemInput *input);
 // Whether the next line starts inside a comment or a string.

@@ -3,6 +3,7 @@
 // to hide and parse again is the caller's decision. Nothing here undoes a failed parse: the caller
 // throws the process away. Strings that the bridge hands out live as long as what holds them.
 #pragma once
+#include "compiler/code.h"
 #include "compiler/names.h"
 #include <glib.h>
 
@@ -93,6 +94,7 @@ void bridge_replay(Bridge *bridge, BridgeUnit *replayed);
 void bridge_retire(Bridge *bridge, BridgeUnit *retired, gboolean is_broken);
 // Instantiates what the cell needs. FALSE if the cell has had an error.
 gboolean bridge_end_cell(Bridge *bridge);
+CompilerSyntax bridge_syntax(Bridge *bridge);
 // Generates the cell's IR: a GVariant of COMPILER_CODE_TYPE, or NULL after an error.
 GVariant *bridge_generate(Bridge *bridge);
 

@@ -60,6 +60,8 @@ private:
     flush();
     id = info.getID();
     is_error = level >= DiagnosticsEngine::Error;
+    if (is_error && bridge)
+      note_error(*bridge, id);
     // At a prompt, the semicolon is how one asks not to see a value.
     is_dropped = id == diag::warn_unused_expr && bridge && bridge->in_statement;
     conflict = nullptr;

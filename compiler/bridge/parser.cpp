@@ -135,7 +135,7 @@ void bridge_begin_cell(Bridge *bridge, const BridgeCell *cell) { begin_cell(*bri
 gboolean bridge_parse_next(Bridge *bridge) {
   const Token &next = bridge->parser->Tok;
   DiagnosticsEngine &diagnostics = bridge->instance->getDiagnostics();
-  if (next.is(tok::eof) || diagnostics.hasFatalErrorOccurred() ||
+  if (!begin_item(*bridge) || next.is(tok::eof) || diagnostics.hasFatalErrorOccurred() ||
       diagnostics.getNumErrors() > most_errors || bridge->has_met_cursor)
     return FALSE;
   if (!bridge->replaying)

@@ -37,6 +37,14 @@ struct Replacement {
   bool is_reset;      // The user did not ask for it.
 };
 
+// A `[=]` lambda outside any function. Its state and scope last only while it is being parsed.
+struct CopyingLambda {
+  sema::LambdaScopeInfo *state;
+  Scope *scope;
+  std::vector<const IdentifierInfo *> listed; // The names in its capture list.
+  std::optional<size_t> spelling;             // Its index in Bridge::captures.
+};
+
 struct Header {
   OptionalFileEntryRef file;
   std::string stamp;
@@ -87,6 +95,9 @@ struct Bridge {
   bool defines_main = false, in_statement = false, has_met_cursor = false;
   // This cell's capture lists that are not C++ as they stand, each with what it was taken for.
   std::vector<std::pair<clang::SourceRange, std::string>> captures;
+  std::map<const clang::DeclContext *, tandem::CopyingLambda> copying_lambdas; // By call operator.
+  CompilerSyntax syntax = {};
+  clang::SourceLocation item; // Where the declaration or statement that is being parsed begins.
   llvm::StringMap<unsigned> counts; // Tells apart names made up in this cell.
   std::vector<tandem::Step> steps;
   std::vector<tandem::Replacement> replacements;
@@ -127,6 +138,11 @@ void report_error(Bridge &bridge, SourceLocation location, StringRef message);
 
 // parser.cpp
 void begin_cell(Bridge &bridge, const BridgeCell &cell, std::optional<unsigned> cursor);
+
+// syntax.cpp: fills in Bridge::syntax.
+// Comes before each declaration or statement of the cell. FALSE, with an error, at a command.
+bool begin_item(Bridge &bridge);
+void note_error(Bridge &bridge, unsigned diagnostic);
 
 // names.cpp
 void append_name_index(CompilerInstance &instance, SmallVectorImpl<char> &file);

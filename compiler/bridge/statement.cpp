@@ -15,7 +15,7 @@ bool only_declares(const Token &token) {
   return token.isOneOf(tok::kw_template, tok::kw_namespace, tok::kw_extern, tok::kw_using,
                        tok::kw_typedef, tok::kw_static, tok::kw_static_assert, tok::kw_inline,
                        tok::kw_export, tok::kw_asm, tok::kw___extension__, tok::kw_operator,
-                       tok::semi, tok::r_brace);
+                       tok::kw_alignas, tok::semi, tok::r_brace);
 }
 
 // Such a cell has no end yet, and looking for one would run into the cursor.
@@ -80,6 +80,7 @@ std::string enumerator_names(QualType type) {
 StmtResult parse_printed_expression(Bridge &bridge) {
   Sema &sema = bridge.sema();
   ASTContext &ast = bridge.ast();
+  bridge.syntax.is_unfinished = TRUE;
   ExprResult value = bridge.parser->ParseExpression();
   if (value.isUsable())
     value = sema.CheckPlaceholderExpr(value.get());

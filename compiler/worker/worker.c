@@ -193,11 +193,14 @@ static GVariant *compile(Worker *worker, GVariant *request) {
   GVariant *code = bridge_end_cell(worker->bridge) ? bridge_generate(worker->bridge) : NULL;
   for (guint i = 0; code && i < notices->len; i++)
     add_diagnostic(worker, FALSE, notices->pdata[i], notices->pdata[i]);
+  CompilerSyntax syntax = bridge_syntax(worker->bridge);
   GVariant *parts[] = {
       g_variant_new_array(G_VARIANT_TYPE(MESSAGE_DIAGNOSTIC),
                           (GVariant **)worker->diagnostics->pdata, worker->diagnostics->len),
       message_plan_new(worker->collisions, definitions_failures(worker->definitions)),
-      g_variant_new_maybe(G_VARIANT_TYPE(COMPILER_CODE_TYPE), code)};
+      g_variant_new_maybe(G_VARIANT_TYPE(COMPILER_CODE_TYPE), code),
+      g_variant_new(COMPILER_SYNTAX_TYPE, syntax.command_line, syntax.error_line,
+                    syntax.error_is_early_end, syntax.is_unfinished)};
   return g_variant_new_tuple(parts, G_N_ELEMENTS(parts));
 }
 

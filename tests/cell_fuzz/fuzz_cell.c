@@ -5,6 +5,13 @@
 
 static gboolean ends_part(const char *command) { return *command == 'u' || *command == 'w'; }
 
+static gboolean is_valid(const Command *command) { return *command->name != 'x'; }
+
+static GArray *split(const char *text) {
+  g_autoptr(GHashTable) decided = g_hash_table_new(NULL, NULL);
+  return cell_split(text, 1, &(CellRules){ends_part, is_valid, decided}, NULL);
+}
+
 static void check_command(const Command *command, const char *line) {
   g_assert_true(*command->name && !strpbrk(command->name, " \t\n"));
   g_assert_nonnull(strstr(line, command->name));
@@ -13,7 +20,7 @@ static void check_command(const Command *command, const char *line) {
 
 // The text has no carriage return and no byte-order mark, so that its lines are easy to count.
 static void check_split(const char *text) {
-  g_autoptr(GArray) parts = cell_split(text, 1, ends_part, NULL);
+  g_autoptr(GArray) parts = split(text);
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   g_autoptr(GString) joined = g_string_new(NULL);
   guint count = g_strv_length(lines);
@@ -43,7 +50,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     tandem_input_add(input, data + start, end - start);
   }
   g_autofree char *text = g_strndup(data, size);
-  G_GNUC_UNUSED g_autoptr(GArray) parts = cell_split(text, 1, ends_part, NULL);
+  G_GNUC_UNUSED g_autoptr(GArray) parts = split(text);
   check_split(g_strdelimit(text, "\r\xef", ' '));
   return 0;
 }
