@@ -2,6 +2,7 @@
 
 #include "device/fatbin.h"
 #include "device/gpu/libdevice.h"
+#include "device/ptx_atomics.h"
 #include "device/ptx_loops.h"
 #include "device/toolkit.h"
 #include "ir/error.h"
@@ -110,6 +111,7 @@ static gboolean link_libdevice(PtxCompiler *compiler, LLVMModuleRef module, GErr
   IR_EACH_FUNCTION (function, module)
     if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage)
       LLVMSetLinkage(function, LLVMInternalLinkage);
+  libdevice_configure(module);
   return TRUE;
 }
 
@@ -146,9 +148,11 @@ gboolean ptx_optimize_with_lines(PtxCompiler *compiler, LLVMModuleRef module, GE
     ir_remove_attribute(function, "target-features");
     ir_remove_attribute(function, "no-builtins");
   }
+  ptx_scope_atomics(module);
   if (!run_pipeline(compiler, module, error) ||
       !extend(compiler, TANDEM_POINT_AFTER_OPTIMIZATION, module, error))
     return FALSE;
+  ptx_relax_atomics(module);
   const char *unknown = first_libdevice_call(module);
   return unknown ? error_set(error, "libdevice has no '%s'", unknown)
                  : libdevice_check(module, error);

@@ -1,5 +1,6 @@
 #include "device/gpu/libdevice.h"
 
+#include "ir/emit.h"
 #include "ir/error.h"
 
 #include <string.h>
@@ -20,6 +21,26 @@ void libdevice_export(LLVMModuleRef library) {
       ir_rename(function, name);
     }
   }
+}
+
+static gboolean asks_for(LLVMValueRef call, const char *setting) {
+  LLVMValueRef name = LLVMGetOperand(call, 0);
+  while (LLVMIsAConstantExpr(name))
+    name = LLVMGetOperand(name, 0);
+  LLVMValueRef text = LLVMIsAGlobalVariable(name) ? LLVMGetInitializer(name) : NULL;
+  size_t length = 0;
+  return text && LLVMIsAConstantDataArray(text) &&
+         g_str_equal(LLVMGetAsString(text, &length), setting);
+}
+
+// LLVM answers the other questions, and would answer this one with 0.
+void libdevice_configure(LLVMModuleRef module) {
+  LLVMValueRef reflect = LLVMGetNamedFunction(module, "__nvvm_reflect");
+  if (!reflect)
+    return;
+  EMIT_EACH_CALL (call, reflect)
+    if (LLVMIsACallInst(call) && asks_for(call, "__CUDA_PREC_SQRT"))
+      emit_replace(call, LLVMConstInt(LLVMTypeOf(call), 1, FALSE));
 }
 
 // What is missing is one of the CPU device's helpers, which has the math function's name.

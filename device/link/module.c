@@ -3,6 +3,7 @@
 
 #include "compiler/code.h"
 #include "device/link/indirect.h"
+#include "device/link/inline_asm.h"
 #include "ir/debug.h"
 #include "ir/error.h"
 #include <llvm-c/DebugInfo.h>
@@ -98,6 +99,7 @@ static LLVMModuleRef link_plan(Linker *linker, const LinkPlan *plan, gboolean is
   g_auto(LLVMModuleRef) module = ir_store_extract(linker_store(linker), plan->definitions, error);
   if (!module || !indirect_lower(linker, plan, module, error))
     return NULL;
+  inline_asm_keep_distinct(module);
   store_shared_pointers(module);
   if (is_debugged)
     debug_prepare(linker_tools(linker), linker_store(linker), module, TRUE);
