@@ -27,4 +27,4 @@ add_subdirectory(cpu)
 
 file(GLOB libdevice_sources CONFIGURE_DEPENDS gpu/libdevice/*.c)
 tandem_embed_bitcode(libdevice gpu/libdevice.c LIBDEVICE_PATH ${libdevice_sources}
-  cpu/library/integer.c cpu/library/math.c cpu/library/rounding.c)
+  cpu/library/integer.c cpu/library/math.c cpu/library/narrow.c cpu/library/rounding.c)

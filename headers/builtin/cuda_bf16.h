@@ -9,6 +9,8 @@
 #define __H2_RAW __nv_bfloat162_raw
 #define __H_FORMAT __tandem::bfloat16_format
 #define __H_NAME(a, b) a##bfloat16##b
+#define __H_PTX "bf16"
+#define __H_HAS_ATOMIC_ADD (__CUDA_ARCH__ >= 900)
 #ifndef __CUDA_NO_BFLOAT16_OPERATORS__
 #define __H_HAS_OPERATORS 1
 #endif

@@ -9,6 +9,8 @@
 #define __H2_RAW __half2_raw
 #define __H_FORMAT __tandem::half_format
 #define __H_NAME(a, b) a##half##b
+#define __H_PTX "f16"
+#define __H_HAS_ATOMIC_ADD (__CUDA_ARCH__ >= 700)
 #ifndef __CUDA_NO_HALF_OPERATORS__
 #define __H_HAS_OPERATORS 1
 #endif

@@ -20,7 +20,6 @@
 #include "cuda_runtime.h"
 #include "tandem/thread_indices.h"
 
-#include <tandem/unsigned_atomics.h>
 #include <__clang_cuda_libdevice_declares.h>
 #include <__clang_cuda_device_functions.h>
 #include <__clang_cuda_math.h>
@@ -29,6 +28,8 @@
 #include "tandem/atomics.h"
 #include <__clang_cuda_intrinsics.h>
 #include <__clang_cuda_complex_builtins.h>
+#define __TANDEM_DPX_SIDES __TANDEM_BOTH
+#include <tandem/dpx.h>
 #include "tandem/math.h"
 #include "tandem/host_math.h"
 #include "tandem/textures.h"

@@ -2,8 +2,10 @@
 // the toolkit's headers readable; the rest closes the gap between that and what nvcc gives a file.
 // It is precompiled, and so defines only inline functions and templates, which load on demand.
 #pragma once
-#include <tandem/unsigned_atomics.h>
-
 #include <__clang_cuda_runtime_wrapper.h>
+
+// The wrapper keeps NVIDIA's DPX intrinsics for the device alone.
+#define __TANDEM_DPX_SIDES __host__ inline
+#include <tandem/dpx.h>
 
 #include <tandem/implicit.h>

@@ -38,7 +38,8 @@ static gboolean find_followed_pointers(Lowering *lowering) {
 }
 
 static gboolean (*const pipeline[])(Lowering *) = {
-    probe_as_written, lower_entry,      lower_calls,
+    probe_as_written, lower_entry,      lower_half_math,
+    lower_calls,
     inline_and_tidy, // Code that cannot run is gone before anything is refused.
     probe_inlined,    lower_inline_ptx, probe_without_ptx,
     lower_arithmetic, // Before the library, whose arithmetic is exactly as it is written.

@@ -13,6 +13,7 @@ typedef struct {
 enum { LOWER_SHARED_SPACE = 3 };
 
 gboolean lower_entry(Lowering *lowering);
+gboolean lower_half_math(Lowering *lowering);
 gboolean lower_calls(Lowering *lowering);
 gboolean lower_arithmetic(Lowering *lowering);
 gboolean lower_basics(Lowering *lowering);

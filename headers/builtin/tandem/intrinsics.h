@@ -20,6 +20,18 @@ __TANDEM_SPACE(Constant, constant, __nvvm_isspacep_const, 4)
 __TANDEM_SPACE(Local, local, __nvvm_isspacep_local, 5)
 #undef __TANDEM_SPACE
 
+// tandem/additions.h defines this, for NVIDIA's headers too.
+extern "C" __TANDEM_DEVICE unsigned __nv_isGridConstant_impl(const void *);
+__TANDEM_DEVICE unsigned __isGridConstant(const void *__p) { return __nv_isGridConstant_impl(__p); }
+__TANDEM_DEVICE size_t __cvta_generic_to_grid_constant(const void *__p) {
+  asm("cvta.to.param.u64 %0, %0;" : "+l"(__p));
+  return (size_t)__p;
+}
+__TANDEM_DEVICE void *__cvta_grid_constant_to_generic(size_t __address) {
+  asm("cvta.param.u64 %0, %0;" : "+l"(__address));
+  return (void *)__address;
+}
+
 #define __TANDEM_DOT(name, instruction, T, A, B)                                                   \
   __TANDEM_DEVICE T name(T __a, T __b, T __c) {                                                    \
     asm(instruction " %0, %1, %2, %0;" : "+r"(__c) : "r"(__a), "r"(__b));                          \

@@ -33,7 +33,7 @@ __TANDEM_BOTH __H2 rectify(__H2 __a) { return {rectify(__a.x), rectify(__a.y)}; 
   __TANDEM_BOTH __H2 pair(__H2 __a, __H2 __b) { return {name(__a.x, __b.x), name(__a.y, __b.y)}; }
 #define __TANDEM_ROUNDED(name, op)                                                                 \
   __TANDEM_BINARY(name, name##2, __x op __y)                                                       \
-  __TANDEM_BINARY(name##_rn, name##2_rn, __x op __y)                                               \
+  __TANDEM_BINARY(name##_rn, name##2_rn, ({ _Pragma("clang fp contract(off)") __x op __y; }))      \
   __TANDEM_BINARY(name##_sat, name##2_sat, __tandem::saturate(__H(__x op __y)))
 // Of two zeros, the negative one is the lesser.
 #define __TANDEM_EXTREME(name, op)                                                                 \
@@ -105,16 +105,24 @@ __TANDEM_MATH(rint, rintf(__x))
 __TANDEM_MATH(trunc, truncf(__x))
 __TANDEM_MATH(rcp, 1 / __x)
 __TANDEM_MATH(sqrt, sqrtf(__x))
-__TANDEM_MATH(rsqrt, rsqrtf(__x))
-__TANDEM_MATH(exp, expf(__x))
-__TANDEM_MATH(exp2, exp2f(__x))
-__TANDEM_MATH(exp10, exp10f(__x))
-__TANDEM_MATH(log, logf(__x))
-__TANDEM_MATH(log2, log2f(__x))
-__TANDEM_MATH(log10, log10f(__x))
-__TANDEM_MATH(sin, sinf(__x))
-__TANDEM_MATH(cos, cosf(__x))
-__TANDEM_MATH(tanh, tanhf(__x))
+
+// The device library has these, on the bits.
+#define __TANDEM_ELEMENTARY(name)                                                                  \
+  extern "C" __device__ unsigned short __H_NAME(__nv_, _##name)(unsigned short);                   \
+  __TANDEM_DEVICE __H h##name(__H __a) {                                                           \
+    return __H_RAW{__H_NAME(__nv_, _##name)(__builtin_bit_cast(unsigned short, __a))};             \
+  }                                                                                                \
+  __TANDEM_DEVICE __H2 h2##name(__H2 __a) { return {h##name(__a.x), h##name(__a.y)}; }
+__TANDEM_ELEMENTARY(rsqrt)
+__TANDEM_ELEMENTARY(exp)
+__TANDEM_ELEMENTARY(exp2)
+__TANDEM_ELEMENTARY(exp10)
+__TANDEM_ELEMENTARY(log)
+__TANDEM_ELEMENTARY(log2)
+__TANDEM_ELEMENTARY(log10)
+__TANDEM_ELEMENTARY(sin)
+__TANDEM_ELEMENTARY(cos)
+__TANDEM_ELEMENTARY(tanh)
 __TANDEM_MATH(tanh_approx, tanhf(__x))
 
 // Operators and atomics
@@ -146,7 +154,19 @@ __TANDEM_MATH(tanh_approx, tanhf(__x))
   __TANDEM_RELATION(T, >=, all##ge##two)                                                           \
   __TANDEM_BOTH T operator+(const T &__a) { return __a; }                                          \
   __TANDEM_BOTH T operator-(const T &__a) { return __hneg##two(__a); }
-#define __TANDEM_ATOMIC_ADD(T, Bits, add)                                                          \
+// An architecture that lacks the instruction retries until no other thread gets in between.
+#if __H_HAS_ATOMIC_ADD
+#define __TANDEM_ATOMIC_ADD(T, Bits, add, lanes, constraint)                                       \
+  __TANDEM_DEVICE T atomicAdd(T *__p, T __value) {                                                 \
+    Bits __bits = __builtin_bit_cast(Bits, __value);                                               \
+    asm volatile("atom.add.noftz." __H_PTX lanes " %0, [%1], %0;"                                  \
+                 : constraint(__bits)                                                              \
+                 : "l"(__p)                                                                        \
+                 : "memory");                                                                      \
+    return __builtin_bit_cast(T, __bits);                                                          \
+  }
+#else
+#define __TANDEM_ATOMIC_ADD(T, Bits, add, lanes, constraint)                                       \
   __TANDEM_DEVICE T atomicAdd(T *__p, T __value) {                                                 \
     for (Bits __seen = *(volatile Bits *)__p;;) {                                                  \
       T __before = __builtin_bit_cast(T, __seen);                                                  \
@@ -157,14 +177,15 @@ __TANDEM_MATH(tanh_approx, tanhf(__x))
       __seen = __found;                                                                            \
     }                                                                                              \
   }
+#endif
 #if __H_HAS_OPERATORS
 __TANDEM_OPERATORS(__H, __h, , __H(1.0f))
 #endif
 #if __H2_HAS_OPERATORS
 __TANDEM_OPERATORS(__H2, __hb, 2, __H2(1.0f, 1.0f))
 #endif
-__TANDEM_ATOMIC_ADD(__H, unsigned short, __hadd)
-__TANDEM_ATOMIC_ADD(__H2, unsigned, __hadd2)
+__TANDEM_ATOMIC_ADD(__H, unsigned short, __hadd, "", "+h")
+__TANDEM_ATOMIC_ADD(__H2, unsigned, __hadd2, "x2", "+r")
 
 #undef __TANDEM_UNARY
 #undef __TANDEM_BINARY
@@ -174,6 +195,7 @@ __TANDEM_ATOMIC_ADD(__H2, unsigned, __hadd2)
 #undef __TANDEM_COMPARE
 #undef __TANDEM_ORDER
 #undef __TANDEM_MATH
+#undef __TANDEM_ELEMENTARY
 #undef __TANDEM_OPERATOR
 #undef __TANDEM_STEP
 #undef __TANDEM_RELATION
@@ -185,5 +207,7 @@ __TANDEM_ATOMIC_ADD(__H2, unsigned, __hadd2)
 #undef __H2_RAW
 #undef __H_FORMAT
 #undef __H_NAME
+#undef __H_PTX
+#undef __H_HAS_ATOMIC_ADD
 #undef __H_HAS_OPERATORS
 #undef __H2_HAS_OPERATORS

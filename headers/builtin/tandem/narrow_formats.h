@@ -18,6 +18,7 @@ struct half_format {
 #endif
   }
   static __TANDEM_BOTH unsigned short nearest(float __x) {
+#pragma clang fp contract(off) // Or a double that was rounded to float would be rounded only once.
     if (__x != __x)
       return narrow_nan;
 #ifdef __CUDA_ARCH__

@@ -4,6 +4,8 @@
 //   __H_RAW, __H2_RAW  their bits as plain structs
 //   __H_FORMAT         the struct of narrow_formats.h that works on the bits
 //   __H_NAME(a, b)     a, the format's name, and b, pasted together
+//   __H_PTX            the format's name in PTX
+//   __H_HAS_ATOMIC_ADD whether the architecture has an atomic addition for it
 //   __H_HAS_OPERATORS, __H2_HAS_OPERATORS  false where the program has its own
 
 struct __H_RAW {

@@ -22,16 +22,7 @@
 #undef __cluster_dims__
 #define __cluster_dims__(...) __attribute__((unavailable("__cluster_dims__ is not supported")))
 
+#include <tandem/additions.h>
 #include <tandem/cache_hints.h>
 #include <tandem/min_max.h>
 #include <tandem/older_calls.h>
-
-// Clang declares these, and leaves them undefined.
-static __device__ __forceinline__ double nan(const char *) { return __builtin_nan(""); }
-static __device__ __forceinline__ float nanf(const char *) { return __builtin_nanf(""); }
-
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
-__device__ inline int __reduce_add_sync(unsigned __mask, int __value) {
-  return __reduce_add_sync(__mask, (unsigned)__value);
-}
-#endif
