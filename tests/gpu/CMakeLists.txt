@@ -8,10 +8,11 @@ target_link_libraries(standin_libcuda PRIVATE tandem_core)
 target_link_options(standin_libcuda PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/standin/exports.map)
 
-foreach(name gpu_table assemble signatures)
+foreach(name gpu_table assemble signatures intrinsics intrinsic_values)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
     "TANDEM_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
-# These two judge what Tandem writes and declares, which a sanitizer does not change.
-set_tests_properties(assemble signatures PROPERTIES DISABLED ${TANDEM_SANITIZE})
+# These judge what Tandem writes, declares and computes, which a sanitizer does not change.
+set_tests_properties(assemble signatures intrinsics intrinsic_values
+  PROPERTIES DISABLED ${TANDEM_SANITIZE})

@@ -29,6 +29,11 @@ def find_toolkit() -> Path | None:
     return next((place for place in found if (place / "include/cuda.h").exists()), None)
 
 
+def find_nvcc() -> Path | None:
+    toolkit = find_toolkit()
+    return toolkit / "bin/nvcc" if toolkit and (toolkit / "bin/nvcc").exists() else None
+
+
 def directive(case: Path, name: str) -> list[str]:
     return re.findall(rf"^// {name}: (.*)$", case.read_text(), re.MULTILINE)
 

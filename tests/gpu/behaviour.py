@@ -1,0 +1,73 @@
+"""Reads from PTX what a kernel does that a compiler is not free to change."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+SYNCHRONIZING = {"bar", "barrier", "shfl", "vote", "match", "redux", "activemask", "nanosleep"}
+SYNCHRONIZING |= {"pmevent", "brkpt", "trap", "membar", "fence"}
+CACHE_OPERATORS = {"ca", "cg", "cs", "lu", "cv", "wb", "wt"}
+# What an atomic operation has when it does not say, and what only makes it faster.
+ATOMIC_DEFAULTS = {"relaxed", "gpu", "global", "noftz"}
+INEXACT = {"approx", "full", "ftz"}
+DIRECTED = {"rz", "rm", "rp"}
+MODES = INEXACT | DIRECTED | {"sat", "relu", "rzi", "rmi", "rpi", "rni"}
+FUNCTION = re.compile(r"^(?:\.\w+ +)*\.(?:entry|func) +(?:\([^)]*\) *)?([\w$]+)", re.MULTILINE)
+INSTRUCTION = re.compile(r"(?:^|[;{}:])\s*(?:@!?%?\w+\s+)?([a-z][^;]*)(?=;)")
+CALL = re.compile(r"call(?:\.uni)?\s+(?:\([^)]*\),\s*)?([\w$]+)")
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    callees: list[str]
+    effects: Counter[str]
+    roundings: set[str]
+    # Whether it has a fused multiply-add, or leaves ptxas free to make one.
+    may_fuse: bool
+
+    def modes(self) -> set[str]:
+        return {word for each in self.roundings for word in each.split(".")}
+
+
+def effect(instruction: str) -> str | None:
+    """The instruction in a form that both compilers share, if it must not be dropped or merged."""
+    opcode, *words = instruction.split()[0].split(".")
+    if "min" not in words and "max" not in words:
+        words = [re.sub(r"^[su](?=\d)", "b", each) for each in words]
+    if opcode in ("atom", "red"):
+        return ".".join(["atom", *sorted(set(words) - ATOMIC_DEFAULTS)])
+    if opcode in ("ld", "st") and CACHE_OPERATORS & set(words):
+        bits = int(words[-1][1:]) * next((int(each[1]) for each in words if each[0] == "v"), 1)
+        return ".".join([opcode, *CACHE_OPERATORS & set(words), str(bits)])
+    if opcode in SYNCHRONIZING:
+        return ".".join([opcode, *words])
+    counter = re.search(r"%(clock\w*|pm\d)", instruction)
+    return counter and counter[0]
+
+
+def rounding(instruction: str) -> str | None:
+    """The instruction, if it does other than round a floating-point result to nearest."""
+    name = instruction.split()[0]
+    return name if re.search(r"\.b?f\d", name) and MODES & set(name.split(".")) else None
+
+
+def read_behaviours(ptx: str) -> dict[str, Behaviour]:
+    """For each function, with those that it calls."""
+    parts = FUNCTION.split(re.sub("//.*", "", ptx))
+    bodies = dict(zip(parts[1::2], (each.partition("{")[2] for each in parts[2::2]), strict=True))
+
+    def instructions(name: str) -> list[str]:
+        called = [each for callee in CALL.findall(bodies[name]) for each in instructions(callee)]
+        return INSTRUCTION.findall(bodies[name]) + called
+
+    def behaviour(name: str) -> Behaviour:
+        found = instructions(name)
+        is_rounded = any(re.match(r"(add|sub|mul)\.rn", each) for each in found)
+        return Behaviour(
+            CALL.findall(bodies[name]),
+            Counter(filter(None, map(effect, found))),
+            set(filter(None, map(rounding, found))),
+            may_fuse=not is_rounded or any(each.startswith("fma") for each in found),
+        )
+
+    return {name: behaviour(name) for name in bodies}
