@@ -35,6 +35,11 @@ bool tandem::begin_item(Bridge &bridge) {
   bridge.item = token.is(tok::eof) ? SourceLocation() : token.getLocation();
   if (!is_command_mark(bridge, token))
     return true;
+  const PreprocessorLexer *lexer = bridge.preprocessor().getCurrentFileLexer();
+  if (lexer && lexer->getConditionalStackDepth() > 0) {
+    report_error(bridge, token.getLocation(), "a command cannot stand between #if and #endif");
+    return false;
+  }
   bridge.syntax.command_line = line_in_cell(bridge, token.getLocation());
   report_error(bridge, token.getLocation(), "expected a declaration, a statement or a command");
   return false;
