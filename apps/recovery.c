@@ -56,8 +56,12 @@ void recovery_give_up(const char *cause, void *data) {
 
 static void on_crash(G_GNUC_UNUSED int signal) {
   if (mmap(NULL, SPARE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) ==
-      MAP_FAILED)
+      MAP_FAILED) {
+    // Before any cell has run, a new process would run out in the same place, and so on for ever.
+    if (!watched->has_evaluated)
+      watched->journal = -1;
     recovery_give_up("out of memory: the process has all that it is allowed", watched);
+  }
   recovery_give_up("a crash outside any cell: either user code has overwritten memory, or a thread "
                    "that it left running failed",
                    watched);
@@ -122,6 +126,7 @@ void recovery_begin(Session *session) {
 
 const TandemResult *recovery_evaluate(Session *session, const char *code, const char *name,
                                       guint line, unsigned flags) {
+  session->has_evaluated = TRUE;
   // Written first, since the cell may not come back.
   off_t end = lseek(session->journal, 0, SEEK_END);
   gboolean is_written =

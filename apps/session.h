@@ -17,6 +17,7 @@ typedef struct {
   gboolean is_over, has_exited, is_quiet;
   gboolean shows_progress; // A line of it is on the terminal, to be erased before any message.
   int journal;             // See recovery.h. -1 where there is no going on.
+  gboolean has_evaluated;  // A cell has been given to this process, other than from the journal.
 } Session;
 
 // Takes note of a result, and says whether the cell succeeded.

@@ -1,5 +1,8 @@
 """An allocation that the system could not honour is an error code. No test touches the memory."""
 
+import contextlib
+import os
+import pty
 import resource
 import subprocess
 import unittest
@@ -84,3 +87,32 @@ class MemoryLimits(ProgramTest):
         process = self.start(preexec_fn=apply, text=True, stderr=subprocess.PIPE)
         self.assertIn("out of memory", process.communicate(timeout=PATIENCE_SECONDS)[1])
         self.assertEqual(process.returncode, 2)
+
+    @unittest.skipIf(is_sanitized(), "the sanitizer maps terabytes")
+    def test_a_prompt_under_a_cap_that_barely_lets_it_start_says_so_and_ends(self):
+        self.environment["TERM"] = "xterm"
+
+        def shows_prompt(kibibytes):
+            master, slave = pty.openpty()
+
+            def apply():
+                os.login_tty(slave)
+                resource.setrlimit(resource.RLIMIT_DATA, (kibibytes << 10,) * 2)
+
+            process = self.start("--cuda-path", "none", preexec_fn=apply, pass_fds=[slave])
+            os.close(slave)
+            said = b""
+            with open(master, "rb", 0) as terminal, contextlib.suppress(OSError):
+                while b"tandem> " not in said and (more := terminal.read(4096)):
+                    said += more
+                    self.assertNotIn(b"started again", said)
+            if b"tandem> " not in said:
+                self.assertRegex(said, b"tandem: error: .*memory")
+                self.assertIn(process.wait(PATIENCE_SECONDS), (1, 2))
+            return b"tandem> " in said
+
+        self.tandem("--cuda-path", "none", "-e", "1")  # Fills the cache.
+        low, high = 64 << 10, 72 << 10
+        while high - low > 16:
+            middle = (low + high) // 2
+            low, high = (low, middle) if shows_prompt(middle) else (middle, high)
