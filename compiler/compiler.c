@@ -134,7 +134,7 @@ gboolean compiler_free(Compiler *compiler) {
   for (guint i = 0; i < compiler->reapers->len; i++) {
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(g_array_index(compiler->reapers, pid_t, i), &status, 0));
-    is_clean &= status == 0;
+    is_clean &= status == 0 || WIFSIGNALED(status); // Being killed is no fault of its own.
   }
   g_array_unref(compiler->reapers);
   g_array_unref(compiler->checkpoints);
@@ -207,6 +207,12 @@ static gboolean replace_checkpoint(Compiler *compiler, GError **error) {
     ping(&compiler->worker, &failure);
   return !failure ||
          error_set(error, "the compiler cannot make a checkpoint: %s", g_strerror(failure));
+}
+
+gboolean compiler_is_alive(Compiler *compiler) { return is_connected(&compiler->worker); }
+
+gboolean compiler_seems_ready(Compiler *compiler) {
+  return is_connected(&compiler->worker) && is_connected(checkpoint_at(compiler, 1));
 }
 
 CompilerState compiler_prepare(Compiler *compiler, GError **error) {

@@ -23,6 +23,10 @@ typedef enum {
   COMPILER_LOST,        // Its process has ended, and its state could not be made again.
 } CompilerState;
 
+gboolean compiler_is_alive(Compiler *compiler);
+// Whether neither the working process nor the newest checkpoint is known to have ended. It does not
+// wait for either.
+gboolean compiler_seems_ready(Compiler *compiler);
 // Makes sure that there is a working process, and a newest checkpoint of its state. A process that
 // has ended is replaced by repeating the requests that it had, from the latest checkpoint that is
 // left. Sets the error for COMPILER_UNAVAILABLE. No reply may be outstanding.

@@ -16,7 +16,7 @@ typedef enum {
   // Carries a socket, on which a copy of the process goes on from here, and says so.
   MESSAGE_CHECKPOINT,
   // Replies the errno of the last checkpoint's fork, or 0. A process whose precompiled header has
-  // been overwritten ends instead.
+  // been overwritten ends instead, as it does for the next request.
   MESSAGE_PING,
   // MESSAGE_CELL. Replies MESSAGE_COMPILED.
   MESSAGE_COMPILE,

@@ -5,6 +5,7 @@
 typedef struct {
   GHashTable *replaced; // Ids.
   GHashTable *broken;   // Id → reason.
+  gboolean has_lost_compiler;
 } Plan;
 
 static GVariant *request_for(TandemInterpreter *self, const Source *source, const Part *part,
@@ -61,7 +62,7 @@ GVariant *compile_wait(TandemInterpreter *self, int side) {
   return compiler_wait(self->compilers[side], self->interrupt);
 }
 
-gboolean compile_prepare(TandemInterpreter *self, GError **error) {
+static CompilerState prepare_both(TandemInterpreter *self, GError **error) {
   PROGRESS_COMPILING;
   CompilerState worst = COMPILER_READY;
   for (int side = 0; side < SIDES && worst <= COMPILER_REPLACED; side++) {
@@ -75,7 +76,25 @@ gboolean compile_prepare(TandemInterpreter *self, GError **error) {
   if (worst == COMPILER_LOST)
     call_give_up(self, "a compiler was killed, or its precompiled header was damaged, and the "
                        "earlier cells no longer compile to the same code");
-  return worst <= COMPILER_REPLACED;
+  return worst;
+}
+
+gboolean compile_prepare(TandemInterpreter *self, GError **error) {
+  return prepare_both(self, error) <= COMPILER_REPLACED;
+}
+
+static char *place_of(const Source *source, const Part *part) {
+  return g_strdup_printf("%s:%u", source->name, part->line);
+}
+
+static CompilerState prepare_for(TandemInterpreter *self, const Source *source, const Part *part) {
+  g_autoptr(GError) error = NULL;
+  CompilerState state = prepare_both(self, &error);
+  if (error) {
+    g_autofree char *place = place_of(source, part);
+    call_fail(self, place, "%s; the cell had no effect", error->message);
+  }
+  return state;
 }
 
 void compile_go_back(TandemInterpreter *self, guint cells) {
@@ -85,16 +104,27 @@ void compile_go_back(TandemInterpreter *self, guint cells) {
   }
 }
 
-static void report_silence(TandemInterpreter *self, const char *place) {
+typedef enum { TRY_COMPILED, TRY_FAILED, TRY_AGAIN, TRY_MISREAD } Outcome;
+
+// After a compiler has given no reply, and both have gone back. If its checkpoint does not answer
+// either, the cell was not the cause, and is tried again in the compiler's replacement.
+static Outcome handle_silence(TandemInterpreter *self, const Source *source, const Part *part,
+                              Plan *plan) {
+  g_autofree char *place = place_of(source, part);
   if (call_take_interrupt(self)) {
     runtime_finish_cell(self->runtime, NULL);
     call_fail(self, place, "interrupted while compiling");
-    return;
+    return TRY_FAILED;
   }
-  call_fail(self, place, "the compiler crashed, or was killed; the cell had no effect");
+  CompilerState state = prepare_for(self, source, part);
+  if (state == COMPILER_REPLACED && !plan->has_lost_compiler) {
+    plan->has_lost_compiler = TRUE;
+    return TRY_AGAIN;
+  }
+  if (state <= COMPILER_REPLACED)
+    call_fail(self, place, "the compiler crashed, or was killed; the cell had no effect");
+  return TRY_FAILED;
 }
-
-typedef enum { TRY_COMPILED, TRY_FAILED, TRY_AGAIN, TRY_MISREAD } Outcome;
 
 static gboolean is_misread(CommandLines *lines, const Part *part, GVariant *reply) {
   CompilerSyntax syntax;
@@ -111,10 +141,8 @@ static Outcome try_plan(TandemInterpreter *self, const Source *source, const Par
   g_autoptr(GVariant) host = compile_wait(self, HOST);
   g_autoptr(GVariant) device = host ? compile_wait(self, DEVICE) : NULL;
   if (!device) {
-    g_autofree char *place = g_strdup_printf("%s:%u", source->name, part->line);
     compile_go_back(self, 0);
-    report_silence(self, place);
-    return TRY_FAILED;
+    return handle_silence(self, source, part, plan);
   }
   GVariant *replies[SIDES] = {host, device};
   for (int side = 0; side < SIDES; side++)
@@ -138,19 +166,20 @@ gboolean compile_part(TandemInterpreter *self, const Source *source, const Part 
                       CommandLines *lines, GVariant *code[SIDES]) {
   g_autoptr(GHashTable) replaced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) broken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-  g_autoptr(GError) error = NULL;
-  if (!compile_prepare(self, &error)) {
-    g_autofree char *place = g_strdup_printf("%s:%u", source->name, part->line);
-    return error && call_fail(self, place, "%s; the cell had no effect", error->message);
-  }
+  // Asking would make every cell wait for the forks of the cell before.
+  if (!(compiler_seems_ready(self->compilers[HOST]) &&
+        compiler_seems_ready(self->compilers[DEVICE])) &&
+      prepare_for(self, source, part) > COMPILER_REPLACED)
+    return FALSE;
   self->compiles++;
   if (heads_expect_collision(self->heads, part->code->str))
     for (int side = 0; side < SIDES; side++)
       compiler_use_copy(self->compilers[side]);
   head_start_take(self, part->code->str);
+  Plan plan = {.replaced = replaced, .broken = broken};
   Outcome outcome = TRY_AGAIN;
   while (outcome == TRY_AGAIN)
-    outcome = try_plan(self, source, part, &(Plan){replaced, broken}, lines, code);
+    outcome = try_plan(self, source, part, &plan, lines, code);
   if (outcome == TRY_FAILED)
     call_set_status(self, TANDEM_FAILED);
   else if (outcome == TRY_COMPILED)

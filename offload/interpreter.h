@@ -101,8 +101,8 @@ gboolean call_is_interrupted(const TandemInterpreter *self);
 // lines is NULL for text that has no commands.
 gboolean compile_part(TandemInterpreter *self, const Source *source, const Part *part,
                       CommandLines *lines, GVariant *code[SIDES]);
-// Comes before any request that uses the compilers' state. With no error set, the process cannot go
-// on, which has been reported.
+// Makes sure that both compilers can answer a request that uses their state. With no error set, the
+// process cannot go on, which has been reported.
 gboolean compile_prepare(TandemInterpreter *self, GError **error);
 // Waits for a compiler's reply as compiler_wait does, until Ctrl-C, and shows progress.
 GVariant *compile_wait(TandemInterpreter *self, int side);

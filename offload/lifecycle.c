@@ -246,6 +246,16 @@ static void undo_step(TandemInterpreter *interpreter, int side, TandemStep creat
     call_fail(interpreter, NULL, "%s", error->message);
 }
 
+// A compiler that was killed, and has not been needed since, has nothing left to tear down.
+static void forget_killed_compilers(TandemInterpreter *interpreter) {
+  const guint32 host_steps = 1U << TANDEM_STEP_CREATE_HOST_INSTANCE |
+                             1U << TANDEM_STEP_BEGIN_HOST_ACTION |
+                             1U << TANDEM_STEP_CREATE_HOST_PARSER;
+  for (int side = 0; side < SIDES; side++)
+    if (interpreter->compilers[side] && !compiler_is_alive(interpreter->compilers[side]))
+      interpreter->steps_done &= ~(host_steps << side);
+}
+
 static void release_device(TandemInterpreter *interpreter) {
   if (interpreter->executor) {
     g_clear_pointer(&interpreter->runtime, runtime_free);
@@ -309,6 +319,7 @@ bool tandem_destroy(TandemInterpreter *interpreter) {
   gboolean is_in_use =
       interpreter->executor && lifetime_has_threads(executor_lifetime(interpreter->executor));
 
+  forget_killed_compilers(interpreter);
   // The parsers refer to their Sema, which finalizing an action destroys.
   undo_step(interpreter, HOST, TANDEM_STEP_CREATE_HOST_PARSER, MESSAGE_RESET_PARSER,
             TANDEM_STEP_RESET_HOST_PARSER);

@@ -71,9 +71,9 @@ static int serve(void) {
       fork_failure = take_checkpoint(passed);
       continue;
     }
+    if ((kind == MESSAGE_PING || kind == MESSAGE_COMPILE) && !worker_is_intact(worker))
+      _exit(0);
     if (kind == MESSAGE_PING) {
-      if (!worker_is_intact(worker))
-        _exit(0);
       message_send(SOCKET, MESSAGE_REPLY, g_variant_new_int32(fork_failure), -1);
       continue;
     }

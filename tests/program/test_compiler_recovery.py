@@ -43,6 +43,8 @@ class CompilerRecovery(ProgramTest):
         self.assertIn("(int) 50\r", terminal.ask("scaled()"))
         terminal.ask("%reset")
         self.assertIn("undeclared", terminal.ask("kept"))
+        terminal.ask("%who")
+        kill(descendants(terminal.process.pid))
         terminal.send("%quit\n")
         self.assertEqual(terminal.process.wait(PATIENCE_SECONDS), 0)
 
@@ -99,6 +101,7 @@ class CompilerRecovery(ProgramTest):
 
         allow_descriptors(3)
         terminal.ask("int other = 1;")
+        self.assertIn("cannot make a checkpoint", terminal.ask("%who"))
         self.assertIn("cannot make a checkpoint", terminal.ask("missing"))
         allow_descriptors(usual[0])
         self.assertIn("undeclared", terminal.ask("missing"))
