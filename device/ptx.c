@@ -23,6 +23,7 @@ struct PtxCompiler {
   char *toolkit;
   LLVMTargetMachineRef machine; // These two are made when first needed.
   GBytes *libdevice;
+  gboolean is_libdevice_nvidias;
   Extensions *extensions;
 };
 
@@ -75,6 +76,7 @@ static gboolean map_libdevice(PtxCompiler *compiler, GError **error) {
   g_autofree char *path = toolkit_libdevice(compiler->toolkit);
   g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, FALSE, error) : NULL;
   compiler->libdevice = file ? g_mapped_file_get_bytes(file) : path ? NULL : libdevice_bitcode();
+  compiler->is_libdevice_nvidias = path != NULL;
   return compiler->libdevice != NULL;
 }
 
@@ -111,7 +113,8 @@ static gboolean link_libdevice(PtxCompiler *compiler, LLVMModuleRef module, GErr
   IR_EACH_FUNCTION (function, module)
     if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage)
       LLVMSetLinkage(function, LLVMInternalLinkage);
-  libdevice_configure(module);
+  if (compiler->is_libdevice_nvidias)
+    libdevice_configure(module);
   return TRUE;
 }
 

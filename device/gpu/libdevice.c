@@ -34,13 +34,31 @@ static gboolean asks_for(LLVMValueRef call, const char *setting) {
 }
 
 // LLVM answers the other questions, and would answer this one with 0.
-void libdevice_configure(LLVMModuleRef module) {
+static void ask_for_precise_roots(LLVMModuleRef module) {
   LLVMValueRef reflect = LLVMGetNamedFunction(module, "__nvvm_reflect");
   if (!reflect)
     return;
   EMIT_EACH_CALL (call, reflect)
     if (LLVMIsACallInst(call) && asks_for(call, "__CUDA_PREC_SQRT"))
       emit_replace(call, LLVMConstInt(LLVMTypeOf(call), 1, FALSE));
+}
+
+// What must not be fused is written there as an intrinsic with a stated rounding.
+static void allow_fusing(LLVMValueRef function) {
+  IR_EACH_BLOCK (block, function)
+    IR_EACH_INSTRUCTION (instruction, block) {
+      LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+      if (opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul)
+        LLVMSetFastMathFlags(instruction, LLVMFastMathAllowContract);
+    }
+}
+
+void libdevice_configure(LLVMModuleRef module) {
+  ask_for_precise_roots(module);
+  IR_EACH_FUNCTION (function, module)
+    if (g_str_has_prefix(ir_name(function), "__nv_") ||
+        g_str_has_prefix(ir_name(function), "__internal_"))
+      allow_fusing(function);
 }
 
 // What is missing is one of the CPU device's helpers, which has the math function's name.

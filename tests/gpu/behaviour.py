@@ -22,8 +22,9 @@ class Behaviour:
     callees: list[str]
     effects: Counter[str]
     roundings: set[str]
-    # Whether it has a fused multiply-add, or leaves ptxas free to make one.
-    may_fuse: bool
+    has_fused: bool
+    # Whether a sum or product has no stated rounding, which leaves ptxas free to fuse it.
+    has_fusible: bool
 
     def modes(self) -> set[str]:
         return {word for each in self.roundings for word in each.split(".")}
@@ -62,12 +63,12 @@ def read_behaviours(ptx: str) -> dict[str, Behaviour]:
 
     def behaviour(name: str) -> Behaviour:
         found = instructions(name)
-        is_rounded = any(re.match(r"(add|sub|mul)\.rn", each) for each in found)
         return Behaviour(
             CALL.findall(bodies[name]),
             Counter(filter(None, map(effect, found))),
             set(filter(None, map(rounding, found))),
-            may_fuse=not is_rounded or any(each.startswith("fma") for each in found),
+            has_fused=any(each.startswith("fma") for each in found),
+            has_fusible=any(re.match(r"(add|sub|mul)\.b?f\d", each) for each in found),
         )
 
     return {name: behaviour(name) for name in bodies}

@@ -106,8 +106,10 @@ def standard_overloads(found: set[Signature], standard: set[str]) -> Iterator[Si
             for each in signature.parameters
         ]
         for parameters in itertools.product(*choices):
-            yield Signature(signature.name, parameters, is_declared=False)
-            yield Signature(f"std::{signature.name}", parameters, is_declared=False)
+            yield Signature(signature.name, parameters, is_declared=False, is_for_host=False)
+            yield Signature(
+                f"std::{signature.name}", parameters, is_declared=False, is_for_host=False
+            )
 
 
 def list_signatures(nvcc: Path, pattern: str) -> list[Signature]:

@@ -6,6 +6,7 @@ edge values of each argument's type and for random ones.
 usage: test_intrinsic_values.py [REGEX]
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -20,7 +21,7 @@ ROWS = 2048
 IN_ONE_KERNEL = 60
 STATEFUL = re.compile(
     r"atomic|sync|^__ld|^__st|clock|__pm|prof_|__trap|brkpt|fence|sleep|activemask|[cC]luster|cvta"
-    r"|__is[A-Z]|__nv_a|^nanf?$|^r?normf?$|^[jy]nf?$"
+    r"|__is[A-Z]|^make_(?!half|bfloat)|__nv_a|^nanf?$|^r?normf?$|^[jy]nf?$"
 )
 HARNESS = Path(__file__).with_name("intrinsic_values.cuh")
 
@@ -54,7 +55,11 @@ def program(signatures: list[Signature]) -> str:
 def run(source: str, headers: str) -> memoryview:
     command = [str(support.TANDEM), "--device", "cpu", "--arch", ARCH, "--cuda-path", headers]
     command += ["-Wno-everything", source]
-    ran = subprocess.run(command, capture_output=True, timeout=support.LIMIT_SECONDS, check=False)
+    # This engine compiles faster, and the two share all that is compared.
+    environment = os.environ | {"TANDEM_CPU_ENGINE": "exact"}
+    ran = subprocess.run(
+        command, env=environment, capture_output=True, timeout=support.LIMIT_SECONDS, check=False
+    )
     if ran.returncode:
         raise SystemExit(ran.stderr.decode())
     return memoryview(ran.stdout).cast("Q")

@@ -140,8 +140,10 @@ def differences(
         yield f"the effects are {dict(ours.effects)}, not {dict(nvcc.effects)}"
     if not rounds_alike(signature, nvcc, ours, has_toolkit):
         yield f"the roundings are {sorted(ours.roundings)}, not {sorted(nvcc.roundings)}"
-    if must_not_fuse(signature) and ours.may_fuse and not nvcc.may_fuse:
-        yield "it may be fused with the operation next to it"
+    if must_not_fuse(signature) and ours.has_fused and not nvcc.has_fused:
+        yield "it is fused with the operation next to it"
+    if has_toolkit and ours.has_fusible != nvcc.has_fusible:
+        yield f"ptxas is {'' if ours.has_fusible else 'not '}free to fuse its sums and products"
 
 
 def check_method(signatures: list[Signature], nvcc: dict[str, Behaviour]) -> None:
@@ -151,7 +153,8 @@ def check_method(signatures: list[Signature], nvcc: dict[str, Behaviour]) -> Non
     assert "type_isIdE" in known["pow(float, int)"].callees[0]
     assert known["__fadd_rz(float, float)"].roundings == {"add.rz.f32"}
     assert known["atomicMax_system(unsigned *, unsigned)"].effects == {"atom.max.sys.u32": 3}
-    assert not known["__fmul_rn(float, float)"].may_fuse
+    assert not known["__fmul_rn(float, float)"].has_fused
+    assert known["__expf(float)"].has_fusible
 
 
 def main() -> int:
