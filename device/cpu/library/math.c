@@ -21,8 +21,8 @@
   UNARY(type, round##f, __builtin_elementwise_round(x))                                            \
   UNARY(type, rint##f, __builtin_elementwise_roundeven(x))                                         \
   UNARY(type, nearbyint##f, __builtin_elementwise_roundeven(x))                                    \
-  BINARY(type, fmin##f, __builtin_fmin##f(x, y))                                                   \
-  BINARY(type, fmax##f, __builtin_fmax##f(x, y))                                                   \
+  BINARY(type, fmin##f, __builtin_elementwise_minimumnum(x, y))                                    \
+  BINARY(type, fmax##f, __builtin_elementwise_maximumnum(x, y))                                    \
   BINARY(type, copysign##f, COPY_SIGN(x, y))                                                       \
   BINARY(type, fdim##f, x <= y ? 0 : x - y)                                                        \
   BINARY(type, fmod##f, cpu_fmod(x, y))                                                            \
@@ -182,7 +182,8 @@ UNARY(float, fast_expf, nv_expf(x))
 UNARY(float, fast_tanhf, nv_tanhf(x))
 UNARY(float, fast_log10f, nv_fast_log2f(x) * 0.30102999566F)
 BINARY(float, fast_powf, nv_exp2f(nv_fast_log2f(x) * y))
-BINARY(float, fast_fdividef, x / y)
+// A GPU multiplies by the reciprocal, which is zero where it would be subnormal.
+BINARY(float, fast_fdividef, x / (ABS(y) > 0x1p126F ? COPY_SIGN(__builtin_inff(), y) : y))
 UNARY(float, saturatef, x > 0 ? (x < 1 ? x : 1) : 0)
 
 void nv_fast_sincosf(float x, float *sine, float *cosine) {

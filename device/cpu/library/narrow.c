@@ -13,23 +13,31 @@ static uint16_t to_bfloat16(float x) {
   return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
-// Moves a finite number that is not zero by a few units in its last place, away from zero or to it.
-static float step(float x, int units) { return BITS_AS(float, BITS_AS(int32_t, x) + units); }
+// Whether x is so near a tie that the error of a function of floats could decide its rounding.
+static bool is_near_tie(float x, int dropped_bits) {
+  enum { ERROR = 3 }; // In units in the last place.
+  uint32_t unit = 1U << dropped_bits;
+  return (BITS_AS(uint32_t, x) + unit / 2 + ERROR) % unit <= 2 * ERROR;
+}
+
+// Adding the least normal half gives a subnormal one the exponent that it is rounded at.
+static bool is_near_half_tie(float x) {
+  float size = __builtin_fabsf(x);
+  return is_near_tie(size < 0x1p-14F ? size + 0x1p-14F : size, 13);
+}
+static bool is_near_bfloat16_tie(float x) { return is_near_tie(x, 16); }
 
 // The float next to x whose last bit is set, which rounds to a shorter format just as x would.
 static float round_to_odd(double x) {
   float near = (float)x;
-  float toward_zero = step(near, __builtin_fabs(near) > __builtin_fabs(x) ? -1 : 0);
-  return near == x ? near : BITS_AS(float, BITS_AS(uint32_t, toward_zero) | 1);
+  uint32_t toward_zero = BITS_AS(uint32_t, near) - (__builtin_fabs(near) > __builtin_fabs(x));
+  return near == x ? near : BITS_AS(float, toward_zero | 1);
 }
-
-enum { FLOAT_ERROR = 3 }; // In units in the last place. The functions of floats are within 2.
 
 #define DEFINE(format, name)                                                                       \
   uint16_t nv_##format##_##name(uint16_t bits) {                                                   \
-    float x = from_##format(bits), result = nv_##name##f(x), size = __builtin_fabsf(result);       \
-    if (size > 0x1p-140F && size < __builtin_inff() &&                                             \
-        to_##format(step(size, -FLOAT_ERROR)) != to_##format(step(size, FLOAT_ERROR)))             \
+    float x = from_##format(bits), result = nv_##name##f(x);                                       \
+    if (is_near_##format##_tie(result))                                                            \
       result = round_to_odd(nv_##name(x));                                                         \
     return __builtin_isnan(result) ? NARROW_NAN : to_##format(result);                             \
   }

@@ -55,6 +55,12 @@ PTX_LANE(subtract) {
   return compute(ptx, type, (LLVMValueRef[]){sources[0], negate(ptx, type, &sources[1], 0)}, ADD);
 }
 
+PTX_LANE(divide) {
+  if (type->bits == 32 && ptx_take(ptx, "approx"))
+    return ptx_call(ptx, "__nv_fast_fdividef", LLVMTypeOf(sources[0]), sources, 2);
+  return compute(ptx, type, sources, DIVIDE);
+}
+
 PTX_LANE(reciprocal) {
   LLVMValueRef divisor = variant == ROOT ? compute(ptx, type, sources, ROOT) : sources[0];
   return compute(ptx, type, (LLVMValueRef[]){ptx_like(divisor, 1), divisor}, DIVIDE);
@@ -65,11 +71,7 @@ static LLVMValueRef extreme(Ptx *ptx, const PtxType *type G_GNUC_UNUSED, LLVMVal
                             int greatest) {
   LLVMValueRef left = sources[0], right = sources[1];
   gboolean keeps_nan = ptx_take(ptx, "NaN");
-  LLVMValueRef merged =
-      ptx_op(ptx, greatest ? LLVMAnd : LLVMOr, ptx_to_bits(ptx, left), ptx_to_bits(ptx, right));
-  LLVMValueRef result = ptx_intrinsic(ptx, greatest ? "maxnum" : "minnum", sources, 2);
-  result = ptx_select(ptx, ptx_real_is(ptx, LLVMRealOEQ, left, right),
-                      ptx_from_bits(ptx, merged, LLVMTypeOf(left)), result);
+  LLVMValueRef result = ptx_intrinsic(ptx, greatest ? "maximumnum" : "minimumnum", sources, 2);
   if (!keeps_nan)
     return result;
   return ptx_select(ptx, ptx_real_is(ptx, LLVMRealUNO, left, right),
@@ -110,7 +112,7 @@ const PtxOpcode ptx_floating_opcodes[] = {
     PTX_LANEWISE("mul", PTX_REALS, 2, compute, MULTIPLY),
     PTX_LANEWISE("fma", PTX_REALS, 3, compute, FUSE),
     PTX_LANEWISE("mad", PTX_FLOAT, 3, compute, FUSE),
-    PTX_LANEWISE("div", PTX_FLOAT, 2, compute, DIVIDE),
+    PTX_LANEWISE("div", PTX_FLOAT, 2, divide, 0),
     PTX_LANEWISE("sqrt", PTX_FLOAT, 1, compute, ROOT),
     PTX_LANEWISE("rcp", PTX_FLOAT, 1, reciprocal, 0),
     PTX_LANEWISE("rsqrt", PTX_FLOAT, 1, reciprocal, ROOT),
