@@ -23,6 +23,9 @@ target_precompile_headers(tandem_compiler PRIVATE
 target_link_libraries(tandem_compiler PRIVATE ${clang_archives} tandem_clang_llvm PkgConfig::GLIB)
 # At a fixed address nothing is relocated at start-up, and every checkpoint shares those pages.
 target_link_options(tandem_compiler PRIVATE -no-pie
+                    LINKER:--wrap=_ZN4llvm27ConstantFoldCastInstructionEjPNS_8ConstantEPNS_4TypeE
+                    LINKER:--wrap=_ZN4llvm29ConstantFoldBinaryInstructionEjPNS_8ConstantES1_
+                    LINKER:--wrap=_ZN5clang14BinaryOperator6CreateERKNS_10ASTContextEPNS_4ExprES5_NS_18BinaryOperatorKindENS_8QualTypeENS_13ExprValueKindENS_14ExprObjectKindENS_14SourceLocationENS_17FPOptionsOverrideE
                     LINKER:--wrap=_ZN5clang12Preprocessor3LexERNS_5TokenE
                     LINKER:--wrap=_ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE
                     LINKER:--wrap=_ZN5clang4Sema17ActOnIdExpressionEPNS_5ScopeERNS_12CXXScopeSpecENS_14SourceLocationERNS_13UnqualifiedIdEbbPNS_27CorrectionCandidateCallbackEbPNS_5TokenE

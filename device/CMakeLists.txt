@@ -11,7 +11,7 @@ function(tandem_embed_bitcode name embedder macro)
     -Wall -Wextra -Wshadow --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib -emit-llvm -O2 -g0
     --cuda-path=/nonexistent "SHELL:-Xclang -target-feature -Xclang +ptx63"
     -ffreestanding -fno-math-errno -ffp-contract=off -fno-vectorize -fno-slp-vectorize
-    -fno-convergent-functions)
+    -fno-convergent-functions -fwrapv -fno-finite-loops "SHELL:-Xclang -no-enable-noundef-analysis")
   set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${name}.bc)
   add_custom_command(OUTPUT ${bitcode}
     COMMAND ${LLVM_LINK} $<TARGET_OBJECTS:${name}> -o ${bitcode}

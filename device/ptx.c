@@ -2,8 +2,10 @@
 
 #include "device/fatbin.h"
 #include "device/gpu/libdevice.h"
+#include "device/link/undefined.h"
 #include "device/ptx_atomics.h"
 #include "device/ptx_loops.h"
+#include "device/ptx_strides.h"
 #include "device/toolkit.h"
 #include "ir/error.h"
 #include <llvm-c/BitReader.h>
@@ -123,6 +125,7 @@ static gboolean run_pipeline(PtxCompiler *compiler, LLVMModuleRef module, GError
   LLVMTargetMachineRef machine = machine_of(compiler);
   if (!compiler->level)
     return ir_run_passes(module, "default<O0>,globaldce", machine, error);
+  undefined_zero_variables(module, TRUE);
   if (ptx_has_local_arrays(module)) {
     // This is the first half of the default pipeline.
     if (!ir_run_passes(module, "thinlto-pre-link<O3>", machine, error))
@@ -132,6 +135,7 @@ static gboolean run_pipeline(PtxCompiler *compiler, LLVMModuleRef module, GError
   if (!ir_run_passes(module, "default<O3>", machine, error))
     return FALSE;
   ptx_turn_loop_tests(module);
+  ptx_separate_strides(module);
   return TRUE;
 }
 

@@ -41,6 +41,20 @@ LLVMValueRef emit_i64(Emitter *emit, guint64 value) {
   return LLVMConstInt(emit->i64, value, FALSE);
 }
 
+LLVMTypeRef emit_scalar_type(LLVMTypeRef type) {
+  return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+}
+
+LLVMValueRef emit_splat(LLVMTypeRef type, gint64 value) {
+  LLVMValueRef scalar = LLVMConstInt(emit_scalar_type(type), value, value < 0);
+  if (emit_scalar_type(type) == type)
+    return scalar;
+  g_autoptr(GPtrArray) elements = g_ptr_array_new();
+  while (elements->len < LLVMGetVectorSize(type))
+    g_ptr_array_add(elements, scalar);
+  return LLVMConstVector((LLVMValueRef *)elements->pdata, elements->len);
+}
+
 LLVMValueRef emit_offset(Emitter *emit, LLVMValueRef pointer, guint64 bytes) {
   LLVMValueRef offset = emit_i64(emit, bytes);
   return bytes ? LLVMBuildGEP2(emit->builder, emit->i8, pointer, &offset, 1, "") : pointer;

@@ -33,6 +33,10 @@ void emit_replace(LLVMValueRef instruction, LLVMValueRef value);
 
 LLVMValueRef emit_i32(Emitter *emit, guint32 value);
 LLVMValueRef emit_i64(Emitter *emit, guint64 value);
+// The type of a vector's elements, or any other type itself.
+LLVMTypeRef emit_scalar_type(LLVMTypeRef type);
+// An integer constant, or a vector of them.
+LLVMValueRef emit_splat(LLVMTypeRef type, gint64 value);
 LLVMValueRef emit_offset(Emitter *emit, LLVMValueRef pointer, guint64 bytes);
 LLVMValueRef emit_call(Emitter *emit, LLVMValueRef function, LLVMValueRef *arguments);
 // Calls a function by name, declaring it from the types of the arguments if need be.

@@ -73,6 +73,16 @@ char *ir_demangle(const char *name) {
   return g_regex_replace_literal(marks, plain, -1, 0, "", 0, NULL);
 }
 
+LLVMOpcode ir_opcode(LLVMValueRef value) {
+  return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+}
+
+LLVMValueRef ir_without_indexing(LLVMValueRef pointer) {
+  while (ir_opcode(pointer) == LLVMGetElementPtr || ir_opcode(pointer) == LLVMAddrSpaceCast)
+    pointer = LLVMGetOperand(pointer, 0);
+  return pointer;
+}
+
 int ir_address_operand(LLVMValueRef instruction) {
   if (LLVMIsAStoreInst(instruction))
     return 1;
@@ -82,14 +92,57 @@ int ir_address_operand(LLVMValueRef instruction) {
              : -1;
 }
 
+guint64 ir_access_size(LLVMValueRef instruction) {
+  if (LLVMIsAMemIntrinsic(instruction)) {
+    LLVMValueRef size = LLVMIsAConstantInt(LLVMGetOperand(instruction, 2));
+    return size ? LLVMConstIntGetZExtValue(size) : 0;
+  }
+  LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+  LLVMValueRef value = LLVMIsALoadInst(instruction)
+                           ? instruction
+                           : LLVMGetOperand(instruction, !LLVMIsAStoreInst(instruction));
+  return LLVMStoreSizeOfType(LLVMGetModuleDataLayout(LLVMGetGlobalParent(function)),
+                             LLVMTypeOf(value));
+}
+
+gboolean ir_is_pure_call(LLVMValueRef value) {
+  if (!LLVMIsACallInst(value) || !LLVMIsAFunction(LLVMGetCalledValue(value)))
+    return FALSE;
+  LLVMAttributeRef memory = LLVMGetEnumAttributeAtIndex(
+      LLVMGetCalledValue(value), LLVMAttributeFunctionIndex, ir_attribute_kind("memory"));
+  return memory && LLVMGetEnumAttributeValue(memory) == 0;
+}
+
 gboolean ir_is_callee(LLVMUseRef use) {
   LLVMValueRef user = LLVMGetUser(use);
   return (LLVMIsACallInst(user) || LLVMIsAInvokeInst(user)) &&
          LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1) == use;
 }
 
+unsigned ir_attribute_kind(const char *name) {
+  return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+LLVMAttributeRef ir_parameter_attribute(LLVMValueRef function, unsigned index, const char *kind) {
+  return LLVMGetEnumAttributeAtIndex(function, index + 1, ir_attribute_kind(kind));
+}
+
+unsigned ir_metadata_kind(LLVMValueRef value, const char *name) {
+  return LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(value)), name, strlen(name));
+}
+
+void ir_set_flag(LLVMValueRef instruction, const char *name) {
+  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(instruction));
+  LLVMSetMetadata(instruction, ir_metadata_kind(instruction, name),
+                  LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
+}
+
+gboolean ir_has_flag(LLVMValueRef instruction, const char *name) {
+  return LLVMGetMetadata(instruction, ir_metadata_kind(instruction, name)) != NULL;
+}
+
 void ir_remove_attribute(LLVMValueRef function, const char *name) {
-  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+  unsigned kind = ir_attribute_kind(name);
   if (kind)
     LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind);
   else
@@ -98,9 +151,8 @@ void ir_remove_attribute(LLVMValueRef function, const char *name) {
 
 void ir_add_attribute(LLVMValueRef function, const char *kind) {
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
-  unsigned id = LLVMGetEnumAttributeKindForName(kind, strlen(kind));
   LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                          LLVMCreateEnumAttribute(context, id, 0));
+                          LLVMCreateEnumAttribute(context, ir_attribute_kind(kind), 0));
 }
 
 static void copy_attributes(LLVMValueRef from, LLVMValueRef to, LLVMAttributeIndex index) {

@@ -37,10 +37,27 @@ void ir_rename(LLVMValueRef value, const char *name);
 // The C++ spelling of a linker name, or a copy of a name that is not mangled. The caller frees it.
 char *ir_demangle(const char *name);
 
+// The opcode of an instruction or a constant expression, or else 0.
+LLVMOpcode ir_opcode(LLVMValueRef value);
+// What a chain of getelementptrs and address space casts starts from.
+LLVMValueRef ir_without_indexing(LLVMValueRef pointer);
 // The pointer that a load, store or atomic operation uses, as an index of its operands, or -1.
 int ir_address_operand(LLVMValueRef instruction);
+// The bytes that such an instruction or a memory intrinsic moves, or 0 if that is not a constant.
+guint64 ir_access_size(LLVMValueRef instruction);
+// Whether it is a call that only computes its result from its arguments.
+gboolean ir_is_pure_call(LLVMValueRef value);
 // Whether this use of a function is as the target of a call, and so does not take its address.
 gboolean ir_is_callee(LLVMUseRef use);
+// The number of an attribute's kind, such as "noalias", or 0 if the name is not of a kind.
+unsigned ir_attribute_kind(const char *name);
+// The attribute of a function's parameter, or NULL.
+LLVMAttributeRef ir_parameter_attribute(LLVMValueRef function, unsigned index, const char *kind);
+// The number of a kind of metadata, such as "range", in the value's context.
+unsigned ir_metadata_kind(LLVMValueRef value, const char *name);
+// A flag is metadata with no content, on an instruction.
+void ir_set_flag(LLVMValueRef instruction, const char *name);
+gboolean ir_has_flag(LLVMValueRef instruction, const char *name);
 // Removes every attribute of this kind ("noinline") or key ("target-cpu") from the function.
 void ir_remove_attribute(LLVMValueRef function, const char *name);
 void ir_add_attribute(LLVMValueRef function, const char *kind);

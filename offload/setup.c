@@ -82,19 +82,21 @@ static void add_language(GPtrArray *words, gboolean for_device, const Device *de
           "-Wno-implicit-const-int-float-conversion");
   // Real programs read memory through another type, and nvcc lets them.
   add_all(words, "-fno-strict-aliasing");
+  // The optimiser would delete code that holds one of these mistakes, where nvcc keeps it.
+  add_all(words, "-fno-delete-null-pointer-checks -fno-strict-return -fno-finite-loops");
   add(words, "--offload-arch=%s", device_arch(device));
   add(words, "--cuda-feature=+ptx%d", device_ptx_version(device));
   if (for_device) {
-    add_all(words, "--cuda-device-only");
+    // A shuffle is often given an unset variable, and `new` gives null when the heap is full.
+    add_all(words, "--cuda-device-only -Xclang -no-enable-noundef-analysis -fcheck-new");
     return;
   }
   // nvcc does not optimise host code unless asked to, so programs expect an overflow to wrap.
   add_all(words, "-fwrapv");
-  // Clang writes its registration calls only when given a file to register. The last four keep a
-  // mistake a fault that can be reported, where the optimiser would take it as licence.
+  // Clang writes its registration calls only when given a file to register. The last option makes a
+  // stack overflow a fault that can be reported.
   add_all(words, "--cuda-host-only -Xclang -fcuda-include-gpubinary -Xclang /dev/null "
-                 "-fstack-clash-protection "
-                 "-fno-delete-null-pointer-checks -fno-strict-return -fno-finite-loops");
+                 "-fstack-clash-protection");
 }
 
 // Clang would take the newest GCC, even one that came without its C++ headers, as the one that

@@ -3,7 +3,6 @@
 
 #include "device/cpu/context.h"
 #include "device/cpu/helpers/helpers.h"
-#include "device/cpu/wide/graph.h"
 #include "ir/debug.h"
 #include "ir/lines.h"
 #include <llvm-c/DebugInfo.h>
@@ -133,35 +132,10 @@ void cpu_probe_add_shared(Lowering *lowering, LLVMValueRef variable, guint offse
   g_array_append_val(lowering->kernel->probed->shared_variables, shared);
 }
 
-gboolean cpu_probe_order_blocks(Lowering *lowering) {
-  if (!ir_run_passes(lowering->emit.module, "function(loop-simplify)", NULL, lowering->error))
-    return FALSE;
-  IR_EACH_FUNCTION (function, lowering->emit.module) {
-    if (LLVMIsDeclaration(function))
-      continue;
-    g_autoptr(WideGraph) graph = wide_graph_new(function);
-    if (!wide_graph_nest(graph))
-      continue;
-    for (guint i = 1; i < graph->blocks->len; i++)
-      LLVMMoveBasicBlockAfter(wide_graph_at(graph, i)->basic, wide_graph_at(graph, i - 1)->basic);
-  }
-  return TRUE;
-}
-
-static LLVMValueRef without_indexing(LLVMValueRef pointer) {
-  for (;;) {
-    LLVMOpcode opcode = LLVMIsAConstantExpr(pointer) ? LLVMGetConstOpcode(pointer)
-                                                     : LLVMGetInstructionOpcode(pointer);
-    if (opcode != LLVMGetElementPtr && opcode != LLVMAddrSpaceCast)
-      return pointer;
-    pointer = LLVMGetOperand(pointer, 0);
-  }
-}
-
 // Whether every way to the pointer starts at *base, which is set by the first.
 static gboolean has_one_base(LLVMValueRef pointer, GHashTable *seen, LLVMValueRef *base) {
   enum { MOST_PHIS = 32 };
-  pointer = without_indexing(pointer);
+  pointer = ir_without_indexing(pointer);
   if (!LLVMIsAPHINode(pointer))
     return (*base = *base ? *base : pointer) == pointer;
   if (!g_hash_table_add(seen, pointer))
@@ -176,14 +150,7 @@ static gboolean has_one_base(LLVMValueRef pointer, GHashTable *seen, LLVMValueRe
 LLVMValueRef cpu_probe_base(LLVMValueRef pointer) {
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   LLVMValueRef base = NULL;
-  return has_one_base(pointer, seen, &base) && base ? base : without_indexing(pointer);
-}
-
-guint32 cpu_probe_access_size(Emitter *emit, LLVMValueRef instruction) {
-  LLVMValueRef value = LLVMIsALoadInst(instruction)
-                           ? instruction
-                           : LLVMGetOperand(instruction, !LLVMIsAStoreInst(instruction));
-  return LLVMStoreSizeOfType(LLVMGetModuleDataLayout(emit->module), LLVMTypeOf(value));
+  return has_one_base(pointer, seen, &base) && base ? base : ir_without_indexing(pointer);
 }
 
 guint32 cpu_probe_argument_alignment(LLVMValueRef call, unsigned index) {

@@ -95,12 +95,8 @@ void cpu_probe_add_shared(Lowering *lowering, LLVMValueRef variable, guint offse
 // Lanes come together before a call whose name starts so, and make it one after another.
 #define CPU_PROBE_WARP_PREFIX "probe_warp_"
 
-// Lays out each function's blocks so that a loop's are together, before all that follows the loop.
-gboolean cpu_probe_order_blocks(Lowering *lowering);
 // The pointer from which this one is derived by indexing.
 LLVMValueRef cpu_probe_base(LLVMValueRef pointer);
-// The bytes that such an instruction moves.
-guint32 cpu_probe_access_size(Emitter *emit, LLVMValueRef instruction);
 // The alignment that a memory intrinsic promises for one of its pointers.
 guint32 cpu_probe_argument_alignment(LLVMValueRef call, unsigned index);
 LLVMValueRef cpu_probe_generic(Emitter *emit, LLVMValueRef pointer);

@@ -48,3 +48,11 @@ LLVMValueRef simt_declare(LLVMModuleRef module, SimtOperation operation) {
   }
   return function;
 }
+
+guint simt_copy_piece_size(LLVMValueRef call) {
+  guint64 size = ir_access_size(call);
+  guint piece = sizeof(guint32);
+  while (size % piece)
+    piece /= 2;
+  return size && size / piece <= SIMT_MOST_COPY_PIECES ? piece : 0;
+}

@@ -19,6 +19,8 @@
 //   bit with its `purecfma` ones (`purec` on a machine without FMA).
 // - Thread identity and collectives are the calls of SIMT_OPERATIONS. Any other name that starts
 //   with "simt." is something that only the exact engine does.
+// - The blocks are in the order in which a warp runs them, and the lanes of a warp make each access
+//   together. If several store to one address, the highest lane's value stays.
 // - Any other declared function is a helper in C (printf, malloc, trap), with scalar arguments and
 //   result, called once for each thread. It may leave by longjmp, but never waits for a thread.
 #pragma once
@@ -73,8 +75,22 @@ enum { SIMT_WARP_SIZE = 32 };
   X(REDUCE_OR, "reduce.or", "iii")                                                                 \
   X(REDUCE_XOR, "reduce.xor", "iii")
 
+// Markers keep the lanes of a warp in step (lower/lockstep.c). A lane waits at one until the rest
+// of its warp has come as far, or has branched past it. The wide engine's lanes do so by nature,
+// and it needs markers only to restrain the optimiser.
+#define SIMT_MARKERS(X)                                                                            \
+  X(PIN, "pin", "v") /* No lane waits. It only keeps its block from being copied or bypassed. */   \
+  X(PIN_EXIT, "pin.exit",                                                                          \
+    "bb") /* Hides a condition, so that what precedes it stays in its loop. */                     \
+  X(CONVERGE, "converge", "v")                                                                     \
+  X(AFTER_READS, "after.reads", "v") /* Between loads and a store, which no optimiser reorders. */ \
+  X(COPY_TOGETHER, "copy.together",                                                                \
+    "vi")                /* Lanes wait between the halves of the next copy, of this size. */       \
+  X(YIELD, "yield", "v") /* Ends an iteration of a loop that may be waiting for another thread. */
+
 #define SIMT_OPERATIONS(X)                                                                         \
-  SIMT_IDENTITIES(X) SIMT_BARRIERS(X) SIMT_WARP_COLLECTIVES(X) X(ACTIVE_MASK, "active.mask", "i")
+  SIMT_IDENTITIES(X)                                                                               \
+  SIMT_BARRIERS(X) SIMT_WARP_COLLECTIVES(X) X(ACTIVE_MASK, "active.mask", "i") SIMT_MARKERS(X)
 
 typedef enum {
 #define X(enumerator, name, signature) SIMT_##enumerator,
@@ -97,6 +113,15 @@ static inline gboolean simt_is_barrier(SimtOperation operation) {
 static inline gboolean simt_is_warp_collective(SimtOperation operation) {
   return operation >= SIMT_WARP_SYNC && operation < SIMT_ACTIVE_MASK;
 }
+
+static inline gboolean simt_is_marker(SimtOperation operation) {
+  return operation >= SIMT_PIN && operation < SIMT_NONE;
+}
+
+// A small copy or fill is a few loads and then a few stores, each made by the whole warp. This
+// gives their size, or 0 for one that each lane makes by itself.
+guint simt_copy_piece_size(LLVMValueRef call);
+enum { SIMT_MOST_COPY_PIECES = 128 };
 
 typedef struct {
   LLVMModuleRef module;   // Engines work on a copy.

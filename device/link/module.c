@@ -4,11 +4,12 @@
 #include "compiler/code.h"
 #include "device/link/indirect.h"
 #include "device/link/inline_asm.h"
+#include "device/link/undefined.h"
 #include "ir/debug.h"
 #include "ir/error.h"
 #include <llvm-c/DebugInfo.h>
 
-// It leaves blocks in the order of the source, as the CPU device's lowering needs them.
+// It leaves blocks in the order of the source, in which the CPU device runs them.
 #define SIMPLIFY                                                                                   \
   "cgscc(inline,function(sroa,early-cse,sccp,simplifycfg)),ipsccp,function(simplifycfg),globaldce"
 
@@ -83,15 +84,35 @@ static gboolean refuse_missing(const LinkPlan *plan, const char *name, GError **
 // Headers call undefined functions on purpose, in branches that they count on being removed. So
 // only a reference that survives optimisation is an error, as it is for nvcc.
 static gboolean check_missing(const LinkPlan *plan, LLVMModuleRef module, GError **error) {
-  if (!ir_run_passes(module, SIMPLIFY, NULL, error))
+  g_auto(LLVMModuleRef) simplified = LLVMCloneModule(module);
+  if (!ir_run_passes(simplified, SIMPLIFY, NULL, error))
     return FALSE;
-  g_autoptr(GPtrArray) globals = ir_globals(module);
+  g_autoptr(GPtrArray) globals = ir_globals(simplified);
   for (guint i = 0; i < globals->len; i++) {
     const char *name = ir_name(globals->pdata[i]);
     if (g_hash_table_contains(plan->missing, name))
       return refuse_missing(plan, name, error);
   }
   return TRUE;
+}
+
+// Gives a definition to what only code that cannot run refers to.
+static void define_missing(const LinkPlan *plan, LLVMModuleRef module) {
+  g_auto(Emitter) emit = emitter_new(module);
+  g_autoptr(GPtrArray) globals = ir_globals(module);
+  for (guint i = 0; i < globals->len; i++) {
+    LLVMValueRef global = globals->pdata[i];
+    if (!g_hash_table_contains(plan->missing, ir_name(global)))
+      continue;
+    if (LLVMIsAGlobalVariable(global)) {
+      define_placeholder(global);
+      continue;
+    }
+    LLVMSetSubprogram(global, NULL);
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    LLVMPositionBuilderAtEnd(emit.builder, LLVMAppendBasicBlockInContext(emit.context, global, ""));
+    LLVMBuildUnreachable(emit.builder);
+  }
 }
 
 static LLVMModuleRef link_plan(Linker *linker, const LinkPlan *plan, gboolean is_debugged,
@@ -101,13 +122,16 @@ static LLVMModuleRef link_plan(Linker *linker, const LinkPlan *plan, gboolean is
     return NULL;
   inline_asm_keep_distinct(module);
   store_shared_pointers(module);
+  undefined_drop_assumptions(module);
   if (is_debugged)
     debug_prepare(linker_tools(linker), linker_store(linker), module, TRUE);
   set_linkages(plan, module);
-  gboolean linked = g_hash_table_size(plan->missing)
-                        ? check_missing(plan, module, error)
-                        : ir_run_passes(module, "globaldce", NULL, error);
-  return linked ? g_steal_pointer(&module) : NULL;
+  if (g_hash_table_size(plan->missing)) {
+    if (!check_missing(plan, module, error))
+      return NULL;
+    define_missing(plan, module);
+  }
+  return ir_run_passes(module, "globaldce", NULL, error) ? g_steal_pointer(&module) : NULL;
 }
 
 LLVMModuleRef link_module(Linker *linker, const LinkPlan *plan, GError **error) {

@@ -8,7 +8,7 @@ target_link_libraries(standin_libcuda PRIVATE tandem_core)
 target_link_options(standin_libcuda PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/standin/exports.map)
 
-foreach(name gpu_table assemble signatures intrinsics intrinsic_values)
+foreach(name gpu_table assumptions assemble signatures intrinsics intrinsic_values)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
     "TANDEM_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from support import HERE, has_toolkit, tandem
 
 FOLDERS = [HERE / "quiet", *(HERE.parent / "cases" / name for name in ["cuda", "device", "ptx"])]
-# They make mistakes on purpose, to see the error codes.
-MISTAKEN = {"memory-kinds.cu"}
+# They make mistakes on purpose, to see the error codes or what a race gives.
+MISTAKEN = {"memory-kinds.cu", "lanes-rejoin-after-waiting.cu"}
 
 
 def directive(case, name):

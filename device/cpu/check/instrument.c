@@ -146,7 +146,7 @@ static void instrument_access(Lowering *lowering, LLVMValueRef access, int opera
   Emitter *emit = &lowering->emit;
   CpuSite site = cpu_probe_locate(lowering, access);
   classify(&site, access);
-  site.size = cpu_probe_access_size(emit, access);
+  site.size = ir_access_size(access);
   site.alignment = MIN(LLVMGetAlignment(access), WIDEST_ACCESS);
   LLVMValueRef pointer = LLVMGetOperand(access, operand), base = cpu_probe_base(pointer);
   if (!site.size || base == LLVMGetParam(LLVMGetNamedFunction(emit->module, SIMT_KERNEL_NAME), 0))
@@ -262,8 +262,7 @@ static gboolean is_for_block(Emitter *emit, LLVMValueRef fence) {
 
 gboolean check_instrument(Lowering *lowering) {
   Emitter *emit = &lowering->emit;
-  if (!ir_run_passes(emit->module, "function(dce)", NULL, lowering->error) ||
-      !cpu_probe_order_blocks(lowering))
+  if (!ir_run_passes(emit->module, "function(dce)", NULL, lowering->error))
     return FALSE;
   g_autoptr(GPtrArray) instructions = g_ptr_array_new();
   EMIT_EACH_INSTRUCTION (instruction, emit->module)

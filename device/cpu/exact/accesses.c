@@ -56,6 +56,26 @@ static void translate(ExactInstrumenter *instrumenter, LLVMValueRef access, unsi
                              instrumenter->address_offset));
 }
 
+static void change_depth(ExactInstrumenter *instrumenter, int change) {
+  Emitter *emit = &instrumenter->emit;
+  LLVMValueRef depth = emit_offset(emit, instrumenter->thread, offsetof(ExactThread, depth));
+  LLVMBuildStore(emit->builder,
+                 LLVMBuildAdd(emit->builder, LLVMBuildLoad2(emit->builder, emit->i32, depth, ""),
+                              emit_i32(emit, change), ""),
+                 depth);
+}
+
+// Returns the top of local memory, for leave_function to restore.
+static LLVMValueRef enter_function(ExactInstrumenter *instrumenter) {
+  change_depth(instrumenter, 1);
+  return save_top(instrumenter);
+}
+
+static void leave_function(ExactInstrumenter *instrumenter, LLVMValueRef top) {
+  LLVMBuildStore(instrumenter->emit.builder, top, local_top(instrumenter));
+  change_depth(instrumenter, -1);
+}
+
 static void rewrite(ExactInstrumenter *instrumenter, LLVMValueRef instruction, LLVMValueRef top) {
   Emitter *emit = &instrumenter->emit;
   const char *callee = emit_callee_name(instruction);
@@ -77,13 +97,13 @@ static void rewrite(ExactInstrumenter *instrumenter, LLVMValueRef instruction, L
     emit_replace(instruction, LLVMBuildStore(emit->builder, LLVMGetOperand(instruction, 0),
                                              local_top(instrumenter)));
   else if (LLVMIsAReturnInst(instruction) && top)
-    LLVMBuildStore(emit->builder, top, local_top(instrumenter));
+    leave_function(instrumenter, top);
 }
 
 void exact_instrument_memory(ExactInstrumenter *instrumenter) {
   emit_before(&instrumenter->emit, LLVMGetNextInstruction(instrumenter->block));
   gboolean is_kernel = g_str_equal(ir_name(instrumenter->function), SIMT_KERNEL_NAME);
-  LLVMValueRef top = is_kernel ? NULL : save_top(instrumenter);
+  LLVMValueRef top = is_kernel ? NULL : enter_function(instrumenter);
   build_frame(instrumenter);
   for (guint i = 0; i < instrumenter->instructions->len; i++)
     rewrite(instrumenter, instrumenter->instructions->pdata[i], top);

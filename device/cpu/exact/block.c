@@ -21,7 +21,7 @@ static void begin_block(ExactBlock *block) {
   for (guint32 i = 0; i < block->warp_count; i++) {
     guint32 lanes = MIN(block->thread_count - i * SIMT_WARP_SIZE, SIMT_WARP_SIZE);
     guint32 live = first_bits(lanes);
-    block->warps[i] = (ExactWarp){live, live, .at_last_site = live,
+    block->warps[i] = (ExactWarp){live, live, .at_last_position = live,
                                   .threads = &block->threads[i * SIMT_WARP_SIZE]};
   }
   block->live_warps = first_bits(block->warp_count);
@@ -53,7 +53,7 @@ static gboolean begin_round(ExactBlock *block) {
     ExactWarp *warp = &block->warps[number];
     paused |= warp->paused;
     ready |= warp->ready |= warp->paused;
-    warp->paused = 0;
+    warp->paused = warp->working = 0;
   }
   if (!ready)
     exact_report_deadlock(block);
@@ -63,14 +63,15 @@ static gboolean begin_round(ExactBlock *block) {
 }
 
 static guint32 earliest_lanes(const ExactWarp *warp) {
-  if (!(warp->ready & ~warp->at_last_site))
+  if (!(warp->ready & ~warp->at_last_position))
     return warp->ready;
-  guint32 lowest = G_MAXUINT32, group = 0;
+  guint64 lowest = G_MAXUINT64;
+  guint32 group = 0;
   EXACT_EACH_BIT (lane, warp->ready) {
-    guint32 site = warp->threads[lane].site;
-    if (site <= lowest)
-      group = (site == lowest ? group : 0) | 1U << lane;
-    lowest = MIN(lowest, site);
+    guint64 position = warp->threads[lane].position;
+    if (position <= lowest)
+      group = (position == lowest ? group : 0) | 1U << lane;
+    lowest = MIN(lowest, position);
   }
   return group;
 }
@@ -80,9 +81,11 @@ __attribute__((noinline)) static gboolean find_group(ExactBlock *block) {
   for (;;) {
     if (block->warp->meeting)
       exact_settle(block, block->warp);
-    if (block->warp->ready) {
-      block->warp->group = block->warp->to_run = earliest_lanes(block->warp);
-      block->warp->ready &= ~block->warp->group;
+    guint32 group = block->warp->ready ? earliest_lanes(block->warp) : 0;
+    if (group && !(block->warp->working && exact_must_wait_for_loop(block->warp, group))) {
+      block->warp->group = block->warp->to_run = group;
+      block->warp->ready &= ~group;
+      block->warp->held &= ~group;
       return TRUE;
     }
     if (++block->warp == block->warps + block->warp_count && !begin_round(block))
@@ -131,8 +134,10 @@ static inline void switch_to(ExactBlock *block, ExactThread *thread, void **save
 
 void exact_suspend(ExactThread *thread, guint32 site) {
   ExactWarp *warp = thread->warp;
-  warp->at_last_site = (site == warp->last_site ? warp->at_last_site : 0) | 1U << thread->lane;
-  warp->last_site = thread->site = site;
+  guint64 position = (guint64)~thread->depth << 32 | site;
+  warp->at_last_position =
+      (position == warp->last_position ? warp->at_last_position : 0) | 1U << thread->lane;
+  warp->last_position = thread->position = position;
   ExactThread *next = pick(thread->block);
   if (next != thread)
     switch_to(thread->block, next, &thread->stack_pointer);
@@ -140,7 +145,7 @@ void exact_suspend(ExactThread *thread, guint32 site) {
 
 void exact_exit(ExactThread *thread) {
   ExactBlock *block = thread->block;
-  thread->site = 0;
+  thread->position = thread->depth = 0;
   thread->stack_pointer = NULL;
   block->free_slots[block->free_slot_count++] = thread->slot;
   block->progress = (ExactProgress){0};
@@ -181,10 +186,8 @@ void exact_converge(ExactThread *thread, guint32 site) {
   exact_suspend(thread, site);
 }
 
-guint32 exact_active_mask(ExactThread *thread, guint32 site) {
-  exact_converge(thread, site);
-  return thread->warp->group;
-}
+// A marker comes just before it.
+guint32 exact_active_mask(ExactThread *thread) { return thread->warp->group; }
 
 static void release_stacks(ExactBlock *block) {
   if (!block->stacks)

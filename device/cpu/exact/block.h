@@ -1,8 +1,8 @@
 // The exact engine at run time: the threads of one block, and the calls that their code makes.
 //
-// A thread runs until it reaches a *site*: a barrier, a collective, or a place where lanes must
-// keep in step, such as a volatile access. Sites are numbered in program order, and a warp always
-// runs its lanes at the lowest one, so lanes that have diverged come together again as on a GPU.
+// A thread runs until it reaches a *site*: a barrier, a collective or a marker. Sites are numbered
+// in program order. A warp always runs the lanes that are deepest in calls and at the lowest site,
+// so lanes that have diverged come together again as on a GPU.
 #pragma once
 #include "device/cpu/capacity.h"
 #include "device/cpu/exact/exact.h"
@@ -25,7 +25,9 @@ typedef struct ExactWarp ExactWarp;
 
 typedef struct {
   guint32 index[3];
-  guint32 lane, site;
+  guint32 lane;
+  guint32 depth;       // Of calls.
+  guint64 position;    // Its depth and site when it stopped. The lowest runs first.
   guint32 slot;        // Which stack and local memory it has.
   void *stack_pointer; // NULL until it has been suspended.
   ExactBlock *block;
@@ -39,7 +41,8 @@ typedef struct {
   guint64 value;
   gboolean waits;
 
-  // Digests of what it has read from other threads in this lap of a loop and in the one before.
+  // Digests of what it has read from other threads in this iteration of a loop and in the one
+  // before.
   guint64 seen, seen_before;
 } ExactThread;
 
@@ -47,14 +50,18 @@ typedef struct {
 struct ExactWarp {
   guint32 live;
   guint32 ready;
-  guint32 paused;  // Ready, but not until every other thread of the block has had a turn.
-  guint32 meeting; // At a collective or barrier, waiting for other lanes.
-  guint32 group;   // Those that run together now,
-  guint32 to_run;  // and those of them that have not yet had their turn.
+  guint32 paused; // Ready, but not until every other thread of the block has had a turn.
+  guint32
+      working; // Those of them whose loop seems to get on. Lanes beyond the loop wait for these.
+  guint32 held, held_rounds; // The lanes that wait so, and for how many rounds they have.
+  guint32 meeting;           // At a collective or barrier, waiting for other lanes.
+  guint32 group;             // Those that run together now,
+  guint32 to_run;            // and those of them that have not yet had their turn.
   ExactThread *threads;
 
   // Kept up as lanes stop, so that a warp that has not diverged need not look at each again.
-  guint32 last_site, at_last_site;
+  guint64 last_position;
+  guint32 at_last_position;
   guint32 last_operation, last_mask, at_last_meeting;
   guint32 true_predicates;
   guint32 barrier_result;
@@ -120,10 +127,10 @@ struct ExactWatcher {
   X(ExactThread *, exact_enter, (void))                                                            \
   X(guint64, exact_allocate, (ExactThread * thread, guint64 size, guint64 alignment))              \
   X(void, exact_converge, (ExactThread * thread, guint32 site))                                    \
-  X(guint32, exact_active_mask, (ExactThread * thread, guint32 site))                              \
+  X(guint32, exact_active_mask, (ExactThread * thread))                                            \
   X(void, exact_observe, (ExactThread * thread, guint64 digest))                                   \
   /* At the end of a loop that may be waiting for another thread. */                               \
-  X(void, exact_lap, (ExactThread * thread, guint32 site, guint32 goes_round))                     \
+  X(void, exact_yield, (ExactThread * thread, guint32 site, guint32 repeats))                      \
   X(guint32, exact_collective,                                                                     \
     (ExactThread * thread, guint32 site, SimtOperation operation, guint32 mask, guint64 value,     \
      guint32 source))                                                                              \
@@ -146,5 +153,7 @@ void exact_reconsider_barriers(ExactBlock *block);
 // Fails the kernel, saying who waits for whom.
 void exact_report_deadlock(ExactBlock *block);
 
+// Whether a group of ready lanes must wait for lanes that have paused in a loop before it.
+gboolean exact_must_wait_for_loop(ExactWarp *warp, guint32 group);
 // Called after each round in which threads have paused. It lets other blocks run if this one waits.
 void exact_weigh_progress(ExactBlock *block);

@@ -46,18 +46,13 @@ static void instrument(ExactInstrumenter *instrumenter, LLVMValueRef function) {
   instrumenter->instructions = NULL;
 }
 
-// The kernel's sites come last, so that lanes finish a call before others go on from after it.
 static void instrument_module(ExactCode *code, LLVMModuleRef module, guint64 address_offset) {
   ExactInstrumenter instrumenter = {emitter_new(module), code, address_offset};
-  LLVMValueRef kernel = LLVMGetNamedFunction(module, SIMT_KERNEL_NAME);
   g_autoptr(GPtrArray) functions = g_ptr_array_new();
   IR_EACH_FUNCTION (function, module)
-    if (!LLVMIsDeclaration(function) && function != kernel)
+    if (!LLVMIsDeclaration(function))
       g_ptr_array_add(functions, function);
-  code->grows = functions->len > 0;
-  g_ptr_array_add(functions, kernel);
-  EMIT_EACH_INSTRUCTION (instruction, module)
-    instrumenter.calls_may_wait |= exact_may_wait_at(instruction);
+  code->grows = functions->len > 1;
   for (guint i = 0; i < functions->len; i++)
     instrument(&instrumenter, functions->pdata[i]);
   emitter_clear(&instrumenter.emit);

@@ -8,15 +8,11 @@ typedef struct {
   ExactCode *code;
   guint64 address_offset;
   guint32 last_site;
-  gboolean calls_may_wait; // Some function reads what other threads write.
 
   // Of the function at hand.
   LLVMValueRef function, thread, block;
   GPtrArray *instructions; // Those that it had to begin with, in order. NULL once erased.
 } ExactInstrumenter;
-
-// Whether a loop that holds the instruction must let other threads run.
-gboolean exact_may_wait_at(LLVMValueRef instruction);
 
 // Numbers the sites, and replaces the SIMT operations.
 void exact_instrument_sites(ExactInstrumenter *instrumenter);

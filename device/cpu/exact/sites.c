@@ -1,5 +1,6 @@
-// Makes every place where a thread may stop into a call to the scheduler. Blocks are still in the
-// order of the source, so a branch to an earlier block ends a loop whose body lies between the two.
+// Makes every place where a thread may stop into a call to the scheduler. Blocks are in the order
+// in which a warp runs them, so a branch to an earlier block ends a loop.
+#include "device/cpu/accesses.h"
 #include "device/cpu/exact/instrument.h"
 #include "device/cpu/probe.h"
 
@@ -13,34 +14,13 @@ LLVMValueRef exact_load_field(Emitter *emit, LLVMValueRef object, gsize offset, 
   return load;
 }
 
-static gboolean is_local(LLVMValueRef pointer) {
-  while (LLVMIsAGetElementPtrInst(pointer))
-    pointer = LLVMGetOperand(pointer, 0);
-  return LLVMIsAAllocaInst(pointer) != NULL;
-}
-
-// Programs count on a warp making these accesses in lockstep.
-static gboolean is_volatile_access(LLVMValueRef instruction) {
-  gboolean is_store = LLVMIsAStoreInst(instruction) != NULL;
-  return (is_store || LLVMIsALoadInst(instruction)) && LLVMGetVolatile(instruction) &&
-         !is_local(LLVMGetOperand(instruction, is_store));
-}
-
 static gboolean reads_other_threads(LLVMValueRef instruction) {
-  if (LLVMIsALoadInst(instruction))
-    return is_volatile_access(instruction) || LLVMIsAtomic(instruction);
-  return (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction)) &&
-         LLVMGetFirstUse(instruction);
+  return cpu_is_ordered_access(instruction) && LLVMGetFirstUse(instruction) &&
+         cpu_origin_of(LLVMGetOperand(instruction, 0)).spaces != CPU_SPACE_LOCAL;
 }
 
 static gboolean reads_clock(LLVMValueRef instruction) {
   return g_str_equal(emit_callee_name(instruction), "cpu_clock");
-}
-
-// The active mask is here because lanes must finish a lap together for it to be right in the next.
-gboolean exact_may_wait_at(LLVMValueRef instruction) {
-  return reads_other_threads(instruction) || reads_clock(instruction) ||
-         LLVMIsAFenceInst(instruction) || simt_operation(instruction) == SIMT_ACTIVE_MASK;
 }
 
 static LLVMValueRef next_site(ExactInstrumenter *instrumenter) {
@@ -131,7 +111,7 @@ static LLVMValueRef lower_operation(ExactInstrumenter *instrumenter, LLVMValueRe
                      emit_i32(emit, operation), argument(emit, call, 0, emit->i32),
                      argument(emit, call, 1, emit->i64), argument(emit, call, 2, emit->i32));
   if (operation == SIMT_ACTIVE_MASK)
-    return EMIT_CALL(emit, "exact_active_mask", emit->i32, thread, next_site(instrumenter));
+    return EMIT_CALL(emit, "exact_active_mask", emit->i32, thread);
   if (g_str_equal(emit_callee_name(call), SIMT_SHARED_NAME))
     return exact_load_field(emit, instrumenter->block, offsetof(ExactBlock, blocks.shared),
                             emit->pointer);
@@ -164,64 +144,98 @@ static void define_poll(Emitter *emit) {
   LLVMBuildRetVoid(builder);
 }
 
-static LLVMValueRef takes_edge(Emitter *emit, LLVMValueRef terminator, unsigned edge) {
-  if (!LLVMIsABranchInst(terminator) || !LLVMIsConditional(terminator))
-    return emit_i32(emit, TRUE);
-  LLVMValueRef condition = LLVMGetCondition(terminator);
-  return LLVMBuildZExt(emit->builder, edge ? LLVMBuildNot(emit->builder, condition, "") : condition,
-                       emit->i32, "");
+// The index of the terminator's edge to a block that has been seen already, or -1.
+static int back_edge_of(LLVMValueRef terminator, GHashTable *seen) {
+  for (unsigned edge = 0; edge < LLVMGetNumSuccessors(terminator); edge++)
+    if (g_hash_table_contains(seen, LLVMGetSuccessor(terminator, edge)))
+      return (int)edge;
+  return -1;
 }
 
-// `starts` has, for each block so far, one more than the number of possible waits before it.
-static void end_loops(ExactInstrumenter *instrumenter, LLVMValueRef terminator, GHashTable *starts,
-                      guint waits) {
+static void poll(ExactInstrumenter *instrumenter) {
   Emitter *emit = &instrumenter->emit;
-  for (unsigned edge = 0; edge < LLVMGetNumSuccessors(terminator); edge++) {
-    guint start = GPOINTER_TO_UINT(g_hash_table_lookup(starts, LLVMGetSuccessor(terminator, edge)));
-    if (!start)
-      continue;
-    if (!LLVMGetNamedFunction(emit->module, POLL_NAME))
-      define_poll(emit);
-    emit_before(emit, terminator);
-    EMIT_CALL(emit, POLL_NAME, emit->none, instrumenter->thread,
-              exact_load_field(emit, instrumenter->block, offsetof(ExactBlock, blocks.stop),
-                               emit->pointer));
-    if (waits < start)
-      continue;
-    instrumenter->code->may_wait = TRUE;
-    EMIT_CALL(emit, "exact_lap", emit->none, instrumenter->thread, next_site(instrumenter),
-              takes_edge(emit, terminator, edge));
+  if (!LLVMGetNamedFunction(emit->module, POLL_NAME)) {
+    LLVMValueRef place = LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(emit->builder));
+    define_poll(emit);
+    emit_before(emit, place);
   }
+  EMIT_CALL(emit, POLL_NAME, emit->none, instrumenter->thread,
+            exact_load_field(emit, instrumenter->block, offsetof(ExactBlock, blocks.stop),
+                             emit->pointer));
 }
 
-static gboolean calls_definition(LLVMValueRef instruction) {
-  return LLVMIsACallInst(instruction) && !LLVMIsDeclaration(LLVMGetCalledValue(instruction));
+// A lane that leaves the loop here does not yield.
+static void yield(ExactInstrumenter *instrumenter, LLVMBasicBlockRef latch, GHashTable *seen) {
+  Emitter *emit = &instrumenter->emit;
+  LLVMValueRef terminator = LLVMGetBasicBlockTerminator(latch);
+  LLVMValueRef repeats = LLVMConstAllOnes(emit->i1);
+  int edge = back_edge_of(terminator, seen);
+  emit_before(emit, terminator);
+  if (edge >= 0 && LLVMIsABranchInst(terminator) && LLVMIsConditional(terminator))
+    repeats = edge ? LLVMBuildNot(emit->builder, LLVMGetCondition(terminator), "")
+                   : LLVMGetCondition(terminator);
+  instrumenter->code->may_wait = TRUE;
+  EMIT_CALL(emit, "exact_yield", emit->none, instrumenter->thread, next_site(instrumenter),
+            LLVMBuildZExt(emit->builder, repeats, emit->i32, ""));
+}
+
+static void converge(ExactInstrumenter *instrumenter) {
+  EMIT_CALL(&instrumenter->emit, "exact_converge", instrumenter->emit.none, instrumenter->thread,
+            next_site(instrumenter));
+}
+
+// Each lane reads into a buffer on its native stack, and waits for the others before it writes.
+static void copy_together(ExactInstrumenter *instrumenter, LLVMValueRef marker) {
+  Emitter *emit = &instrumenter->emit;
+  LLVMValueRef copy = marker;
+  while (copy && !LLVMIsAMemIntrinsic(copy))
+    copy = LLVMGetNextInstruction(copy);
+  if (!copy)
+    return;
+  emit_before(emit, instrumenter->thread);
+  LLVMValueRef buffer =
+      LLVMBuildArrayAlloca(emit->builder, emit->i8, LLVMGetOperand(marker, 0), "");
+  emit_before(emit, copy);
+  LLVMBuildMemCpy(emit->builder, buffer, 1,
+                  emit_offset(emit, LLVMGetOperand(copy, 1), instrumenter->address_offset), 1,
+                  LLVMGetOperand(copy, 2));
+  converge(instrumenter);
+  LLVMSetOperand(copy, 1, emit_offset(emit, buffer, -instrumenter->address_offset));
+  LLVMRemoveCallSiteEnumAttribute(copy, 2, ir_attribute_kind("align"));
+}
+
+static void lower_marker(ExactInstrumenter *instrumenter, LLVMValueRef marker, GHashTable *seen) {
+  SimtOperation operation = simt_operation(marker);
+  if (operation == SIMT_YIELD)
+    yield(instrumenter, LLVMGetInstructionParent(marker), seen);
+  else if (operation == SIMT_COPY_TOGETHER)
+    copy_together(instrumenter, marker);
+  else if (operation == SIMT_PIN_EXIT)
+    LLVMReplaceAllUsesWith(marker, LLVMGetOperand(marker, 0));
+  else if (operation != SIMT_PIN)
+    converge(instrumenter);
+  LLVMInstructionEraseFromParent(marker);
 }
 
 void exact_instrument_sites(ExactInstrumenter *instrumenter) {
   Emitter *emit = &instrumenter->emit;
-  g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
-  guint waits = 0;
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   for (guint i = 0; i < instrumenter->instructions->len; i++) {
     LLVMValueRef instruction = instrumenter->instructions->pdata[i];
-    LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
-    if (!g_hash_table_contains(starts, block))
-      g_hash_table_insert(starts, block, GUINT_TO_POINTER(waits + 1));
-    waits += exact_may_wait_at(instruction) ||
-             (instrumenter->calls_may_wait && calls_definition(instruction));
+    g_hash_table_add(seen, LLVMGetInstructionParent(instruction));
     emit_before(emit, instruction);
-    // A warp prints one statement for all its lanes before the next.
-    if (is_volatile_access(instruction) ||
-        g_str_equal(emit_callee_name(instruction), "cpu_printf") ||
-        g_str_has_prefix(emit_callee_name(instruction), CPU_PROBE_WARP_PREFIX))
-      EMIT_CALL(emit, "exact_converge", emit->none, instrumenter->thread, next_site(instrumenter));
-    if (reads_other_threads(instruction) || reads_clock(instruction)) {
+    if (g_str_has_prefix(emit_callee_name(instruction), CPU_PROBE_WARP_PREFIX)) {
+      converge(instrumenter);
+    } else if (reads_other_threads(instruction) || reads_clock(instruction)) {
       observe(instrumenter, instruction);
     } else if (g_str_has_prefix(emit_callee_name(instruction), "simt.")) {
-      emit_replace(instruction, lower_operation(instrumenter, instruction));
+      if (simt_is_marker(simt_operation(instruction)))
+        lower_marker(instrumenter, instruction, seen);
+      else
+        emit_replace(instruction, lower_operation(instrumenter, instruction));
       instrumenter->instructions->pdata[i] = NULL;
-    } else if (LLVMIsATerminatorInst(instruction)) {
-      end_loops(instrumenter, instruction, starts, waits);
+    } else if (LLVMIsATerminatorInst(instruction) && back_edge_of(instruction, seen) >= 0) {
+      poll(instrumenter);
     }
   }
 }

@@ -2,71 +2,54 @@
 // gives something else. It also fixes which products are fused, so that both engines round alike.
 #include "device/cpu/lower/passes.h"
 
-static LLVMTypeRef scalar_of(LLVMTypeRef type) {
-  return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-}
+#include "device/link/undefined.h"
 
-static LLVMValueRef splat(LLVMTypeRef type, gint64 value) {
-  LLVMValueRef scalar = LLVMConstInt(scalar_of(type), value, value < 0);
-  if (scalar_of(type) == type)
-    return scalar;
-  g_autoptr(GPtrArray) elements = g_ptr_array_new();
-  while (elements->len < LLVMGetVectorSize(type))
-    g_ptr_array_add(elements, scalar);
-  return LLVMConstVector((LLVMValueRef *)elements->pdata, elements->len);
-}
+#define WRAPS_FLAG "tandem.wraps"
+#define HOLD_NAME "tandem.hold"
 
-// Dividing by zero gives all ones, as quotient and remainder. The least integer over -1 wraps.
-static LLVMValueRef guard_division(Emitter *emit, LLVMOpcode opcode, LLVMValueRef dividend,
-                                   LLVMValueRef divisor) {
+// The least integer over -1 wraps.
+static LLVMValueRef guard_overflow(Emitter *emit, LLVMValueRef division) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(division);
+  if ((opcode != LLVMSDiv && opcode != LLVMSRem) || ir_has_flag(division, WRAPS_FLAG))
+    return NULL;
   LLVMBuilderRef builder = emit->builder;
+  LLVMValueRef dividend = LLVMGetOperand(division, 0), divisor = LLVMGetOperand(division, 1);
   LLVMTypeRef type = LLVMTypeOf(divisor);
-  LLVMValueRef ones = LLVMConstAllOnes(type);
-  if (LLVMIsAConstantInt(divisor) && !LLVMIsNull(divisor) && divisor != ones)
+  LLVMValueRef is_minus_one =
+      LLVMBuildICmp(builder, LLVMIntEQ, divisor, LLVMConstAllOnes(type), "");
+  if (LLVMIsNull(is_minus_one))
     return NULL;
-  LLVMValueRef is_zero = LLVMBuildIsNull(builder, divisor, "");
-  LLVMValueRef is_minus_one = opcode == LLVMSDiv || opcode == LLVMSRem
-                                  ? LLVMBuildICmp(builder, LLVMIntEQ, divisor, ones, "")
-                                  : NULL;
-  LLVMValueRef traps = is_minus_one ? LLVMBuildOr(builder, is_zero, is_minus_one, "") : is_zero;
-  LLVMValueRef safe = LLVMBuildSelect(builder, traps, splat(type, 1), divisor, "");
+  LLVMValueRef safe = LLVMBuildSelect(builder, is_minus_one, emit_splat(type, 1), divisor, "");
   LLVMValueRef result = LLVMBuildBinOp(builder, opcode, dividend, safe, "");
-  if (opcode == LLVMSDiv)
-    result =
-        LLVMBuildSelect(builder, is_minus_one, LLVMBuildNeg(builder, dividend, ""), result, "");
-  return LLVMBuildSelect(builder, is_zero, ones, result, "");
+  if (LLVMIsAInstruction(result)) {
+    ir_set_flag(result, WRAPS_FLAG);
+    ir_set_flag(result, UNDEFINED_GUARDED_FLAG);
+  }
+  return opcode == LLVMSRem ? result
+                            : LLVMBuildSelect(builder, is_minus_one,
+                                              LLVMBuildNeg(builder, dividend, ""), result, "");
 }
 
-// A shift by the width or more moves every bit out.
-static LLVMValueRef clamp_shift(Emitter *emit, LLVMOpcode opcode, LLVMValueRef value,
-                                LLVMValueRef amount) {
-  LLVMBuilderRef builder = emit->builder;
-  LLVMTypeRef type = LLVMTypeOf(value);
-  LLVMValueRef most = splat(type, LLVMGetIntTypeWidth(scalar_of(type)) - 1);
-  LLVMValueRef fits = LLVMBuildICmp(builder, LLVMIntULE, amount, most, "");
-  if (fits == LLVMConstAllOnes(LLVMTypeOf(fits)))
+// NaN gives 0, or the top bit alone where either type has 64 bits.
+static LLVMValueRef saturate(Emitter *emit, LLVMValueRef call) {
+  const char *const names[] = {"i.rz", "ll.rz", "ui.rz", "ull.rz", NULL};
+  const char *name = emit_callee_name(call);
+  if (!g_str_has_prefix(name, "llvm.nvvm.f2") && !g_str_has_prefix(name, "llvm.nvvm.d2"))
     return NULL;
-  if (opcode == LLVMAShr)
-    return LLVMBuildAShr(builder, value, LLVMBuildSelect(builder, fits, amount, most, ""), "");
-  return LLVMBuildSelect(builder, fits, LLVMBuildBinOp(builder, opcode, value, amount, ""),
-                         LLVMConstNull(type), "");
-}
-
-// Narrow integers go through 32 bits, as nvcc has them. NaN gives 0, or the top bit alone where
-// either type has 64 bits.
-static LLVMValueRef saturate(Emitter *emit, LLVMValueRef conversion) {
-  LLVMBuilderRef builder = emit->builder;
-  LLVMValueRef value = LLVMGetOperand(conversion, 0);
-  LLVMTypeRef from = LLVMTypeOf(value), to = LLVMTypeOf(conversion);
-  unsigned width = LLVMGetIntTypeWidth(scalar_of(to));
-  LLVMTypeRef through = width < 32 && scalar_of(to) == to ? emit->i32 : to;
-  const char *name = LLVMIsAFPToSIInst(conversion) ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
+  name += strlen("llvm.nvvm.f2");
+  if (!g_strv_contains(names, name))
+    return NULL;
+  LLVMValueRef value = LLVMGetOperand(call, 0);
+  LLVMTypeRef from = LLVMTypeOf(value), to = LLVMTypeOf(call);
   LLVMValueRef result =
-      emit_call(emit, emit_intrinsic(emit, name, (LLVMTypeRef[]){through, from}, 2), &value);
-  if (width == 64 || (width == 32 && LLVMGetTypeKind(scalar_of(from)) == LLVMDoubleTypeKind))
-    result = LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealUNO, value, value, ""),
-                             splat(to, width == 64 ? G_MININT64 : G_MININT32), result, "");
-  return LLVMBuildTrunc(builder, result, to, "");
+      emit_call(emit,
+                emit_intrinsic(emit, *name == 'u' ? "llvm.fptoui.sat" : "llvm.fptosi.sat",
+                               (LLVMTypeRef[]){to, from}, 2),
+                &value);
+  if (to == emit->i32 && LLVMGetTypeKind(from) != LLVMDoubleTypeKind)
+    return result;
+  return LLVMBuildSelect(emit->builder, LLVMBuildFCmp(emit->builder, LLVMRealUNO, value, value, ""),
+                         emit_splat(to, to == emit->i64 ? G_MININT64 : G_MININT32), result, "");
 }
 
 static gboolean may_fuse(LLVMValueRef value, LLVMOpcode opcode) {
@@ -93,27 +76,9 @@ static LLVMValueRef fuse(Emitter *emit, LLVMValueRef sum, LLVMOpcode opcode) {
 // The instruction's replacement, or NULL to keep it.
 static LLVMValueRef rewrite(Emitter *emit, LLVMValueRef instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-  switch (opcode) {
-  case LLVMSDiv:
-  case LLVMUDiv:
-  case LLVMSRem:
-  case LLVMURem:
-    return guard_division(emit, opcode, LLVMGetOperand(instruction, 0),
-                          LLVMGetOperand(instruction, 1));
-  case LLVMShl:
-  case LLVMLShr:
-  case LLVMAShr:
-    return clamp_shift(emit, opcode, LLVMGetOperand(instruction, 0),
-                       LLVMGetOperand(instruction, 1));
-  case LLVMFPToSI:
-  case LLVMFPToUI:
-    return saturate(emit, instruction);
-  case LLVMFAdd:
-  case LLVMFSub:
+  if (opcode == LLVMFAdd || opcode == LLVMFSub)
     return fuse(emit, instruction, opcode);
-  default:
-    return NULL;
-  }
+  return opcode == LLVMCall ? saturate(emit, instruction) : guard_overflow(emit, instruction);
 }
 
 // LLVM-C can add flags but not clear them.
@@ -134,8 +99,36 @@ static void apply(Emitter *emit, LLVMValueRef (*rule)(Emitter *, LLVMValueRef)) 
   }
 }
 
+// The checker keeps local arrays in memory, where no product can be fused with the sum that it
+// feeds. So that results do not depend on checking, every kernel keeps them there until fusing is
+// done.
+static void hold_array(Emitter *emit, LLVMValueRef variable) {
+  LLVMTypeRef type = LLVMGetAllocatedType(variable), element = type;
+  while (LLVMGetTypeKind(element) == LLVMArrayTypeKind)
+    element = LLVMGetElementType(element);
+  if (element == type || LLVMGetTypeKind(element) == LLVMIntegerTypeKind ||
+      LLVMGetTypeKind(element) == LLVMPointerTypeKind)
+    return;
+  emit_before(emit, LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(variable)));
+  EMIT_CALL(emit, HOLD_NAME, emit->none, variable);
+}
+
+gboolean lower_prepare_arithmetic(Lowering *lowering) {
+  apply(&lowering->emit, guard_overflow);
+  EMIT_EACH_INSTRUCTION (instruction, lowering->emit.module)
+    if (LLVMIsAAllocaInst(instruction))
+      hold_array(&lowering->emit, instruction);
+  return TRUE;
+}
+
+// Inline PTX has brought more divisions, shifts and conversions.
 gboolean lower_arithmetic(Lowering *lowering) {
+  undefined_define_arithmetic(lowering->emit.module);
   apply(&lowering->emit, rewrite);
   apply(&lowering->emit, without_flags);
+  LLVMValueRef hold = LLVMGetNamedFunction(lowering->emit.module, HOLD_NAME);
+  if (hold)
+    EMIT_EACH_CALL (call, hold)
+      LLVMInstructionEraseFromParent(call);
   return TRUE;
 }

@@ -8,12 +8,9 @@
 // In instructions. Without limits, code could grow exponentially with the depth of calls.
 enum { SMALL_FUNCTION = 200, LARGEST_COPY = 10000, MOST_COPIED = 100000 };
 
-static unsigned kind_of(const char *name) {
-  return LLVMGetEnumAttributeKindForName(name, strlen(name));
-}
-
 static gboolean has_attribute(LLVMValueRef function, const char *name) {
-  return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind_of(name)) != NULL;
+  return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                     ir_attribute_kind(name)) != NULL;
 }
 
 static void reset_attributes(LLVMValueRef function) {
@@ -31,7 +28,7 @@ static void reset_attributes(LLVMValueRef function) {
   LLVMSetLinkage(function, LLVMInternalLinkage);
   // Other threads write through a __restrict__ pointer while this one is at a barrier.
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
-    LLVMRemoveEnumAttributeAtIndex(function, i + 1, kind_of("noalias"));
+    LLVMRemoveEnumAttributeAtIndex(function, i + 1, ir_attribute_kind("noalias"));
 }
 
 // The callee makes its own copy, in local memory. The code generator's would be on the native
@@ -39,7 +36,8 @@ static void reset_attributes(LLVMValueRef function) {
 static void copy_byval_parameter(Emitter *emit, LLVMValueRef function, unsigned index,
                                  LLVMTypeRef type) {
   LLVMValueRef parameter = LLVMGetParam(function, index);
-  LLVMAttributeRef aligned = LLVMGetEnumAttributeAtIndex(function, index + 1, kind_of("align"));
+  LLVMAttributeRef aligned =
+      LLVMGetEnumAttributeAtIndex(function, index + 1, ir_attribute_kind("align"));
   unsigned alignment = aligned ? LLVMGetEnumAttributeValue(aligned) : 1;
   emit_at_entry(emit, function);
   LLVMValueRef copy = LLVMBuildAlloca(emit->builder, type, "");
@@ -47,9 +45,9 @@ static void copy_byval_parameter(Emitter *emit, LLVMValueRef function, unsigned 
   LLVMReplaceAllUsesWith(parameter, copy);
   LLVMBuildMemCpy(emit->builder, copy, alignment, parameter, alignment,
                   emit_i64(emit, emit_size_of(emit, type)));
-  LLVMRemoveEnumAttributeAtIndex(function, index + 1, kind_of("byval"));
+  LLVMRemoveEnumAttributeAtIndex(function, index + 1, ir_attribute_kind("byval"));
   EMIT_EACH_CALL (call, function)
-    LLVMRemoveCallSiteEnumAttribute(call, index + 1, kind_of("byval"));
+    LLVMRemoveCallSiteEnumAttribute(call, index + 1, ir_attribute_kind("byval"));
 }
 
 static gboolean is_worth_inlining(LLVMValueRef function, gsize size) {
@@ -79,7 +77,8 @@ static gsize choose_inlining(GHashTable *sizes, LLVMValueRef function) {
       size++;
       if (!callee || LLVMIsDeclaration(callee))
         continue;
-      LLVMRemoveCallSiteEnumAttribute(instruction, LLVMAttributeFunctionIndex, kind_of("noinline"));
+      LLVMRemoveCallSiteEnumAttribute(instruction, LLVMAttributeFunctionIndex,
+                                      ir_attribute_kind("noinline"));
       size += choose_inlining(sizes, callee);
     }
   gboolean is_inlined = !has_attribute(function, "noinline") && is_worth_inlining(function, size);
@@ -87,15 +86,6 @@ static gsize choose_inlining(GHashTable *sizes, LLVMValueRef function) {
     ir_add_attribute(function, "alwaysinline");
   g_hash_table_insert(sizes, function, GSIZE_TO_POINTER(is_inlined ? size : 1));
   return is_inlined ? size : 1;
-}
-
-// Every loop's metadata shares this one node, so renaming it frees them all.
-static void allow_endless_loops(LLVMContextRef context) {
-  const char *promise = "llvm.loop.mustprogress";
-  LLVMMetadataRef name = LLVMMDStringInContext2(context, promise, strlen(promise));
-  LLVMReplaceMDNodeOperandWith(
-      LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &name, 1)), 0,
-      LLVMMDStringInContext2(context, "loop", strlen("loop")));
 }
 
 gboolean lower_calls(Lowering *lowering) {
@@ -110,6 +100,5 @@ gboolean lower_calls(Lowering *lowering) {
   }
   g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
   choose_inlining(sizes, LLVMGetNamedFunction(emit->module, SIMT_KERNEL_NAME));
-  allow_endless_loops(emit->context);
   return TRUE;
 }

@@ -4,18 +4,39 @@
 #include "device/cpu/foreign.h"
 #include "device/cpu/probe.h"
 #include "device/cpu/ptx/ptx.h"
+#include "device/link/undefined.h"
+#include "ir/debug.h"
 #include "ir/error.h"
 #include "ir/lines.h"
 
 #include <llvm-c/DebugInfo.h>
 
-// Callees first, so that each is tidied once and not once for each copy. A tool must not see an
-// access that has been moved out of its branch.
-static gboolean inline_and_tidy(Lowering *lowering) {
-  g_autofree char *passes = g_strdup_printf(
-      "cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg%s)),globaldce",
-      lowering->kernel->probed ? "<no-speculate-blocks>" : "");
+// A tool must not see an access that has been moved out of its branch.
+static gboolean run_tidying(Lowering *lowering, const char *before, const char *after) {
+  g_autofree char *passes = g_strconcat(
+      before, lowering->kernel->probed ? "simplifycfg<no-speculate-blocks>" : "simplifycfg", after,
+      NULL);
   return ir_run_passes(lowering->emit.module, passes, NULL, lowering->error);
+}
+
+// Callees first, so that each is tidied once and not once for each copy. No access to shared or
+// global memory is removed or reordered before lower_lockstep has seen it.
+static gboolean inline_and_tidy(Lowering *lowering) {
+  return lower_calls(lowering) && lower_pin_branches(lowering) &&
+         run_tidying(lowering, "cgscc(inline<only-mandatory>,function(sroa,instsimplify,",
+                     ")),globaldce");
+}
+
+static gboolean remove_redundancy(Lowering *lowering) {
+  return run_tidying(lowering, "function(early-cse,", ")");
+}
+
+// The checker follows the bytes of an aggregate to report those that are read before they are set.
+// Under -g variables stay in memory, where nothing is assumed about their values.
+static gboolean zero_variables(Lowering *lowering) {
+  if (!debug_is_prepared(lowering->emit.module))
+    undefined_zero_variables(lowering->emit.module, !lowering->kernel->probed);
+  return TRUE;
 }
 
 #define PROBE(name, stage)                                                                         \
@@ -38,14 +59,18 @@ static gboolean find_followed_pointers(Lowering *lowering) {
 }
 
 static gboolean (*const pipeline[])(Lowering *) = {
-    probe_as_written, lower_entry,      lower_half_math,
-    lower_calls,
+    probe_as_written,       lower_cleanups,
+    zero_variables,         lower_entry,
+    lower_half_math,        lower_prepare_arithmetic,
     inline_and_tidy, // Code that cannot run is gone before anything is refused.
-    probe_inlined,    lower_inline_ptx, probe_without_ptx,
+    probe_inlined,          lower_inline_ptx,
+    probe_without_ptx,
     lower_arithmetic, // Before the library, whose arithmetic is exactly as it is written.
-    lower_basics,     lower_images,     lower_library,
-    lower_calls,      inline_and_tidy,  find_followed_pointers,
-    probe_linked,     lower_variables,  lower_address_spaces,
+    lower_basics,           lower_images,
+    lower_library,          inline_and_tidy,
+    lower_lockstep,         remove_redundancy,
+    find_followed_pointers, probe_linked,
+    lower_variables,        lower_address_spaces,
     lower_target,
 };
 

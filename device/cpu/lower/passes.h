@@ -12,13 +12,18 @@ typedef struct {
 
 enum { LOWER_SHARED_SPACE = 3 };
 
+gboolean lower_cleanups(Lowering *lowering);
 gboolean lower_entry(Lowering *lowering);
 gboolean lower_half_math(Lowering *lowering);
 gboolean lower_calls(Lowering *lowering);
+gboolean lower_prepare_arithmetic(Lowering *lowering);
 gboolean lower_arithmetic(Lowering *lowering);
 gboolean lower_basics(Lowering *lowering);
 gboolean lower_images(Lowering *lowering);
 gboolean lower_library(Lowering *lowering);
+// Keeps every branch where it is, until lower_lockstep has found those that matter.
+gboolean lower_pin_branches(Lowering *lowering);
+gboolean lower_lockstep(Lowering *lowering);
 gboolean lower_variables(Lowering *lowering);
 gboolean lower_address_spaces(Lowering *lowering);
 gboolean lower_target(Lowering *lowering);

@@ -2,6 +2,8 @@
 // since its code is the CPU's way of doing what is one instruction on a GPU.
 #include "device/cpu/profile/private.h"
 
+#include "device/cpu/merge_accesses.h"
+
 enum { WIDEST_ACCESS = 16 };
 
 // The copy of a float4 or the like is one access, even if only some of its members are then used.
@@ -140,8 +142,7 @@ static void count_accesses_of(Lowering *lowering, LLVMValueRef instruction) {
   if (operand >= 0)
     count_access(lowering, instruction, operand,
                  LLVMIsALoadInst(instruction) ? PROFILE_LOADS : PROFILE_STORES,
-                 emit_i64(emit, cpu_probe_access_size(emit, instruction)),
-                 LLVMGetAlignment(instruction));
+                 emit_i64(emit, ir_access_size(instruction)), LLVMGetAlignment(instruction));
   if (!LLVMIsAMemIntrinsic(instruction))
     return;
   LLVMValueRef size = LLVMGetOperand(instruction, 2);
@@ -170,9 +171,9 @@ static void end_laps(Emitter *emit, LLVMValueRef function) {
 // Neighbouring accesses that are known to be aligned become one, as a GPU's compiler makes them.
 gboolean profile_count_accesses(Lowering *lowering) {
   Emitter *emit = &lowering->emit;
-  if (!ir_run_passes(emit->module, "function(dce,load-store-vectorizer)", NULL, lowering->error) ||
-      !cpu_probe_order_blocks(lowering))
+  if (!ir_run_passes(emit->module, "function(dce)", NULL, lowering->error))
     return FALSE;
+  cpu_merge_accesses(emit->module, (CpuMergeOptions){.needs_alignment = TRUE});
   EMIT_EACH_INSTRUCTION (instruction, emit->module) {
     emit_before(emit, instruction);
     count_accesses_of(lowering, instruction);

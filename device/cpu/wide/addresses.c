@@ -8,7 +8,7 @@
 
 #include "ir/error.h"
 
-enum { MOST_PIECES = 128, LOCAL_ALIGNMENT = 128 };
+enum { LOCAL_ALIGNMENT = 128 };
 
 typedef struct {
   WidePlan *plan;
@@ -34,7 +34,7 @@ static void replace(LLVMValueRef instruction, LLVMValueRef value) {
 
 // The size of the elements of the local array that a pointer is into, or else 0.
 static guint local_element_size(const Lowering *lowering, LLVMValueRef pointer) {
-  LLVMValueRef root = wide_root_pointer(pointer);
+  LLVMValueRef root = ir_without_indexing(pointer);
   if (!LLVMIsAAllocaInst(root))
     return 0;
   return MIN(LLVMABIAlignmentOfType(lowering->plan->layout, LLVMGetAllocatedType(root)), 8);
@@ -54,19 +54,16 @@ static LLVMValueRef repeat_byte(const Lowering *lowering, LLVMValueRef byte, LLV
 
 static void expand_copy(const Lowering *lowering, LLVMValueRef call) {
   LLVMValueRef to = LLVMGetOperand(call, 0), from = LLVMGetOperand(call, 1);
-  if (!LLVMIsAConstantInt(LLVMGetOperand(call, 2)))
-    return;
   gboolean is_fill = LLVMIsAMemSetInst(call) != NULL;
-  guint64 size = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 2));
+  guint64 size = ir_access_size(call);
   guint alignment = MIN(argument_alignment(call, 0), is_fill ? 8 : argument_alignment(call, 1));
   guint unit = MAX(local_element_size(lowering, to), local_element_size(lowering, from));
-  unit = unit ? unit : 4;
-  while (size % unit)
-    unit /= 2;
-  if (size / unit > MOST_PIECES)
+  if (!unit || size % unit)
+    unit = simt_copy_piece_size(call);
+  if (!size || !unit || size / unit > SIMT_MOST_COPY_PIECES)
     return;
   LLVMTypeRef type = LLVMIntTypeInContext(lowering->plan->context, unit * 8);
-  LLVMValueRef pieces[MOST_PIECES];
+  LLVMValueRef pieces[SIMT_MOST_COPY_PIECES];
   for (guint i = 0; i < size / unit; i++) {
     if (is_fill) {
       pieces[i] = i ? pieces[0] : repeat_byte(lowering, from, type);
@@ -196,8 +193,9 @@ static gboolean move_local(const Lowering *lowering, LLVMValueRef local, GError 
   LLVMValueRef lane =
       LLVMBuildAnd(lowering->builder, call_identity(lowering, WIDE_THREAD_NAME, lowering->word),
                    LLVMConstInt(lowering->word, plan->widths.gang - 1, FALSE), "");
-  LLVMValueRef start = step_bytes(
-      lowering, call_identity(lowering, WIDE_LOCAL_NAME, LLVMTypeOf(local)), plan->local_size);
+  LLVMValueRef start =
+      step_bytes(lowering, call_identity(lowering, CPU_LOCAL_MEMORY_NAME, LLVMTypeOf(local)),
+                 plan->local_size);
   if (is_interleaved)
     interleave(lowering, local, step(lowering, start, lane, unit));
   else

@@ -68,11 +68,11 @@ static gboolean is_uniform_operation(const WidePlan *plan, LLVMValueRef call) {
 static WideShape shape_of_call(const WidePlan *plan, LLVMValueRef call) {
   if (wide_is_call_of(call, WIDE_THREAD_NAME))
     return wide_shape_of_thread(plan->widths, plan->gangs == 1);
-  if (wide_is_call_of(call, WIDE_LOCAL_NAME))
+  if (wide_is_call_of(call, CPU_LOCAL_MEMORY_NAME))
     return (WideShape){plan->widths.gang, WIDE_MOST_ALIGNMENT};
   if (simt_operation(call) != SIMT_NONE)
     return wide_shape_flat(is_uniform_operation(plan, call) ? plan->widths.gang : 0);
-  return wide_shape_flat(wide_is_pure_call(call) ? common_flat_span(plan, call) : 0);
+  return wide_shape_flat(ir_is_pure_call(call) ? common_flat_span(plan, call) : 0);
 }
 
 static WideShape shape_of(const WidePlan *plan, const WideBlock *block, LLVMValueRef instruction) {

@@ -47,7 +47,7 @@ static gboolean takes_only_scalars(LLVMValueRef instruction) {
 static gboolean is_supported_call(LLVMValueRef call) {
   if (LLVMGetNumOperands(call) > WIDE_MOST_OPERANDS || !takes_only_scalars(call))
     return FALSE;
-  if (!LLVMIsAIntrinsicInst(call) || LLVMIsAMemIntrinsic(call) || wide_is_pure_call(call) ||
+  if (!LLVMIsAIntrinsicInst(call) || LLVMIsAMemIntrinsic(call) || ir_is_pure_call(call) ||
       wide_is_call_of(call, "llvm.prefetch"))
     return TRUE;
   for (guint i = 0; i < LLVMGetNumArgOperands(call); i++)

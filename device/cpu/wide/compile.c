@@ -1,14 +1,13 @@
 // The order of the wide engine's steps. docs/wide-engine.md is the overview.
 #include "device/cpu/wide/compile.h"
 
+#include "device/cpu/merge_accesses.h"
 #include "device/cpu/wide/emit.h"
+#include "ir/emit.h"
 #include "ir/error.h"
 
-// Neighbouring accesses are merged, so that a record is one access, and loops are put in the form
-// that the analysis reads.
-#define NORMALIZE                                                                                  \
-  "function(early-cse,load-store-vectorizer,adce,lower-switch,fix-irreducible,loop-simplify,"      \
-  "lcssa)"
+// It puts loops in the form that the analysis reads.
+#define NORMALIZE "function(adce,lower-switch,fix-irreducible,loop-simplify,lcssa)"
 // The emitter repeats itself freely and leaves empty blocks behind. Nothing here may turn masks
 // back into vectors of i1, as instcombine would.
 #define CLEAN_UP "function(mem2reg,early-cse,adce,simplifycfg<no-speculate-blocks>)"
@@ -22,7 +21,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WidePlan, clear_plan)
 
 static gboolean make_plan(WidePlan *plan, LLVMTargetMachineRef machine, GError **reason) {
   if (!wide_prepare(plan, machine, reason) || !wide_lower_addresses(plan, reason) ||
-      !ir_run_passes(plan->module, NORMALIZE, machine, reason))
+      !ir_run_passes(plan->module, "function(early-cse)", machine, reason))
+    return FALSE;
+  EMIT_EACH_CALL (call, simt_declare(plan->module, SIMT_PIN_EXIT))
+    emit_replace(call, LLVMGetOperand(call, 0));
+  cpu_merge_accesses(plan->module, (CpuMergeOptions){.indices_fit = !plan->variant.is_large});
+  if (!ir_run_passes(plan->module, NORMALIZE, machine, reason))
     return FALSE;
   plan->graph = wide_graph_new(plan->kernel);
   if (!wide_graph_nest(plan->graph))

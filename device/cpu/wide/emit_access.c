@@ -140,20 +140,18 @@ static void access_rows(Access *access, guint chunk) {
     vectors[i] = access->values[i].chunks[chunk];
   if (access->is_store)
     transpose(emitter, vectors);
-  for (guint i = 0; i < ROW; i++) {
-    LLVMValueRef rows[SIMT_WARP_SIZE / ROW] = {0};
-    for (guint square = 0; square < emitter->chunk / ROW; square++) {
-      if (access->is_store)
-        rows[square] = wide_slice(emitter, vectors[i], square * ROW, ROW);
-      transfer(access, &rows[square], LLVMVectorType(access->element, ROW),
-               wide_address_lane(emitter, &access->addresses,
-                                 chunk * emitter->chunk + square * ROW + i));
-    }
-    if (!access->is_store)
-      vectors[i] = wide_concatenate(emitter, rows, emitter->chunk / ROW);
+  LLVMValueRef rows[ROW][SIMT_WARP_SIZE / ROW] = {0};
+  for (guint lane = 0; lane < emitter->chunk; lane++) {
+    LLVMValueRef *row = &rows[lane % ROW][lane / ROW];
+    if (access->is_store)
+      *row = wide_slice(emitter, vectors[lane % ROW], lane / ROW * ROW, ROW);
+    transfer(access, row, LLVMVectorType(access->element, ROW),
+             wide_address_lane(emitter, &access->addresses, chunk * emitter->chunk + lane));
   }
   if (access->is_store)
     return;
+  for (guint i = 0; i < ROW; i++)
+    vectors[i] = wide_concatenate(emitter, rows[i], emitter->chunk / ROW);
   transpose(emitter, vectors);
   for (guint i = 0; i < ROW; i++)
     access->values[i].chunks[chunk] = vectors[i];
@@ -211,7 +209,7 @@ static gboolean can_store_by_blending(const Access *access) {
   return access->is_store && access->count == 1 && !emitter->plan->machine.has_mask_registers &&
          wide_has_stride(emitter, &access->addresses, access->size) &&
          access->addresses.alignment >= (guint64)access->size * emitter->chunk &&
-         wide_is_private_pointer(emitter->plan, access->address);
+         cpu_is_private_pointer(access->address);
 }
 
 static void store_by_blending(const Access *access) {
@@ -371,7 +369,7 @@ static void access_varying(Access *access) {
 // x86 keeps plain accesses in order by itself, but for a store before a load. So all that volatile
 // and atomic ones mostly need is that the compiler leaves them where they are.
 static void keep_in_order(const Access *access, gboolean is_after) {
-  if (!wide_is_ordered_access(access->source))
+  if (!cpu_is_ordered_access(access->source))
     return;
   gboolean needs_instruction =
       is_after && access->is_store &&

@@ -181,7 +181,7 @@ void wide_emit_atomic(WideEmitter *emitter, LLVMValueRef source) {
   WideVector *result = wide_define(emitter, source);
   gboolean is_update = LLVMIsAAtomicRMWInst(source) != NULL;
   gboolean is_known = !is_update || can_combine(LLVMGetAtomicRMWBinOp(source));
-  gboolean is_private = is_known && wide_is_private_pointer(emitter->plan, address);
+  gboolean is_private = is_known && cpu_is_private_pointer(address);
   if (is_update && is_known && wide_plan_is_uniform(emitter->plan, address) &&
       update_one_address(emitter, source, is_private, result))
     return;

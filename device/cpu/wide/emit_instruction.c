@@ -30,7 +30,7 @@ static gboolean can_run_early(const WideEmitter *emitter, LLVMValueRef source) {
   case LLVMLoad:
     return loads_parameter(emitter, source);
   case LLVMCall:
-    return wide_is_pure_call(source) && !wide_is_call_of(source, "wide.");
+    return ir_is_pure_call(source) && !wide_is_call_of(source, "wide.");
   case LLVMUDiv:
   case LLVMURem:
   case LLVMSDiv:
@@ -71,7 +71,7 @@ static void emit_call(WideEmitter *emitter, LLVMValueRef source) {
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
   if (wide_is_call_of(source, WIDE_THREAD_NAME))
     wide_define(emitter, source)->chunks[0] = emitter->thread;
-  else if (wide_is_call_of(source, WIDE_LOCAL_NAME))
+  else if (wide_is_call_of(source, CPU_LOCAL_MEMORY_NAME))
     wide_define(emitter, source)->chunks[0] = emitter->local;
   else if (simt_is_identity(operation))
     wide_define(emitter, source)->chunks[0] = emitter->identities[operation];
@@ -81,7 +81,7 @@ static void emit_call(WideEmitter *emitter, LLVMValueRef source) {
     wide_emit_collective(emitter, source);
   else if (shape && shape->span)
     call_by_group(emitter, source, shape);
-  else if (!shape || !wide_is_pure_call(source) || !wide_emit_math(emitter, source))
+  else if (!shape || !ir_is_pure_call(source) || !wide_emit_math(emitter, source))
     wide_emit_by_lane(emitter, source, wide_copy, wide_define(emitter, source));
 }
 
@@ -109,7 +109,7 @@ static void emit_here(WideEmitter *emitter, LLVMValueRef source) {
 
 void wide_emit_instruction(WideEmitter *emitter, LLVMValueRef source) {
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
-  if (shape && shape->known == WIDE_ALL_KNOWN)
+  if ((shape && shape->known == WIDE_ALL_KNOWN) || simt_is_marker(simt_operation(source)))
     return;
   emitter->buffers_in_use = 0;
   WideLevel level = choose_level(emitter, source);

@@ -161,7 +161,7 @@ void wide_emit_prefetch(const WideEmitter *emitter, LLVMValueRef access) {
   const WideShape *shape = wide_plan_shape(plan, address);
   Outlook outlook = {emitter};
   if (plan->is_quick || !shape->span || emitter->mask.is_partial ||
-      wide_is_private_pointer(plan, address) ||
+      cpu_is_private_pointer(address) ||
       !choose_outlook(wide_graph_block_of(plan->graph, access), &outlook))
     return;
   guint lanes[MOST_LINES] = {0}, count = 1;

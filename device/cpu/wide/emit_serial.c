@@ -35,11 +35,11 @@ static gboolean is_inside(const WideGraph *graph, const WideLoop *loop, LLVMValu
 // Whether it does the same for a thread whatever the others are doing, on scalars from outside.
 static gboolean can_run_alone(const WideGraph *graph, const WideLoop *loop,
                               LLVMValueRef instruction) {
-  if (wide_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction) ||
+  if (cpu_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction) ||
       LLVMIsAUnreachableInst(instruction))
     return FALSE;
   if (LLVMIsACallInst(instruction) &&
-      (!wide_is_pure_call(instruction) || wide_is_call_of(instruction, "simt.") ||
+      (!ir_is_pure_call(instruction) || wide_is_call_of(instruction, "simt.") ||
        wide_is_call_of(instruction, "wide.")))
     return FALSE;
   for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {

@@ -23,7 +23,7 @@ static void append_block(WideGraph *graph, WideBlock *block) {
   g_ptr_array_add(graph->blocks, block);
 }
 
-// Successors are visited last first, so that the order follows the source's.
+// Finds the blocks in reverse postorder, in which only back edges go backwards.
 static void find_blocks(WideGraph *graph, LLVMValueRef function) {
   g_autoptr(GPtrArray) path = g_ptr_array_new();
   g_autoptr(GPtrArray) finished = g_ptr_array_new();
@@ -47,6 +47,35 @@ static void find_blocks(WideGraph *graph, LLVMValueRef function) {
   }
   for (guint i = finished->len; i > 0; i--)
     append_block(graph, finished->pdata[i - 1]);
+}
+
+// Keeps the blocks as the function has them, except that each comes after the blocks that have a
+// forward edge to it. So the two sides of a branch stay in the source's order, even once an
+// optimiser has inverted its condition.
+static void follow_layout(WideGraph *graph, LLVMValueRef function) {
+  g_autofree gboolean *is_placed = g_new0(gboolean, graph->blocks->len);
+  g_autoptr(GPtrArray) placed = g_ptr_array_new();
+  g_autoptr(GPtrArray) pending = g_ptr_array_new();
+  IR_EACH_BLOCK (basic, function) {
+    if (wide_graph_find(graph, basic))
+      g_ptr_array_add(pending, wide_graph_find(graph, basic));
+    while (pending->len) {
+      WideBlock *block = pending->pdata[pending->len - 1];
+      guint count = pending->len;
+      WIDE_EACH (WideBlock, predecessor, block->predecessors)
+        if (predecessor->order < block->order && !is_placed[predecessor->order])
+          g_ptr_array_add(pending, predecessor);
+      if (pending->len > count)
+        continue;
+      if (!is_placed[block->order])
+        g_ptr_array_add(placed, block);
+      is_placed[block->order] = TRUE;
+      g_ptr_array_set_size(pending, (gint)count - 1);
+    }
+  }
+  g_ptr_array_set_size(graph->blocks, 0);
+  WIDE_EACH (WideBlock, block, placed)
+    append_block(graph, block);
 }
 
 static WideBlock *common_dominator(WideBlock *first, WideBlock *second) {
@@ -110,6 +139,7 @@ WideGraph *wide_graph_new(LLVMValueRef function) {
   graph->loops = g_ptr_array_new_with_free_func(g_free);
   graph->by_basic = g_hash_table_new_full(NULL, NULL, NULL, free_block);
   find_blocks(graph, function);
+  follow_layout(graph, function);
   find_dominators(graph);
   find_loops(graph);
   return graph;
@@ -175,6 +205,11 @@ gboolean wide_graph_nest(WideGraph *graph) {
       block->parent->end = MAX(block->parent->end, block->end);
   }
   return TRUE;
+}
+
+void wide_graph_lay_out(const WideGraph *graph) {
+  for (guint i = 1; i < graph->blocks->len; i++)
+    LLVMMoveBasicBlockAfter(wide_graph_at(graph, i)->basic, wide_graph_at(graph, i - 1)->basic);
 }
 
 WideBlock *wide_graph_find(const WideGraph *graph, LLVMBasicBlockRef basic) {

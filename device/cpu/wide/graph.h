@@ -46,6 +46,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WideGraph, wide_graph_free)
 // Reorders the blocks so that each is followed by its descendants. Fails unless every loop is in
 // the form that loop-simplify gives.
 gboolean wide_graph_nest(WideGraph *graph);
+// Gives the function's blocks the graph's order.
+void wide_graph_lay_out(const WideGraph *graph);
 
 static inline WideBlock *wide_graph_at(const WideGraph *graph, guint order) {
   return graph->blocks->pdata[order];

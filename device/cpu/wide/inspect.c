@@ -5,43 +5,6 @@ gboolean wide_is_call_of(LLVMValueRef value, const char *prefix) {
   return LLVMIsACallInst(value) && g_str_has_prefix(ir_name(LLVMGetCalledValue(value)), prefix);
 }
 
-gboolean wide_is_pure_call(LLVMValueRef value) {
-  if (!LLVMIsACallInst(value) || !LLVMIsAFunction(LLVMGetCalledValue(value)))
-    return FALSE;
-  LLVMAttributeRef memory =
-      LLVMGetEnumAttributeAtIndex(LLVMGetCalledValue(value), LLVMAttributeFunctionIndex,
-                                  LLVMGetEnumAttributeKindForName("memory", strlen("memory")));
-  return memory && LLVMGetEnumAttributeValue(memory) == 0;
-}
-
-gboolean wide_is_ordered_access(LLVMValueRef instruction) {
-  return ir_address_operand(instruction) >= 0 &&
-         (LLVMIsAtomic(instruction) || LLVMGetVolatile(instruction));
-}
-
-LLVMValueRef wide_root_pointer(LLVMValueRef pointer) {
-  while (LLVMIsAGetElementPtrInst(pointer))
-    pointer = LLVMGetOperand(pointer, 0);
-  return pointer;
-}
-
-static gboolean is_private(const WidePlan *plan, LLVMValueRef pointer, GHashTable *seen) {
-  LLVMValueRef root = wide_root_pointer(pointer);
-  if (!LLVMIsAPHINode(root) && !LLVMIsASelectInst(root))
-    return root == LLVMGetParam(plan->kernel, 1) || wide_is_call_of(root, WIDE_LOCAL_NAME);
-  if (!g_hash_table_add(seen, root))
-    return TRUE;
-  for (int i = LLVMIsASelectInst(root) ? 1 : 0; i < LLVMGetNumOperands(root); i++)
-    if (!is_private(plan, LLVMGetOperand(root, i), seen))
-      return FALSE;
-  return TRUE;
-}
-
-gboolean wide_is_private_pointer(const WidePlan *plan, LLVMValueRef pointer) {
-  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  return is_private(plan, pointer, seen);
-}
-
 gboolean wide_is_aggregate(LLVMTypeRef type) {
   LLVMTypeKind kind = LLVMGetTypeKind(type);
   return kind == LLVMVectorTypeKind || kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind;

@@ -112,7 +112,7 @@ static gboolean locate_indexed(const WideEmitter *emitter, LLVMValueRef source,
     else
       terms[count++] = link;
   }
-  gboolean is_private = wide_is_private_pointer(emitter->plan, source);
+  gboolean is_private = cpu_is_private_pointer(source);
   if (!count ||
       (!is_private && (count > 1 || width_of(unextended(LLVMGetOperand(terms[0], 1))) > 32)))
     return FALSE;

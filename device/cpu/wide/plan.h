@@ -1,16 +1,17 @@
 // What the wide engine works out about a kernel before it emits any vector code. compile.c runs the
 // steps declared here in order; each fills in its part of the plan, or refuses the kernel.
 #pragma once
+#include "device/cpu/accesses.h"
 #include "device/cpu/wide/graph.h"
 #include "device/cpu/wide/machine.h"
 #include "device/cpu/wide/shape.h"
 #include "device/cpu/wide/wide.h"
 #include <llvm-c/Target.h>
 
-// Pure calls that preparation adds to the SIMT form: the thread's number in its block, counting the
-// padding of rows, and the kernel address of its gang's local memory.
+// A pure call that preparation adds to the SIMT form: the thread's number in its block, counting
+// the padding of rows. Another, CPU_LOCAL_MEMORY_NAME, gives the kernel address of its gang's
+// memory.
 #define WIDE_THREAD_NAME "wide.thread"
-#define WIDE_LOCAL_NAME "wide.local"
 
 // The most elements or fields that a value of vector or structure type may have.
 enum { WIDE_MOST_COMPONENTS = 16 };
@@ -57,14 +58,6 @@ gboolean wide_plan_is_uniform(const WidePlan *plan, LLVMValueRef value);
 // Questions about single values and types.
 
 gboolean wide_is_call_of(LLVMValueRef value, const char *prefix);
-// Whether it is a call that only computes its result from its arguments.
-gboolean wide_is_pure_call(LLVMValueRef value);
-// Whether it is a load, store or atomic that other threads' accesses are ordered with.
-gboolean wide_is_ordered_access(LLVMValueRef instruction);
-// What a chain of getelementptrs starts from.
-LLVMValueRef wide_root_pointer(LLVMValueRef pointer);
-// Whether it surely points to shared or local memory, which only one worker uses.
-gboolean wide_is_private_pointer(const WidePlan *plan, LLVMValueRef pointer);
 // The elements or fields of an aggregate. Any other type is its own only component.
 guint wide_component_count(LLVMTypeRef type);
 LLVMTypeRef wide_component_type(LLVMTypeRef type, guint index);

@@ -32,21 +32,27 @@ static gboolean check_functions(const WidePlan *plan, GError **reason) {
   return TRUE;
 }
 
-// Whether the program could tell a gang from a warp: by a collective, by volatile accesses that
-// count on lockstep, or by the order of its output.
+// Whether the program could tell a gang from a warp: by a collective, by accesses that count on
+// lockstep, or by the order of its calls.
 static gboolean needs_true_warps(const WidePlan *plan) {
   WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
     SimtOperation operation = simt_operation(instruction);
-    if (simt_is_warp_collective(operation) || operation == SIMT_ACTIVE_MASK)
-      return TRUE;
-    if (ir_address_operand(instruction) >= 0 && LLVMGetVolatile(instruction))
+    if (simt_is_warp_collective(operation) || simt_is_marker(operation))
       return TRUE;
     if (LLVMIsACallInst(instruction) && operation == SIMT_NONE &&
-        !LLVMIsAIntrinsicInst(instruction) && !wide_is_pure_call(instruction) &&
+        !LLVMIsAIntrinsicInst(instruction) && !ir_is_pure_call(instruction) &&
         !LLVMIsAUnreachableInst(LLVMGetBasicBlockTerminator(instruction_block)))
       return TRUE;
   }
   return FALSE;
+}
+
+// The other markers stay, to keep the optimiser from reordering accesses.
+static void remove_waiting_markers(const WidePlan *plan) {
+  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel)
+    if (simt_operation(instruction) == SIMT_AFTER_READS ||
+        simt_operation(instruction) == SIMT_COPY_TOGETHER)
+      LLVMInstructionEraseFromParent(instruction);
 }
 
 static guint round_up(guint value, guint step) { return (value + step - 1) / step * step; }
@@ -141,6 +147,7 @@ gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **rea
     return FALSE;
   LLVMStripModuleDebugInfo(plan->module);
   gboolean true_warps = needs_true_warps(plan);
+  remove_waiting_markers(plan);
   choose_rows(plan, true_warps);
   replace_identities(plan);
   // With this machine's features, the scalar passes would make masked accesses of their own.
