@@ -1,77 +1,132 @@
 #!/usr/bin/env python3
-"""Runs seeded random kernels on the exact and the wide engine, and compares what they write."""
+"""Runs seeded random kernels on each engine, tier and vector width, and under the checker.
+
+The oracle is g++ running the same source on reference_device.h. Results that g++ need not round
+alike, such as those of expf and of fused products, are compared with the exact engine's.
+"""
 
 import argparse
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from random_kernels import program
+from random_kernels import kernel
 
-BATCH = 20
-# The wide engine's code is shaped as for each kind of machine in turn.
-VECTORS = ["avx2", "avx512", "sse2"]
-TIERS = ["optimized", "quick"]
+HERE = Path(__file__).resolve().parent
+LARGEST_BATCH = 100
 # A warp that the generator knows to be together may be one that the analysis cannot prove so.
 MOST_REFUSED = 0.1
 REFUSED = "cudaErrorNotSupported"
 
 
-def cells(seeds: range) -> str:
-    return program(seeds, is_large=seeds.start // BATCH % 4 == 2)
+@dataclass(frozen=True)
+class Way:
+    name: str
+    environment: dict[str, str]
+    options: list[str] = field(default_factory=list)
 
 
-def run(tandem: Path, seeds: range, **settings: str) -> dict[int, list[str]]:
-    """For each seed that was reached, the launch's status and the hash of its output."""
-    with tempfile.TemporaryDirectory() as scratch:
-        source = Path(scratch, "random.cu")
-        source.write_text(cells(seeds))
-        ran = subprocess.run(
-            [tandem, "--device", "cpu", "--keep-going", source],
-            env=os.environ | settings,
-            capture_output=True,
-            text=True,
-            timeout=600,
-            check=False,
-        )
+EXACT = Way("exact", {"TANDEM_CPU_ENGINE": "exact"})
+CHECKED = Way("checked", {}, ["--check"])
+WIDE = [
+    Way(
+        f"{tier} {vectors}",
+        {"TANDEM_CPU_ENGINE": "wide", "TANDEM_CPU_TIER": tier, "TANDEM_CPU_VECTORS": vectors},
+    )
+    for vectors in ("avx2", "avx512", "sse2")
+    for tier in ("optimized", "quick")
+]
+OTHERS = [*WIDE, CHECKED]
+
+
+def program(seeds, is_large):
+    kernels, launches = map("".join, zip(*map(kernel, seeds), strict=True))
+    large = "allocate_large();\n" if is_large else ""
+    return f'#include "random_kernels.cuh"\n{kernels}// %%\nint main() {{\n{large}check({{\n{launches}}});\n}}\n'
+
+
+def results(command, environment, seeds):
+    """For each seed that was reached: the launch's status, and the hashes of its output."""
+    ran = subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, check=False
+    )
     rows = {int(seed): rest for seed, *rest in map(str.split, ran.stdout.splitlines())}
     if len(rows) < len(seeds):
-        print(ran.stderr, file=sys.stderr)
+        print(ran.stderr[-3000:], file=sys.stderr)
     return rows
 
 
-def main() -> int:
+def reference_results(source, seeds):
+    executable = source.with_suffix("")
+    options = ["-std=c++17", "-w", "-ffp-contract=off", "-U_FORTIFY_SOURCE", f"-I{HERE}"]
+    subprocess.run(["g++", *options, "-x", "c++", source, "-o", executable], check=True)
+    return results([executable], {}, seeds)
+
+
+def judge(tandem, seeds, ways, is_large):
+    """The seeds that went wrong, and those that the wide engine refused."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "random.cu")
+        source.write_text(program(seeds, is_large))
+        command = [tandem, "--device", "cpu", "-Xcc", "-w", f"-I{HERE}", source]
+        reference = reference_results(source, seeds)
+        found = {
+            way.name: results(command + way.options, way.environment, seeds)
+            for way in [EXACT, *ways]
+        }
+    wrong, refused = set(), set()
+    for seed in seeds:
+        expected = reference[seed][:2] + found[EXACT.name].get(seed, [])[2:]
+        for way in [EXACT, *ways]:
+            row = found[way.name].get(seed, ["no result"])
+            if way in WIDE and row[0] == REFUSED:
+                refused.add(seed)
+            elif row != expected:
+                wrong.add(seed)
+                print(
+                    f"seed {seed}, {way.name}{', large' * is_large}: {row}, not {expected}",
+                    flush=True,
+                )
+    return wrong, refused
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tandem", type=Path)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=3 * BATCH)
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument(
+        "--ways",
+        type=int,
+        default=2,
+        choices=range(1, len(OTHERS) + 1),
+        help="how many ways each kernel runs in besides the exact engine; batches take them in turn",
+    )
+    parser.add_argument("--large", action="store_true", help="give every batch a large allocation")
     parser.add_argument("--print", action="store_true", help="print the program and run nothing")
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.count)
     if arguments.print:
-        print(cells(seeds))
+        print(program(seeds, arguments.large))
         return 0
+    size = max(1, min(LARGEST_BATCH, len(seeds) * arguments.ways // (len(OTHERS) + 1)))
 
-    refused: set[int] = set()
-    wrong: set[int] = set()
-    for start in range(0, len(seeds), BATCH):
-        batch = seeds[start : start + BATCH]
-        vectors = VECTORS[batch.start // BATCH % len(VECTORS)]
-        exact = run(arguments.tandem, batch, TANDEM_CPU_ENGINE="exact")
-        for tier in TIERS:
-            settings = {"TANDEM_CPU_VECTORS": vectors, "TANDEM_CPU_TIER": tier}
-            wide = run(arguments.tandem, batch, TANDEM_CPU_ENGINE="wide", **settings)
-            for seed in batch:
-                expected, found = exact.get(seed, ["no result"]), wide.get(seed, ["no result"])
-                if expected[0] == "cudaSuccess" and found[0] == REFUSED:
-                    refused.add(seed)
-                elif expected[0] != "cudaSuccess" or found != expected:
-                    wrong.add(seed)
-                    print(f"seed {seed}, {vectors}, {tier}: {found}, not {expected}", flush=True)
-    print(f"{len(seeds)} kernels: {len(wrong)} differ, {len(refused)} left to the exact engine")
-    return 1 if wrong or len(refused) > max(1, MOST_REFUSED * len(seeds)) else 0
+    def run_batch(start):
+        number = start // size
+        ways = [OTHERS[(number * arguments.ways + i) % len(OTHERS)] for i in range(arguments.ways)]
+        is_large = arguments.large or number % 5 == 2
+        return judge(arguments.tandem, seeds[start : start + size], ways, is_large)
+
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        outcomes = list(pool.map(run_batch, range(0, len(seeds), size)))
+    wrong, refused = (sum(map(len, sets)) for sets in zip(*outcomes, strict=True))
+    print(f"{len(seeds)} kernels: {wrong} differ, {refused} left to the exact engine")
+    return 1 if wrong or refused > max(1, MOST_REFUSED * len(seeds)) else 0
 
 
 if __name__ == "__main__":
