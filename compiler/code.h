@@ -29,5 +29,13 @@ typedef struct {
 } CompilerSyntax;
 #define COMPILER_SYNTAX_TYPE "(uubb)"
 
+// The bound of a cell's array that is not a constant, by offsets into the cell's text.
+typedef struct {
+  unsigned declaration;    // Where the declaration begins.
+  unsigned specifiers_end; // Where its first declarator begins.
+  unsigned comma;          // Before the array's own declarator, or 0 if that is the first.
+  unsigned begin, end;     // What stands between the brackets.
+} CompilerArrayBound;
+
 // What the body of a retired function calls, and nothing defines, followed by its name.
 #define COMPILER_RETIRED_PREFIX "an outdated definition of "

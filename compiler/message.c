@@ -34,17 +34,6 @@ static gboolean transfer(int socket, gboolean is_sending, void *bytes, gsize siz
   return TRUE;
 }
 
-GVariant *message_plan_new(GHashTable *replaced, GHashTable *broken) {
-  g_autofree void *ids = g_hash_table_get_keys_as_array(replaced, NULL);
-  GVariantBuilder reasons;
-  g_variant_builder_init(&reasons, G_VARIANT_TYPE("a(ayay)"));
-  GHashTableIter iterator;
-  g_hash_table_iter_init(&iterator, broken);
-  for (void *id = NULL, *reason = NULL; g_hash_table_iter_next(&iterator, &id, &reason);)
-    g_variant_builder_add(&reasons, "(^ay^ay)", id, reason);
-  return g_variant_new("(^aaya(ayay))", ids, &reasons);
-}
-
 gboolean message_send(int socket, MessageKind kind, GVariant *payload, int socket_to_pass) {
   g_autoptr(GVariant) boxed =
       g_variant_ref_sink(g_variant_new_variant(payload ? payload : g_variant_new("()")));

@@ -1,6 +1,7 @@
 // What the interpreter and a compiler process say to each other over their socket.
 #pragma once
 #include "compiler/code.h"
+#include "compiler/plan.h"
 #include <glib.h>
 
 typedef enum {
@@ -35,26 +36,22 @@ typedef enum {
 #define MESSAGE_START "(aayaayayayayay)"
 // Whether it worked; why not.
 #define MESSAGE_OUTCOME "(bay)"
-// Ids of the earlier definitions that the cell replaces; ids of those that it breaks, with why.
-#define MESSAGE_PLAN "(aaya(ayay))"
 // Text, name, folder, first line, number, plan.
-#define MESSAGE_CELL "(ayayayuu" MESSAGE_PLAN ")"
+#define MESSAGE_CELL "(ayayayuu" PLAN_TYPE ")"
 // Whether it is an error; a key that is equal on both sides; its text.
 #define MESSAGE_DIAGNOSTIC "(bayay)"
-// Diagnostics; what to add to the plan for another try; the code, if the cell compiled; its syntax.
+// Diagnostics; what to add to the plan for another try; the code, if the cell compiled; its syntax;
+// the bytes of a CompilerArrayBound, if the cell must be cut there.
 #define MESSAGE_COMPILED                                                                           \
-  "(a" MESSAGE_DIAGNOSTIC MESSAGE_PLAN "m" COMPILER_CODE_TYPE COMPILER_SYNTAX_TYPE ")"
+  "(a" MESSAGE_DIAGNOSTIC PLAN_TYPE "m" COMPILER_CODE_TYPE COMPILER_SYNTAX_TYPE "may)"
 // A cell that is being edited; an offset into it; the word before that; a CompilerGoal.
 #define MESSAGE_CURSOR "(" MESSAGE_CELL "uayu)"
-// Ids to add to the plan for a better try; the names, which are too many for a value each. A name
+// What to add to the plan for a better try; the names, which are too many for a value each. A name
 // is a byte each for its CompilerNameKind and CompilerOrigin, and then its text, signature, place
 // and comment, each ended by a NUL.
-#define MESSAGE_FOUND "(aayay)"
+#define MESSAGE_FOUND "(" PLAN_TYPE "ay)"
 // For each live definition, in an order that compiles: id, summary or "", source.
 #define MESSAGE_LISTING "a(ayayay)"
-
-// A floating MESSAGE_PLAN, from a set of ids and a table of id → reason.
-GVariant *message_plan_new(GHashTable *replaced, GHashTable *broken);
 
 // Takes a floating payload, which may be NULL. socket_to_pass is -1 for none. FALSE if the other
 // end is gone.

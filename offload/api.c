@@ -59,10 +59,6 @@ const TandemResult *tandem_run_main(TandemInterpreter *interpreter) {
   return call_end(interpreter);
 }
 
-static void note_found(TandemInterpreter *interpreter, void *address) {
-  interpreter->found = address;
-}
-
 // Only the compiler knows what a source name means, and it may have to instantiate it.
 static void *lookup_source_name(TandemInterpreter *interpreter, const char *name) {
   if (!g_regex_match_simple("^[\\w:]+(<[\\w:<>, *&]+>[\\w:]*)?$", name, G_REGEX_DOLLAR_ENDONLY,
@@ -71,10 +67,7 @@ static void *lookup_source_name(TandemInterpreter *interpreter, const char *name
     return NULL;
   }
   g_autofree char *code = g_strdup_printf("__tandem_look_up(%s);", name);
-  executor_bind(interpreter->executor, "__tandem_found", note_found, interpreter);
-  interpreter->found = NULL;
-  evaluate_cell(interpreter, &(Source){"<lookup>", ".", .is_unseen = TRUE}, code, 1);
-  return interpreter->found;
+  return evaluate_address(interpreter, &(Source){"<lookup>", ".", .is_unseen = TRUE}, code, 1);
 }
 
 void *tandem_lookup(TandemInterpreter *interpreter, const char *name) {

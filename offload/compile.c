@@ -3,42 +3,44 @@
 #include "offload/interpreter.h"
 
 typedef struct {
-  GHashTable *replaced; // Ids.
-  GHashTable *broken;   // Id → reason.
+  Plan *plan;
   gboolean has_lost_compiler;
-} Plan;
+  CompilerArrayBound *bound;
+} Tries;
 
 static GVariant *request_for(TandemInterpreter *self, const Source *source, const Part *part,
                              const Plan *plan) {
-  return g_variant_ref_sink(g_variant_new(
-      "(^ay^ay^ayuu@" MESSAGE_PLAN ")", part->code->str, source->name, source->directory,
-      part->line, self->compiles, message_plan_new(plan->replaced, plan->broken)));
+  return g_variant_ref_sink(g_variant_new("(^ay^ay^ayuu@" PLAN_TYPE ")", part->code->str,
+                                          source->name, source->directory, part->line,
+                                          self->compiles, plan_encode(plan)));
 }
 
-// Says whether the plan grew. What seems broken counts only once all collisions are known, since
-// until then the cell's own definitions are in error.
+// Says whether the plan grew. Where both sides give a reason, the host's is kept.
 static gboolean extend_plan(Plan *plan, GVariant *replies[SIDES]) {
-  gboolean has_grown = FALSE;
-  g_autoptr(GVariant) host = g_variant_get_child_value(replies[HOST], 1);
-  g_autoptr(GVariant) device = g_variant_get_child_value(replies[DEVICE], 1);
-  GVariant *findings[SIDES] = {host, device};
+  g_autoptr(Plan) findings = plan_new();
   for (int side = 0; side < SIDES; side++) {
-    g_autofree const char **ids = NULL;
-    g_variant_get_child(findings[side], 0, "^a&ay", &ids);
-    for (const char **id = ids; *id; id++)
-      has_grown |= g_hash_table_add(plan->replaced, g_strdup(*id));
+    g_autoptr(GVariant) encoded = g_variant_get_child_value(replies[side], 1);
+    g_autoptr(Plan) found = plan_decode(encoded);
+    for (guint i = 0; i < found->len; i++)
+      plan_add(findings, *plan_at(found, i));
   }
-  if (has_grown) {
-    g_hash_table_remove_all(plan->broken);
-    return TRUE;
+  return plan_extend(plan, findings, PLAN_BREAK);
+}
+
+// Whether the cell is right but for an array whose bound must be worked out first.
+static gboolean find_array_bound(GVariant *replies[SIDES], CompilerArrayBound *bound) {
+  g_autoptr(GVariant) bytes = NULL;
+  g_variant_get_child(replies[HOST], 4, "m@ay", &bytes);
+  gboolean is_error = !bytes;
+  for (int side = 0; side < SIDES; side++) {
+    g_autoptr(GVariantIter) diagnostics = NULL;
+    g_variant_get_child(replies[side], 0, "a" MESSAGE_DIAGNOSTIC, &diagnostics);
+    while (!is_error && g_variant_iter_next(diagnostics, "(b^&ay^&ay)", &is_error, NULL, NULL)) {
+    }
   }
-  for (int side = SIDES; side-- > 0;) {
-    g_autoptr(GVariantIter) broken = NULL;
-    g_variant_get_child(findings[side], 1, "a(ayay)", &broken);
-    for (char *id = NULL, *reason = NULL; g_variant_iter_next(broken, "(^ay^ay)", &id, &reason);)
-      has_grown |= g_hash_table_insert(plan->broken, id, reason);
-  }
-  return has_grown;
+  if (!is_error)
+    g_variant_store(bytes, bound);
+  return !is_error;
 }
 
 // What both sides say is said once.
@@ -104,12 +106,12 @@ void compile_go_back(TandemInterpreter *self, guint cells) {
   }
 }
 
-typedef enum { TRY_COMPILED, TRY_FAILED, TRY_AGAIN, TRY_MISREAD } Outcome;
+typedef enum { TRY_COMPILED, TRY_FAILED, TRY_AGAIN, TRY_MISREAD, TRY_IN_PIECES } Outcome;
 
 // After a compiler has given no reply, and both have gone back. If its checkpoint does not answer
 // either, the cell was not the cause, and is tried again in the compiler's replacement.
 static Outcome handle_silence(TandemInterpreter *self, const Source *source, const Part *part,
-                              Plan *plan) {
+                              Tries *tries) {
   g_autofree char *place = place_of(source, part);
   if (call_take_interrupt(self)) {
     runtime_finish_cell(self->runtime, NULL);
@@ -117,8 +119,8 @@ static Outcome handle_silence(TandemInterpreter *self, const Source *source, con
     return TRY_FAILED;
   }
   CompilerState state = prepare_for(self, source, part);
-  if (state == COMPILER_REPLACED && !plan->has_lost_compiler) {
-    plan->has_lost_compiler = TRUE;
+  if (state == COMPILER_REPLACED && !tries->has_lost_compiler) {
+    tries->has_lost_compiler = TRUE;
     return TRY_AGAIN;
   }
   if (state <= COMPILER_REPLACED)
@@ -133,25 +135,27 @@ static gboolean is_misread(CommandLines *lines, const Part *part, GVariant *repl
   return lines && command_lines_judge(lines, part, &syntax);
 }
 
-static Outcome try_plan(TandemInterpreter *self, const Source *source, const Part *part, Plan *plan,
-                        CommandLines *lines, GVariant *code[SIDES]) {
-  g_autoptr(GVariant) request = request_for(self, source, part, plan);
+static Outcome try_plan(TandemInterpreter *self, const Source *source, const Part *part,
+                        Tries *tries, CommandLines *lines, GVariant *code[SIDES]) {
+  g_autoptr(GVariant) request = request_for(self, source, part, tries->plan);
   for (int side = 0; side < SIDES; side++)
     compiler_ask(self->compilers[side], MESSAGE_COMPILE, request);
   g_autoptr(GVariant) host = compile_wait(self, HOST);
   g_autoptr(GVariant) device = host ? compile_wait(self, DEVICE) : NULL;
   if (!device) {
     compile_go_back(self, 0);
-    return handle_silence(self, source, part, plan);
+    return handle_silence(self, source, part, tries);
   }
   GVariant *replies[SIDES] = {host, device};
   for (int side = 0; side < SIDES; side++)
     g_variant_get_child(replies[side], 2, "m@" COMPILER_CODE_TYPE, &code[side]);
-  Outcome outcome = code[HOST] && code[DEVICE]   ? TRY_COMPILED
-                    : extend_plan(plan, replies) ? TRY_AGAIN
-                                                 : TRY_FAILED;
+  Outcome outcome = code[HOST] && code[DEVICE]          ? TRY_COMPILED
+                    : extend_plan(tries->plan, replies) ? TRY_AGAIN
+                                                        : TRY_FAILED;
   if (outcome != TRY_AGAIN && is_misread(lines, part, host))
     outcome = TRY_MISREAD;
+  else if (outcome == TRY_FAILED && find_array_bound(replies, tries->bound))
+    outcome = TRY_IN_PIECES;
   else if (outcome != TRY_AGAIN)
     report_diagnostics(self, replies);
   if (outcome != TRY_COMPILED) {
@@ -163,9 +167,7 @@ static Outcome try_plan(TandemInterpreter *self, const Source *source, const Par
 }
 
 gboolean compile_part(TandemInterpreter *self, const Source *source, const Part *part,
-                      CommandLines *lines, GVariant *code[SIDES]) {
-  g_autoptr(GHashTable) replaced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr(GHashTable) broken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+                      CommandLines *lines, GVariant *code[SIDES], CompilerArrayBound *bound) {
   // Asking would make every cell wait for the forks of the cell before.
   if (!(compiler_seems_ready(self->compilers[HOST]) &&
         compiler_seems_ready(self->compilers[DEVICE])) &&
@@ -176,13 +178,14 @@ gboolean compile_part(TandemInterpreter *self, const Source *source, const Part 
     for (int side = 0; side < SIDES; side++)
       compiler_use_copy(self->compilers[side]);
   head_start_take(self, part->code->str);
-  Plan plan = {.replaced = replaced, .broken = broken};
+  g_autoptr(Plan) plan = plan_new();
+  Tries tries = {.plan = plan, .bound = bound};
   Outcome outcome = TRY_AGAIN;
   while (outcome == TRY_AGAIN)
-    outcome = try_plan(self, source, part, &plan, lines, code);
+    outcome = try_plan(self, source, part, &tries, lines, code);
   if (outcome == TRY_FAILED)
     call_set_status(self, TANDEM_FAILED);
   else if (outcome == TRY_COMPILED)
-    heads_learn(self->heads, part->code->str, g_hash_table_size(replaced) > 0);
+    heads_learn(self->heads, part->code->str, plan->len > 0);
   return outcome == TRY_COMPILED;
 }

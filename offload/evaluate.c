@@ -20,6 +20,7 @@ typedef struct {
   GArray *steps;
   gboolean runs_main;
   Record *record;
+  CompilerArrayBound bound; // Ends at 0 unless the part must be evaluated in pieces.
   guint next_command;
 } Run;
 
@@ -95,7 +96,7 @@ static gboolean prepare_commands(Run *run) {
 static gboolean build(Run *run) {
   TandemInterpreter *self = run->self;
   g_autoptr(GError) error = NULL;
-  if (!compile_part(self, run->source, run->part, run->lines, run->code))
+  if (!compile_part(self, run->source, run->part, run->lines, run->code, &run->bound))
     return FALSE;
   if (run->part->ends_in_doubt && !prepare_command(run, run->part->commands->len - 1)) {
     compile_go_back(self, 0);
@@ -179,8 +180,8 @@ static gboolean run_code(Run *run) {
   return self->result.status == TANDEM_OK;
 }
 
-static gboolean evaluate_part(TandemInterpreter *self, const Source *source, const Part *part,
-                              CommandLines *lines) {
+gboolean evaluate_part(TandemInterpreter *self, const Source *source, const Part *part,
+                       CommandLines *lines) {
   g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
   Run run = {self, source, part, lines, .steps = steps};
   gboolean succeeded = prepare_commands(&run) &&
@@ -189,7 +190,7 @@ static gboolean evaluate_part(TandemInterpreter *self, const Source *source, con
 
   for (int side = 0; side < SIDES; side++)
     g_clear_pointer(&run.code[side], g_variant_unref);
-  return succeeded;
+  return run.bound.end ? array_bounds_evaluate(self, source, part, &run.bound) : succeeded;
 }
 
 static GArray *split(TandemInterpreter *self, const Source *source, const char *text, guint line,
@@ -222,6 +223,16 @@ void evaluate_cell(TandemInterpreter *self, const Source *source, const char *te
     parts = rest;
     i = 0;
   }
+}
+
+static void note_found(TandemInterpreter *self, void *address) { self->found = address; }
+
+void *evaluate_address(TandemInterpreter *self, const Source *source, const char *code,
+                       guint line) {
+  executor_bind(self->executor, "__tandem_found", note_found, self);
+  self->found = NULL;
+  evaluate_cell(self, source, code, line);
+  return self->found;
 }
 
 // In a notebook, as under Jupyter, exit ends only its cell, and any status but 0 fails that.

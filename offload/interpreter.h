@@ -98,9 +98,10 @@ gboolean call_is_interrupted(const TandemInterpreter *self);
 
 // compile.c. Sets code to each side's COMPILER_CODE_TYPE. On failure the compilers are as they
 // were. If the part's lines have to be read in another way, it fails with nothing reported.
-// lines is NULL for text that has no commands.
+// lines is NULL for text that has no commands. If all that stands in the way is the bound of an
+// array, it sets that and reports nothing.
 gboolean compile_part(TandemInterpreter *self, const Source *source, const Part *part,
-                      CommandLines *lines, GVariant *code[SIDES]);
+                      CommandLines *lines, GVariant *code[SIDES], CompilerArrayBound *bound);
 // Makes sure that both compilers can answer a request that uses their state. With no error set, the
 // process cannot go on, which has been reported.
 gboolean compile_prepare(TandemInterpreter *self, GError **error);
@@ -140,7 +141,15 @@ void run_finish(TandemInterpreter *self, const char *place);
 
 // evaluate.c
 void evaluate_cell(TandemInterpreter *self, const Source *source, const char *text, guint line);
+gboolean evaluate_part(TandemInterpreter *self, const Source *source, const Part *part,
+                       CommandLines *lines);
+// Runs code that calls __tandem_found, and returns what it passed, or NULL.
+void *evaluate_address(TandemInterpreter *self, const Source *source, const char *code, guint line);
 void evaluate_file(TandemInterpreter *self, const char *path, unsigned flags);
+
+// array_bounds.c: evaluates a part that has an array whose bound is not a constant.
+gboolean array_bounds_evaluate(TandemInterpreter *self, const Source *source, const Part *part,
+                               const CompilerArrayBound *bound);
 
 // commands.c
 gboolean command_ends_part(const char *name);

@@ -166,11 +166,6 @@ std::optional<size_t> note_spelling(Bridge &bridge, const LambdaIntroducer &intr
   return bridge.captures.size() - 1;
 }
 
-// NULL while the prelude is being precompiled.
-Bridge *bridge_of(Sema &sema) {
-  return sema.TUKind == TU_Incremental ? &static_cast<Deferrer &>(sema.getASTConsumer()).bridge
-                                       : nullptr;
-}
 } // namespace
 
 // The linker's --wrap sends the parser's calls of these three here.

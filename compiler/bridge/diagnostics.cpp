@@ -25,7 +25,7 @@ bool points_at_earlier_declaration(unsigned note) {
        diag::note_template_param_prev_default_arg, diag::note_prev_partial_spec_here,
        diag::note_var_prev_partial_spec_here, diag::note_previous_namespace_alias,
        diag::note_using_decl_conflict, diag::note_use_ifdef_guards,
-       diag::note_extern_c_global_conflict, diag::note_previous_attribute},
+       diag::note_extern_c_global_conflict, diag::note_previous_attribute, diag::note_using_decl},
       note);
 }
 } // namespace
@@ -41,15 +41,19 @@ public:
     info.FormatDiagnostic(words);
     if (level != DiagnosticsEngine::Note)
       begin(level, info, words);
-    else if (bridge && points_at_earlier_declaration(info.getID()))
-      note_conflict(unit_at(*bridge, info.getLocation()));
+    else if (bridge && (points_at_earlier_declaration(info.getID()) ||
+                        id == diag::err_tag_definition_of_typedef))
+      note_conflict(info.getLocation());
     render(level, info, words);
   }
 
   void flush() {
-    BridgeDiagnostic diagnostic = {is_error,        key.c_str(),
-                                   message.c_str(), text.c_str(),
-                                   conflict,        missing.empty() ? nullptr : missing.c_str()};
+    bool follows_instance = id == diag::err_specialization_after_instantiation ||
+                            id == diag::err_explicit_instantiation_duplicate;
+    BridgeDiagnostic diagnostic = {is_error,         key.c_str(),
+                                   message.c_str(),  text.c_str(),
+                                   conflict,         conflict_part.c_str(),
+                                   follows_instance, missing.empty() ? nullptr : missing.c_str()};
     if (!text.empty() && !is_dropped)
       listener.diagnosed(&diagnostic, listener.data);
     text.clear();
@@ -74,13 +78,14 @@ private:
     }
   }
 
-  void note_conflict(Unit *unit) {
+  void note_conflict(SourceLocation location) {
+    Unit *unit = unit_at(*bridge, location);
     if (!unit)
       return;
     if (id == diag::ext_pp_macro_redef)
       is_dropped = unit->cell != bridge->cell;
     else if (is_error)
-      conflict = unit;
+      std::tie(conflict, conflict_part) = std::pair(unit, part_at(*unit, location));
   }
 
   void render(DiagnosticsEngine::Level level, const Diagnostic &info, StringRef words) {
@@ -105,7 +110,7 @@ private:
   unsigned id = 0;
   bool is_error = false, is_dropped = false;
   Unit *conflict = nullptr;
-  std::string key, message, text, missing;
+  std::string key, message, text, missing, conflict_part;
 };
 
 DiagnosticConsumer *new_reporter(const BridgeListener &listener) {

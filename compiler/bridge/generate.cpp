@@ -28,6 +28,11 @@ void generate_declaration(Bridge &bridge, Decl *declaration, unsigned line) {
       generate_declaration(bridge, member, line);
     return;
   }
+  // A C function that this cell has hidden again would have the same symbol as its successor.
+  const auto *function = dyn_cast<FunctionDecl>(declaration);
+  if (const Unit *unit = bridge.unit_of.lookup(function);
+      unit && unit->is_hidden && !bridge.mangler->shouldMangleCXXName(function))
+    return;
   note_functions(bridge, declaration);
   auto &functions = generator.GetModule()->getFunctionList();
   llvm::Function *last = functions.empty() ? nullptr : &functions.back();
@@ -40,8 +45,12 @@ void generate_declaration(Bridge &bridge, Decl *declaration, unsigned line) {
                "", line};
   for (auto added = last ? ++last->getIterator() : functions.begin(); added != functions.end();
        ++added)
-    if (added->getName().starts_with("__cxx_global_var_init"))
+    if (added->getName().starts_with("__cxx_global_var_init")) {
+      // The bindings to a tuple each have an initialiser, after that of the tuple.
+      if (isa<DecompositionDecl>(variable) && !step.function.empty())
+        bridge.steps.push_back(step);
       step.function = added->getName().str();
+    }
   for (const Replacement &replacement : bridge.replacements)
     if (replacement.variable == variable) {
       step.kind = replacement.is_reset ? COMPILER_STEP_RUN : COMPILER_STEP_REPLACE;

@@ -28,7 +28,8 @@ public:
       return;
     if (SrcMgr::isSystem(kind)) {
       Unit &unit = new_unit(bridge, BRIDGE_INCLUDE, hash, hash);
-      unit.text = "#include <" + name.str() + ">";
+      unit.segments = {{{}, "#include <" + name.str() + ">"}};
+      update_text(bridge, unit);
       add_name(unit.names, unit.text);
       bridge.directives.push_back(&unit);
       return;
@@ -42,8 +43,9 @@ public:
 private:
   Bridge &bridge;
 };
+} // namespace
 
-void forget(Bridge &bridge, const FileEntry *entry) {
+void tandem::forget_header(Bridge &bridge, const FileEntry *entry) {
   auto node = bridge.headers.extract(entry);
   if (!node)
     return;
@@ -62,9 +64,8 @@ void forget(Bridge &bridge, const FileEntry *entry) {
   for (auto *name : names)
     files.SeenFileEntries.remove(name);
   for (const FileEntry *includer : node.mapped().includers)
-    forget(bridge, includer);
+    forget_header(bridge, includer);
 }
-} // namespace
 
 void tandem::track_headers(Bridge &bridge) {
   bridge.preprocessor().addPPCallbacks(std::make_unique<IncludeTracker>(bridge));
@@ -76,5 +77,5 @@ void tandem::forget_changed_headers(Bridge &bridge) {
     if (stamp_of(*header.file) != header.stamp)
       changed.push_back(entry);
   for (const FileEntry *entry : changed)
-    forget(bridge, entry);
+    forget_header(bridge, entry);
 }

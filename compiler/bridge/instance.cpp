@@ -4,6 +4,7 @@
 #include <clang/Basic/TargetInfo.h>
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/SemaCUDA.h>
 #include <clang/Serialization/ASTReader.h>
 #include <clang/Serialization/ASTWriter.h>
 #include <llvm/Support/VirtualFileSystem.h>
@@ -155,6 +156,7 @@ gboolean bridge_create_parser(Bridge *bridge, const char *opening) {
   while (bridge_parse_next(bridge)) {
   }
   track_macros(*bridge);
+  track_conditionals(*bridge);
   track_headers(*bridge);
   BridgeCell cell = {opening, "<command line>", ".", 1, 0};
   bridge_begin_cell(bridge, &cell);
@@ -210,6 +212,9 @@ void clang_check_initializer(SemaCUDA *sema,
 void check_initializer(SemaCUDA *sema, VarDecl *variable) __asm__("__wrap_" CHECK_INITIALIZER);
 
 void check_initializer(SemaCUDA *sema, VarDecl *variable) {
+  // Sema makes this call for every variable, those of template instances included.
+  if (Bridge *bridge = bridge_of(sema->SemaRef); bridge && variable->isLocalExternDecl())
+    bridge->block_externs.push_back(variable);
   const auto *construction = dyn_cast_or_null<CXXConstructExpr>(variable->getInit());
   if (!variable->hasAttr<CUDASharedAttr>() || !construction || construction->getNumArgs() > 0)
     clang_check_initializer(sema, variable);

@@ -1,5 +1,6 @@
 // The user's macros: which a unit used, and which have been defined again. Only a #define over a
-// macro of an earlier cell replaces it. After an #undef it is another macro, as in any program.
+// macro of an earlier cell replaces it. After an #undef it is another macro, as in any program. A
+// unit that only tested whether a macro is defined follows what later cells do to that name.
 #include "compiler/bridge/state.h"
 
 using namespace tandem;
@@ -11,16 +12,15 @@ public:
 
   void MacroExpands(const Token &name, const MacroDefinition &macro, SourceRange /*range*/,
                     const MacroArgs * /*arguments*/) override {
-    use(name, macro);
+    if (bridge.unit_of_macro.contains(macro.getMacroInfo()))
+      bridge.macro_uses.push_back({bridge.sources().getExpansionLoc(name.getLocation()),
+                                   name.getIdentifierInfo(), macro.getMacroInfo(), false});
   }
-  void Defined(const Token &name, const MacroDefinition &macro, SourceRange /*range*/) override {
-    use(name, macro);
-  }
-  void Ifdef(SourceLocation /*at*/, const Token &name, const MacroDefinition &macro) override {
-    use(name, macro);
-  }
-  void Ifndef(SourceLocation /*at*/, const Token &name, const MacroDefinition &macro) override {
-    use(name, macro);
+
+  void MacroUndefined(const Token &name, const MacroDefinition &macro,
+                      const MacroDirective * /*directive*/) override {
+    if (!bridge.replaying && bridge.unit_of_macro.contains(macro.getMacroInfo()))
+      bridge.undefined.push_back(name.getIdentifierInfo());
   }
 
   void MacroDefined(const Token &name, const MacroDirective *directive) override {
@@ -29,6 +29,8 @@ public:
     auto *macro = const_cast<MacroInfo *>(directive->getMacroInfo());
     SourceLocation end = bridge.preprocessor().getLocForEndOfToken(macro->getDefinitionEndLoc());
     Unit &unit = new_unit(bridge, BRIDGE_MACRO, name.getLocation(), end);
+    // The rest of the cell can replace what an earlier cell's conditional defines.
+    unit.cell = bridge.reopened ? bridge.reopened->cell : unit.cell;
     unit.opening = "#define ";
     unit.summary_text = unit.opening + StringRef(unit.text).split('\n').first.str();
     unit.is_definition = TRUE;
@@ -47,19 +49,55 @@ public:
   }
 
 private:
-  void use(const Token &name, const MacroDefinition &macro) {
-    if (bridge.unit_of_macro.contains(macro.getMacroInfo()))
-      bridge.macro_uses.emplace_back(bridge.sources().getExpansionLoc(name.getLocation()),
-                                     name.getIdentifierInfo(), macro.getMacroInfo());
-  }
-
   Bridge &bridge;
 };
 
 MacroInfo *newest(Bridge &bridge, MacroInfo *macro) {
-  while (MacroInfo *successor = bridge.macro_successor.lookup(macro))
-    macro = successor;
+  while (bridge.macro_successor.contains(macro))
+    macro = bridge.macro_successor.lookup(macro);
   return macro;
+}
+
+// The macro that a name has now, if it is the user's.
+MacroInfo *user_macro(Bridge &bridge, const IdentifierInfo *name) {
+  MacroInfo *macro = bridge.preprocessor().getMacroInfo(name);
+  return bridge.unit_of_macro.contains(macro) ? macro : nullptr;
+}
+
+bool was_skipped(Bridge &bridge, SourceLocation location) {
+  auto range = bridge.skipped.upper_bound(location);
+  return range != bridge.skipped.end() && range->second <= location;
+}
+
+// A word of a unit's text that has become a macro since must stay a word.
+void add_plain_words(Bridge &bridge, const Unit &unit, MacroState &state) {
+  for (const Segment &segment : unit.segments)
+    each_raw_token(bridge, segment.extent, [&](const Token &token) {
+      IdentifierInfo *name = token.is(tok::raw_identifier)
+                                 ? bridge.preprocessor().getIdentifierInfo(token.getRawIdentifier())
+                                 : nullptr;
+      if (name && user_macro(bridge, name) && !unit.macros.contains(name) &&
+          !unit.tested.contains(name) && !was_skipped(bridge, token.getLocation()))
+        state.emplace_back(name, nullptr);
+      return true;
+    });
+}
+
+// A macro that the unit expands keeps its meaning, unless it was undefined when first tested.
+void add_use(Bridge &bridge, Unit &unit, const tandem::MacroUse &use) {
+  const Unit *original = bridge.replaying;
+  bool follows = original && original->tested.contains(use.name);
+  bool is_pinned = original ? original->macros.contains(use.name) : false;
+  if (follows || (use.is_test && !is_pinned && !unit.macros.contains(use.name))) {
+    unit.tested.insert({use.name, use.macro});
+  } else {
+    unit.macros.insert({use.name, use.macro});
+    if (use.macro && unit.tested.lookup(use.name))
+      unit.tested.erase(use.name);
+  }
+  // Where in a function it was used is not known, but a changed signature shows by itself.
+  add_name(unit.kind == BRIDGE_FUNCTION ? unit.body_uses : unit.interface_uses,
+           (use.is_test ? "#?" : "#") + use.name->getName().str());
 }
 
 void write_meaning(Bridge &bridge, IdentifierInfo *name, MacroInfo *macro, GHashTable *written,
@@ -70,7 +108,10 @@ void write_meaning(Bridge &bridge, IdentifierInfo *name, MacroInfo *macro, GHash
   if (before)
     out += "#undef " + name->getName().str() + "\n";
   if (macro)
-    out += "#define " + bridge.unit_of_macro[macro]->text + "\n";
+    out += std::unique_ptr<char, decltype(&g_free)>(
+               bridge_portable_source(&bridge, bridge.unit_of_macro[macro], FALSE), g_free)
+               .get() +
+           std::string("\n");
   g_hash_table_insert(written, name, macro);
 }
 } // namespace
@@ -82,25 +123,56 @@ void tandem::track_macros(Bridge &bridge) {
 void tandem::report_directives(Bridge &bridge) {
   for (Unit *unit : std::exchange(bridge.directives, {}))
     report_unit(bridge, *unit);
+  for (IdentifierInfo *name : std::exchange(bridge.undefined, {}))
+    bridge.listener.undefined(name->getNameStart(), bridge.listener.data);
+  report_conditionals(bridge);
+}
+
+void tandem::note_macro_test(Bridge &bridge, SourceLocation location, IdentifierInfo *name) {
+  MacroInfo *macro = bridge.preprocessor().getMacroInfo(name);
+  if ((!macro || bridge.unit_of_macro.contains(macro)) && is_user_code(bridge, location))
+    bridge.macro_uses.push_back({bridge.sources().getExpansionLoc(location), name, macro, true});
+}
+
+void tandem::add_macros(Bridge &bridge, Unit &unit) {
+  SourceLocation begin = unit.begin;
+  for (const Segment &segment : unit.segments)
+    begin = std::min(begin, segment.extent.begin);
+  auto is_inside = [&](const tandem::MacroUse &use) {
+    return llvm::any_of(unit.segments, [&](const Segment &segment) {
+      return segment.extent.begin <= use.location && use.location < segment.extent.end;
+    });
+  };
+  for (const tandem::MacroUse &use : llvm::reverse(bridge.macro_uses)) {
+    if (use.location < begin && bridge.sources().isWrittenInSameFile(use.location, begin))
+      break;
+    if (is_inside(use))
+      add_use(bridge, unit, use);
+  }
+}
+
+void tandem::pin_macro(Unit &unit, IdentifierInfo *name) {
+  if (!unit.tested.contains(name))
+    return;
+  unit.macros[name] = unit.tested.lookup(name);
+  unit.tested.erase(name);
+}
+
+void tandem::pin_changed_macros(Bridge &bridge) {
+  for (const auto &unit : llvm::drop_begin(bridge.units, bridge.first_unit))
+    for (auto [name, macro] : MacroMeanings(unit->tested))
+      if (unit->cell == bridge.cell && !macro != !user_macro(bridge, name))
+        pin_macro(*unit, name);
 }
 
 MacroState tandem::macros_for(Bridge &bridge, const Unit &unit) {
   MacroState state;
   for (auto [name, macro] : unit.macros)
     state.emplace_back(name, newest(bridge, macro));
-  // A word of its text that has become a macro since must stay a word.
-  const char *text = unit.text.c_str();
-  Lexer lexer(unit.begin, bridge.ast().getLangOpts(), text, text, text + unit.text.size());
-  Token token;
-  for (lexer.LexFromRawLexer(token); unit.kind != BRIDGE_MACRO && token.isNot(tok::eof);
-       lexer.LexFromRawLexer(token)) {
-    if (token.isNot(tok::raw_identifier))
-      continue;
-    IdentifierInfo *name = bridge.preprocessor().getIdentifierInfo(token.getRawIdentifier());
-    if (!unit.macros.contains(name) &&
-        bridge.unit_of_macro.contains(bridge.preprocessor().getMacroInfo(name)))
-      state.emplace_back(name, nullptr);
-  }
+  for (IdentifierInfo *name : llvm::make_first_range(unit.tested))
+    state.emplace_back(name, user_macro(bridge, name));
+  if (unit.kind != BRIDGE_MACRO && unit.kind != BRIDGE_CONDITIONAL)
+    add_plain_words(bridge, unit, state);
   return state;
 }
 
@@ -121,6 +193,19 @@ MacroState tandem::install_macros(Bridge &bridge, const MacroState &state) {
   return changed;
 }
 
+gboolean bridge_tests_changed(Bridge *bridge, BridgeUnit *unit) {
+  return llvm::any_of(static_cast<Unit *>(unit)->tested, [&](const auto &test) {
+    return !test.second != !user_macro(*bridge, test.first);
+  });
+}
+
+void bridge_remove_macro(Bridge *bridge, BridgeUnit *macro) {
+  auto [name, meaning] = static_cast<Unit *>(macro)->macros.front();
+  bridge->macro_successor[meaning] = nullptr;
+  if (bridge->preprocessor().getMacroInfo(name) == meaning)
+    install_macros(*bridge, {{name, nullptr}});
+}
+
 char *bridge_macro_directives(Bridge *bridge, BridgeUnit *unit, GHashTable *written) {
   MacroState state;
   if (unit) {
@@ -129,8 +214,7 @@ char *bridge_macro_directives(Bridge *bridge, BridgeUnit *unit, GHashTable *writ
     for (const auto &each : bridge->units)
       if (each->kind == BRIDGE_MACRO) {
         IdentifierInfo *name = each->macros.front().first;
-        MacroInfo *macro = bridge->preprocessor().getMacroInfo(name);
-        state.emplace_back(name, bridge->unit_of_macro.contains(macro) ? macro : nullptr);
+        state.emplace_back(name, user_macro(*bridge, name));
       }
   }
   std::string out;

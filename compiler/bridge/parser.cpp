@@ -59,7 +59,7 @@ FileID enter_text(Bridge &bridge, const std::string &text, StringRef directory,
 std::vector<MacroInfo *> macros_in_progress(Preprocessor &preprocessor) {
   std::vector<MacroInfo *> macros;
   auto add = [&](const std::unique_ptr<TokenLexer> &lexer) {
-    if (lexer && lexer->Macro)
+    if (lexer && lexer->Macro && !lexer->Macro->isEnabled())
       macros.push_back(lexer->Macro);
   };
   add(preprocessor.CurTokenLexer);
@@ -100,6 +100,10 @@ void hold_undefined_templates(Bridge &bridge) {
   llvm::erase_if(pending, [&](const Sema::PendingImplicitInstantiation &instantiation) {
     auto *function = dyn_cast<FunctionDecl>(instantiation.first);
     FunctionDecl *pattern = function ? function->getTemplateInstantiationPattern() : nullptr;
+    // The code of a template that this cell has hidden again would be thrown away.
+    if (const Unit *unit = pattern ? unit_holding(bridge, pattern) : nullptr;
+        unit && unit->is_hidden)
+      return true;
     if (!pattern || pattern->isDefined() || !is_user_code(bridge, pattern->getLocation()))
       return false;
     function->addAttr(UsedAttr::CreateImplicit(bridge.ast()));
@@ -108,6 +112,44 @@ void hold_undefined_templates(Bridge &bridge) {
   });
 }
 } // namespace
+
+Insertion::Insertion(Bridge &owner, const MacroState &macros, const std::string &text,
+                     StringRef directory)
+    : bridge(owner), resume(owner.parser->Tok),
+      in_progress(macros_in_progress(owner.preprocessor())), installed(macros) {
+  for (MacroInfo *macro : in_progress)
+    macro->EnableMacro();
+  outer = install_macros(bridge, macros);
+  file = enter_text(bridge, text, directory);
+}
+
+Insertion::~Insertion() {
+  Parser &parser = *bridge.parser;
+  while (parser.Tok.isNot(tok::eof))
+    parser.ConsumeAnyToken();
+  // What a conditional's new branch defines stays defined.
+  llvm::erase_if(outer, [&](const auto &meaning) {
+    return !bridge.replaying &&
+           !llvm::is_contained(
+               installed,
+               std::pair(meaning.first, bridge.preprocessor().getMacroInfo(meaning.first)));
+  });
+  install_macros(bridge, outer);
+  for (MacroInfo *macro : in_progress)
+    macro->DisableMacro();
+  parser.Tok = resume;
+}
+
+std::string tandem::placed_text(Bridge &bridge, const Unit &unit, StringRef text) {
+  PresumedLoc place = bridge.sources().getPresumedLoc(unit.begin);
+  return unit.opening + "\n" + line_directive(place.getLine(), place.getFilename()) +
+         std::string(place.getColumn() - 1, ' ') + text.str() + "\n" + unit.closing + "\n";
+}
+
+Bridge *tandem::bridge_of(Sema &sema) {
+  return sema.TUKind == TU_Incremental ? &static_cast<Deferrer &>(sema.getASTConsumer()).bridge
+                                       : nullptr;
+}
 
 void tandem::begin_cell(Bridge &bridge, const BridgeCell &cell, std::optional<unsigned> cursor) {
   bridge.cell = cell.number;
@@ -118,8 +160,11 @@ void tandem::begin_cell(Bridge &bridge, const BridgeCell &cell, std::optional<un
   bridge.copying_lambdas.clear();
   bridge.syntax = {};
   bridge.macro_uses.clear();
+  bridge.first_unit = bridge.units.size();
   forget_changed_headers(bridge);
+  forget_block_externs(bridge);
   std::string text = line_directive(cell.line, cell.name);
+  bridge.text_offset = text.size();
   if (cursor)
     *cursor += text.size();
   text += cell.text;
@@ -127,6 +172,7 @@ void tandem::begin_cell(Bridge &bridge, const BridgeCell &cell, std::optional<un
   if (cursor)
     text.insert(*cursor, 1, '\0').append("\n").append(llvm::count(text, '('), ')');
   bridge.cell_file = enter_text(bridge, text + "\n", cell.directory, cursor);
+  bridge.position = bridge.parser->Tok.getLocation();
   report_directives(bridge);
 }
 
@@ -145,46 +191,87 @@ gboolean bridge_parse_next(Bridge *bridge) {
   else
     parse_declaration(*bridge);
   flush_diagnostics(bridge->reporter);
-  if (!bridge->replaying)
+  if (!bridge->replaying) {
+    bridge->position = next.getLocation();
     report_directives(*bridge);
+  }
   return !bridge->has_met_cursor;
 }
 
-void bridge_replay(Bridge *bridge, BridgeUnit *replayed) {
+gboolean bridge_is_at_end(Bridge *bridge) { return bridge->parser->Tok.is(tok::eof); }
+
+char *bridge_position(Bridge *bridge) {
+  SourceManager &sources = bridge->sources();
+  if (!is_user_code(*bridge, bridge->position))
+    return g_strdup("");
+  return g_strdup(sources.getExpansionLoc(bridge->position).printToString(sources).c_str());
+}
+
+void bridge_peek_words(Bridge *bridge, gboolean only_head, GHashTable *words) {
+  // Looking ahead in a cell that is being edited would run into the cursor.
+  if (bridge->preprocessor().isCodeCompletionEnabled())
+    return;
+  auto token_at = [&](unsigned index) -> Token { return bridge->parser->GetLookAheadToken(index); };
+  bool opens_block = false;
+  for (int i = 0, depth = 0; token_at(i).isNot(tok::eof); i++) {
+    Token token = token_at(i);
+    if (token.is(tok::identifier))
+      g_hash_table_add(
+          words, const_cast<char *>(g_intern_string(token.getIdentifierInfo()->getNameStart())));
+    if (token.is(tok::l_brace) && std::exchange(opens_block, false))
+      continue;
+    if (depth == 0)
+      opens_block = token.isOneOf(tok::kw_namespace, tok::string_literal) ||
+                    (opens_block && token.isOneOf(tok::identifier, tok::coloncolon));
+    if (only_head && depth == 0 && token.isOneOf(tok::l_brace, tok::equal))
+      return;
+    depth += token.isOneOf(tok::l_paren, tok::l_square, tok::l_brace);
+    depth -= token.isOneOf(tok::r_paren, tok::r_square, tok::r_brace);
+    if (depth > 0 || !token.isOneOf(tok::semi, tok::r_brace))
+      continue;
+    Token next = token_at(i + 1);
+    bool goes_on = token.is(tok::r_brace) && !tok::getKeywordSpelling(next.getKind()) &&
+                   next.isNot(tok::r_brace) &&
+                   (next.isNot(tok::identifier) ||
+                    token_at(i + 2).isOneOf(tok::equal, tok::l_brace, tok::l_paren, tok::l_square,
+                                            tok::comma));
+    if (!goes_on && !next.isOneOf(tok::kw_else, tok::kw_catch, tok::kw_while))
+      return;
+  }
+}
+
+gboolean bridge_replay(Bridge *bridge, BridgeUnit *replayed, const BridgeReplay *how) {
   Unit &unit = *static_cast<Unit *>(replayed);
-  Parser &parser = *bridge->parser;
-  PresumedLoc place = bridge->sources().getPresumedLoc(unit.begin);
-  std::string text = unit.opening + "\n" + line_directive(place.getLine(), place.getFilename()) +
-                     std::string(place.getColumn() - 1, ' ') + unit.text + "\n" + unit.closing +
-                     "\n";
-  Token resume = parser.Tok;
   bridge->replaying = &unit;
+  bridge->only_declares = how->only_declares;
   unit.was_replayed = true;
-  std::vector<MacroInfo *> in_progress = macros_in_progress(bridge->preprocessor());
-  for (MacroInfo *macro : in_progress)
-    macro->EnableMacro();
-  MacroState macros = install_macros(*bridge, macros_for(*bridge, unit));
+  bool has_masked = false;
+  forget_block_externs(*bridge);
   {
     // Its templates are instantiated now, so that their errors count as its own.
     Sema::GlobalEagerInstantiationScope instantiations(bridge->sema(), true, false);
-    enter_text(*bridge, text, ".");
-    while (bridge_parse_next(bridge)) {
+    std::string text = text_of(*bridge, unit, unit.edits, how->only_declares);
+    Insertion insertion(*bridge, macros_for(*bridge, unit), placed_text(*bridge, unit, text), ".");
+    {
+      LookupMask mask;
+      mask_unseen(*bridge, unit, how->unseen, mask);
+      has_masked = !mask.empty();
+      while (bridge_parse_next(bridge)) {
+      }
     }
-    while (parser.Tok.isNot(tok::eof))
-      parser.ConsumeAnyToken();
     hold_undefined_templates(*bridge);
     instantiations.perform();
   }
-  install_macros(*bridge, macros);
-  for (MacroInfo *macro : in_progress)
-    macro->DisableMacro();
+  forget_block_externs(*bridge);
   flush_diagnostics(bridge->reporter);
   bridge->replaying = nullptr;
-  parser.Tok = resume;
+  bridge->only_declares = false;
+  return has_masked;
 }
 
 gboolean bridge_end_cell(Bridge *bridge) {
   Sema &sema = bridge->sema();
+  pin_changed_macros(*bridge);
   if (!sema.getDiagnostics().hasErrorOccurred()) {
     hold_undefined_templates(*bridge);
     sema.ActOnEndOfTranslationUnitFragment(TUFragmentKind::Normal);

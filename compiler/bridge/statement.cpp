@@ -176,6 +176,11 @@ void parse_statement(Bridge &bridge) {
   if (parser.Tok.getLocation() == begin && parser.Tok.isNot(tok::eof))
     parser.ConsumeAnyToken();
 
+  SourceManager &sources = bridge.sources();
+  claim_conditionals(
+      bridge, {sources.getExpansionLoc(begin), sources.getExpansionLoc(parser.PrevTokLocation)});
+  if (bridge.reopened)
+    return;
   record_lambdas(bridge, function);
   bridge.deferrer->HandleTopLevelDecl(DeclGroupRef(function));
   bridge.deferrer->defer([&bridge, function, line = bridge.line] {

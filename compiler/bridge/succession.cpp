@@ -1,4 +1,4 @@
-// Hiding a declaration, and naming the one that takes its place.
+// Names the declaration that takes the place of a hidden one.
 //
 // Clang's code generator keeps definitions by linker name, so a successor needs a name of its own,
 // and gets it from an ABI tag. Most tags are taken off again when the IR leaves, so that the
@@ -7,10 +7,11 @@
 //   __t  on a type. Taken off every function and vtable that mentions the type.
 //   __f  on a function. Taken off the function, but not off its lambdas and static variables.
 //   __v  stays. It marks a type with another layout or a function with another result.
-// A variable gets a whole new name, or with __a that of the storage it adopts.
+// A variable gets a whole new name, or with __a that of the storage it adopts. One that is named
+// like something in a library gets __s.
 #include "compiler/bridge/state.h"
 
-#include <clang/AST/DeclContextInternals.h>
+#include <clang/AST/DeclFriend.h>
 #include <clang/AST/RecordLayout.h>
 
 using namespace tandem;
@@ -36,26 +37,11 @@ std::string without_tags(StringRef symbol, StringRef kind, bool only_first = fal
   return result + symbol.str();
 }
 
-NamedDecl *pattern_of(NamedDecl *entity) {
-  auto *pattern = dyn_cast<TemplateDecl>(entity);
-  return pattern && pattern->getTemplatedDecl() ? pattern->getTemplatedDecl() : entity;
-}
-
-// Says which declarations are of the same thing: the name, and for a function its parameters.
-std::string identity_of(NamedDecl *entity) {
-  std::string identity = name_of(entity);
-  if (isa<TagDecl>(pattern_of(entity)))
-    identity += " type";
-  if (auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(entity))
-    identity += QualType(entity->getASTContext().getCanonicalTagType(instance)).getAsString();
-  if (const FunctionDecl *function = entity->getAsFunction()) {
-    identity += function->isTemplated()          ? " template("
-                : function->getPrimaryTemplate() ? " <>("
-                                                 : "(";
-    for (const ParmVarDecl *parameter : function->parameters())
-      identity += parameter->getType().getCanonicalType().getUnqualifiedType().getAsString() + ",";
-  }
-  return identity;
+std::string printed(ArrayRef<TemplateArgument> arguments, const Decl *owner) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  printTemplateArgumentList(out, arguments, owner->getASTContext().getPrintingPolicy());
+  return text;
 }
 
 std::string shape_of(Bridge &bridge, QualType type) {
@@ -132,12 +118,6 @@ std::string version_tag(Bridge &bridge, StringRef identity, StringRef shape) {
   return shapes.try_emplace(shape, tag).first->second;
 }
 
-std::string target_of(const FunctionDecl *function) {
-  return {function->hasAttr<CUDAGlobalAttr>() ? 'g' : '-',
-          function->hasAttr<CUDADeviceAttr>() ? 'd' : '-',
-          function->hasAttr<CUDAHostAttr>() ? 'h' : '-'};
-}
-
 bool has_defaults(const FunctionDecl *function) {
   return function->getMinRequiredArguments() != function->getNumParams();
 }
@@ -152,11 +132,12 @@ void settle_function(Bridge &bridge, Unit &unit, FunctionDecl *function,
   if (isa<CXXMethodDecl>(function))
     return;
   const FunctionDecl *old = before ? before->getAsFunction() : nullptr;
-  unit.keeps_interface =
-      old && unit.kind == BRIDGE_FUNCTION && unit.predecessor->kind == BRIDGE_FUNCTION &&
-      bridge.ast().hasSameType(old->getType(), function->getType()) &&
-      target_of(old) == target_of(function) && !has_defaults(old) && !has_defaults(function) &&
-      old->isExternC() == function->isExternC() && old->isStatic() == function->isStatic();
+  unit.keeps_interface = old && unit.predecessor && unit.kind == BRIDGE_FUNCTION &&
+                         unit.predecessor->kind == BRIDGE_FUNCTION &&
+                         bridge.ast().hasSameType(old->getType(), function->getType()) &&
+                         target_of(old) == target_of(function) && !has_defaults(old) &&
+                         !has_defaults(function) && old->isExternC() == function->isExternC() &&
+                         old->isStatic() == function->isStatic();
   // Clang has given any lambda in a deduced result its name already.
   if (!function->isTemplated() && !function->getPrimaryTemplate() &&
       !function->getReturnType()->isUndeducedType())
@@ -182,9 +163,20 @@ std::string symbol_of(Bridge &bridge, const VarDecl *variable) {
 
 bool can_adopt(Bridge &bridge, const Unit &unit, const VarDecl *variable, const VarDecl *old) {
   return bridge.replaying && !unit.has_lambda && !variable->getTLSKind() &&
-         !variable->getType()->isReferenceType() && !isa<DecompositionDecl>(variable) &&
+         !variable->getType()->isReferenceType() &&
          !(variable->getType().isConstant(bridge.ast()) && variable->hasConstantInitialization()) &&
          shape_of(bridge, variable->getType()) == shape_of(bridge, old->getType());
+}
+
+void adopt(Bridge &bridge, VarDecl *variable, const VarDecl *old) {
+  set_symbol(variable, symbol_of(bridge, old) + "$" + new_tag(bridge, "__a", name_of(variable)));
+  suppress_initializer(variable);
+}
+
+void set_new_symbol(Bridge &bridge, VarDecl *variable) {
+  std::string name = name_of(variable), symbol = name + "$" + new_tag(bridge, "__v", name);
+  std::replace(symbol.begin(), symbol.end(), ':', '_');
+  set_symbol(variable, symbol);
 }
 
 void succeed_variable(Bridge &bridge, Unit &unit, VarDecl *variable, const VarDecl *old) {
@@ -192,13 +184,10 @@ void succeed_variable(Bridge &bridge, Unit &unit, VarDecl *variable, const VarDe
   bool has_storage = bridge.generated.contains(old_symbol);
   add_tag(variable, new_tag(bridge, "__f", name));
   if (has_storage && can_adopt(bridge, unit, variable, old)) {
-    set_symbol(variable, old_symbol + "$" + new_tag(bridge, "__a", name));
-    suppress_initializer(variable);
+    adopt(bridge, variable, old);
     return;
   }
-  std::string symbol = name + "$" + new_tag(bridge, "__v", name);
-  std::replace(symbol.begin(), symbol.end(), ':', '_');
-  set_symbol(variable, symbol);
+  set_new_symbol(bridge, variable);
   if (!has_storage)
     return;
   bridge.replacements.push_back({variable, old_symbol, bridge.replaying != nullptr});
@@ -214,7 +203,35 @@ void keep_eager(Bridge &bridge, VarDecl *variable) {
     variable->addAttr(UsedAttr::CreateImplicit(bridge.ast()));
 }
 
+// The variable behind structured bindings has no name, so its predecessor is found through theirs.
+const DecompositionDecl *predecessor_of(Bridge &bridge, const Unit &unit,
+                                        DecompositionDecl *variable) {
+  for (NamedDecl *entity : bridge.replaying ? bridge.replaying->entities : unit.entities) {
+    auto *binding = dyn_cast_or_null<BindingDecl>(bridge.hidden.lookup(identity_of(entity)));
+    const Unit *holder = binding ? bridge.unit_of.lookup(binding->getDecomposedDecl()) : nullptr;
+    if (holder && holder->is_hidden && binding->getDecomposedDecl() != variable)
+      return cast<DecompositionDecl>(binding->getDecomposedDecl());
+  }
+  return nullptr;
+}
+
+// Each binding to a tuple is a reference variable of its own.
+void settle_bindings(Bridge &bridge, Unit &unit, DecompositionDecl *variable) {
+  const DecompositionDecl *old = predecessor_of(bridge, unit, variable);
+  succeed_variable(bridge, unit, variable, old);
+  for (auto [index, binding] : llvm::enumerate(variable->bindings()))
+    if (VarDecl *reference = binding->getHoldingVar()) {
+      keep_eager(bridge, reference);
+      if (old && variable->hasAttr<LoaderUninitializedAttr>())
+        adopt(bridge, reference, old->bindings()[index]->getHoldingVar());
+      else
+        set_new_symbol(bridge, reference);
+    }
+}
+
 void settle_variable(Bridge &bridge, Unit &unit, VarDecl *variable, NamedDecl *before) {
+  if (takes_library_symbol(bridge, variable))
+    set_symbol(variable, name_of(variable) + "$__s");
   if (!variable->isThisDeclarationADefinition())
     return;
   if (variable->isTemplated() || isa<VarTemplateSpecializationDecl>(variable)) {
@@ -223,20 +240,10 @@ void settle_variable(Bridge &bridge, Unit &unit, VarDecl *variable, NamedDecl *b
     return;
   }
   keep_eager(bridge, variable);
-  if (bridge.hidden_names.contains(name_of(variable)))
+  if (auto *decomposition = dyn_cast<DecompositionDecl>(variable))
+    settle_bindings(bridge, unit, decomposition);
+  else if (bridge.hidden_names.contains(name_of(variable)))
     succeed_variable(bridge, unit, variable, dyn_cast_or_null<VarDecl>(before));
-}
-
-void each_member(Decl *declaration, const std::function<void(NamedDecl *)> &visit) {
-  auto *named = dyn_cast<NamedDecl>(declaration);
-  auto *record = named ? dyn_cast<CXXRecordDecl>(pattern_of(named)) : nullptr;
-  if (!record || record->isInjectedClassName())
-    return;
-  for (Decl *member : record->decls()) {
-    if (auto *inner = dyn_cast<NamedDecl>(member); inner && !inner->isImplicit())
-      visit(pattern_of(inner));
-    each_member(member, visit);
-  }
 }
 
 void settle_type(Bridge &bridge, Unit &unit, TagDecl *tag, const std::string &identity) {
@@ -253,61 +260,60 @@ void settle_type(Bridge &bridge, Unit &unit, TagDecl *tag, const std::string &id
       settle_variable(bridge, unit, variable, bridge.hidden.lookup(identity_of(variable)));
   });
 }
-
-void remove_from_lookup(Bridge &bridge, NamedDecl *declaration) {
-  DeclarationName name = declaration->getDeclName();
-  if (!name)
-    return;
-  SmallVector<DeclContext *> scopes = {bridge.ast().getExternCContextDecl()};
-  for (DeclContext *scope = declaration->getDeclContext(); scope; scope = scope->getParent())
-    scopes.push_back(scope->getPrimaryContext());
-  for (DeclContext *scope : scopes)
-    if (StoredDeclsMap *table = scope->getLookupPtr())
-      if (auto entry = table->find(name); entry != table->end() && !entry->second.isNull())
-        entry->second.remove(declaration);
-  Sema &sema = bridge.sema();
-  if (llvm::is_contained(sema.IdResolver.decls(name), declaration))
-    sema.IdResolver.RemoveDecl(declaration);
-  sema.TUScope->RemoveDecl(declaration);
-  // For the tables that Clang has yet to build.
-  declaration->clearIdentifierNamespace();
-}
-
-void remember_hidden(Bridge &bridge, NamedDecl *entity) {
-  bridge.hidden_names.insert(name_of(entity));
-  NamedDecl *&newest = bridge.hidden[identity_of(entity)];
-  const auto *variable = dyn_cast<VarDecl>(entity);
-  if (!newest || !variable || variable->isThisDeclarationADefinition())
-    newest = entity;
-}
-
-void hide_entity(Bridge &bridge, NamedDecl *entity, GPtrArray *also) {
-  remember_hidden(bridge, entity);
-  each_member(entity, [&](NamedDecl *member) {
-    if (isa<VarDecl>(member))
-      remember_hidden(bridge, member);
-  });
-  // These go when their owner does.
-  FunctionDecl *function = dyn_cast<FunctionDecl>(entity);
-  if (outermost(entity) != entity || (function && function->getPrimaryTemplate()) ||
-      isa<ClassTemplateSpecializationDecl, VarTemplateSpecializationDecl>(entity))
-    return;
-  if (function && !is_user_code(bridge, function->getFirstDecl()->getLocation())) {
-    // A library's function stays declared, and only loses the body that the user gave it.
-    function->setBody(nullptr);
-    return;
-  }
-  for (Decl *each : entity->redecls()) {
-    if (!is_user_code(bridge, each->getLocation()))
-      continue;
-    remove_from_lookup(bridge, cast<NamedDecl>(each));
-    if (Unit *other = bridge.unit_of.lookup(each); other && !other->is_hidden) {
-      g_ptr_array_add(also, static_cast<BridgeUnit *>(other));
-      bridge_hide(&bridge, other, also);
-    }
-  }
-}
 } // namespace
+
+NamedDecl *tandem::pattern_of(NamedDecl *entity) {
+  auto *pattern = dyn_cast<TemplateDecl>(entity);
+  return pattern && pattern->getTemplatedDecl() ? pattern->getTemplatedDecl() : entity;
+}
+
+std::string tandem::identity_of(NamedDecl *entity) {
+  std::string identity = name_of(entity);
+  if (isa<TagDecl>(pattern_of(entity)))
+    identity += " type";
+  if (auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(entity))
+    identity += QualType(entity->getASTContext().getCanonicalTagType(instance)).getAsString();
+  if (auto *instance = dyn_cast<VarTemplateSpecializationDecl>(entity))
+    identity += printed(instance->getTemplateArgs().asArray(), entity);
+  if (const FunctionDecl *function = entity->getAsFunction()) {
+    if (const TemplateArgumentList *arguments = function->getTemplateSpecializationArgs())
+      identity += printed(arguments->asArray(), entity);
+    if (const auto *pattern = dyn_cast<FunctionTemplateDecl>(entity))
+      for (const NamedDecl *parameter : *pattern->getTemplateParameters())
+        identity += std::string(" ") + parameter->getDeclKindName();
+    identity += function->isTemplated()          ? " template("
+                : function->getPrimaryTemplate() ? " <>("
+                                                 : "(";
+    for (const ParmVarDecl *parameter : function->parameters())
+      identity += parameter->getType().getCanonicalType().getUnqualifiedType().getAsString() + ",";
+    if (const auto *method = dyn_cast<CXXMethodDecl>(function))
+      identity +=
+          method->getMethodQualifiers().getAsString() + std::to_string(method->getRefQualifier());
+  }
+  return identity;
+}
+
+std::string tandem::target_of(const FunctionDecl *function) {
+  return {function->hasAttr<CUDAGlobalAttr>() ? 'g' : '-',
+          function->hasAttr<CUDADeviceAttr>() ? 'd' : '-',
+          function->hasAttr<CUDAHostAttr>() ? 'h' : '-'};
+}
+
+void tandem::each_member(Decl *declaration, const std::function<void(NamedDecl *)> &visit) {
+  auto *named = dyn_cast<NamedDecl>(declaration);
+  auto *record = named ? dyn_cast<CXXRecordDecl>(pattern_of(named)) : nullptr;
+  if (!record || record->isInjectedClassName())
+    return;
+  for (Decl *member : record->decls()) {
+    if (auto *inner = dyn_cast<NamedDecl>(member); inner && !inner->isImplicit())
+      visit(pattern_of(inner));
+    auto *befriending = dyn_cast<FriendDecl>(member);
+    if (NamedDecl *other = befriending ? befriending->getFriendDecl() : nullptr;
+        other && other->getAsFunction() && other->getAsFunction()->doesThisDeclarationHaveABody())
+      visit(pattern_of(other));
+    each_member(member, visit);
+  }
+}
 
 void tandem::settle_identity(Bridge &bridge, Unit &unit, NamedDecl *entity) {
   std::string identity = identity_of(entity);
@@ -315,6 +321,8 @@ void tandem::settle_identity(Bridge &bridge, Unit &unit, NamedDecl *entity) {
   if (before && !unit.predecessor)
     unit.predecessor = bridge.unit_of.lookup(before);
   if (inner->isInvalidDecl() || bridge.instance->getDiagnostics().hasErrorOccurred())
+    return;
+  if (isa<CXXDeductionGuideDecl>(inner))
     return;
   if (auto *function = dyn_cast<FunctionDecl>(inner))
     settle_function(bridge, unit, function, identity, before);
@@ -348,18 +356,4 @@ bool tandem::is_on_device(const VarDecl *variable) {
 void tandem::suppress_initializer(VarDecl *variable) {
   variable->addAttr(LoaderUninitializedAttr::CreateImplicit(variable->getASTContext()));
   variable->addAttr(NoDestroyAttr::CreateImplicit(variable->getASTContext()));
-}
-
-void bridge_hide(Bridge *bridge, BridgeUnit *hidden, GPtrArray *also) {
-  Unit &unit = *static_cast<Unit *>(hidden);
-  if (std::exchange(unit.is_hidden, true))
-    return;
-  for (NamedDecl *entity : unit.entities)
-    hide_entity(*bridge, entity, also);
-}
-
-void bridge_retire(Bridge *bridge, BridgeUnit *retired, gboolean is_broken) {
-  Unit *unit = static_cast<Unit *>(retired);
-  unit->is_broken = is_broken;
-  bridge->retired.push_back(unit);
 }

@@ -32,45 +32,35 @@ Unit &new_unit(Bridge &bridge, BridgeKind kind, SourceLocation begin, SourceLoca
   unit.kind = kind;
   unit.begin = begin;
   unit.end = end;
-  unit.text = text_between(bridge, begin, end).str();
+  unit.origin = begin;
+  unit.segments = {{{begin, end}, ""}};
+  update_text(bridge, unit);
   unit.place_text = std::string(place.getFilename()) + ":" + std::to_string(place.getLine());
   if (const Unit *original = bridge.replaying) {
-    unit.id_text = original->id_text;
+    unit.id_text = original->id_text + (bridge.only_declares ? ":declaration" : "");
+    unit.origin = original->origin;
     unit.cell = original->cell;
     unit.from_header = original->from_header;
   } else {
     unit.id_text = std::to_string(bridge.cell) + ":" + unit.place_text + ":";
     unit.id_text += std::to_string(bridge.counts[unit.id_text]++);
     unit.cell = bridge.cell;
-    unit.from_header = bridge.sources().getFileID(begin) != bridge.cell_file;
+    FileID file = bridge.sources().getFileID(begin);
+    unit.from_header = bridge.reopened_at.contains(file) && bridge.reopened
+                           ? bridge.reopened->from_header
+                           : file != bridge.cell_file;
   }
-  bridge.unit_at.emplace(end, &unit);
+  if (kind != BRIDGE_CONDITIONAL)
+    bridge.unit_at.emplace(end, &unit);
   return unit;
 }
 
-// The unit's text as any compiler takes it.
-static std::string portable_text(Bridge &bridge, const Unit &unit) {
-  std::string text = unit.text;
-  SourceLocation limit = unit.end;
-  for (const auto &[list, spelling] : llvm::reverse(bridge.captures)) {
-    if (list.getBegin() < unit.begin)
-      break;
-    if (list.getEnd() < limit) {
-      limit = list.getBegin();
-      size_t start = unit.text.rfind(text_between(bridge, list.getBegin(), unit.end));
-      size_t size = text_between(bridge, list.getBegin(), list.getEnd()).size() + 1;
-      text.replace(start, size, spelling);
-    }
-  }
-  return text;
-}
-
 void report_unit(Bridge &bridge, Unit &unit) {
-  unit.source_text = unit.opening + portable_text(bridge, unit) + unit.closing;
+  note_captures(bridge, unit);
+  update_text(bridge, unit);
   unit.id = unit.id_text.c_str();
   unit.place = unit.place_text.c_str();
   unit.summary = unit.summary_text.c_str();
-  unit.source = unit.source_text.c_str();
   bridge.listener.declared(&unit, bridge.listener.data);
 }
 
@@ -117,7 +107,7 @@ bool is_written(Bridge &bridge, const Decl *declaration) {
 
 void add_entities(Unit &unit, Decl *declaration) {
   auto *named = dyn_cast<NamedDecl>(declaration);
-  if (!named || isa<UsingDirectiveDecl>(named))
+  if (!named)
     return;
   unit.entities.push_back(named);
   if (auto *enumeration = dyn_cast<EnumDecl>(named); enumeration && !enumeration->isScoped())
@@ -126,20 +116,6 @@ void add_entities(Unit &unit, Decl *declaration) {
     llvm::append_range(unit.entities, decomposition->bindings());
   if (auto *import = dyn_cast<BaseUsingDecl>(named))
     llvm::append_range(unit.entities, import->shadows());
-}
-
-void add_macros(Bridge &bridge, Unit &unit) {
-  for (auto use = bridge.macro_uses.rbegin(); use != bridge.macro_uses.rend(); ++use) {
-    auto [location, name, macro] = *use;
-    if (location < unit.begin && bridge.sources().isWrittenInSameFile(location, unit.begin))
-      break;
-    if (location < unit.begin || location >= unit.end)
-      continue;
-    unit.macros.insert({name, macro});
-    // Where in a function it was used is not known, but a changed signature shows by itself.
-    add_name(unit.kind == BRIDGE_FUNCTION ? unit.body_uses : unit.interface_uses,
-             "#" + name->getName().str());
-  }
 }
 
 // A struct keeps its packing when it is parsed away from the #pragma that set it.
@@ -155,23 +131,25 @@ void keep_packing(Unit &unit, Decl *declaration) {
 struct Piece {
   std::vector<Decl *> declarations;
   Extent extent;
-  std::string specifiers; // For the `b` of `int a, b`: the `int`.
+  std::vector<Segment> specifiers; // For the `b` of `int a, b`: the `int`.
 };
 
 void record_piece(Bridge &bridge, const Piece &piece, const std::string &opening,
                   const std::string &closing) {
-  Unit &unit = new_unit(bridge, BRIDGE_CONSTANT, piece.extent.begin, piece.extent.end);
+  Extent extent = claim_conditionals(bridge, piece.extent);
+  Unit &unit = new_unit(bridge, BRIDGE_CONSTANT, extent.begin, extent.end);
   unit.opening = opening;
   unit.closing = closing;
-  unit.text = piece.specifiers + unit.text;
+  unit.segments.insert(unit.segments.begin(), piece.specifiers.begin(), piece.specifiers.end());
   const FunctionDecl *last = piece.declarations.back()->getAsFunction();
   if (!last || !last->doesThisDeclarationHaveABody() || last->isDefaulted())
-    unit.text += ";";
+    unit.segments.back().suffix = ";";
   for (Decl *declaration : piece.declarations) {
     BridgeKind before = unit.kind;
     add_entities(unit, declaration);
     describe(bridge, unit, declaration);
     keep_packing(unit, declaration);
+    unit.follows_instance |= follows_instance(bridge, declaration);
     if (declaration != piece.declarations.front() && unit.kind != before)
       unit.kind = BRIDGE_TEMPLATE; // The kind that takes nothing for granted.
   }
@@ -182,31 +160,46 @@ void record_piece(Bridge &bridge, const Piece &piece, const std::string &opening
       bridge.unit_of[pattern->getTemplatedDecl()] = &unit;
     if (std::string name = name_of(entity); !name.empty())
       add_name(unit.names, name);
+    report_rival(bridge, entity);
     settle_identity(bridge, unit, entity);
   }
   report_unit(bridge, unit);
 }
 
-// Declarations that share text are one piece, except the variables of one list, which are split so
-// that each can be defined again without the others.
+// What declares a variable's type, if the variable can have a piece of its own after this one.
+std::vector<Segment> specifiers_after(Bridge &bridge, const Piece &last, VarDecl *variable) {
+  if (declarator_begin(bridge, variable) < last.extent.end)
+    return {};
+  if (!last.specifiers.empty())
+    return last.specifiers;
+  Decl *first = last.declarations.front();
+  if (auto *before = dyn_cast<VarDecl>(first))
+    return {{{last.extent.begin, declarator_begin(bridge, before)}, " "}};
+  auto *tag = dyn_cast<TagDecl>(first);
+  if (!tag || !tag->getIdentifier() || !tag->isThisDeclarationADefinition() ||
+      tag->getQualifier() || last.declarations.size() > 1 || !tag->getBeginLoc().isFileID())
+    return {};
+  return {{{extent_of(bridge, variable).begin, last.extent.begin},
+           (tag->getKindName() + " " + tag->getName()).str()},
+          {{last.extent.end, declarator_begin(bridge, variable)}, " "}};
+}
+
+// Declarations that share text are one piece, except the variables of one list and the named type
+// that it defines, which are split so that each can be defined again without the others.
 void add_to_pieces(Bridge &bridge, std::vector<Piece> &pieces, Decl *declaration) {
   Extent extent = extent_of(bridge, declaration);
   Piece *last = pieces.empty() ? nullptr : &pieces.back();
   if (!last || extent.begin >= last->extent.end ||
       !bridge.sources().isWrittenInSameFile(extent.begin, last->extent.begin)) {
-    pieces.push_back({{declaration}, extent, ""});
+    pieces.push_back({{declaration}, extent, {}});
     return;
   }
-  auto *variable = dyn_cast<VarDecl>(declaration);
-  auto *before = dyn_cast<VarDecl>(last->declarations.front());
-  if (variable && before && declarator_begin(bridge, variable) >= last->extent.end) {
-    std::string specifiers =
-        last->specifiers.empty()
-            ? text_between(bridge, last->extent.begin, declarator_begin(bridge, before)).str() + " "
-            : last->specifiers;
-    pieces.push_back({{declaration}, {declarator_begin(bridge, variable), extent.end}, specifiers});
-    return;
-  }
+  if (auto *variable = dyn_cast<VarDecl>(declaration))
+    if (auto specifiers = specifiers_after(bridge, *last, variable); !specifiers.empty()) {
+      pieces.push_back(
+          {{declaration}, {declarator_begin(bridge, variable), extent.end}, specifiers});
+      return;
+    }
   last->declarations.push_back(declaration);
   last->extent = {std::min(last->extent.begin, extent.begin),
                   std::max(last->extent.end, extent.end)};
@@ -214,17 +207,9 @@ void add_to_pieces(Bridge &bridge, std::vector<Piece> &pieces, Decl *declaration
 
 void record_block(Bridge &bridge, Decl *block, const std::string &opening,
                   const std::string &closing) {
-  std::string open, close = " }";
-  if (auto *space = dyn_cast<NamespaceDecl>(block)) {
-    open =
-        (space->isInline() ? "inline namespace " : "namespace ") + space->getNameAsString() + " { ";
-  } else {
-    auto *linkage = cast<LinkageSpecDecl>(block);
-    open =
-        linkage->getLanguage() == LinkageSpecLanguageIDs::C ? "extern \"C\" " : "extern \"C++\" ";
-    open += linkage->hasBraces() ? "{ " : "";
-    close = linkage->hasBraces() ? close : "";
-  }
+  auto [open, close] = block_text(block);
+  SourceRange range = bridge.sources().getExpansionRange(block->getSourceRange()).getAsRange();
+  bridge.blocks.emplace_back(range, opening + open, close + closing);
   record_declarations(bridge, cast<DeclContext>(block)->FirstDecl, opening + open, close + closing);
 }
 } // namespace

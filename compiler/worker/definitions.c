@@ -1,23 +1,5 @@
 #include "compiler/worker/definitions.h"
 
-#include "compiler/message.h"
-
-struct Definitions {
-  Bridge *bridge;
-  GHashTable *by_id;    // Owns them.
-  GHashTable *definers; // Name → array of Definition.
-  GHashTable *users;    // Name → set of Definition.
-  guint64 clock;
-
-  // The cell in progress.
-  guint64 cell_start;
-  GHashTable *broken, *failures; // Id → reason: from the plan, and found now.
-  GPtrArray *hidden;             // BridgeUnits.
-  GPtrArray *touched;            // Definitions that left the live state, or were revived.
-  GQueue waiting;                // In order.
-  Definition *replaying;
-};
-
 static void definition_free(Definition *definition) {
   g_free(definition->reason);
   g_free(definition);
@@ -29,37 +11,44 @@ Definitions *definitions_new(Bridge *bridge) {
   all->by_id =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)definition_free);
   all->definers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+  all->companions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
   all->users = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
-  all->broken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-  all->failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  all->directives = g_hash_table_new(NULL, NULL);
   all->hidden = g_ptr_array_new();
   all->touched = g_ptr_array_new();
   return all;
 }
 
 void definitions_free(Definitions *all) {
-  GHashTable *tables[] = {all->by_id, all->definers, all->users, all->broken, all->failures};
+  GHashTable *tables[] = {all->by_id, all->definers, all->companions, all->users, all->directives};
   for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
     g_hash_table_unref(tables[i]);
   g_ptr_array_unref(all->hidden);
   g_ptr_array_unref(all->touched);
   g_queue_clear(&all->waiting);
+  g_queue_clear(&all->conditionals);
   g_free(all);
 }
 
-int definitions_compare(const void *left, const void *right) {
-  guint64 first = ((const Definition *)left)->order, second = ((const Definition *)right)->order;
-  return (first > second) - (first < second);
+static int compare(const void *left, const void *right, G_GNUC_UNUSED void *data) {
+  const Definition *first = left, *second = right;
+  if (first->order != second->order)
+    return first->order < second->order ? -1 : 1;
+  return (first->written > second->written) - (first->written < second->written);
 }
 
-static int compare_with_data(const void *left, const void *right, G_GNUC_UNUSED void *data) {
-  return definitions_compare(left, right);
+static GPtrArray *array_at(GHashTable *index, const char *name) {
+  if (!g_hash_table_contains(index, name))
+    g_hash_table_insert(index, (char *)name, g_ptr_array_new());
+  return g_hash_table_lookup(index, name);
 }
 
 GPtrArray *definitions_named(Definitions *all, const char *name) {
-  if (!g_hash_table_contains(all->definers, name))
-    g_hash_table_insert(all->definers, (char *)name, g_ptr_array_new());
-  return g_hash_table_lookup(all->definers, name);
+  return array_at(all->definers, name);
+}
+
+GPtrArray *definitions_companions(Definitions *all, const char *name) {
+  return array_at(all->companions, name);
 }
 
 static GHashTable *users_of(Definitions *all, const char *name) {
@@ -68,339 +57,8 @@ static GHashTable *users_of(Definitions *all, const char *name) {
   return g_hash_table_lookup(all->users, name);
 }
 
-static void set_indexed(Definitions *all, Definition *definition, gboolean is_indexed) {
-  BridgeUnit *unit = definition->unit;
-  EACH_NAME (name, unit->names)
-    if (is_indexed)
-      g_ptr_array_add(definitions_named(all, name), definition);
-    else
-      g_ptr_array_remove(definitions_named(all, name), definition);
-  // A variable keeps the value that it was given, whatever becomes of what gave it.
-  GPtrArray *lists[] = {unit->interface_uses, unit->body_uses};
-  for (gsize i = 0; i < (unit->kind == BRIDGE_VARIABLE ? 1 : 2); i++)
-    EACH_NAME (name, lists[i])
-      if (is_indexed)
-        g_hash_table_add(users_of(all, name), definition);
-      else
-        g_hash_table_remove(users_of(all, name), definition);
-}
-
-static void set_state(Definitions *all, Definition *definition, DefinitionState state) {
-  if (definition->state == DEFINITION_WAITING)
-    g_queue_remove(&all->waiting, definition);
-  else if (definition->state != DEFINITION_REPLACING)
-    g_ptr_array_add(all->touched, definition);
-  if (state == DEFINITION_WAITING)
-    g_queue_insert_sorted(&all->waiting, definition, compare_with_data, NULL);
-  if (state == DEFINITION_GONE && definition->state != DEFINITION_GONE)
-    set_indexed(all, definition, FALSE);
-  definition->state = state;
-}
-
-// Hides a definition, and queues the other declarations of the same thing, which go with it.
-static void withdraw(Definitions *all, Definition *definition, DefinitionState state) {
-  g_autoptr(GPtrArray) also = g_ptr_array_new();
-  if (definition->state == DEFINITION_LIVE) {
-    bridge_hide(all->bridge, definition->unit, also);
-    g_ptr_array_add(all->hidden, definition->unit);
-    definition->has_cascaded = definition->is_declared = definition->is_forward = FALSE;
-  }
-  definition->serial = ++all->clock;
-  set_state(all, definition, state);
-  for (guint i = 0; i < also->len; i++) {
-    Definition *other = ((BridgeUnit *)also->pdata[i])->data;
-    if (other && other->state == DEFINITION_LIVE)
-      withdraw(all, other, DEFINITION_WAITING);
-  }
-}
-
-static void invalidate_users(Definitions *all, Definition *changed, gboolean only_templates);
-
-static void invalidate(Definitions *all, Definition *user, gboolean in_interface) {
-  gboolean was_live = user->state == DEFINITION_LIVE;
-  if (was_live)
-    withdraw(all, user,
-             user->unit->kind == BRIDGE_STATEMENT ? DEFINITION_GONE : DEFINITION_WAITING);
-  if (user->state != DEFINITION_WAITING || user->has_cascaded || !(was_live || in_interface))
-    return;
-  user->has_cascaded = in_interface;
-  invalidate_users(all, user, !in_interface);
-}
-
-// Callers of a function are linked to its successor, but a template would find both.
-static void invalidate_users(Definitions *all, Definition *changed, gboolean only_templates) {
-  guint64 hidden_at = changed->serial;
-  EACH_NAME (name, changed->unit->names) {
-    g_autoptr(GList) users = g_hash_table_get_keys(users_of(all, name));
-    for (GList *link = users; link; link = link->next) {
-      Definition *user = link->data;
-      BridgeUnit *unit = user->unit;
-      gboolean saw_only_successor = user->state == DEFINITION_LIVE && user->serial > hidden_at;
-      if (user != changed && !saw_only_successor &&
-          (!only_templates || unit->kind == BRIDGE_TEMPLATE))
-        invalidate(all, user, g_ptr_array_find(unit->interface_uses, name, NULL));
-    }
-  }
-}
-
-void definitions_begin_cell(Definitions *all, GVariant *plan) {
-  all->cell_start = ++all->clock;
-  g_hash_table_remove_all(all->broken);
-  g_autofree const char **replaced = NULL;
-  g_autoptr(GVariantIter) broken = NULL;
-  g_variant_get(plan, "(^a&aya(ayay))", &replaced, &broken);
-  for (char *id = NULL, *reason = NULL; g_variant_iter_next(broken, "(^ay^ay)", &id, &reason);)
-    g_hash_table_insert(all->broken, id, reason);
-
-  for (const char **id = replaced; *id; id++) {
-    Definition *definition = g_hash_table_lookup(all->by_id, *id);
-    if (definition && definition->state != DEFINITION_GONE)
-      withdraw(all, definition, DEFINITION_REPLACING);
-  }
-  for (const char **id = replaced; *id; id++) {
-    Definition *definition = g_hash_table_lookup(all->by_id, *id);
-    if (!definition)
-      continue;
-    EACH_NAME (name, definition->unit->owners) {
-      g_autoptr(GPtrArray) owners = g_ptr_array_copy(definitions_named(all, name), NULL, NULL);
-
-      for (guint i = 0; i < owners->len; i++)
-        invalidate(all, owners->pdata[i], TRUE);
-    }
-  }
-}
-
-// The hidden definition whose place a unit of the cell takes: the same thing, or failing that, one
-// of the same name that the cell was found to collide with.
-static Definition *find_predecessor(Definitions *all, BridgeUnit *unit, const char *name) {
-  Definition *exact = unit->predecessor ? unit->predecessor->data : NULL, *found = NULL;
-  GPtrArray *definers = definitions_named(all, name);
-  for (guint i = 0; i < definers->len; i++) {
-    Definition *other = definers->pdata[i];
-    if (exact && other == exact && (other->state != DEFINITION_LIVE || unit->kind == BRIDGE_MACRO))
-      return other;
-    gboolean is_overload = unit->kind == BRIDGE_FUNCTION && other->unit->kind == BRIDGE_FUNCTION;
-    if ((other->state == DEFINITION_REPLACING && !is_overload) || other->state == DEFINITION_BROKEN)
-      found = found ? found : other;
-  }
-  return found;
-}
-
-static void succeed(Definitions *all, Definition *definition, Definition *old) {
-  BridgeUnit *unit = definition->unit;
-  gboolean completes = unit->is_definition || !old->unit->is_definition;
-  if (unit->kind == BRIDGE_MACRO)
-    old->serial = ++all->clock;
-  if (!completes && (unit->kind != BRIDGE_FUNCTION || old->state != DEFINITION_REPLACING))
-    return;
-  if (!old->is_declared && !(unit->kind == BRIDGE_MACRO && unit->keeps_interface))
-    invalidate_users(all, old, unit->keeps_interface);
-  old->is_declared = TRUE;
-  if (completes) {
-    definition->order = MIN(definition->order, old->order);
-    set_state(all, old, DEFINITION_GONE);
-  }
-}
-
-// Running a cell again must not pile up its prototypes and includes.
-static void drop_repeats(Definitions *all, Definition *definition, const char *name) {
-  BridgeUnit *unit = definition->unit;
-  GPtrArray *definers = definitions_named(all, name);
-  for (guint i = definers->len; i-- > 0;) {
-    Definition *other = definers->pdata[i];
-    if (other->state != DEFINITION_REPLACING && other->unit->kind == unit->kind &&
-        other->unit->is_definition == unit->is_definition && unit->kind != BRIDGE_MACRO &&
-        g_str_equal(other->unit->source, unit->source)) {
-      definition->order = MIN(definition->order, other->order);
-      set_state(all, other, DEFINITION_GONE);
-    }
-  }
-}
-
-static void revive_users(Definitions *all, const char *name) {
-  g_autoptr(GList) users = g_hash_table_get_keys(users_of(all, name));
-  for (GList *link = users; link; link = link->next) {
-    Definition *user = link->data;
-    if (user->state == DEFINITION_BROKEN && user->serial < all->cell_start)
-      withdraw(all, user, DEFINITION_WAITING);
-  }
-}
-
-// The new type's own members may need prototypes that mention it, so those come back now.
-static void note_forward(Definitions *all, const char *name) {
-  g_autoptr(GPtrArray) definers = g_ptr_array_copy(definitions_named(all, name), NULL, NULL);
-  for (guint i = 0; i < definers->len; i++) {
-    Definition *old = definers->pdata[i];
-    if (old->state == DEFINITION_REPLACING && !old->is_forward) {
-      old->is_forward = TRUE;
-      invalidate_users(all, old, FALSE);
-    }
-  }
-}
-
-static void add_definition(Definitions *all, BridgeUnit *unit) {
-  Definition *definition = g_new0(Definition, 1);
-  definition->unit = unit;
-  definition->order = definition->written = ++all->clock;
-  unit->data = definition;
-  EACH_NAME (name, unit->names) {
-    Definition *old = find_predecessor(all, unit, name);
-    if (old)
-      succeed(all, definition, old);
-    drop_repeats(all, definition, name);
-  }
-  definition->serial = ++all->clock;
-  g_hash_table_insert(all->by_id, g_strdup(unit->id), definition);
-  set_indexed(all, definition, TRUE);
-}
-
-void definitions_declared(Definitions *all, BridgeUnit *unit) {
-  Definition *replayed = all->replaying;
-  if (!replayed) {
-    add_definition(all, unit);
-  } else if (replayed->state == DEFINITION_WAITING) {
-    if (unit->kind == BRIDGE_FUNCTION && !unit->keeps_interface && !replayed->has_cascaded)
-      invalidate_users(all, replayed, FALSE);
-    set_indexed(all, replayed, FALSE);
-    replayed->unit = unit;
-    unit->data = replayed;
-    set_indexed(all, replayed, TRUE);
-    set_state(all, replayed, DEFINITION_LIVE);
-    replayed->serial = ++all->clock;
-  }
-  EACH_NAME (name, unit->names) {
-    if (unit->kind == BRIDGE_CONSTANT && !unit->is_definition)
-      note_forward(all, name);
-    revive_users(all, name);
-  }
-}
-
-const char *definitions_replaceable(Definitions *all, BridgeUnit *unit) {
-  Definition *definition = unit->data;
-  return definition && definition->written < all->cell_start ? unit->id : NULL;
-}
-
-gboolean definitions_is_replaying(Definitions *all) { return all->replaying != NULL; }
-
-void definitions_fail_replay(Definitions *all, const char *message) {
-  const char *id = all->replaying->unit->id;
-  if (!g_hash_table_contains(all->failures, id))
-    g_hash_table_insert(all->failures, g_strdup(id), g_strdup(message));
-}
-
-GHashTable *definitions_failures(Definitions *all) { return all->failures; }
-
-static gboolean is_available(Definitions *all, Definition *user, const char *name) {
-  GPtrArray *definers = definitions_named(all, name);
-  gboolean is_live = FALSE, is_coming = FALSE;
-  for (guint i = 0; i < definers->len; i++) {
-    Definition *other = definers->pdata[i];
-    gboolean is_waiting = other != user && other->state == DEFINITION_WAITING;
-    gboolean is_enough = other->is_declared || (other->is_forward && !user->unit->is_definition);
-    if ((other->state == DEFINITION_REPLACING && !is_enough) ||
-        (is_waiting && other->order < user->order))
-      return FALSE;
-    is_live |= other->state == DEFINITION_LIVE;
-    is_coming |= is_waiting;
-  }
-  return is_live || !is_coming;
-}
-
-static gboolean is_ready(Definitions *all, Definition *definition) {
-  GPtrArray *lists[] = {definition->unit->interface_uses, definition->unit->body_uses};
-  for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
-    EACH_NAME (name, lists[i])
-      if (!g_ptr_array_find(definition->unit->names, name, NULL) &&
-          !is_available(all, definition, name))
-        return FALSE;
-  return TRUE;
-}
-
-static void replay(Definitions *all, Definition *definition) {
-  const char *reason = g_hash_table_lookup(all->broken, definition->unit->id);
-  if (!reason) {
-    all->replaying = definition;
-    bridge_replay(all->bridge, definition->unit);
-    all->replaying = NULL;
-    reason = g_hash_table_lookup(all->failures, definition->unit->id);
-  }
-  if (reason) {
-    withdraw(all, definition, DEFINITION_BROKEN);
-    invalidate_users(all, definition, FALSE);
-  } else if (definition->state == DEFINITION_WAITING) {
-    set_state(all, definition, DEFINITION_GONE); // Its text declares nothing any more.
-  }
-}
-
-void definitions_settle(Definitions *all) {
-  for (GList *link = all->waiting.head; link;) {
-    if (is_ready(all, link->data)) {
-      replay(all, link->data);
-      link = all->waiting.head;
-    } else {
-      link = link->next;
-    }
-  }
-}
-
-static gboolean was_redefined(Definitions *all, Definition *definition) {
-  EACH_NAME (name, definition->unit->names) {
-    GPtrArray *definers = definitions_named(all, name);
-    for (guint i = 0; i < definers->len; i++) {
-      Definition *other = definers->pdata[i];
-      if (other->state == DEFINITION_LIVE && other->written > all->cell_start &&
-          other->unit->is_definition)
-        return TRUE;
-    }
-  }
-  return FALSE;
-}
-
-static void conclude(Definitions *all, Definition *definition, GPtrArray *notices) {
-  BridgeUnit *unit = definition->unit;
-  const char *name = unit->names->len ? unit->names->pdata[0] : "this declaration";
-  const char *reason = g_hash_table_lookup(all->broken, unit->id);
-  if (definition->state == DEFINITION_BROKEN && was_redefined(all, definition)) {
-    set_state(all, definition, DEFINITION_GONE);
-  } else if (definition->state == DEFINITION_BROKEN && reason) {
-    if (g_strcmp0(definition->reason, reason) != 0)
-      g_ptr_array_add(notices, g_strdup_printf("%s: warning: '%s' no longer compiles, and will not "
-                                               "run until it does: %s\n",
-                                               unit->place, name, reason));
-    g_free(definition->reason);
-    definition->reason = g_strdup(reason);
-  } else if (definition->state == DEFINITION_LIVE) {
-    g_clear_pointer(&definition->reason, g_free);
-    if (unit->was_reset)
-      g_ptr_array_add(notices,
-                      g_strdup_printf("%s: note: '%s' was initialised again, since what it is "
-                                      "made of changed; %%undo brings back the old one\n",
-                                      unit->place, name));
-    unit->was_reset = FALSE;
-  }
-}
-
-void definitions_end_cell(Definitions *all, GPtrArray *notices) {
-  // What the cell did not define after all comes back, unless an overload took its name.
-  for (guint i = 0; i < all->touched->len; i++) {
-    Definition *definition = all->touched->pdata[i];
-    if (definition->state != DEFINITION_REPLACING)
-      continue;
-    invalidate_users(all, definition, FALSE);
-    set_state(all, definition,
-              was_redefined(all, definition) ? DEFINITION_GONE : DEFINITION_WAITING);
-  }
-  for (definitions_settle(all); all->waiting.head; definitions_settle(all))
-    replay(all, all->waiting.head->data);
-
-  for (guint i = 0; i < all->touched->len; i++)
-    conclude(all, all->touched->pdata[i], notices);
-  for (guint i = 0; i < all->hidden->len; i++) {
-    BridgeUnit *unit = all->hidden->pdata[i];
-    bridge_retire(all->bridge, unit, ((Definition *)unit->data)->state == DEFINITION_BROKEN);
-  }
-  g_ptr_array_set_size(all->touched, 0);
-  g_ptr_array_set_size(all->hidden, 0);
+GList *definitions_users(Definitions *all, const char *name) {
+  return g_list_sort_with_data(g_hash_table_get_keys(users_of(all, name)), compare, NULL);
 }
 
 GList *definitions_all(Definitions *all) {
@@ -410,5 +68,217 @@ GList *definitions_all(Definitions *all) {
   for (void *definition = NULL; g_hash_table_iter_next(&iterator, NULL, &definition);)
     if (((Definition *)definition)->state != DEFINITION_GONE)
       list = g_list_prepend(list, definition);
-  return list;
+  return g_list_sort_with_data(list, compare, NULL);
+}
+
+// An overload for a type that came after the user can be chosen only if an edit has given the user
+// that type, and then it is meant to be.
+gboolean definitions_is_seen(Definitions *all, const Definition *other, const Definition *user) {
+  if (other->order < user->sight)
+    return TRUE;
+  if (!other->unit->argument_name || other->unit->kind != BRIDGE_FUNCTION)
+    return FALSE;
+  EACH_NAME (name, other->unit->interface_uses) {
+    GPtrArray *definers = definitions_named(all, name);
+    if (definers->len > 0 && ((Definition *)definers->pdata[0])->order > user->sight)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+gboolean definition_declares(const Definition *definition, const char *name) {
+  return g_ptr_array_find(definition->unit->names, name, NULL);
+}
+
+gboolean definition_belongs_to(const Definition *definition, const char *name) {
+  return g_ptr_array_find(definition->unit->owners, name, NULL);
+}
+
+gboolean definition_is_only_linked(const Definition *member) {
+  BridgeKind kind = member->unit->kind;
+  return (kind == BRIDGE_FUNCTION || kind == BRIDGE_VARIABLE) && !member->unit->is_specialization;
+}
+
+const char *definitions_short_name(const char *name) {
+  const char *colon = strrchr(name, ':');
+  return colon ? colon + 1 : name;
+}
+
+static void set_in_array(GPtrArray *array, Definition *definition, gboolean is_in) {
+  if (is_in)
+    g_ptr_array_add(array, definition);
+  else
+    g_ptr_array_remove(array, definition);
+}
+
+static void set_in_set(GHashTable *set, Definition *definition, gboolean is_in) {
+  if (is_in)
+    g_hash_table_add(set, definition);
+  else
+    g_hash_table_remove(set, definition);
+}
+
+void definitions_set_indexed(Definitions *all, Definition *definition, gboolean is_indexed) {
+  BridgeUnit *unit = definition->unit;
+  EACH_NAME (name, unit->names)
+    set_in_array(definitions_named(all, name), definition, is_indexed);
+  EACH_NAME (name,
+             unit->argument_name && unit->owners->len == 0 ? unit->interface_uses : unit->owners)
+    if (!definition_declares(definition, name))
+      set_in_array(definitions_companions(all, name), definition, is_indexed);
+  // A variable keeps the value that it was given, whatever becomes of what gave it.
+  GPtrArray *lists[] = {unit->interface_uses, unit->body_uses};
+  for (gsize i = 0; i < (unit->kind == BRIDGE_VARIABLE ? 1 : 2); i++)
+    EACH_NAME (name, lists[i])
+      set_in_set(users_of(all, name), definition, is_indexed);
+  if (unit->kind == BRIDGE_DIRECTIVE)
+    set_in_set(all->directives, definition, is_indexed);
+}
+
+void definitions_add(Definitions *all, Definition *definition) {
+  // A generated prototype has the id of the one before it, which the table must go on owning.
+  const char *id = definition->unit->id;
+  void *key = NULL, *earlier = NULL;
+  if (g_hash_table_steal_extended(all->by_id, id, &key, &earlier)) {
+    g_hash_table_insert(all->by_id, g_strdup_printf("%s:%" G_GUINT64_FORMAT, id, ++all->clock),
+                        earlier);
+    g_free(key);
+  }
+  g_hash_table_insert(all->by_id, g_strdup(id), definition);
+  definitions_set_indexed(all, definition, TRUE);
+}
+
+void definitions_set_state(Definitions *all, Definition *definition, DefinitionState state) {
+  if (definition->state == DEFINITION_WAITING)
+    g_queue_remove(&all->waiting, definition);
+  else if (definition->state != DEFINITION_REPLACING)
+    g_ptr_array_add(all->touched, definition);
+  if (state == DEFINITION_WAITING)
+    g_queue_insert_sorted(&all->waiting, definition, compare, NULL);
+  if (state == DEFINITION_GONE && definition->state != DEFINITION_GONE)
+    definitions_set_indexed(all, definition, FALSE);
+  definition->state = state;
+}
+
+// Clang keeps a member or a specialization in its owner, so the owner that holds it goes too. One
+// that was parsed after it is a successor, which never held it.
+void definitions_invalidate_owners(Definitions *all, Definition *member) {
+  EACH_NAME (name, member->unit->owners) {
+    g_autoptr(GPtrArray) owners = g_ptr_array_copy(definitions_named(all, name), NULL, NULL);
+    for (guint i = 0; i < owners->len; i++) {
+      Definition *owner = owners->pdata[i];
+      if (owner->parsed < member->parsed && !definition_belongs_to(owner, name))
+        definitions_invalidate(all, owner, TRUE);
+    }
+  }
+}
+
+static gboolean shares_a_name(const Definition *one, const Definition *other) {
+  EACH_NAME (name, one->unit->names)
+    if (definition_declares(other, name))
+      return TRUE;
+  return FALSE;
+}
+
+static DefinitionState state_when_invalid(const Definition *definition) {
+  return definition->unit->kind == BRIDGE_STATEMENT || definition->is_generated
+             ? DEFINITION_GONE
+             : DEFINITION_WAITING;
+}
+
+void definitions_withdraw(Definitions *all, Definition *definition, DefinitionState state) {
+  g_autoptr(GPtrArray) also = g_ptr_array_new();
+  gboolean was_live = definition->state == DEFINITION_LIVE;
+  if (was_live) {
+    bridge_hide(all->bridge, definition->unit, also);
+    g_ptr_array_add(all->hidden, definition->unit);
+    definition->has_cascaded = definition->is_declared = definition->is_forward = FALSE;
+  }
+  definition->hidden = ++all->clock;
+  definitions_set_state(all, definition, state);
+  for (guint i = 0; i < also->len; i++) {
+    Definition *other = ((BridgeUnit *)also->pdata[i])->data;
+    if (!other || other->state != DEFINITION_LIVE)
+      continue;
+    // The users of another declaration of the same thing are this one's users.
+    if (shares_a_name(definition, other))
+      definitions_withdraw(all, other, state_when_invalid(other));
+    else
+      definitions_invalidate(all, other, other->unit->kind != BRIDGE_FUNCTION);
+  }
+  if (was_live)
+    definitions_invalidate_owners(all, definition);
+}
+
+void definitions_invalidate(Definitions *all, Definition *definition, gboolean in_interface) {
+  gboolean was_live = definition->state == DEFINITION_LIVE;
+  if (definition->unit->kind == BRIDGE_CONDITIONAL) {
+    if (was_live && !g_queue_find(&all->conditionals, definition))
+      g_queue_insert_sorted(&all->conditionals, definition, compare, NULL);
+    return;
+  }
+  if (was_live)
+    definitions_withdraw(all, definition, state_when_invalid(definition));
+  if (was_live && definition->is_generated)
+    definitions_invalidate_users(all, definition, FALSE);
+  if (definition->state != DEFINITION_WAITING || definition->has_cascaded ||
+      !(was_live || in_interface))
+    return;
+  definition->has_cascaded = in_interface;
+  definitions_invalidate_users(all, definition, !in_interface);
+}
+
+static void invalidate_users_of(Definitions *all, Definition *changed, const char *name,
+                                gboolean only_templates) {
+  guint64 hidden_at = changed->hidden;
+  g_autoptr(GList) users = definitions_users(all, name);
+  for (GList *link = users; link; link = link->next) {
+    Definition *user = link->data;
+    BridgeUnit *unit = user->unit;
+    gboolean saw_only_successor = user->state == DEFINITION_LIVE && user->parsed > hidden_at;
+    if (user == changed || saw_only_successor || (only_templates && unit->kind != BRIDGE_TEMPLATE))
+      continue;
+    user->has_new_macro |= changed->unit->kind == BRIDGE_MACRO;
+    definitions_invalidate(all, user, g_ptr_array_find(unit->interface_uses, name, NULL));
+  }
+}
+
+// A directive changes only with an alias. Which names were found through it is not recorded.
+static void invalidate_users_of_namespace(Definitions *all, Definition *directive) {
+  g_autofree char *prefix =
+      g_strconcat(strrchr(directive->unit->names->pdata[0], ' ') + 1, "::", NULL);
+  g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(all->users), (GCompareFunc)strcmp);
+  for (GList *link = names; link; link = link->next)
+    if (g_str_has_prefix(link->data, prefix))
+      invalidate_users_of(all, directive, link->data, FALSE);
+}
+
+// Callers of a function are linked to its successor, but a template would find both.
+void definitions_invalidate_users(Definitions *all, Definition *changed, gboolean only_templates) {
+  BridgeUnit *unit = changed->unit;
+  EACH_NAME (name, unit->names) {
+    g_autofree char *as_class = g_strconcat("~", name, NULL);
+    invalidate_users_of(all, changed, name, only_templates);
+    if (!unit->argument_name)
+      invalidate_users_of(all, changed, g_intern_string(as_class), only_templates);
+  }
+  if (unit->kind == BRIDGE_DIRECTIVE)
+    invalidate_users_of_namespace(all, changed);
+  g_autoptr(GList) patterns = only_templates ? NULL : definitions_finders(all, changed);
+  for (GList *link = patterns; link; link = link->next)
+    if (((Definition *)link->data)->parsed < changed->hidden)
+      definitions_invalidate(all, link->data, TRUE);
+}
+
+GList *definitions_finders(Definitions *all, Definition *function) {
+  const char *name = function->unit->argument_name;
+  g_autoptr(GList) patterns = name ? definitions_users(all, name) : NULL;
+  GList *finders = NULL;
+  for (GList *link = patterns; link; link = link->next) {
+    Definition *pattern = link->data;
+    if (pattern != function && pattern->state == DEFINITION_LIVE &&
+        bridge_instance_may_call(all->bridge, pattern->unit, function->unit))
+      finders = g_list_append(finders, pattern);
+  }
+  return finders;
 }

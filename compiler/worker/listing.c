@@ -1,6 +1,7 @@
 #include "compiler/worker/listing.h"
 
 #include "compiler/message.h"
+#include "compiler/worker/dependencies.h"
 
 // What the prelude declares for every cell, and nvcc may not declare for a file.
 static const char *const prelude_headers[] = {
@@ -11,7 +12,7 @@ static const char *const prelude_headers[] = {
 typedef struct {
   Bridge *bridge;
   Definitions *definitions;
-  GHashTable *seen, *macros;
+  GHashTable *listed, *declared, *macros;
   GPtrArray *rows;
   gboolean uses_header[G_N_ELEMENTS(prelude_headers)];
 } Listing;
@@ -32,7 +33,7 @@ static gboolean note_header(const char *path, void *listing) {
 static gboolean is_included(Listing *listing, const char *directive) {
   GPtrArray *includes = definitions_named(listing->definitions, g_intern_string(directive));
   for (guint i = 0; i < includes->len; i++)
-    if (g_hash_table_contains(listing->seen, includes->pdata[i]))
+    if (g_hash_table_contains(listing->listed, includes->pdata[i]))
       return TRUE;
   return FALSE;
 }
@@ -51,49 +52,47 @@ static void add_prelude_headers(Listing *listing) {
   }
 }
 
-static void add_row(Listing *listing, BridgeUnit *unit, const char *source) {
+static void add_row(Listing *listing, BridgeUnit *unit, const char *id, const char *summary,
+                    const char *source) {
   g_autofree char *directives = bridge_macro_directives(listing->bridge, unit, listing->macros);
   g_autofree char *text = g_strconcat(directives, source, *source ? "\n" : "", NULL);
   bridge_each_header_used(listing->bridge, text, note_header, listing);
-  g_ptr_array_add(listing->rows, row_new(unit ? unit->id : "",
-                                         unit && !unit->from_header ? unit->summary : "", text));
+  g_ptr_array_add(listing->rows, row_new(id, summary, text));
 }
 
-static void add_definition(Listing *listing, Definition *definition);
-
-// A successor stands in its predecessor's place, and may use what came later.
-static void add_used(Listing *listing, Definition *user, GPtrArray *names) {
-  EACH_NAME (name, names) {
-    GPtrArray *definers = definitions_named(listing->definitions, name);
-    gboolean is_declared = FALSE;
-    for (guint i = 0; i < definers->len; i++) {
-      Definition *other = definers->pdata[i];
-      is_declared |= !other->unit->is_definition && g_hash_table_contains(listing->seen, other);
-    }
-    for (guint i = 0; i < definers->len; i++) {
-      Definition *other = definers->pdata[i];
-      if (!is_declared || (other->written < user->written && other->unit->kind != BRIDGE_FUNCTION))
-        add_definition(listing, other);
-    }
-  }
+static gboolean is_unlisted(Walk *walk, Definition *definition) {
+  BridgeKind kind = definition->unit->kind;
+  return definition->state == DEFINITION_LIVE && kind != BRIDGE_STATEMENT &&
+         kind != BRIDGE_CONDITIONAL &&
+         !g_hash_table_contains(((Listing *)walk->data)->listed, definition);
 }
 
-static void add_definition(Listing *listing, Definition *definition) {
+static void add_definition(Walk *walk, Definition *definition, gboolean only_declares) {
+  Listing *listing = walk->data;
   BridgeUnit *unit = definition->unit;
-  if (definition->state != DEFINITION_LIVE || unit->kind == BRIDGE_STATEMENT ||
-      !g_hash_table_add(listing->seen, definition))
+  if (!g_hash_table_add(only_declares ? listing->declared : listing->listed, definition))
     return;
-  add_used(listing, definition, unit->interface_uses);
-  add_used(listing, definition, unit->body_uses);
-  add_row(listing, unit, unit->kind == BRIDGE_MACRO ? "" : unit->source);
+  g_autofree char *source = unit->kind == BRIDGE_MACRO
+                                ? g_strdup("")
+                                : bridge_portable_source(listing->bridge, unit, only_declares);
+  g_autofree char *id = g_strconcat(unit->id, only_declares ? ":first" : "", NULL);
+  add_row(listing, unit, id, only_declares || unit->from_header ? "" : unit->summary, source);
 }
 
 GVariant *listing_new(Bridge *bridge, Definitions *definitions) {
-  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) declared = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) macros = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) rows = g_ptr_array_new();
-  Listing listing = {bridge, definitions, seen, macros, rows};
-  g_autoptr(GList) all = g_list_sort(definitions_all(definitions), definitions_compare);
+  Listing listing = {.bridge = bridge,
+                     .definitions = definitions,
+                     .rows = rows,
+                     .listed = listed,
+                     .declared = declared,
+                     .macros = macros};
+  Walk walk = {
+      .all = definitions, .is_pending = is_unlisted, .take = add_definition, .data = &listing};
+  g_autoptr(GList) all = definitions_all(definitions);
 
   // Includes come first, with the macros that may configure them, since a use of the library is
   // not recorded.
@@ -105,11 +104,14 @@ GVariant *listing_new(Bridge *bridge, Definitions *definitions) {
        link = link->next) {
     BridgeKind kind = ((Definition *)link->data)->unit->kind;
     if (kind == BRIDGE_INCLUDE || kind == BRIDGE_MACRO)
-      add_definition(&listing, link->data);
+      dependencies_take(&walk, link->data);
   }
+  g_autofree char *renamings = bridge_renaming_directives(bridge);
+  g_ptr_array_add(rows, row_new("renamings", "", renamings));
   for (GList *link = all; link; link = link->next)
-    add_definition(&listing, link->data);
-  add_row(&listing, NULL, "");
+    if (!dependencies_take(&walk, link->data))
+      add_definition(&walk, link->data, FALSE);
+  add_row(&listing, NULL, "", "", "");
   add_prelude_headers(&listing);
   return g_variant_new_array(NULL, (GVariant **)rows->pdata, rows->len);
 }

@@ -1,6 +1,7 @@
 #include "compiler/worker/worker.h"
 
 #include "compiler/message.h"
+#include "compiler/worker/edit.h"
 #include "compiler/worker/listing.h"
 #include "compiler/worker/prelude_cache.h"
 #include <unistd.h>
@@ -14,8 +15,9 @@ enum { MOST_QUERY_SECONDS = 60 };
 struct Worker {
   Bridge *bridge;
   Definitions *definitions;
+  Edit *edit;
+  GVariant *array_bound;  // The bytes of this cell's first CompilerArrayBound, or NULL.
   GPtrArray *diagnostics; // MESSAGE_DIAGNOSTIC
-  GHashTable *collisions; // Ids.
   GHashTable *said;       // The place and message of each diagnostic of this cell.
   guint errors;
   gboolean is_completing;
@@ -40,36 +42,15 @@ static void explain_missing_header(GString *text, const char *header) {
         header);
 }
 
-// Clang calls a broken definition undeclared; the user needs to hear why.
-static void explain_broken(Worker *worker, GString *text, const char *message) {
-  g_autoptr(GList) all = definitions_all(worker->definitions);
-  for (GList *link = all; link; link = link->next) {
-    Definition *definition = link->data;
-    if (definition->state != DEFINITION_BROKEN || !definition->reason)
-      continue;
-    EACH_NAME (name, definition->unit->names) {
-      g_autofree char *quoted =
-          g_strdup_printf("'%s'", strrchr(name, ':') ? strrchr(name, ':') + 1 : name);
-      if (strstr(message, quoted))
-        g_string_append_printf(text, "%s: note: '%s' no longer compiles: %s\n",
-                               definition->unit->place, name, definition->reason);
-    }
-  }
-}
-
 static void on_diagnostic(const BridgeDiagnostic *diagnostic, void *data) {
   Worker *worker = data;
-  if (definitions_is_replaying(worker->definitions)) {
-    if (diagnostic->is_error)
-      definitions_fail_replay(worker->definitions, diagnostic->message);
-    return;
-  }
-  const char *id = diagnostic->conflict
-                       ? definitions_replaceable(worker->definitions, diagnostic->conflict)
-                       : NULL;
   // The body of a function completes just as well with the old one in sight.
-  if (id && !(worker->is_completing && diagnostic->conflict->kind == BRIDGE_FUNCTION))
-    g_hash_table_add(worker->collisions, (char *)id);
+  gboolean is_harmless = worker->is_completing && diagnostic->conflict &&
+                         diagnostic->conflict->kind == BRIDGE_FUNCTION;
+  gboolean is_explained =
+      diagnostic->is_error && !is_harmless && edit_note_error(worker->edit, diagnostic);
+  if (worker->edit->replaying)
+    return;
   // The parser reads some text twice, first to see what it is.
   if (!g_hash_table_add(worker->said, g_strconcat(diagnostic->key, diagnostic->message, NULL)))
     return;
@@ -82,21 +63,35 @@ static void on_diagnostic(const BridgeDiagnostic *diagnostic, void *data) {
   g_autoptr(GString) text = g_string_new(diagnostic->text);
   if (diagnostic->missing)
     explain_missing_header(text, diagnostic->missing);
-  if (diagnostic->is_error && !id)
-    explain_broken(worker, text, diagnostic->message);
+  if (diagnostic->is_error && !is_explained)
+    edit_explain_error(worker->edit, diagnostic->message, text);
   add_diagnostic(worker, diagnostic->is_error, diagnostic->key, text->str);
 }
 
 static void on_unit(BridgeUnit *unit, void *data) {
-  definitions_declared(((Worker *)data)->definitions, unit);
+  succession_declared(((Worker *)data)->edit, unit);
+}
+
+static void on_undefined(const char *macro, void *data) {
+  succession_macro_changed(((Worker *)data)->edit, macro);
+}
+
+static void on_array_bound(const CompilerArrayBound *bound, void *data) {
+  Worker *worker = data;
+  if (!worker->array_bound)
+    worker->array_bound = g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, bound, sizeof *bound, 1);
 }
 
 Worker *worker_new(void) {
   Worker *worker = g_new0(Worker, 1);
-  worker->bridge = bridge_new(&(BridgeListener){on_unit, on_diagnostic, worker});
+  worker->bridge = bridge_new(&(BridgeListener){.declared = on_unit,
+                                                .diagnosed = on_diagnostic,
+                                                .undefined = on_undefined,
+                                                .found_array_bound = on_array_bound,
+                                                .data = worker});
   worker->definitions = definitions_new(worker->bridge);
   worker->diagnostics = g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref);
-  worker->collisions = g_hash_table_new(g_str_hash, g_str_equal);
+  worker->edit = edit_new(worker->definitions);
   worker->said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   return worker;
 }
@@ -105,7 +100,7 @@ void worker_free(Worker *worker) {
   bridge_free(worker->bridge);
   definitions_free(worker->definitions);
   g_ptr_array_unref(worker->diagnostics);
-  g_hash_table_unref(worker->collisions);
+  edit_free(worker->edit);
   g_hash_table_unref(worker->said);
   g_free(worker->opening);
   g_free(worker->precompiled.path);
@@ -149,18 +144,16 @@ static gboolean create_instance(Worker *worker, GVariant *request) {
 static void parse(Worker *worker, GVariant *request, const BridgeQuery *query) {
   BridgeCell cell;
   g_autoptr(GVariant) plan = NULL;
-  g_variant_get(request, "(^&ay^&ay^&ayuu@" MESSAGE_PLAN ")", &cell.text, &cell.name,
-                &cell.directory, &cell.line, &cell.number, &plan);
+  g_variant_get(request, "(^&ay^&ay^&ayuu@" PLAN_TYPE ")", &cell.text, &cell.name, &cell.directory,
+                &cell.line, &cell.number, &plan);
   g_ptr_array_set_size(worker->diagnostics, 0);
   g_hash_table_remove_all(worker->said);
-  definitions_begin_cell(worker->definitions, plan);
+  edit_begin(worker->edit, plan);
   if (query)
     bridge_begin_query(worker->bridge, &cell, query);
   else
     bridge_begin_cell(worker->bridge, &cell);
-  do
-    definitions_settle(worker->definitions);
-  while (bridge_parse_next(worker->bridge));
+  edit_parse(worker->edit);
 }
 
 static void on_name(const BridgeName *name, void *names) {
@@ -181,26 +174,28 @@ static GVariant *find_names(Worker *worker, GVariant *request) {
   alarm(MOST_QUERY_SECONDS);
   parse(worker, cell, &query);
   bridge_end_query(worker->bridge);
-  g_autofree void *ids = g_hash_table_get_keys_as_array(worker->collisions, NULL);
-  return g_variant_new("(^aay@ay)", ids,
+  return g_variant_new("(@" PLAN_TYPE "@ay)", plan_encode(worker->edit->findings),
                        g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, names->str, names->len, 1));
 }
 
 static GVariant *compile(Worker *worker, GVariant *request) {
   parse(worker, request, NULL);
   g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
-  definitions_end_cell(worker->definitions, notices);
-  GVariant *code = bridge_end_cell(worker->bridge) ? bridge_generate(worker->bridge) : NULL;
+  edit_end(worker->edit, notices);
+  gboolean is_complete =
+      bridge_end_cell(worker->bridge) && !worker->array_bound && worker->edit->findings->len == 0;
+  GVariant *code = is_complete ? bridge_generate(worker->bridge) : NULL;
   for (guint i = 0; code && i < notices->len; i++)
     add_diagnostic(worker, FALSE, notices->pdata[i], notices->pdata[i]);
   CompilerSyntax syntax = bridge_syntax(worker->bridge);
   GVariant *parts[] = {
       g_variant_new_array(G_VARIANT_TYPE(MESSAGE_DIAGNOSTIC),
                           (GVariant **)worker->diagnostics->pdata, worker->diagnostics->len),
-      message_plan_new(worker->collisions, definitions_failures(worker->definitions)),
+      plan_encode(worker->edit->findings),
       g_variant_new_maybe(G_VARIANT_TYPE(COMPILER_CODE_TYPE), code),
       g_variant_new(COMPILER_SYNTAX_TYPE, syntax.command_line, syntax.error_line,
-                    syntax.error_is_early_end, syntax.is_unfinished)};
+                    syntax.error_is_early_end, syntax.is_unfinished),
+      g_variant_new_maybe(G_VARIANT_TYPE_BYTESTRING, g_steal_pointer(&worker->array_bound))};
   return g_variant_new_tuple(parts, G_N_ELEMENTS(parts));
 }
 

@@ -54,7 +54,7 @@ static gboolean compile_text(TandemInterpreter *fresh, const char *definitions, 
   g_string_append_printf(text, "\n%s", more);
   g_string_truncate(fresh->messages[TANDEM_MESSAGE_DIAGNOSTIC], 0);
   return compile_part(fresh, &(Source){"<export>", ".", TANDEM_DEFINE_ONLY}, &(Part){1, text, TRUE},
-                      NULL, code);
+                      NULL, code, &(CompilerArrayBound){0});
 }
 
 static gboolean compile_in(TandemInterpreter *fresh, Export *export, const char *definitions,

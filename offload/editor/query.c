@@ -51,22 +51,20 @@ static GVariant *ask_copy(TandemInterpreter *self, int side, const char *code, G
 // As in compiling, a cell that defines things again is tried again with the old ones hidden.
 static GVariant *ask_side(TandemInterpreter *self, int side, const char *code, const char *word,
                           gsize cursor, CompilerGoal goal) {
-  g_autoptr(GHashTable) replaced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr(GHashTable) broken = g_hash_table_new(NULL, NULL);
+  g_autoptr(Plan) plan = plan_new();
   GVariant *names = NULL;
   for (gboolean has_grown = TRUE; has_grown;) {
-    g_autoptr(GVariant) request = g_variant_ref_sink(g_variant_new(
-        "((^ay^ay^ayuu@" MESSAGE_PLAN ")u^ayu)", code, "<this cell>", ".", 1, self->compiles + 1,
-        message_plan_new(replaced, broken), (guint)cursor, word, goal));
+    g_autoptr(GVariant) request = g_variant_ref_sink(
+        g_variant_new("((^ay^ay^ayuu@" PLAN_TYPE ")u^ayu)", code, "<this cell>", ".", 1,
+                      self->compiles + 1, plan_encode(plan), (guint)cursor, word, goal));
     g_autoptr(GVariant) reply = ask_copy(self, side, code, request);
     if (!reply)
       break;
     g_clear_pointer(&names, g_variant_unref);
-    g_autofree const char **ids = NULL;
-    g_variant_get(reply, "(^a&ay@ay)", &ids, &names);
-    has_grown = FALSE;
-    for (const char **id = ids; *id; id++)
-      has_grown |= g_hash_table_add(replaced, g_strdup(*id));
+    g_autoptr(GVariant) encoded = NULL;
+    g_variant_get(reply, "(@" PLAN_TYPE "@ay)", &encoded, &names);
+    g_autoptr(Plan) findings = plan_decode(encoded);
+    has_grown = plan_extend(plan, findings, PLAN_REPLACE);
   }
   return names;
 }

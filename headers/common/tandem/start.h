@@ -1,5 +1,7 @@
 // What is precompiled and comes before the first cell.
 #pragma once
+#define __TANDEM__ 1
+
 #include <tandem_prelude.h>
 
 #include <tandem/display.h>
