@@ -82,9 +82,19 @@ bool prefers_library(Bridge &bridge, const LookupResult &result, const NamedDecl
   return is_called(bridge, result.getNameLoc()) && !is_callable(bridge, own);
 }
 
+// A name that is hidden or broken is not a misspelling of another. Recovering as if it were gives
+// misleading errors, and can crash Clang.
+void forbid_correction(Bridge &bridge, const LookupResult &result) {
+  IdentifierInfo *name = result.getLookupName().getAsIdentifierInfo();
+  if (name && !result.isForRedeclaration() && bridge.hidden_names.contains(name->getName()))
+    bridge.sema().TypoCorrectionFailures[name].insert(result.getNameLoc());
+}
+
 bool choose(Sema &sema, LookupResult &result, llvm::function_ref<bool()> look_up) {
   bool has_found = look_up();
   Bridge *bridge = bridge_of(sema);
+  if (bridge && !has_found)
+    forbid_correction(*bridge, result);
   if (!bridge || !has_found)
     return has_found;
   auto found = llvm::find_if(result, [&](NamedDecl *each) { return may_shadow(*bridge, each); });
