@@ -218,6 +218,10 @@ void bridge_peek_words(Bridge *bridge, gboolean only_head, GHashTable *words) {
     if (token.is(tok::identifier))
       g_hash_table_add(
           words, const_cast<char *>(g_intern_string(token.getIdentifierInfo()->getNameStart())));
+    if (token.isLiteral() && (token.hasUDSuffix() ||
+                              (token.is(tok::numeric_constant) &&
+                               StringRef(token.getLiteralData(), token.getLength()).contains('_'))))
+      g_hash_table_add(words, const_cast<char *>(g_intern_string("operator\"\"")));
     if (token.is(tok::l_brace) && std::exchange(opens_block, false))
       continue;
     if (depth == 0)

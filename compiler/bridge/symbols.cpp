@@ -108,10 +108,25 @@ void rename(GlobalValue &value, const std::string &name) {
   }
 }
 
+bool is_thunk(StringRef symbol) {
+  return symbol.starts_with("_ZTh") || symbol.starts_with("_ZTv") || symbol.starts_with("_ZTc");
+}
+
 // The lambdas of a function that the user replaced are values that may still be called, as they
 // are. Those that depend on something else that changed are out of date.
 bool outlives(const Unit &unit, StringRef symbol) {
   return symbol.starts_with("_ZZ") && unit.kind != BRIDGE_STATEMENT && !unit.was_replayed;
+}
+
+// A virtual function's thunks have no declaration of their own by which to find their unit.
+void remove_code(llvm::Function &function) {
+  std::set<llvm::Function *> removed = {&function};
+  for (llvm::User *user : function.users())
+    if (auto *call = dyn_cast<llvm::CallBase>(user);
+        call && is_thunk(call->getFunction()->getName()))
+      removed.insert(call->getFunction());
+  for (llvm::Function *each : removed)
+    each->deleteBody();
 }
 
 void define_refusal(llvm::Module &module, StringRef symbol) {
@@ -142,7 +157,7 @@ void tandem::finish_symbols(Bridge &bridge, llvm::Module &module,
     const Unit *unit = function ? unit_holding(bridge, declaration) : nullptr;
     cast<llvm::GlobalObject>(value)->setComdat(nullptr);
     if (unit && unit->is_hidden && !outlives(*unit, name))
-      function->deleteBody();
+      remove_code(*function);
     if (!value->isDeclaration())
       note_definition(bridge, *value, declaration, name);
     if (name != value->getName())

@@ -71,6 +71,14 @@ GList *definitions_all(Definitions *all) {
   return g_list_sort_with_data(list, compare, NULL);
 }
 
+gboolean definitions_is_broken(Definitions *all, const char *name) {
+  GPtrArray *definers = definitions_named(all, name);
+  for (guint i = 0; i < definers->len; i++)
+    if (((Definition *)definers->pdata[i])->state == DEFINITION_BROKEN)
+      return TRUE;
+  return FALSE;
+}
+
 // An overload for a type that came after the user can be chosen only if an edit has given the user
 // that type, and then it is meant to be.
 gboolean definitions_is_seen(Definitions *all, const Definition *other, const Definition *user) {

@@ -91,6 +91,8 @@ GPtrArray *definitions_companions(Definitions *all, const char *name);
 // The Definitions that use a name, in order. The caller frees the list.
 GList *definitions_users(Definitions *all, const char *name);
 
+// Whether one of a name's definitions is broken.
+gboolean definitions_is_broken(Definitions *all, const char *name);
 // Whether one definition can be what a name means in another.
 gboolean definitions_is_seen(Definitions *all, const Definition *other, const Definition *user);
 gboolean definition_declares(const Definition *definition, const char *name);

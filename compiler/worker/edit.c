@@ -269,10 +269,12 @@ static gboolean is_quoted_in(const char *message, const Definition *definition) 
 }
 
 gboolean edit_names_any(Edit *edit, GPtrArray *names) {
-  EACH_NAME (name, names)
-    if (g_hash_table_contains(edit->words, g_intern_string(definitions_short_name(name))) ||
-        strstr(name, "operator\"\"")) // A literal's suffix is no identifier.
+  EACH_NAME (name, names) {
+    // All literals with a suffix count as one word.
+    const char *word = strstr(name, "operator\"\"") ? "operator\"\"" : definitions_short_name(name);
+    if (g_hash_table_contains(edit->words, g_intern_string(word)))
       return TRUE;
+  }
   return FALSE;
 }
 

@@ -23,6 +23,15 @@ static GPtrArray *unseen_by(Edit *edit, const Definition *definition) {
   return units;
 }
 
+static gboolean uses_broken(Definitions *all, const BridgeUnit *unit) {
+  GPtrArray *lists[] = {unit->interface_uses, unit->body_uses};
+  for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
+    EACH_NAME (name, lists[i])
+      if (definitions_is_broken(all, name))
+        return TRUE;
+  return FALSE;
+}
+
 static char *id_of(const Definition *definition, gboolean only_declares) {
   return g_strconcat(definition->unit->id, only_declares ? ":declaration" : "", NULL);
 }
@@ -37,7 +46,8 @@ static gboolean parse_again(Edit *edit, Definition *definition, gboolean only_de
   if (plan_find(edit->plan, PLAN_REVEAL, id))
     definition->sight = edit->all->clock;
   g_autoptr(GPtrArray) unseen = unseen_by(edit, definition);
-  gboolean has_new_macro = definition->has_new_macro;
+  gboolean has_new_macro = definition->has_new_macro,
+           is_explained = uses_broken(edit->all, definition->unit);
   edit->replaying = definition;
   edit->only_declares = only_declares;
   edit->is_superseded = FALSE;
@@ -60,7 +70,7 @@ static gboolean parse_again(Edit *edit, Definition *definition, gboolean only_de
     plan_add(edit->findings, reorder);
     edit->is_misordered = edit->is_urgent || definition->unit->is_specialization;
   }
-  if (has_masked)
+  if (has_masked && !is_explained)
     plan_add(edit->findings, (PlanEntry){PLAN_REVEAL, id, "", ""});
   if (edit->is_superseded && !only_declares)
     plan_add(edit->findings, (PlanEntry){PLAN_DROP, id, "", ""});

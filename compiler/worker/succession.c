@@ -46,6 +46,20 @@ static void rebind_callers(Definitions *all, Definition *old, const char *name) 
   }
 }
 
+// A library's templates call an operator from instances that last as long as its operands' types.
+static void renew_operand_types(Definitions *all, const Definition *function) {
+  const BridgeUnit *unit = function->unit;
+  if (!unit->argument_name || !g_str_has_prefix(unit->argument_name, "?operator") ||
+      !unit->predecessor)
+    return;
+  EACH_NAME (name, unit->interface_uses) {
+    g_autoptr(GPtrArray) types = g_ptr_array_copy(definitions_named(all, name), NULL, NULL);
+    for (guint i = 0; i < types->len; i++)
+      if (((Definition *)types->pdata[i])->parsed < ((Definition *)unit->predecessor->data)->parsed)
+        definitions_invalidate(all, types->pdata[i], TRUE);
+  }
+}
+
 static void succeed(Definitions *all, Definition *definition, Definition *old, const char *name) {
   BridgeUnit *unit = definition->unit;
   gboolean completes = unit->is_definition || !old->unit->is_definition;
@@ -58,6 +72,8 @@ static void succeed(Definitions *all, Definition *definition, Definition *old, c
   if (!old->is_declared && !unit->was_declared && old->state == DEFINITION_REPLACING &&
       definitions_named(all, name)->len > 2)
     rebind_callers(all, old, name);
+  if (completes && !unit->keeps_interface && unit->kind == BRIDGE_FUNCTION)
+    renew_operand_types(all, definition);
   old->is_declared = TRUE;
   if (completes) {
     definition->order = MIN(definition->order, old->order);
@@ -218,13 +234,9 @@ static Definition *add_generated(Edit *edit, BridgeUnit *unit) {
 
 // A template compiles without a function that it calls, but must be replayed when that is mended.
 static void keep_broken_uses(Definitions *all, GPtrArray *before, GPtrArray *now) {
-  EACH_NAME (name, before) {
-    GPtrArray *definers = definitions_named(all, name);
-    for (guint i = 0; i < definers->len; i++)
-      if (((Definition *)definers->pdata[i])->state == DEFINITION_BROKEN &&
-          !g_ptr_array_find(now, name, NULL))
-        g_ptr_array_add(now, (char *)name);
-  }
+  EACH_NAME (name, before)
+    if (definitions_is_broken(all, name) && !g_ptr_array_find(now, name, NULL))
+      g_ptr_array_add(now, (char *)name);
 }
 
 static Definition *restore(Definitions *all, Definition *replayed, BridgeUnit *unit) {
