@@ -201,9 +201,9 @@ gboolean bridge_parse_next(Bridge *bridge) {
 gboolean bridge_is_at_end(Bridge *bridge) { return bridge->parser->Tok.is(tok::eof); }
 
 char *bridge_position(Bridge *bridge) {
-  SourceManager &sources = bridge->sources();
-  if (!is_user_code(*bridge, bridge->position))
+  if (!bridge->parser || !is_user_code(*bridge, bridge->position))
     return g_strdup("");
+  SourceManager &sources = bridge->sources();
   return g_strdup(sources.getExpansionLoc(bridge->position).printToString(sources).c_str());
 }
 

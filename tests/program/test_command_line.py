@@ -132,6 +132,20 @@ class CommandLine(ProgramTest):
         self.tandem("all.cu", "-e", "%save again.cu")
         self.assertEqual((self.folder / "again.cu").read_text().count("#include"), 5)
 
+    def test_a_saved_file_compiles_though_variables_took_library_names(self):
+        cells = """using namespace std;
+        float time = 1.5f;
+        int size = 3;
+        short row[size];
+        #define TWICE (2 * time)
+        struct Box { int size = 1; float get() { return TWICE + size + ::size + sizeof row; } };
+        %save all.cu
+        """
+        self.tandem(stdin=cells)
+        self.tandem("all.cu", "-e", "if (Box().get() != 13 || time != 1.5f) abort();")
+        if shutil.which("nvcc"):
+            subprocess.run(["nvcc", "-c", "all.cu"], cwd=self.folder, check=True)
+
     def test_a_header_is_the_users_own_unless_it_is_in_a_system_folder(self):
         header = """#pragma once
         inline __device__ int counter() { return __nvvm_read_ptx_sreg_pm0(); }
