@@ -12,7 +12,7 @@
 // - All that can be inlined is, and sroa and simplifycfg have run; engines optimise further. A
 //   module that defines other functions (recursion, function pointers) is the exact engine's.
 // - Arithmetic already means what it does on a GPU: division cannot trap, conversions saturate, and
-//   fused operations are llvm.fma or llvm.fmuladd with no fast-math flag left, so that both engines
+//   fused operations are llvm.fma with no fast-math flag left, so that both engines
 //   round alike. Nothing is `mustprogress`. Engines add their own polls of SimtBlocks.stop.
 // - Math is LLVM's generic intrinsics where they are exact (sqrt, fma, floor, minnum), and else
 //   memory(none) calls by SLEEF's scalar names (Sleef_expf_u10), whose vector forms agree bit for
@@ -79,7 +79,8 @@ enum { SIMT_WARP_SIZE = 32 };
 // of its warp has come as far, or has branched past it. The wide engine's lanes do so by nature,
 // and it needs markers only to restrain the optimiser.
 #define SIMT_MARKERS(X)                                                                            \
-  X(PIN, "pin", "v") /* No lane waits. It only keeps its block from being copied or bypassed. */   \
+  /* No lane waits. It keeps its block from being copied or bypassed, and holds its number. */     \
+  X(PIN, "pin", "vi")                                                                              \
   X(PIN_EXIT, "pin.exit",                                                                          \
     "bb") /* Hides a condition, so that what precedes it stays in its loop. */                     \
   X(CONVERGE, "converge", "v")                                                                     \

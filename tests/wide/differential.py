@@ -120,7 +120,7 @@ def main():
         number = start // size
         ways = [OTHERS[(number * arguments.ways + i) % len(OTHERS)] for i in range(arguments.ways)]
         is_large = arguments.large or number % 5 == 2
-        return judge(arguments.tandem, seeds[start : start + size], ways, is_large)
+        return judge(arguments.tandem.resolve(), seeds[start : start + size], ways, is_large)
 
     with ThreadPoolExecutor(arguments.jobs) as pool:
         outcomes = list(pool.map(run_batch, range(0, len(seeds), size)))

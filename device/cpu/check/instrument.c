@@ -179,9 +179,24 @@ static LLVMValueRef check_range(Lowering *lowering, LLVMValueRef call, unsigned 
                         cpu_probe_generic(emit, cpu_probe_base(pointer)), size, from);
 }
 
+// The check of a write also makes it, so lanes that copy together must have read before that.
+// Returns where the bytes are now.
+static LLVMValueRef read_ahead(Emitter *emit, LLVMValueRef marker, LLVMValueRef call,
+                               LLVMValueRef from, LLVMValueRef size) {
+  emit_at_entry(emit, LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)));
+  LLVMValueRef buffer =
+      LLVMBuildArrayAlloca(emit->builder, emit->i8, LLVMGetOperand(marker, 0), "");
+  emit_before(emit, call);
+  LLVMBuildMemCpy(emit->builder, buffer, 1, from, 1, size);
+  emit_call(emit, simt_declare(emit->module, SIMT_CONVERGE), NULL);
+  LLVMInstructionEraseFromParent(marker);
+  return buffer;
+}
+
 static void instrument_intrinsic(Lowering *lowering, LLVMValueRef call) {
   Emitter *emit = &lowering->emit;
   LLVMBuilderRef builder = emit->builder;
+  LLVMValueRef before = LLVMGetPreviousInstruction(call);
   LLVMValueRef to = cpu_probe_generic(emit, LLVMGetOperand(call, 0)),
                none = LLVMConstNull(emit->pointer);
   LLVMValueRef size = LLVMBuildZExt(builder, LLVMGetOperand(call, 2), emit->i64, "");
@@ -197,6 +212,8 @@ static void instrument_intrinsic(Lowering *lowering, LLVMValueRef call) {
       read.flags |= CHECK_IS_PIECE;
     LLVMValueRef from = cpu_probe_generic(emit, LLVMGetOperand(call, 1));
     LLVMValueRef readable = check_range(lowering, call, 1, read, size, none);
+    if (before && simt_operation(before) == SIMT_COPY_TOGETHER)
+      from = read_ahead(emit, before, call, from, readable);
     LLVMValueRef source =
         LLVMBuildSelect(builder, LLVMBuildIsNull(builder, readable, ""), none, from, "");
     LLVMValueRef writable =

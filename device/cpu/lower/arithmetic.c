@@ -57,7 +57,10 @@ static gboolean may_fuse(LLVMValueRef value, LLVMOpcode opcode) {
          LLVMGetFastMathFlags(value) & LLVMFastMathAllowContract;
 }
 
+// llvm.fmuladd would leave the choice to each engine's optimiser.
 static LLVMValueRef fuse(Emitter *emit, LLVMValueRef sum, LLVMOpcode opcode) {
+  if (!__builtin_cpu_supports("fma"))
+    return NULL;
   for (unsigned side = 0; side < 2 && may_fuse(sum, opcode); side++) {
     LLVMValueRef product = LLVMGetOperand(sum, side);
     if (!may_fuse(product, LLVMFMul))
@@ -68,7 +71,7 @@ static LLVMValueRef fuse(Emitter *emit, LLVMValueRef sum, LLVMOpcode opcode) {
     if (opcode == LLVMFSub)
       *subtracted = LLVMBuildFNeg(emit->builder, *subtracted, "");
     LLVMTypeRef type = LLVMTypeOf(sum);
-    return emit_call(emit, emit_intrinsic(emit, "llvm.fmuladd", &type, 1), terms);
+    return emit_call(emit, emit_intrinsic(emit, "llvm.fma", &type, 1), terms);
   }
   return NULL;
 }

@@ -8,6 +8,9 @@
 #include "device/cpu/lower/passes.h"
 #include "device/cpu/spinning.h"
 #include "device/cpu/wide/split.h"
+#include "ir/lines.h"
+
+#include <llvm-c/DebugInfo.h>
 
 // With more accesses than this to compare with, a conflict is assumed, which bounds the time.
 enum { MOST_COMPARED = 256 };
@@ -23,6 +26,7 @@ typedef struct {
 typedef struct {
   CpuAccess access;
   enum { STEP_ACCESS, STEP_IN_ORDER, STEP_STOP, STEP_BARRIER } kind;
+  gboolean is_librarys; // No line of the user's leads to it.
 } Step;
 
 typedef struct {
@@ -33,6 +37,7 @@ typedef struct {
 
 typedef struct {
   Emitter *emit;
+  IrTools tools;
   WideGraph *graph;
   const Step *call; // What a function that was not inlined may do.
   gboolean calls_may_wait;
@@ -42,21 +47,23 @@ typedef struct {
   guint last_stop; // Lanes may have stopped at different places before this many steps.
 } Analysis;
 
-static void insert(Emitter *emit, SimtOperation marker, LLVMValueRef before) {
+// The argument is ignored for a marker that has none.
+static LLVMValueRef insert(Emitter *emit, SimtOperation marker, LLVMValueRef argument,
+                           LLVMValueRef before) {
   emit_before(emit, before);
-  emit_call(emit, simt_declare(emit->module, marker), NULL);
+  return emit_call(emit, simt_declare(emit->module, marker), &argument);
 }
 
-static void pin(Emitter *emit, LLVMValueRef terminator) {
+static void pin(Emitter *emit, LLVMValueRef terminator, guint number) {
   LLVMValueRef before = LLVMGetPreviousInstruction(terminator);
   if (!before || simt_operation(before) != SIMT_PIN)
-    insert(emit, SIMT_PIN, terminator);
+    insert(emit, SIMT_PIN, emit_i32(emit, number), terminator);
 }
 
 gboolean lower_pin_branches(Lowering *lowering) {
   EMIT_EACH_INSTRUCTION (instruction, lowering->emit.module)
     if (LLVMIsATerminatorInst(instruction) && LLVMGetNumSuccessors(instruction) > 1)
-      pin(&lowering->emit, instruction);
+      pin(&lowering->emit, instruction, 0);
   return TRUE;
 }
 
@@ -92,6 +99,14 @@ static guint describe_steps(LLVMValueRef instruction, Step steps[2]) {
   return 1;
 }
 
+static gboolean is_librarys(const Analysis *analysis, LLVMValueRef instruction) {
+  LLVMMetadataRef location =
+      analysis->tools.library_folders && !calls_definition(instruction)
+          ? lines_users_location(&analysis->tools, LLVMInstructionGetDebugLoc(instruction))
+          : NULL;
+  return location && !lines_is_users(&analysis->tools, LLVMDILocationGetScope(location));
+}
+
 static void list_steps(Analysis *analysis) {
   WIDE_EACH (WideBlock, block, analysis->graph->blocks) {
     analysis->blocks[block->order].first_step = analysis->steps->len;
@@ -103,6 +118,7 @@ static void list_steps(Analysis *analysis) {
         steps[0].access.instruction = instruction;
         count = 1;
       }
+      steps[0].is_librarys = steps[1].is_librarys = count && is_librarys(analysis, instruction);
       g_array_append_vals(analysis->steps, steps, count);
     }
     analysis->blocks[block->order].end_step = analysis->steps->len;
@@ -113,15 +129,21 @@ static const Step *step_at(const Analysis *analysis, guint index) {
   return &g_array_index(analysis->steps, Step, index);
 }
 
+// The kernels of Thrust and CUB synchronise their own accesses, and markers would only slow them.
+static gboolean conflict(const Step *first, const Step *second) {
+  return !(first->is_librarys && second->is_librarys) &&
+         cpu_accesses_conflict(&first->access, &second->access);
+}
+
 // The marker that an access needs when the warp has come to step `now`, or SIMT_NONE.
-static SimtOperation marker_for(const Analysis *analysis, const CpuAccess *access, guint now) {
+static SimtOperation marker_for(const Analysis *analysis, const Step *step, guint now) {
   if (now - analysis->progress.ordered > MOST_COMPARED)
     return SIMT_CONVERGE;
   SimtOperation marker = SIMT_NONE;
   for (guint i = analysis->progress.ordered; i < now; i++) {
     const CpuAccess *earlier = &step_at(analysis, i)->access;
     if ((earlier->writes || i >= analysis->progress.waited) &&
-        cpu_accesses_conflict(earlier, access)) {
+        conflict(step_at(analysis, i), step)) {
       if (earlier->writes)
         return SIMT_CONVERGE;
       marker = SIMT_AFTER_READS;
@@ -134,7 +156,7 @@ static void mark(Analysis *analysis, const WideBlock *block, SimtOperation marke
                  LLVMValueRef before, guint now) {
   if (marker == SIMT_NONE)
     return;
-  insert(analysis->emit, marker, before);
+  insert(analysis->emit, marker, NULL, before);
   analysis->blocks[block->order].is_marked = TRUE;
   analysis->progress.waited = analysis->last_stop = now;
   if (marker != SIMT_AFTER_READS)
@@ -142,20 +164,18 @@ static void mark(Analysis *analysis, const WideBlock *block, SimtOperation marke
 }
 
 static void follow_access(Analysis *analysis, const WideBlock *block, guint now) {
-  const CpuAccess *access = &step_at(analysis, now)->access;
+  const Step *step = step_at(analysis, now);
+  const CpuAccess *access = &step->access;
   LLVMValueRef instruction = access->instruction;
-  SimtOperation marker = marker_for(analysis, access, now);
+  SimtOperation marker = marker_for(analysis, step, now);
   // The highest lane's store is the one that stays, so the lanes must come to it in order.
   if (marker == SIMT_NONE && analysis->last_stop > analysis->progress.waited &&
-      cpu_accesses_conflict(access, access))
+      conflict(step, step))
     marker = SIMT_AFTER_READS;
   gboolean ends_copy = now > 0 && step_at(analysis, now - 1)->access.instruction == instruction;
   mark(analysis, block, marker, instruction, now - ends_copy);
-  if (ends_copy && simt_copy_piece_size(instruction) &&
-      cpu_accesses_conflict(&step_at(analysis, now - 1)->access, access)) {
-    emit_before(analysis->emit, instruction);
-    emit_call(analysis->emit, simt_declare(analysis->emit->module, SIMT_COPY_TOGETHER),
-              (LLVMValueRef[]){emit_i32(analysis->emit, access->size)});
+  if (ends_copy && simt_copy_piece_size(instruction) && conflict(step - 1, step)) {
+    insert(analysis->emit, SIMT_COPY_TOGETHER, emit_i32(analysis->emit, access->size), instruction);
     analysis->blocks[block->order].is_marked = TRUE;
     analysis->last_stop = now;
   }
@@ -173,7 +193,25 @@ static void follow_step(Analysis *analysis, const WideBlock *block, guint now) {
     analysis->last_stop = now + 1;
 }
 
-// Lanes that have left a loop know nothing of the iterations that others go on to.
+// Whether no lane can get past an iteration's last access before the rest of its warp does.
+static gboolean ends_with_barrier(const Analysis *analysis, const WideLoop *loop) {
+  const BlockState *latch = &analysis->blocks[loop->latch->order];
+  return latch->end_step > analysis->blocks[loop->header->order].first_step &&
+         step_at(analysis, latch->end_step - 1)->kind == STEP_BARRIER &&
+         latch->at_end.ordered == latch->end_step;
+}
+
+// What lanes know as they leave a loop from a block. Other lanes may go on to more iterations,
+// unless a barrier keeps them together.
+static Progress progress_at_exit(const Analysis *analysis, const WideLoop *loop,
+                                 const WideBlock *block, Progress known) {
+  guint start = analysis->blocks[loop->header->order].first_step;
+  guint end = analysis->blocks[loop->latch->order].end_step;
+  if (known.ordered >= analysis->blocks[block->order].end_step && ends_with_barrier(analysis, loop))
+    return (Progress){end, end};
+  return (Progress){MIN(known.waited, start), MIN(known.ordered, start)};
+}
+
 static Progress progress_at_start(const Analysis *analysis, const WideBlock *block) {
   guint start = analysis->blocks[block->order].first_step;
   Progress progress = {start, start};
@@ -181,12 +219,11 @@ static Progress progress_at_start(const Analysis *analysis, const WideBlock *blo
     if (predecessor->order >= block->order)
       continue;
     Progress known = analysis->blocks[predecessor->order].at_end;
-    guint limit = start;
     for (WideLoop *loop = predecessor->loop; loop && !wide_loop_contains(loop, block);
          loop = loop->parent)
-      limit = analysis->blocks[loop->header->order].first_step;
-    progress.waited = MIN(progress.waited, MIN(known.waited, limit));
-    progress.ordered = MIN(progress.ordered, MIN(known.ordered, limit));
+      known = progress_at_exit(analysis, loop, predecessor, known);
+    progress.waited = MIN(progress.waited, known.waited);
+    progress.ordered = MIN(progress.ordered, known.ordered);
   }
   return progress;
 }
@@ -197,7 +234,7 @@ static SimtOperation marker_for_loop(const Analysis *analysis, const WideLoop *l
   for (guint i = analysis->blocks[loop->header->order].first_step;
        i < analysis->blocks[loop->header->end - 1].end_step && strongest != SIMT_CONVERGE; i++)
     if (step_at(analysis, i)->kind == STEP_ACCESS) {
-      SimtOperation marker = marker_for(analysis, &step_at(analysis, i)->access, now);
+      SimtOperation marker = marker_for(analysis, step_at(analysis, i), now);
       strongest = marker == SIMT_NONE ? strongest : marker;
     }
   return strongest;
@@ -254,16 +291,36 @@ static gboolean controls_marker(const Analysis *analysis, WideBlock *block) {
   return FALSE;
 }
 
-// An optimiser could thread a jump through a block where lanes rejoin, so that they never do, or
-// sink an access into one side of the branch.
+// Finds the blocks that have a choice between several regions, where one has a marker. The order
+// of those regions matters.
+static gboolean *find_forks(const Analysis *analysis) {
+  guint count = analysis->graph->blocks->len;
+  g_autofree guint *sides = g_new0(guint, count), *marks_before = g_new0(guint, count + 1);
+  gboolean *is_fork = g_new0(gboolean, count);
+  for (guint order = 0; order < count; order++)
+    marks_before[order + 1] = marks_before[order] + analysis->blocks[order].is_marked;
+  WIDE_EACH (WideBlock, block, analysis->graph->blocks) {
+    gboolean has_steps =
+        analysis->blocks[block->end - 1].end_step > analysis->blocks[block->order].first_step;
+    if (block->parent && has_steps && !wide_block_is_certain(analysis->graph, block) &&
+        sides[block->parent->order]++ > 0 && marks_before[block->end] > marks_before[block->order])
+      is_fork[block->parent->order] = TRUE;
+  }
+  return is_fork;
+}
+
+// An optimiser could thread a jump through a block where lanes rejoin, so that they never do, sink
+// an access into one side of a branch, or lay the sides out in another order.
 static void pin_blocks(const Analysis *analysis) {
+  g_autofree gboolean *is_fork = find_forks(analysis);
   WIDE_EACH (WideBlock, block, analysis->graph->blocks) {
     const BlockState *state = &analysis->blocks[block->order];
     gboolean is_join = block->predecessors->len > 1 && !wide_block_is_header(block);
     if (state->is_marked ||
+        (block->parent && is_fork[block->parent->order] && !wide_block_is_header(block)) ||
         (block->successors->len > 1 && (is_join || state->end_step > state->first_step) &&
          controls_marker(analysis, block)))
-      pin(analysis->emit, LLVMGetBasicBlockTerminator(block->basic));
+      pin(analysis->emit, LLVMGetBasicBlockTerminator(block->basic), block->order);
   }
 }
 
@@ -280,10 +337,7 @@ static void pin_exits(const Analysis *analysis) {
       continue;
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(block->basic),
                  condition = LLVMGetCondition(branch);
-    emit_before(analysis->emit, branch);
-    LLVMSetCondition(
-        branch,
-        emit_call(analysis->emit, simt_declare(analysis->emit->module, SIMT_PIN_EXIT), &condition));
+    LLVMSetCondition(branch, insert(analysis->emit, SIMT_PIN_EXIT, condition, branch));
   }
 }
 
@@ -297,6 +351,7 @@ static gboolean mark_function(Lowering *lowering, LLVMValueRef function, const S
   g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
   g_autofree BlockState *blocks = g_new0(BlockState, graph->blocks->len);
   Analysis analysis = {.emit = &lowering->emit,
+                       .tools.library_folders = lowering->kernel->library_folders,
                        .graph = graph,
                        .call = call,
                        .calls_may_wait = calls_may_wait,

@@ -22,6 +22,13 @@ gboolean wide_plan_is_uniform(const WidePlan *plan, LLVMValueRef value) {
   return wide_shape_is_uniform(plan->widths, wide_plan_shape(plan, value));
 }
 
+gboolean wide_plan_waits_at(const WidePlan *plan, LLVMValueRef instruction) {
+  SimtOperation operation = simt_operation(instruction);
+  return plan->gangs > 1 &&
+         (simt_is_barrier(operation) ||
+          (plan->waits_at_markers && simt_is_marker(operation) && operation != SIMT_PIN));
+}
+
 // The widest groups within which all the operands are flat, or 0.
 static guint common_flat_span(const WidePlan *plan, LLVMValueRef instruction) {
   guint span = plan->widths.gang;
@@ -136,5 +143,5 @@ void wide_analyze(WidePlan *plan) {
     }
   }
   WIDE_EACH_INSTRUCTION (instruction, plan->graph)
-    plan->has_barriers |= plan->gangs > 1 && simt_is_barrier(simt_operation(instruction));
+    plan->has_barriers |= wide_plan_waits_at(plan, instruction);
 }

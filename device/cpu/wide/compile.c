@@ -19,6 +19,44 @@ static void clear_plan(WidePlan *plan) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WidePlan, clear_plan)
 
+// The number that the block had in the SIMT form, if it is pinned, or else -1.
+static gint64 pinned_number(const WideBlock *block) {
+  IR_EACH_INSTRUCTION (instruction, block->basic)
+    if (simt_operation(instruction) == SIMT_PIN)
+      return LLVMConstIntGetSExtValue(LLVMGetOperand(instruction, 0));
+  return -1;
+}
+
+// Unrolling lays out the sides of a branch in an order of its own. This moves each pinned block
+// before its siblings with higher numbers, and returns whether there were any.
+static gboolean restore_order(const WideGraph *graph) {
+  gboolean has_moved = FALSE;
+  WIDE_EACH (WideBlock, block, graph->blocks) {
+    gint64 own = block->parent ? pinned_number(block) : -1, nearest = G_MAXINT64;
+    const WideBlock *next = NULL;
+    for (guint order = own < 0 ? block->order : block->parent->order + 1; order < block->order;
+         order = wide_graph_at(graph, order)->end) {
+      gint64 number = pinned_number(wide_graph_at(graph, order));
+      if (number > own && number < nearest) {
+        nearest = number;
+        next = wide_graph_at(graph, order);
+      }
+    }
+    if (next && !has_moved)
+      wide_graph_lay_out(graph);
+    if (next)
+      LLVMMoveBasicBlockBefore(block->basic, next->basic);
+    has_moved |= next != NULL;
+  }
+  return has_moved;
+}
+
+static gboolean find_graph(WidePlan *plan, GError **reason) {
+  g_clear_pointer(&plan->graph, wide_graph_free);
+  plan->graph = wide_graph_new(plan->kernel);
+  return wide_graph_nest(plan->graph) || error_set(reason, "it jumps into the middle of a loop");
+}
+
 static gboolean make_plan(WidePlan *plan, LLVMTargetMachineRef machine, GError **reason) {
   if (!wide_prepare(plan, machine, reason) || !wide_lower_addresses(plan, reason) ||
       !ir_run_passes(plan->module, "function(early-cse)", machine, reason))
@@ -28,10 +66,8 @@ static gboolean make_plan(WidePlan *plan, LLVMTargetMachineRef machine, GError *
   cpu_merge_accesses(plan->module, (CpuMergeOptions){.indices_fit = !plan->variant.is_large});
   if (!ir_run_passes(plan->module, NORMALIZE, machine, reason))
     return FALSE;
-  plan->graph = wide_graph_new(plan->kernel);
-  if (!wide_graph_nest(plan->graph))
-    return error_set(reason, "it jumps into the middle of a loop");
-  if (!wide_check_instructions(plan, reason))
+  if (!find_graph(plan, reason) || (restore_order(plan->graph) && !find_graph(plan, reason)) ||
+      !wide_check_instructions(plan, reason))
     return FALSE;
   wide_analyze(plan);
   return wide_check_waits(plan, reason);

@@ -31,11 +31,11 @@ typedef enum { WIDE_PER_RUN, WIDE_PER_BLOCK, WIDE_PER_GANG } WideLevel;
 
 // How the gangs of a block take turns between barriers. The pointers are into the stack.
 typedef struct {
-  LLVMValueRef states;   // Of all gangs, and after them one that is always WIDE_FINISHED.
-  LLVMValueRef state;    // Of this gang: the index of its pause, or WIDE_FINISHED.
-  LLVMValueRef waiting;  // Whether any gang has stopped in this round.
-  LLVMValueRef tally;    // Of the predicates at a reducing barrier, so far.
-  LLVMValueRef total;    // The tally of the last round.
+  LLVMValueRef states;  // Of all gangs, and after them one that is always WIDE_FINISHED.
+  LLVMValueRef state;   // Of this gang: the index of its pause, or WIDE_FINISHED.
+  LLVMValueRef waiting; // Whether any gang has stopped in this round.
+  LLVMValueRef tally;   // So far: of the predicates at a reducing barrier, or the greatest urgency.
+  LLVMValueRef total;   // The tally of the last round.
   LLVMValueRef dispatch; // The switch on the state.
   LLVMValueRef gang;     // Its number, as an i64.
   LLVMBasicBlockRef next_gang;
@@ -243,6 +243,7 @@ void wide_emit_prefetch(const WideEmitter *emitter, LLVMValueRef access);
 void wide_emit_atomic(WideEmitter *emitter, LLVMValueRef source);
 void wide_emit_collective(WideEmitter *emitter, LLVMValueRef source);
 void wide_emit_barrier(WideEmitter *emitter, LLVMValueRef source);
+void wide_emit_marker(WideEmitter *emitter, LLVMValueRef source);
 
 // The most lanes for which a divergent loop is better finished one lane at a time, or 0.
 guint wide_serial_limit(const WideEmitter *emitter, const WideLoop *loop);

@@ -24,12 +24,44 @@ static void pause_gang(WideEmitter *emitter) {
   wide_fall_into(emitter, pause.resume);
 }
 
+// Pauses until no gang has stopped with a greater urgency.
+static void pause_in_turn(WideEmitter *emitter, guint32 urgency) {
+  const WideSchedule *schedule = &emitter->schedule;
+  LLVMValueRef own = wide_word(emitter, urgency);
+  LLVMBasicBlockRef again = wide_new_block(emitter);
+  wide_fall_into(emitter, again);
+  wide_store(
+      emitter,
+      wide_pick(emitter, LLVMIntUGT, own, wide_load(emitter, emitter->word, schedule->tally)),
+      schedule->tally);
+  pause_gang(emitter);
+  wide_jump(emitter,
+            LLVMBuildICmp(emitter->builder, LLVMIntUGT,
+                          wide_load(emitter, emitter->word, schedule->total), own, ""),
+            again);
+}
+
+// The earlier a marker is in the program, the more urgent it is.
+void wide_emit_marker(WideEmitter *emitter, LLVMValueRef source) {
+  const WidePlan *plan = emitter->plan;
+  if (!wide_plan_waits_at(plan, source))
+    return;
+  guint32 urgency = G_MAXINT32;
+  WIDE_EACH_INSTRUCTION (instruction, plan->graph) {
+    if (instruction == source)
+      pause_in_turn(emitter, urgency);
+    urgency--;
+  }
+}
+
 void wide_emit_barrier(WideEmitter *emitter, LLVMValueRef source) {
   LLVMBuilderRef builder = emitter->builder;
   const WideSchedule *schedule = &emitter->schedule;
   SimtOperation operation = simt_operation(source);
   if (operation == SIMT_BARRIER) {
-    if (emitter->plan->has_barriers)
+    if (emitter->plan->has_barriers && emitter->plan->waits_at_markers)
+      pause_in_turn(emitter, 0);
+    else if (emitter->plan->has_barriers)
       pause_gang(emitter);
     return;
   }

@@ -77,6 +77,8 @@ static void emit_call(WideEmitter *emitter, LLVMValueRef source) {
     wide_define(emitter, source)->chunks[0] = emitter->identities[operation];
   else if (simt_is_barrier(operation))
     wide_emit_barrier(emitter, source);
+  else if (simt_is_marker(operation))
+    wide_emit_marker(emitter, source);
   else if (operation != SIMT_NONE)
     wide_emit_collective(emitter, source);
   else if (shape && shape->span)
@@ -109,7 +111,7 @@ static void emit_here(WideEmitter *emitter, LLVMValueRef source) {
 
 void wide_emit_instruction(WideEmitter *emitter, LLVMValueRef source) {
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
-  if ((shape && shape->known == WIDE_ALL_KNOWN) || simt_is_marker(simt_operation(source)))
+  if (shape && shape->known == WIDE_ALL_KNOWN)
     return;
   emitter->buffers_in_use = 0;
   WideLevel level = choose_level(emitter, source);

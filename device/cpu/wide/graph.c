@@ -49,6 +49,16 @@ static void find_blocks(WideGraph *graph, LLVMValueRef function) {
     append_block(graph, finished->pdata[i - 1]);
 }
 
+// LLVM puts a new preheader beside the branch that leads to it, so its place says nothing.
+static gboolean enters_loop(const WideBlock *block) {
+  const WideBlock *next = block->successors->len == 1 ? block->successors->pdata[0] : NULL;
+  gboolean is_header = FALSE;
+  if (next && next->order > block->order)
+    WIDE_EACH (WideBlock, predecessor, next->predecessors)
+      is_header |= predecessor->order >= next->order;
+  return is_header;
+}
+
 // Keeps the blocks as the function has them, except that each comes after the blocks that have a
 // forward edge to it. So the two sides of a branch stay in the source's order, even once an
 // optimiser has inverted its condition.
@@ -57,8 +67,9 @@ static void follow_layout(WideGraph *graph, LLVMValueRef function) {
   g_autoptr(GPtrArray) placed = g_ptr_array_new();
   g_autoptr(GPtrArray) pending = g_ptr_array_new();
   IR_EACH_BLOCK (basic, function) {
-    if (wide_graph_find(graph, basic))
-      g_ptr_array_add(pending, wide_graph_find(graph, basic));
+    WideBlock *next = wide_graph_find(graph, basic);
+    if (next && !enters_loop(next))
+      g_ptr_array_add(pending, next);
     while (pending->len) {
       WideBlock *block = pending->pdata[pending->len - 1];
       guint count = pending->len;

@@ -30,14 +30,15 @@ typedef struct {
       is_quick; // Build time matters more than speed: no special cases, and one chunk if allowed.
 
   WideWidths widths;
-  guint row;        // The block's x size, padded so that no chunk straddles two rows.
-  guint threads;    // In a block, with the padding.
-  guint gangs;      // In a block.
-  gsize local_size; // Of a gang's local memory.
+  guint row;                 // The block's x size, padded so that no chunk straddles two rows.
+  guint threads;             // In a block, with the padding.
+  guint gangs;               // In a block.
+  gboolean waits_at_markers; // Its gangs are not warps, so the whole block runs in step.
+  gsize local_size;          // Of a gang's local memory.
 
   WideGraph *graph;
   GHashTable *shapes;    // Instruction or constant → WideShape.
-  gboolean has_barriers; // That gangs must wait at: with one gang, none do.
+  gboolean has_barriers; // Or markers that gangs must wait at. With one gang, none do.
 } WidePlan;
 
 // Puts the block size in, optimises the thread's program, and chooses the widths.
@@ -52,6 +53,8 @@ void wide_analyze(WidePlan *plan);
 // Refuses kernels whose threads may wait for each other in ways that masked vectors cannot.
 gboolean wide_check_waits(const WidePlan *plan, GError **reason);
 
+// Whether gangs must wait for each other at the instruction.
+gboolean wide_plan_waits_at(const WidePlan *plan, LLVMValueRef instruction);
 const WideShape *wide_plan_shape(const WidePlan *plan, LLVMValueRef value);
 gboolean wide_plan_is_uniform(const WidePlan *plan, LLVMValueRef value);
 

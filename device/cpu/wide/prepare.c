@@ -32,19 +32,36 @@ static gboolean check_functions(const WidePlan *plan, GError **reason) {
   return TRUE;
 }
 
-// Whether the program could tell a gang from a warp: by a collective, by accesses that count on
-// lockstep, or by the order of its calls.
-static gboolean needs_true_warps(const WidePlan *plan) {
+// How a program could tell a gang from a warp, from the least demanding way to the most.
+typedef enum {
+  WARPS_UNSEEN,
+  WARPS_MARKED,     // By conflicting accesses. Other gangs will do if they wait at its markers.
+  WARPS_WHOLE,      // By the order of its calls or copies.
+  WARPS_COLLECTIVE, // By a collective, whose code needs all 32 lanes even in a smaller block.
+} WarpUse;
+
+static WarpUse warp_use_of(LLVMValueRef instruction) {
+  SimtOperation operation = simt_operation(instruction);
+  if (simt_is_warp_collective(operation) || operation == SIMT_ACTIVE_MASK)
+    return WARPS_COLLECTIVE;
+  if (simt_is_marker(operation))
+    return operation == SIMT_COPY_TOGETHER ? WARPS_WHOLE : WARPS_MARKED;
+  LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(instruction));
+  gboolean calls_helper = LLVMIsACallInst(instruction) && operation == SIMT_NONE &&
+                          !LLVMIsAIntrinsicInst(instruction) && !ir_is_pure_call(instruction);
+  return calls_helper && !LLVMIsAUnreachableInst(end) ? WARPS_WHOLE : WARPS_UNSEEN;
+}
+
+// Gangs that wait at markers use the tally that a reducing barrier needs.
+static WarpUse find_warp_use(const WidePlan *plan) {
+  WarpUse use = WARPS_UNSEEN;
+  gboolean reduces = FALSE;
   WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
     SimtOperation operation = simt_operation(instruction);
-    if (simt_is_warp_collective(operation) || simt_is_marker(operation))
-      return TRUE;
-    if (LLVMIsACallInst(instruction) && operation == SIMT_NONE &&
-        !LLVMIsAIntrinsicInst(instruction) && !ir_is_pure_call(instruction) &&
-        !LLVMIsAUnreachableInst(LLVMGetBasicBlockTerminator(instruction_block)))
-      return TRUE;
+    reduces |= simt_is_barrier(operation) && operation != SIMT_BARRIER;
+    use = MAX(use, warp_use_of(instruction));
   }
-  return FALSE;
+  return use == WARPS_MARKED && reduces ? WARPS_WHOLE : use;
 }
 
 // The other markers stay, to keep the optimiser from reordering accesses.
@@ -60,15 +77,16 @@ static guint power_of_two_from(guint value) {
   return value > 1 ? 1U << g_bit_storage(value - 1) : 1;
 }
 
-static void choose_rows(WidePlan *plan, gboolean true_warps) {
+static void choose_rows(WidePlan *plan, WarpUse use) {
   const guint32 *size = plan->variant.block_size;
   guint rows = size[1] * size[2];
   plan->widths.chunk = plan->machine.register_bytes / 4;
   plan->row = size[0];
   if (rows > 1 && size[0] > LONGEST_UNPADDED_ROW && size[0] <= 8)
     plan->widths.chunk = MIN(plan->widths.chunk, 8);
-  if (rows > 1 && size[0] > LONGEST_UNPADDED_ROW && !true_warps)
+  if (rows > 1 && size[0] > LONGEST_UNPADDED_ROW && use <= WARPS_MARKED)
     plan->row = round_up(size[0], plan->widths.chunk);
+  plan->waits_at_markers = use == WARPS_MARKED && plan->row != size[0];
   plan->threads = plan->row * rows;
 }
 
@@ -130,13 +148,14 @@ static void describe_argument(const WidePlan *plan, guint index, const char *kin
 
 // A wide gang shares the scalar work and hides latencies. A long program has enough to overlap by
 // itself, and each further chunk would only multiply its build time.
-static void choose_gang(WidePlan *plan, gboolean true_warps) {
+static void choose_gang(WidePlan *plan, WarpUse use) {
   guint gang = SIMT_WARP_SIZE, length = 0;
   WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel)
     length++;
-  while (!true_warps && gang > plan->widths.chunk &&
-         (plan->is_quick || gang / 2 >= plan->threads ||
-          length * (gang / plan->widths.chunk) > LONGEST_PROGRAM))
+  while (use != WARPS_COLLECTIVE && gang > plan->widths.chunk &&
+         (gang / 2 >= plan->threads ||
+          ((use == WARPS_UNSEEN || plan->waits_at_markers) &&
+           (plan->is_quick || length * (gang / plan->widths.chunk) > LONGEST_PROGRAM))))
     gang /= 2;
   plan->widths.gang = gang;
   plan->gangs = round_up(plan->threads, gang) / gang;
@@ -146,9 +165,10 @@ gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **rea
   if (!check_functions(plan, reason))
     return FALSE;
   LLVMStripModuleDebugInfo(plan->module);
-  gboolean true_warps = needs_true_warps(plan);
-  remove_waiting_markers(plan);
-  choose_rows(plan, true_warps);
+  WarpUse use = find_warp_use(plan);
+  choose_rows(plan, use);
+  if (!plan->waits_at_markers)
+    remove_waiting_markers(plan);
   replace_identities(plan);
   // With this machine's features, the scalar passes would make masked accesses of their own.
   LLVMAddTargetDependentFunctionAttr(plan->kernel, "target-cpu", "x86-64");
@@ -158,6 +178,6 @@ gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **rea
   describe_argument(plan, 1, "align", 128);
   if (!ir_run_passes(plan->module, OPTIMIZE, machine, reason))
     return FALSE;
-  choose_gang(plan, true_warps);
+  choose_gang(plan, use);
   return TRUE;
 }

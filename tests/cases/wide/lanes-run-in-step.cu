@@ -47,6 +47,15 @@ __global__ void after_uneven_loop(int *out) {
     *out = counts[31];
 }
 
+__global__ void sides_of_unrolled_loop(int *out) {
+  int t = threadIdx.x;
+  for (int i = 0; i < 3; i++)
+    if (t != 5)
+      out[0] = out[0] + 1;
+    else
+      out[0] = out[0] * 10;
+}
+
 __global__ void shift_in_place(const int4 *from, int4 *to) { to[threadIdx.x + 1] = from[threadIdx.x]; }
 
 __global__ void lose_updates(int *out) { *out += threadIdx.x; }
@@ -73,6 +82,8 @@ int main() {
   show("both sides");
   after_uneven_loop<<<1, 32>>>(out);
   show("after a loop");
+  sides_of_unrolled_loop<<<1, 32>>>(out);
+  show("unrolled sides");
   shift_in_place<<<1, 32>>>((int4 *)out, (int4 *)out);
   show("shifted", 32 * 4);
   lose_updates<<<1, 32>>>(out);
