@@ -194,6 +194,9 @@ static DefinitionState state_when_invalid(const Definition *definition) {
              : DEFINITION_WAITING;
 }
 
+static void invalidate_users_of(Definitions *all, Definition *changed, const char *name,
+                                gboolean only_templates);
+
 void definitions_withdraw(Definitions *all, Definition *definition, DefinitionState state) {
   g_autoptr(GPtrArray) also = g_ptr_array_new();
   gboolean was_live = definition->state == DEFINITION_LIVE;
@@ -214,8 +217,14 @@ void definitions_withdraw(Definitions *all, Definition *definition, DefinitionSt
     else
       definitions_invalidate(all, other, other->unit->kind != BRIDGE_FUNCTION);
   }
-  if (was_live)
-    definitions_invalidate_owners(all, definition);
+  if (!was_live)
+    return;
+  definitions_invalidate_owners(all, definition);
+  // A class that calls this one its friend must come before the successor, and can do without it.
+  EACH_NAME (name, definition->unit->names) {
+    g_autofree char *as_class = g_strconcat("~", name, NULL);
+    invalidate_users_of(all, definition, g_intern_string(as_class), FALSE);
+  }
 }
 
 void definitions_invalidate(Definitions *all, Definition *definition, gboolean in_interface) {
@@ -264,12 +273,8 @@ static void invalidate_users_of_namespace(Definitions *all, Definition *directiv
 // Callers of a function are linked to its successor, but a template would find both.
 void definitions_invalidate_users(Definitions *all, Definition *changed, gboolean only_templates) {
   BridgeUnit *unit = changed->unit;
-  EACH_NAME (name, unit->names) {
-    g_autofree char *as_class = g_strconcat("~", name, NULL);
+  EACH_NAME (name, unit->names)
     invalidate_users_of(all, changed, name, only_templates);
-    if (!unit->argument_name)
-      invalidate_users_of(all, changed, g_intern_string(as_class), only_templates);
-  }
   if (unit->kind == BRIDGE_DIRECTIVE)
     invalidate_users_of_namespace(all, changed);
   g_autoptr(GList) patterns = only_templates ? NULL : definitions_finders(all, changed);

@@ -135,6 +135,10 @@ static Visit declare(Walk *walk, Definition *definition);
 
 static Visit provide_one(Walk *walk, Definition *user, Definition *other, const char *name,
                          gboolean is_used) {
+  // A specialization of a library's template is needed through its arguments, not by its name.
+  if (other->unit->is_specialization && other->unit->owners->len > 0 &&
+      !definition_belongs_to(other, name))
+    return VISIT_DONE;
   if (other->state == DEFINITION_REPLACING && must_wait(walk, user, other, name, is_used))
     return VISIT_BLOCKED;
   Need need = other != user && walk->is_pending(walk, other)
@@ -219,8 +223,9 @@ static Visit declare(Walk *walk, Definition *definition) {
     return VISIT_CIRCULAR;
   definition->is_declaring = TRUE;
   // What a template uses is all counted as its interface, its body included.
-  Visit result =
-      definition->unit->kind == BRIDGE_FUNCTION ? provide(walk, definition, TRUE) : VISIT_DONE;
+  Visit result = definition->unit->kind == BRIDGE_FUNCTION
+                     ? provide(walk, definition, TRUE)
+                     : provide_names(walk, definition, definition->unit->owners, TRUE);
   definition->is_declaring = FALSE;
   if (result == VISIT_DONE && walk->is_pending(walk, definition))
     walk->take(walk, definition, TRUE);

@@ -165,11 +165,24 @@ static GPtrArray *find_address_taken(Linker *linker) {
     IrDefinition *function = definitions->pdata[i];
     if (LLVMIsAFunction(function->value) && !link_is_kernel(function->value) &&
         (g_hash_table_contains(taken, function->name) ||
-         g_hash_table_contains(linker->function_ids, function->name)) &&
-        !link_is_retired(function))
+         g_hash_table_contains(linker->function_ids, function->name)))
       g_ptr_array_add(functions, function);
   }
   return functions;
+}
+
+static gboolean find_retired(G_GNUC_UNUSED const char *name, const IrDefinition *definition,
+                             G_GNUC_UNUSED const IrDefinition *from, void *has_found) {
+  *(gboolean *)has_found |= definition && link_is_retired(definition);
+  return !*(gboolean *)has_found;
+}
+
+// The virtual functions of a replaced class stay, for its objects, though what they call may be
+// gone. They must not keep every kernel that has a call of their type from linking.
+static gboolean is_out_of_date(Linker *linker, const IrDefinition *function) {
+  gboolean has_found = FALSE;
+  ir_store_walk(linker->store, &function->name, 1, find_retired, &has_found);
+  return has_found;
 }
 
 static void reach_targets(Walk *walk, const char *call_type) {
@@ -181,7 +194,7 @@ static void reach_targets(Walk *walk, const char *call_type) {
   for (guint i = 0; i < walk->address_taken->len; i++) {
     IrDefinition *function = walk->address_taken->pdata[i];
     g_autofree char *type = indirect_type_key(LLVMGlobalGetValueType(function->value));
-    if (g_str_equal(type, call_type)) {
+    if (g_str_equal(type, call_type) && !is_out_of_date(walk->linker, function)) {
       g_ptr_array_add(walk->plan->targets, function);
       reach(walk, function);
     }
