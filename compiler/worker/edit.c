@@ -92,7 +92,7 @@ void edit_reorder(Edit *edit, Definition *definition) {
 
 void edit_begin(Edit *edit, GVariant *plan) {
   edit->start = ++edit->all->clock;
-  edit->is_parsed = edit->is_misordered = FALSE;
+  edit->is_parsed = edit->is_spoiled = FALSE;
   g_hash_table_remove_all(edit->positions);
   g_array_unref(edit->plan);
   edit->plan = plan_decode(plan);

@@ -13,14 +13,14 @@ typedef struct {
   Definitions *all;
   guint64 start; // When the cell began.
   Plan *plan;
-  Plan *findings;         // What this try has learnt.
-  GHashTable *positions;  // Definition → the position at which the cell replaces it.
-  char *position;         // Of the declaration being parsed, or NULL if nobody has asked.
-  GHashTable *words;      // Its identifiers, interned, where something is hidden that it may need.
-  gboolean is_misordered; // A replay has failed that the next try will make at another time.
-  Postponement allowed;   // Of the definitions that are replayed when they are ready.
-  gboolean is_parsed;     // To its end.
-  Definition *reopened;   // The conditional that is being read again.
+  Plan *findings;        // What this try has learnt.
+  GHashTable *positions; // Definition → the position at which the cell replaces it.
+  char *position;        // Of the declaration being parsed, or NULL if nobody has asked.
+  GHashTable *words;     // Its identifiers, interned, where something is hidden that it may need.
+  gboolean is_spoiled;   // A replay has failed in a way that may make later ones fail.
+  Postponement allowed;  // Of the definitions that are replayed when they are ready.
+  gboolean is_parsed;    // To its end.
+  Definition *reopened;  // The conditional that is being read again.
 
   // The replay in progress.
   Definition *replaying;

@@ -57,8 +57,8 @@ static gboolean parse_again(Edit *edit, Definition *definition, gboolean only_de
   g_autofree char *failure = g_steal_pointer(&edit->failure);
   if (!failure)
     return TRUE;
-  // Later failures may only follow from one that another order would avoid.
-  if (edit->is_misordered)
+  // The next try will show whether this failure only follows from an earlier one.
+  if (edit->is_spoiled)
     return FALSE;
   // What a changed macro makes a definition use is not known until that has been parsed.
   gboolean may_be_early = !edit->is_parsed || definition->unit->is_specialization ||
@@ -68,8 +68,10 @@ static gboolean parse_again(Edit *edit, Definition *definition, gboolean only_de
   PlanEntry reorder = {PLAN_REORDER, id, "", is_repeat ? PLAN_LAST : ""};
   if (may_be_early && !plan_has(edit->plan, reorder)) {
     plan_add(edit->findings, reorder);
-    edit->is_misordered = edit->is_urgent || definition->unit->is_specialization;
+    edit->is_spoiled = edit->is_urgent;
   }
+  // Clang recovers from an error in a specialization by declaring a template.
+  edit->is_spoiled |= definition->unit->is_specialization;
   if (has_masked && !is_explained)
     plan_add(edit->findings, (PlanEntry){PLAN_REVEAL, id, "", ""});
   if (edit->is_superseded && !only_declares)
