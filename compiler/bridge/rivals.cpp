@@ -53,6 +53,14 @@ bool are_rivals(Bridge &bridge, NamedDecl *entity, NamedDecl *other) {
          !may_select_overload(second->getAsFunction()->getDeclaredReturnType());
 }
 
+// C++ lets an alias be repeated in other words that mean the same, but a later edit may part the
+// two.
+bool rewords_alias(Bridge &bridge, NamedDecl *entity, NamedDecl *other) {
+  const Unit *unit = bridge.unit_of.lookup(entity), *earlier = bridge.unit_of.lookup(other);
+  return other->getCanonicalDecl() == entity->getCanonicalDecl() && unit->entities.size() == 1 &&
+         !StringRef(earlier->text).starts_with(unit->text);
+}
+
 template <class Partial> bool matches_instance(Bridge &bridge, Partial *partial) {
   return llvm::any_of(partial->getSpecializedTemplate()->specializations(), [&](auto *instance) {
     sema::TemplateDeductionInfo info(partial->getLocation());
@@ -88,17 +96,24 @@ private:
 };
 } // namespace
 
-// Function templates that differ only in their results, deduction guides with the same parameters,
-// and using-declarations that bring in the same signature or another type, are reported as
-// redefinitions.
+// These are reported as redefinitions: function templates that differ only in their results,
+// deduction guides with the same parameters, using-declarations that bring in the same signature or
+// another type, and reworded aliases.
 void tandem::report_rival(Bridge &bridge, NamedDecl *entity) {
+  bool is_alias = isa<TypedefNameDecl, TypeAliasTemplateDecl, NamespaceAliasDecl>(entity);
   if (bridge.replaying || entity->isInvalidDecl() || outermost(entity) != entity ||
-      !isa<FunctionTemplateDecl, CXXDeductionGuideDecl, UsingShadowDecl>(entity))
+      !(is_alias || isa<FunctionTemplateDecl, CXXDeductionGuideDecl, UsingShadowDecl>(entity)))
     return;
-  for (NamedDecl *other :
-       entity->getDeclContext()->getRedeclContext()->lookup(entity->getDeclName())) {
+  SmallVector<NamedDecl *> others;
+  if (!is_alias)
+    llvm::append_range(others,
+                       entity->getDeclContext()->getRedeclContext()->lookup(entity->getDeclName()));
+  else if (Decl *previous = entity->getPreviousDecl())
+    others.push_back(cast<NamedDecl>(previous));
+  for (NamedDecl *other : others) {
     const Unit *unit = bridge.unit_of.lookup(other);
-    if (!unit || unit->is_hidden || unit->cell == bridge.cell || !are_rivals(bridge, entity, other))
+    if (!unit || unit->is_hidden || unit->cell == bridge.cell ||
+        !(is_alias ? rewords_alias : are_rivals)(bridge, entity, other))
       continue;
     bridge.sema().Diag(entity->getLocation(), diag::err_redefinition) << entity->getDeclName();
     bridge.sema().Diag(other->getLocation(), diag::note_previous_definition);
