@@ -103,7 +103,8 @@ static gboolean must_wait(Walk *walk, const Definition *user, const Definition *
   if (!definition_declares(other, name) && other->unit->argument_name)
     return !walk->is_forced && need_for_function(walk, user, other, name) != NEED_NONE;
   if (!definition_belongs_to(other, name))
-    return !(other->is_forward && !user->unit->is_definition) &&
+    return !(other->is_forward && !user->unit->is_definition &&
+             user->postponement == NOT_POSTPONED) &&
            !(definition_declares(user, name) && !user->unit->is_definition) &&
            !(walk->is_forced && is_in_scope(walk, user, name));
   if (definition_is_only_linked(other) || is_owner(user, name))
@@ -156,24 +157,22 @@ static Visit provide_one(Walk *walk, Definition *user, Definition *other, const 
 }
 
 // A namespace alias or a using-directive may have come to mean another namespace's member.
-static Visit provide_namesakes(Walk *walk, Definition *user, const char *name) {
+static void provide_namesakes(Walk *walk, Definition *user, const char *name) {
   const char *word = definitions_short_name(name);
   g_autoptr(GList) waiting = word != name ? g_list_copy(walk->all->waiting.head) : NULL;
   for (GList *link = waiting; link; link = link->next) {
     Definition *other = link->data;
     EACH_NAME (own, other->unit->names)
       if (own != name && other != user && other->unit->owners->len == 0 &&
-          g_str_equal(definitions_short_name(own), word) && visit(walk, other) == VISIT_BLOCKED &&
-          !walk->is_forced)
-        return VISIT_BLOCKED;
+          g_str_equal(definitions_short_name(own), word))
+        visit(walk, other);
   }
-  return VISIT_DONE;
 }
 
 static Visit provide_names(Walk *walk, Definition *user, GPtrArray *names, gboolean is_used) {
   EACH_NAME (name, names) {
-    if (is_used && provide_namesakes(walk, user, name) == VISIT_BLOCKED)
-      return VISIT_BLOCKED;
+    if (is_used)
+      provide_namesakes(walk, user, name);
     // Taking a definition changes the indexes.
     g_autoptr(GPtrArray) others = g_ptr_array_copy(definitions_named(walk->all, name), NULL, NULL);
     g_ptr_array_extend(others, definitions_companions(walk->all, name), NULL, NULL);

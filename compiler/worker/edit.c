@@ -375,6 +375,13 @@ void edit_end(Edit *edit, GPtrArray *notices) {
     definitions_set_state(all, definition, is_gone ? DEFINITION_GONE : DEFINITION_WAITING);
   }
   replay_rest(edit);
+  // The plan may have reordered a definition that did not have to be replayed after all.
+  for (guint i = 0; i < edit->plan->len; i++) {
+    const PlanEntry *entry = plan_at(edit->plan, i);
+    Definition *definition = g_hash_table_lookup(all->by_id, entry->id);
+    if (entry->action == PLAN_REORDER && definition)
+      g_ptr_array_add(all->touched, definition);
+  }
 
   for (guint i = 0; i < all->touched->len; i++)
     conclude(edit, all->touched->pdata[i], notices);

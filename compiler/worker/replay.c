@@ -154,6 +154,15 @@ static gboolean is_implied(Edit *edit, const BridgeUnit *unit) {
   return edit_names_any(edit, unit->owners) || edit_names_any(edit, unit->names);
 }
 
+// Whether the next declaration names a definition's class or namespaces as well.
+static gboolean is_named_in_full(Edit *edit, const BridgeUnit *unit) {
+  g_auto(GStrv) components = g_strsplit(unit->names->pdata[0], "::", -1);
+  for (char **scope = components; scope[1]; scope++)
+    if (!g_hash_table_contains(edit->words, g_intern_string(*scope)))
+      return FALSE;
+  return TRUE;
+}
+
 gboolean replay_named(Edit *edit, gboolean with_implied, gboolean is_forced) {
   if (!edit->all->waiting.head)
     return TRUE;
@@ -167,7 +176,8 @@ gboolean replay_named(Edit *edit, gboolean with_implied, gboolean is_forced) {
     if ((unit->owners->len > 0 && definition_is_only_linked(definition)) ||
         definition->postponement == POSTPONED_TO_THE_END)
       continue;
-    gboolean is_named = edit_names_any(edit, unit->names) && !unit->is_specialization;
+    gboolean is_named = edit_names_any(edit, unit->names) && !unit->is_specialization &&
+                        (with_implied || is_named_in_full(edit, unit));
     gboolean is_wanted =
         is_named || unit->kind == BRIDGE_DIRECTIVE || (with_implied && is_implied(edit, unit));
     if (!is_wanted || dependencies_take(&walk, definition) ||
