@@ -35,13 +35,18 @@ static Definition *find_predecessor(Edit *edit, BridgeUnit *unit, const char *na
              : find_collision(edit, unit, name, NULL);
 }
 
-// While one overload was hidden, code whose place is after it may have been bound to another.
+// While one overload was hidden, code may have been bound to another. That is right only for code
+// whose place is between the two.
 static void rebind_callers(Definitions *all, Definition *old, const char *name) {
+  GPtrArray *overloads = definitions_named(all, name);
+  guint64 first = old->order;
+  for (guint i = 0; i < overloads->len; i++)
+    first = MIN(first, ((Definition *)overloads->pdata[i])->order);
   g_autoptr(GList) users = old->unit->argument_name ? definitions_users(all, name) : NULL;
   for (GList *link = users; link; link = link->next) {
     Definition *user = link->data;
-    if (user->state == DEFINITION_LIVE && user->parsed > old->hidden && user->order > old->order &&
-        !definition_declares(user, name))
+    if (user->state == DEFINITION_LIVE && user->parsed > old->hidden &&
+        (user->order > old->order || user->order < first) && !definition_declares(user, name))
       definitions_invalidate(all, user, g_ptr_array_find(user->unit->interface_uses, name, NULL));
   }
 }

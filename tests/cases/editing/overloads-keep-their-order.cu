@@ -19,3 +19,11 @@ double halved() { return half(5.0); }
 // %% Another result type does not make an overload.
 template <class T> T half(T v) { return v / 2; }
 halved()
+// %%
+int early() { return 0; }
+int size_of(int) { return 4; }
+int size_of(double) { return 0; }
+// %% An edited function sees an overload that its cell replaces further down.
+int early() { return size_of(1.5); }
+int size_of(double) { return 8; }
+early()
