@@ -24,6 +24,6 @@ int early() { return 0; }
 int size_of(int) { return 4; }
 int size_of(double) { return 0; }
 // %% An edited function sees an overload that its cell replaces further down.
-int early() { return size_of(1.5); }
+int early() { return size_of(1.0); }
 int size_of(double) { return 8; }
 early()
