@@ -226,15 +226,18 @@ static guint64 period_of(const CpuAccess *access) {
   return period;
 }
 
+// Whether every thread that can reach the memory has the same base.
+static gboolean has_common_base(const CpuAccess *access) {
+  return access->base == access->origin.object || LLVMIsConstant(access->base) ||
+         is_kernel_parameter(access->base, 1) || access->origin.spaces == CPU_SPACE_LOCAL;
+}
+
 // Whether they are different fields of the records of one array, whichever records those are.
 static gboolean are_interleaved(const CpuAccess *first, const CpuAccess *second) {
   if (first->base != second->base || !first->size || !second->size)
     return FALSE;
   guint64 period = common_divisor(period_of(first), period_of(second));
-  gboolean is_same_for_all = first->base == first->origin.object || LLVMIsConstant(first->base) ||
-                             is_kernel_parameter(first->base, 1) ||
-                             first->origin.spaces == CPU_SPACE_LOCAL;
-  if (!is_same_for_all)
+  if (!has_common_base(first))
     period = common_divisor(period, MAX(first->record_size, second->record_size));
   gint64 distance = (gint64)((guint64)second->offset - (guint64)first->offset);
   if (period == 0 || period > G_MAXINT32)
@@ -262,6 +265,38 @@ gboolean cpu_accesses_conflict(const CpuAccess *first, const CpuAccess *second) 
       one->object && other->object && one->object != other->object && spaces != CPU_SPACE_GLOBAL;
   return (first->writes || second->writes) && spaces && !are_distinct &&
          !commute(first->instruction, second->instruction) && !are_interleaved(first, second);
+}
+
+// Whether all threads of one row of a block have the same value, which never changes.
+static gboolean is_fixed_for_row(LLVMValueRef value, guint depth) {
+  SimtOperation operation = simt_operation(value);
+  if (LLVMIsConstant(value) || operation != SIMT_NONE)
+    return LLVMIsConstant(value) || (simt_is_identity(operation) && operation != SIMT_THREAD_X);
+  if (LLVMIsALoadInst(value)) {
+    LLVMValueRef address = LLVMGetOperand(value, 0);
+    return is_kernel_parameter(ir_without_indexing(address), 0) && is_fixed_for_row(address, depth);
+  }
+  if (depth == DEEPEST_INDEX ||
+      !(LLVMIsABinaryOperator(value) || LLVMIsACastInst(value) || LLVMIsAGetElementPtrInst(value)))
+    return is_kernel_parameter(value, 0);
+  for (int i = 0; i < LLVMGetNumOperands(value); i++)
+    if (!is_fixed_for_row(LLVMGetOperand(value, i), depth + 1))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean cpu_accesses_use_own_element(const CpuAccess *first, const CpuAccess *second) {
+  if (!first->size || !second->size || !cpu_accesses_share_terms(first, second) ||
+      !has_common_base(first))
+    return FALSE;
+  guint64 stride = 0;
+  for (guint i = 0; i < first->term_count; i++)
+    if (simt_operation(first->terms[i].value) == SIMT_THREAD_X)
+      stride += first->terms[i].scale;
+    else if (!is_fixed_for_row(first->terms[i].value, 0))
+      return FALSE;
+  guint64 distance = (guint64)second->offset - (guint64)first->offset;
+  return MIN(distance, -distance) + MAX(first->size, second->size) <= MIN(stride, -stride);
 }
 
 gboolean cpu_is_ordered_access(LLVMValueRef instruction) {

@@ -51,5 +51,8 @@ guint cpu_describe_accesses(LLVMValueRef instruction, gboolean indices_fit, CpuA
 gboolean cpu_accesses_share_terms(const CpuAccess *first, const CpuAccess *second);
 // Whether their order can matter, in one thread or in any two threads of a block.
 gboolean cpu_accesses_conflict(const CpuAccess *first, const CpuAccess *second);
+// Whether both stay within an element that no other thread of the same row of the block uses, as
+// `a[threadIdx.x] += 1` does.
+gboolean cpu_accesses_use_own_element(const CpuAccess *first, const CpuAccess *second);
 // Whether it is a load, store or atomic that other threads' accesses are ordered with.
 gboolean cpu_is_ordered_access(LLVMValueRef instruction);

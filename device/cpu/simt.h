@@ -84,6 +84,8 @@ enum { SIMT_WARP_SIZE = 32 };
   X(PIN_EXIT, "pin.exit",                                                                          \
     "bb") /* Hides a condition, so that what precedes it stays in its loop. */                     \
   X(CONVERGE, "converge", "v")                                                                     \
+  /* The same, but only in a block whose warps span several rows. */                               \
+  X(CONVERGE_ROWS, "converge.rows", "v")                                                           \
   X(AFTER_READS, "after.reads", "v") /* Between loads and a store, which no optimiser reorders. */ \
   X(COPY_TOGETHER, "copy.together",                                                                \
     "vi")                /* Lanes wait between the halves of the next copy, of this size. */       \
@@ -117,6 +119,10 @@ static inline gboolean simt_is_warp_collective(SimtOperation operation) {
 
 static inline gboolean simt_is_marker(SimtOperation operation) {
   return operation >= SIMT_PIN && operation < SIMT_NONE;
+}
+
+static inline gboolean simt_warps_span_rows(const guint32 block_size[3]) {
+  return block_size[0] % SIMT_WARP_SIZE && block_size[1] * block_size[2] > 1;
 }
 
 // A small copy or fill is a few loads and then a few stores, each made by the whole warp. This

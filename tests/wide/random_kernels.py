@@ -44,12 +44,13 @@ OPTIONAL = {
         shared("u32 words[8 * 96]", 8 * 96, "words[i] = i") + " u32 *near = words + t / 32 * 96;",
         "near[lane]",
     ),
+    "columns": (shared("u32 columns[256]", 256, "columns[i] = i"), "0"),
     "far": ("u32 *far = PART(11) + (block * 8 + t / 32) * 96;", "0"),
 }
 BLOCKS = [
     *[(32, 1, 1), (64, 1, 1), (128, 1, 1), (256, 1, 1), (96, 1, 1), (16, 16, 1), (32, 4, 1)],
     *[(8, 8, 2), (1, 1, 1), (7, 1, 1), (16, 1, 1), (50, 1, 1), (10, 7, 1), (4, 4, 4), (3, 5, 2)],
-    (40, 3, 1),
+    *[(40, 3, 1), (9, 3, 1)],
 ]
 VARIABLES = ["a", "b", "c", "d", "e"]
 # Who is known to be together: each level includes the ones below it.
@@ -100,7 +101,7 @@ class Generator:
             choices += ["(t / 32)"]
         if level == LANE:
             choices += ["t", "id", "lane", "threadIdx.x", "threadIdx.y"] * 2 + VARIABLES * 2
-            choices += ["u32(s)", "u32(h)"]
+            choices += ["(0u + s)", "(0u + h)"]
         return self.pick(*choices)
 
     def value(self, place: Place, level: int = LANE, depth: int = 2) -> str:
@@ -109,6 +110,7 @@ class Generator:
             return self.leaf(place, level)
         p, q = (self.value(place, level, depth - 1) for _ in range(2))
         k = self.number(1, 2, 3, 4, 7, 8, 12, 16, 24, 31, 32, 64)
+        unary = self.pick("static_cast<short>", "static_cast<u8>", "__popc", "__clz", "__brev")
         forms = [
             *[f"({p} {operator} {q})" for operator in "++-*^|&"],
             *[f"({p} {operator} {k}u)" for operator in "+-*/%^|&"],
@@ -118,7 +120,7 @@ class Generator:
             f"({p} {self.pick('/', '%')} ({q} | 1))",
             f"u32(int({p}) {self.pick('/', '%')} int({q} % 99 + 1))",
             f"{self.pick('min', 'max')}({p}, {q})",
-            f"u32({self.pick('(short)', '(unsigned char)', '__popc', '__clz', '__brev')}({p}))",
+            f"u32({unary}({p}))",
             f"u32(({self.pick('u64', '(long long)(int)')}({p}) * 0x30003 + {q}) >> {k % 40})",
             f"({p} < {q} ? {self.leaf(place, level)} : {self.leaf(place, level)})",
             f"in[{p} % INPUTS]",
@@ -173,7 +175,7 @@ class Generator:
     def condition(self, place: Place, level: int) -> str:
         p, q = self.value(place, level, 1), self.value(place, level, 1)
         test = self.pick("<", "<=", ">", ">=", "==", "!=")
-        forms = [f"{p} {test} {q}", f"int({p}) {test} int({q})", f"{p} % 3 == 0", f"{p} & 4"]
+        forms = [f"{p} {test} {q}", f"(int){p} {test} (int){q}", f"{p} % 3 == 0", f"{p} & 4"]
         if level <= WARP:
             forms += [f"t {self.pick('<', '>=')} {self.number(32, 64)}"]
         if level == LANE:
@@ -265,6 +267,11 @@ class Generator:
         )
         memory, vector = self.pick("near", "far"), self.pick("uint2", "Triple", "uint4")
         records = f"(({vector} *){memory})"
+        # A column is a thread's own in a block of one row, and its warp's in a block of one warp.
+        x, y, z = self.block
+        if (y * z == 1 or x * y * z <= 32) and self.random.random() < 0.4:
+            column = self.pick("columns[threadIdx.x]", "PART(5)[2048 + block * 256 + threadIdx.x]")
+            return self.pick(f"ASSIGN({column}, {column} + {p});", f"STEP; {name} += {column};")
         return self.pick(
             *[f"STEP; {words}[{i}] = {p};"] * 2,
             *[f"STEP; {name} += {words}[{i}];"] * 2,

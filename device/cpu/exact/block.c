@@ -186,6 +186,11 @@ void exact_converge(ExactThread *thread, guint32 site) {
   exact_suspend(thread, site);
 }
 
+void exact_converge_rows(ExactThread *thread, guint32 site) {
+  if (simt_warps_span_rows(&thread->block->identities[SIMT_BLOCK_SIZE_X]))
+    exact_converge(thread, site);
+}
+
 // A marker comes just before it.
 guint32 exact_active_mask(ExactThread *thread) { return thread->warp->group; }
 

@@ -127,6 +127,7 @@ struct ExactWatcher {
   X(ExactThread *, exact_enter, (void))                                                            \
   X(guint64, exact_allocate, (ExactThread * thread, guint64 size, guint64 alignment))              \
   X(void, exact_converge, (ExactThread * thread, guint32 site))                                    \
+  X(void, exact_converge_rows, (ExactThread * thread, guint32 site))                               \
   X(guint32, exact_active_mask, (ExactThread * thread))                                            \
   X(void, exact_observe, (ExactThread * thread, guint64 digest))                                   \
   /* At the end of a loop that may be waiting for another thread. */                               \

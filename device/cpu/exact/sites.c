@@ -210,6 +210,9 @@ static void lower_marker(ExactInstrumenter *instrumenter, LLVMValueRef marker, G
     yield(instrumenter, LLVMGetInstructionParent(marker), seen);
   else if (operation == SIMT_COPY_TOGETHER)
     copy_together(instrumenter, marker);
+  else if (operation == SIMT_CONVERGE_ROWS)
+    EMIT_CALL(&instrumenter->emit, "exact_converge_rows", instrumenter->emit.none,
+              instrumenter->thread, next_site(instrumenter));
   else if (operation == SIMT_PIN_EXIT)
     LLVMReplaceAllUsesWith(marker, LLVMGetOperand(marker, 0));
   else if (operation != SIMT_PIN)

@@ -26,11 +26,22 @@ gboolean lower_basics(Lowering *lowering) {
     LLVMValueRef intrinsic = LLVMGetNamedFunction(emit->module, basics[i].intrinsic);
     if (!intrinsic)
       continue;
+    // Each function reads a number once, so that equal indices can be seen to be equal.
+    g_autoptr(GHashTable) identities = g_hash_table_new(NULL, NULL);
     EMIT_EACH_CALL (call, intrinsic) {
       if (basics[i].operation == SIMT_BARRIER && !LLVMIsNull(LLVMGetOperand(call, 0)))
         continue;
-      emit_before(emit, call);
-      emit_replace(call, emit_call(emit, simt_declare(emit->module, basics[i].operation), NULL));
+      LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
+      LLVMValueRef lowered = g_hash_table_lookup(identities, function);
+      if (basics[i].operation == SIMT_BARRIER)
+        emit_before(emit, call);
+      else
+        emit_at_entry(emit, function);
+      if (!lowered)
+        lowered = emit_call(emit, simt_declare(emit->module, basics[i].operation), NULL);
+      if (basics[i].operation != SIMT_BARRIER)
+        g_hash_table_insert(identities, function, lowered);
+      emit_replace(call, lowered);
     }
   }
   return TRUE;

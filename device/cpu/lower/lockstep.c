@@ -44,7 +44,9 @@ typedef struct {
   GArray *steps;      // Of the whole function, in order.
   BlockState *blocks; // By order.
   Progress progress;
-  guint last_stop; // Lanes may have stopped at different places before this many steps.
+  gboolean is_for_rows; // The markers are for blocks whose warps span several rows.
+  gboolean needs_rows;  // Such blocks have conflicts that others do not.
+  guint last_stop;      // Lanes may have stopped at different places before this many steps.
 } Analysis;
 
 // The argument is ignored for a marker that has none.
@@ -130,20 +132,25 @@ static const Step *step_at(const Analysis *analysis, guint index) {
 }
 
 // The kernels of Thrust and CUB synchronise their own accesses, and markers would only slow them.
-static gboolean conflict(const Step *first, const Step *second) {
-  return !(first->is_librarys && second->is_librarys) &&
-         cpu_accesses_conflict(&first->access, &second->access);
+static gboolean conflict(Analysis *analysis, const Step *first, const Step *second) {
+  if ((first->is_librarys && second->is_librarys) ||
+      !cpu_accesses_conflict(&first->access, &second->access))
+    return FALSE;
+  if (analysis->is_for_rows || !cpu_accesses_use_own_element(&first->access, &second->access))
+    return TRUE;
+  analysis->needs_rows = TRUE;
+  return FALSE;
 }
 
 // The marker that an access needs when the warp has come to step `now`, or SIMT_NONE.
-static SimtOperation marker_for(const Analysis *analysis, const Step *step, guint now) {
+static SimtOperation marker_for(Analysis *analysis, const Step *step, guint now) {
   if (now - analysis->progress.ordered > MOST_COMPARED)
     return SIMT_CONVERGE;
   SimtOperation marker = SIMT_NONE;
   for (guint i = analysis->progress.ordered; i < now; i++) {
     const CpuAccess *earlier = &step_at(analysis, i)->access;
     if ((earlier->writes || i >= analysis->progress.waited) &&
-        conflict(step_at(analysis, i), step)) {
+        conflict(analysis, step_at(analysis, i), step)) {
       if (earlier->writes)
         return SIMT_CONVERGE;
       marker = SIMT_AFTER_READS;
@@ -156,7 +163,16 @@ static void mark(Analysis *analysis, const WideBlock *block, SimtOperation marke
                  LLVMValueRef before, guint now) {
   if (marker == SIMT_NONE)
     return;
-  insert(analysis->emit, marker, NULL, before);
+  if (!analysis->is_for_rows) {
+    insert(analysis->emit, marker, NULL, before);
+  } else if (marker != SIMT_YIELD) {
+    // What is there already must stay next to its instruction.
+    LLVMValueRef previous = LLVMGetPreviousInstruction(before);
+    SimtOperation present = previous ? simt_operation(previous) : SIMT_NONE;
+    if (present != SIMT_CONVERGE)
+      insert(analysis->emit, SIMT_CONVERGE_ROWS, NULL,
+             present == SIMT_COPY_TOGETHER ? previous : before);
+  }
   analysis->blocks[block->order].is_marked = TRUE;
   analysis->progress.waited = analysis->last_stop = now;
   if (marker != SIMT_AFTER_READS)
@@ -170,12 +186,18 @@ static void follow_access(Analysis *analysis, const WideBlock *block, guint now)
   SimtOperation marker = marker_for(analysis, step, now);
   // The highest lane's store is the one that stays, so the lanes must come to it in order.
   if (marker == SIMT_NONE && analysis->last_stop > analysis->progress.waited &&
-      conflict(step, step))
+      conflict(analysis, step, step))
     marker = SIMT_AFTER_READS;
+  LLVMValueRef previous = LLVMGetPreviousInstruction(instruction);
+  if (analysis->is_for_rows && previous && simt_is_marker(simt_operation(previous)))
+    marker = SIMT_CONVERGE; // Lanes stop there in any case.
   gboolean ends_copy = now > 0 && step_at(analysis, now - 1)->access.instruction == instruction;
   mark(analysis, block, marker, instruction, now - ends_copy);
-  if (ends_copy && simt_copy_piece_size(instruction) && conflict(step - 1, step)) {
-    insert(analysis->emit, SIMT_COPY_TOGETHER, emit_i32(analysis->emit, access->size), instruction);
+  if (ends_copy && simt_copy_piece_size(instruction) &&
+      cpu_accesses_conflict(&step[-1].access, access)) {
+    if (!analysis->is_for_rows)
+      insert(analysis->emit, SIMT_COPY_TOGETHER, emit_i32(analysis->emit, access->size),
+             instruction);
     analysis->blocks[block->order].is_marked = TRUE;
     analysis->last_stop = now;
   }
@@ -229,7 +251,7 @@ static Progress progress_at_start(const Analysis *analysis, const WideBlock *blo
 }
 
 // The marker that the loop's accesses need, if they were all made after step `now`.
-static SimtOperation marker_for_loop(const Analysis *analysis, const WideLoop *loop, guint now) {
+static SimtOperation marker_for_loop(Analysis *analysis, const WideLoop *loop, guint now) {
   SimtOperation strongest = SIMT_NONE;
   for (guint i = analysis->blocks[loop->header->order].first_step;
        i < analysis->blocks[loop->header->end - 1].end_step && strongest != SIMT_CONVERGE; i++)
@@ -280,6 +302,12 @@ static void follow_block(Analysis *analysis, const WideBlock *block) {
       mark(analysis, block, marker_for_loop(analysis, successor->loop, state->end_step),
            LLVMGetBasicBlockTerminator(block->basic), state->end_step);
   state->at_end = analysis->progress;
+}
+
+static void follow_blocks(Analysis *analysis) {
+  analysis->last_stop = 0;
+  WIDE_EACH (WideBlock, block, analysis->graph->blocks)
+    follow_block(analysis, block);
 }
 
 // Whether the block's branch decides which lanes come to a marker, or when.
@@ -358,8 +386,10 @@ static gboolean mark_function(Lowering *lowering, LLVMValueRef function, const S
                        .steps = steps,
                        .blocks = blocks};
   list_steps(&analysis);
-  WIDE_EACH (WideBlock, block, graph->blocks)
-    follow_block(&analysis, block);
+  follow_blocks(&analysis);
+  analysis.is_for_rows = analysis.needs_rows;
+  if (analysis.is_for_rows)
+    follow_blocks(&analysis);
   pin_blocks(&analysis);
   pin_exits(&analysis);
   return TRUE;

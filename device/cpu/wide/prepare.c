@@ -3,6 +3,7 @@
 // thread number, so that the shape analysis needs to know about that number alone.
 #include "device/cpu/wide/plan.h"
 
+#include "ir/emit.h"
 #include "ir/error.h"
 #include <llvm-c/DebugInfo.h>
 
@@ -44,6 +45,8 @@ static WarpUse warp_use_of(LLVMValueRef instruction) {
   SimtOperation operation = simt_operation(instruction);
   if (simt_is_warp_collective(operation) || operation == SIMT_ACTIVE_MASK)
     return WARPS_COLLECTIVE;
+  if (operation == SIMT_PIN || operation == SIMT_PIN_EXIT)
+    return WARPS_UNSEEN;
   if (simt_is_marker(operation))
     return operation == SIMT_COPY_TOGETHER ? WARPS_WHOLE : WARPS_MARKED;
   LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(instruction));
@@ -64,12 +67,9 @@ static WarpUse find_warp_use(const WidePlan *plan) {
   return use == WARPS_MARKED && reduces ? WARPS_WHOLE : use;
 }
 
-// The other markers stay, to keep the optimiser from reordering accesses.
-static void remove_waiting_markers(const WidePlan *plan) {
-  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel)
-    if (simt_operation(instruction) == SIMT_AFTER_READS ||
-        simt_operation(instruction) == SIMT_COPY_TOGETHER)
-      LLVMInstructionEraseFromParent(instruction);
+static void remove_markers(const WidePlan *plan, SimtOperation marker) {
+  EMIT_EACH_CALL (call, simt_declare(plan->module, marker))
+    LLVMInstructionEraseFromParent(call);
 }
 
 static guint round_up(guint value, guint step) { return (value + step - 1) / step * step; }
@@ -165,10 +165,15 @@ gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **rea
   if (!check_functions(plan, reason))
     return FALSE;
   LLVMStripModuleDebugInfo(plan->module);
+  if (!simt_warps_span_rows(plan->variant.block_size))
+    remove_markers(plan, SIMT_CONVERGE_ROWS);
   WarpUse use = find_warp_use(plan);
   choose_rows(plan, use);
-  if (!plan->waits_at_markers)
-    remove_waiting_markers(plan);
+  // The other markers stay, to keep the optimiser from reordering accesses.
+  if (!plan->waits_at_markers) {
+    remove_markers(plan, SIMT_AFTER_READS);
+    remove_markers(plan, SIMT_COPY_TOGETHER);
+  }
   replace_identities(plan);
   // With this machine's features, the scalar passes would make masked accesses of their own.
   LLVMAddTargetDependentFunctionAttr(plan->kernel, "target-cpu", "x86-64");
