@@ -49,6 +49,17 @@ LLVMValueRef simt_declare(LLVMModuleRef module, SimtOperation operation) {
   return function;
 }
 
+LLVMValueRef simt_insert_marker(Emitter *emit, SimtOperation marker, LLVMValueRef argument,
+                                LLVMValueRef before) {
+  emit_before(emit, before);
+  return emit_call(emit, simt_declare(emit->module, marker), &argument);
+}
+
+void simt_remove_markers(LLVMModuleRef module, SimtOperation marker) {
+  EMIT_EACH_CALL (call, simt_declare(module, marker))
+    emit_replace(call, LLVMGetOperand(call, 0)); // One that has a result passes its argument on.
+}
+
 guint simt_copy_piece_size(LLVMValueRef call) {
   guint64 size = ir_access_size(call);
   guint piece = sizeof(guint32);

@@ -24,7 +24,7 @@
 // - Any other declared function is a helper in C (printf, malloc, trap), with scalar arguments and
 //   result, called once for each thread. It may leave by longjmp, but never waits for a thread.
 #pragma once
-#include "ir/ir.h"
+#include "ir/emit.h"
 
 #define SIMT_KERNEL_NAME "simt.kernel"
 enum { SIMT_WARP_SIZE = 32 };
@@ -106,6 +106,11 @@ typedef enum {
 SimtOperation simt_operation(LLVMValueRef value);
 // The operation's function, declared with its attributes when first asked for.
 LLVMValueRef simt_declare(LLVMModuleRef module, SimtOperation operation);
+
+// Puts a marker before an instruction. The argument is ignored for a marker that has none.
+LLVMValueRef simt_insert_marker(Emitter *emit, SimtOperation marker, LLVMValueRef argument,
+                                LLVMValueRef before);
+void simt_remove_markers(LLVMModuleRef module, SimtOperation marker);
 
 static inline gboolean simt_is_identity(SimtOperation operation) {
   return operation < SIMT_BARRIER;

@@ -19,7 +19,7 @@ from random_kernels import kernel
 HERE = Path(__file__).resolve().parent
 LARGEST_BATCH = 100
 # A warp that the generator knows to be together may be one that the analysis cannot prove so.
-MOST_REFUSED = 0.1
+MOST_REFUSED = 0.03
 REFUSED = "cudaErrorNotSupported"
 
 
@@ -67,16 +67,25 @@ def reference_results(source, seeds):
     return results([executable], {}, seeds)
 
 
+def tandem_results(tandem, way, source, seeds, is_large):
+    source.write_text(program(seeds, is_large))
+    command = [tandem, "--device", "cpu", "-Xcc", "-w", f"-I{HERE}", *way.options, source]
+    rows = results(command, way.environment, seeds)
+    # After a refusal every launch of the cell fails, so the rest run in another process.
+    refused = next((seed for seed in rows if rows[seed][0] == REFUSED), seeds[-1])
+    if refused != seeds[-1]:
+        rows |= tandem_results(tandem, way, source, range(refused + 1, seeds.stop), is_large)
+    return rows
+
+
 def judge(tandem, seeds, ways, is_large):
     """The seeds that went wrong, and those that the wide engine refused."""
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "random.cu")
         source.write_text(program(seeds, is_large))
-        command = [tandem, "--device", "cpu", "-Xcc", "-w", f"-I{HERE}", source]
         reference = reference_results(source, seeds)
         found = {
-            way.name: results(command + way.options, way.environment, seeds)
-            for way in [EXACT, *ways]
+            way.name: tandem_results(tandem, way, source, seeds, is_large) for way in [EXACT, *ways]
         }
     wrong, refused = set(), set()
     for seed in seeds:

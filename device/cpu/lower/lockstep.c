@@ -6,8 +6,8 @@
 // and their optimisers to it. Accesses that cannot conflict get no marker, and cost nothing.
 #include "device/cpu/accesses.h"
 #include "device/cpu/lower/passes.h"
+#include "device/cpu/lower/pins.h"
 #include "device/cpu/spinning.h"
-#include "device/cpu/wide/split.h"
 #include "ir/lines.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -48,26 +48,6 @@ typedef struct {
   gboolean needs_rows;  // Such blocks have conflicts that others do not.
   guint last_stop;      // Lanes may have stopped at different places before this many steps.
 } Analysis;
-
-// The argument is ignored for a marker that has none.
-static LLVMValueRef insert(Emitter *emit, SimtOperation marker, LLVMValueRef argument,
-                           LLVMValueRef before) {
-  emit_before(emit, before);
-  return emit_call(emit, simt_declare(emit->module, marker), &argument);
-}
-
-static void pin(Emitter *emit, LLVMValueRef terminator, guint number) {
-  LLVMValueRef before = LLVMGetPreviousInstruction(terminator);
-  if (!before || simt_operation(before) != SIMT_PIN)
-    insert(emit, SIMT_PIN, emit_i32(emit, number), terminator);
-}
-
-gboolean lower_pin_branches(Lowering *lowering) {
-  EMIT_EACH_INSTRUCTION (instruction, lowering->emit.module)
-    if (LLVMIsATerminatorInst(instruction) && LLVMGetNumSuccessors(instruction) > 1)
-      pin(&lowering->emit, instruction, 0);
-  return TRUE;
-}
 
 static gboolean calls_definition(LLVMValueRef instruction) {
   return LLVMIsACallInst(instruction) && !LLVMIsDeclaration(LLVMGetCalledValue(instruction));
@@ -164,14 +144,14 @@ static void mark(Analysis *analysis, const WideBlock *block, SimtOperation marke
   if (marker == SIMT_NONE)
     return;
   if (!analysis->is_for_rows) {
-    insert(analysis->emit, marker, NULL, before);
+    simt_insert_marker(analysis->emit, marker, NULL, before);
   } else if (marker != SIMT_YIELD) {
     // What is there already must stay next to its instruction.
     LLVMValueRef previous = LLVMGetPreviousInstruction(before);
     SimtOperation present = previous ? simt_operation(previous) : SIMT_NONE;
     if (present != SIMT_CONVERGE)
-      insert(analysis->emit, SIMT_CONVERGE_ROWS, NULL,
-             present == SIMT_COPY_TOGETHER ? previous : before);
+      simt_insert_marker(analysis->emit, SIMT_CONVERGE_ROWS, NULL,
+                         present == SIMT_COPY_TOGETHER ? previous : before);
   }
   analysis->blocks[block->order].is_marked = TRUE;
   analysis->progress.waited = analysis->last_stop = now;
@@ -196,8 +176,8 @@ static void follow_access(Analysis *analysis, const WideBlock *block, guint now)
   if (ends_copy && simt_copy_piece_size(instruction) &&
       cpu_accesses_conflict(&step[-1].access, access)) {
     if (!analysis->is_for_rows)
-      insert(analysis->emit, SIMT_COPY_TOGETHER, emit_i32(analysis->emit, access->size),
-             instruction);
+      simt_insert_marker(analysis->emit, SIMT_COPY_TOGETHER, emit_i32(analysis->emit, access->size),
+                         instruction);
     analysis->blocks[block->order].is_marked = TRUE;
     analysis->last_stop = now;
   }
@@ -310,65 +290,6 @@ static void follow_blocks(Analysis *analysis) {
     follow_block(analysis, block);
 }
 
-// Whether the block's branch decides which lanes come to a marker, or when.
-static gboolean controls_marker(const Analysis *analysis, WideBlock *block) {
-  g_autoptr(WideSplit) split = wide_split_new(analysis->graph, block);
-  WIDE_EACH (WideBlock, apart, split->apart)
-    if (analysis->blocks[apart->order].is_marked)
-      return TRUE;
-  return FALSE;
-}
-
-// Finds the blocks that have a choice between several regions, where one has a marker. The order
-// of those regions matters.
-static gboolean *find_forks(const Analysis *analysis) {
-  guint count = analysis->graph->blocks->len;
-  g_autofree guint *sides = g_new0(guint, count), *marks_before = g_new0(guint, count + 1);
-  gboolean *is_fork = g_new0(gboolean, count);
-  for (guint order = 0; order < count; order++)
-    marks_before[order + 1] = marks_before[order] + analysis->blocks[order].is_marked;
-  WIDE_EACH (WideBlock, block, analysis->graph->blocks) {
-    gboolean has_steps =
-        analysis->blocks[block->end - 1].end_step > analysis->blocks[block->order].first_step;
-    if (block->parent && has_steps && !wide_block_is_certain(analysis->graph, block) &&
-        sides[block->parent->order]++ > 0 && marks_before[block->end] > marks_before[block->order])
-      is_fork[block->parent->order] = TRUE;
-  }
-  return is_fork;
-}
-
-// An optimiser could thread a jump through a block where lanes rejoin, so that they never do, sink
-// an access into one side of a branch, or lay the sides out in another order.
-static void pin_blocks(const Analysis *analysis) {
-  g_autofree gboolean *is_fork = find_forks(analysis);
-  WIDE_EACH (WideBlock, block, analysis->graph->blocks) {
-    const BlockState *state = &analysis->blocks[block->order];
-    gboolean is_join = block->predecessors->len > 1 && !wide_block_is_header(block);
-    if (state->is_marked ||
-        (block->parent && is_fork[block->parent->order] && !wide_block_is_header(block)) ||
-        (block->successors->len > 1 && (is_join || state->end_step > state->first_step) &&
-         controls_marker(analysis, block)))
-      pin(analysis->emit, LLVMGetBasicBlockTerminator(block->basic), block->order);
-  }
-}
-
-// If `if (a) { ...; if (b) break; }` became `if (a) { ...; break; }`, the body of the `if` would
-// run after the loop, and no longer in its iteration.
-static void pin_exits(const Analysis *analysis) {
-  WIDE_EACH (WideBlock, block, analysis->graph->blocks) {
-    const WideLoop *loop = block->loop;
-    gboolean exits = FALSE;
-    WIDE_EACH (WideBlock, successor, block->successors)
-      exits |= loop && !wide_loop_contains(loop, successor);
-    if (!exits || !analysis->blocks[loop->latch->order].is_marked ||
-        wide_block_dominates(block, loop->latch))
-      continue;
-    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block->basic),
-                 condition = LLVMGetCondition(branch);
-    LLVMSetCondition(branch, insert(analysis->emit, SIMT_PIN_EXIT, condition, branch));
-  }
-}
-
 static gboolean mark_function(Lowering *lowering, LLVMValueRef function, const Step *call,
                               gboolean calls_may_wait) {
   g_autoptr(WideGraph) graph = wide_graph_new(function);
@@ -390,8 +311,12 @@ static gboolean mark_function(Lowering *lowering, LLVMValueRef function, const S
   analysis.is_for_rows = analysis.needs_rows;
   if (analysis.is_for_rows)
     follow_blocks(&analysis);
-  pin_blocks(&analysis);
-  pin_exits(&analysis);
+  g_autofree BlockContents *contents = g_new(BlockContents, graph->blocks->len);
+  for (guint order = 0; order < graph->blocks->len; order++)
+    contents[order] =
+        (BlockContents){.has_accesses = blocks[order].end_step > blocks[order].first_step,
+                        .is_marked = blocks[order].is_marked};
+  lower_pin_around_markers(&lowering->emit, graph, contents);
   return TRUE;
 }
 
@@ -400,8 +325,7 @@ gboolean lower_lockstep(Lowering *lowering) {
   if (!ir_run_passes(module, "function(lower-switch,fix-irreducible,loop-simplify)", NULL,
                      lowering->error))
     return FALSE;
-  EMIT_EACH_CALL (call, simt_declare(module, SIMT_PIN))
-    LLVMInstructionEraseFromParent(call);
+  simt_remove_markers(module, SIMT_PIN);
   // One step stands for all that the functions other than the kernel do.
   Step call = {.kind = STEP_ACCESS};
   gboolean calls_may_wait = FALSE;

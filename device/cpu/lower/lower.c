@@ -2,6 +2,7 @@
 // does the rest, knowing more.
 #include "device/cpu/address.h"
 #include "device/cpu/foreign.h"
+#include "device/cpu/lower/pins.h"
 #include "device/cpu/probe.h"
 #include "device/cpu/ptx/ptx.h"
 #include "device/link/undefined.h"

@@ -21,8 +21,6 @@ gboolean lower_arithmetic(Lowering *lowering);
 gboolean lower_basics(Lowering *lowering);
 gboolean lower_images(Lowering *lowering);
 gboolean lower_library(Lowering *lowering);
-// Keeps every branch where it is, until lower_lockstep has found those that matter.
-gboolean lower_pin_branches(Lowering *lowering);
 gboolean lower_lockstep(Lowering *lowering);
 gboolean lower_variables(Lowering *lowering);
 gboolean lower_address_spaces(Lowering *lowering);

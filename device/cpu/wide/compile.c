@@ -3,7 +3,6 @@
 
 #include "device/cpu/merge_accesses.h"
 #include "device/cpu/wide/emit.h"
-#include "ir/emit.h"
 #include "ir/error.h"
 
 // It puts loops in the form that the analysis reads.
@@ -19,38 +18,6 @@ static void clear_plan(WidePlan *plan) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WidePlan, clear_plan)
 
-// The number that the block had in the SIMT form, if it is pinned, or else -1.
-static gint64 pinned_number(const WideBlock *block) {
-  IR_EACH_INSTRUCTION (instruction, block->basic)
-    if (simt_operation(instruction) == SIMT_PIN)
-      return LLVMConstIntGetSExtValue(LLVMGetOperand(instruction, 0));
-  return -1;
-}
-
-// Unrolling lays out the sides of a branch in an order of its own. This moves each pinned block
-// before its siblings with higher numbers, and returns whether there were any.
-static gboolean restore_order(const WideGraph *graph) {
-  gboolean has_moved = FALSE;
-  WIDE_EACH (WideBlock, block, graph->blocks) {
-    gint64 own = block->parent ? pinned_number(block) : -1, nearest = G_MAXINT64;
-    const WideBlock *next = NULL;
-    for (guint order = own < 0 ? block->order : block->parent->order + 1; order < block->order;
-         order = wide_graph_at(graph, order)->end) {
-      gint64 number = pinned_number(wide_graph_at(graph, order));
-      if (number > own && number < nearest) {
-        nearest = number;
-        next = wide_graph_at(graph, order);
-      }
-    }
-    if (next && !has_moved)
-      wide_graph_lay_out(graph);
-    if (next)
-      LLVMMoveBasicBlockBefore(block->basic, next->basic);
-    has_moved |= next != NULL;
-  }
-  return has_moved;
-}
-
 static gboolean find_graph(WidePlan *plan, GError **reason) {
   g_clear_pointer(&plan->graph, wide_graph_free);
   plan->graph = wide_graph_new(plan->kernel);
@@ -61,12 +28,11 @@ static gboolean make_plan(WidePlan *plan, LLVMTargetMachineRef machine, GError *
   if (!wide_prepare(plan, machine, reason) || !wide_lower_addresses(plan, reason) ||
       !ir_run_passes(plan->module, "function(early-cse)", machine, reason))
     return FALSE;
-  EMIT_EACH_CALL (call, simt_declare(plan->module, SIMT_PIN_EXIT))
-    emit_replace(call, LLVMGetOperand(call, 0));
+  simt_remove_markers(plan->module, SIMT_PIN_EXIT);
   cpu_merge_accesses(plan->module, (CpuMergeOptions){.indices_fit = !plan->variant.is_large});
   if (!ir_run_passes(plan->module, NORMALIZE, machine, reason))
     return FALSE;
-  if (!find_graph(plan, reason) || (restore_order(plan->graph) && !find_graph(plan, reason)) ||
+  if (!find_graph(plan, reason) || (wide_restore_order(plan->graph) && !find_graph(plan, reason)) ||
       !wide_check_instructions(plan, reason))
     return FALSE;
   wide_analyze(plan);

@@ -66,7 +66,7 @@ static void call_by_group(WideEmitter *emitter, LLVMValueRef source, const WideS
   }
 }
 
-static void emit_call(WideEmitter *emitter, LLVMValueRef source) {
+static void emit_any_call(WideEmitter *emitter, LLVMValueRef source) {
   SimtOperation operation = simt_operation(source);
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
   if (wide_is_call_of(source, WIDE_THREAD_NAME))
@@ -101,7 +101,7 @@ static void emit_here(WideEmitter *emitter, LLVMValueRef source) {
     wide_copy(emitter, source, NULL);
     break;
   case LLVMCall:
-    emit_call(emitter, source);
+    emit_any_call(emitter, source);
     break;
   default:
     if (!wide_emit_move(emitter, source))

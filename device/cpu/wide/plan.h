@@ -46,6 +46,9 @@ gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **rea
 // Leaves only getelementptrs of one index, no allocas, and accesses through this process's
 // addresses.
 gboolean wide_lower_addresses(WidePlan *plan, GError **reason);
+// Moves each pinned block before its siblings with higher numbers. Returns whether it has moved
+// any, which leaves the graph out of date.
+gboolean wide_restore_order(const WideGraph *graph);
 // Refuses types and instructions that have no vector form here.
 gboolean wide_check_instructions(const WidePlan *plan, GError **reason);
 // Finds every value's shape, and where lanes part and meet. Needs the nested graph.

@@ -3,7 +3,6 @@
 // thread number, so that the shape analysis needs to know about that number alone.
 #include "device/cpu/wide/plan.h"
 
-#include "ir/emit.h"
 #include "ir/error.h"
 #include <llvm-c/DebugInfo.h>
 
@@ -65,11 +64,6 @@ static WarpUse find_warp_use(const WidePlan *plan) {
     use = MAX(use, warp_use_of(instruction));
   }
   return use == WARPS_MARKED && reduces ? WARPS_WHOLE : use;
-}
-
-static void remove_markers(const WidePlan *plan, SimtOperation marker) {
-  EMIT_EACH_CALL (call, simt_declare(plan->module, marker))
-    LLVMInstructionEraseFromParent(call);
 }
 
 static guint round_up(guint value, guint step) { return (value + step - 1) / step * step; }
@@ -166,13 +160,13 @@ gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **rea
     return FALSE;
   LLVMStripModuleDebugInfo(plan->module);
   if (!simt_warps_span_rows(plan->variant.block_size))
-    remove_markers(plan, SIMT_CONVERGE_ROWS);
+    simt_remove_markers(plan->module, SIMT_CONVERGE_ROWS);
   WarpUse use = find_warp_use(plan);
   choose_rows(plan, use);
   // The other markers stay, to keep the optimiser from reordering accesses.
   if (!plan->waits_at_markers) {
-    remove_markers(plan, SIMT_AFTER_READS);
-    remove_markers(plan, SIMT_COPY_TOGETHER);
+    simt_remove_markers(plan->module, SIMT_AFTER_READS);
+    simt_remove_markers(plan->module, SIMT_COPY_TOGETHER);
   }
   replace_identities(plan);
   // With this machine's features, the scalar passes would make masked accesses of their own.
