@@ -26,20 +26,20 @@ include(cmake/Dependencies.cmake)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(TANDEM_RESOURCES ${PROJECT_BINARY_DIR}/lib/tandem)
 
-# Everything behind the public API. Each folder adds its own sources; unit tests link it directly.
-add_library(tandem_core STATIC)
-target_include_directories(tandem_core PUBLIC ${PROJECT_SOURCE_DIR} include)
-target_link_libraries(tandem_core PUBLIC tandem_llvm PkgConfig::GLIB m)
-
-# Adds the C files of the current folder, and of the named folders under it, to tandem_core.
-function(tandem_core_sources)
-  list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS *.c ${patterns})
-  target_sources(tandem_core PRIVATE ${sources})
+# Makes the static library of one layer from the C files under the current folder. USES names the
+# libraries below it, and EXCEPT is a pattern for the files that are built in another way. Unit tests
+# link a layer directly, so they fail to link if it calls into one above it.
+function(tandem_layer name)
+  cmake_parse_arguments(layer "" EXCEPT USES ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+  if(layer_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${layer_EXCEPT})
+  endif()
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${layer_USES})
 endfunction()
 
-add_subdirectory(ir)
-add_subdirectory(compiler)
+add_subdirectory(base)
 add_subdirectory(host)
 add_subdirectory(device)
 add_subdirectory(offload)
@@ -48,18 +48,24 @@ add_library(tandem_library SHARED cmake/exports.map)
 set_target_properties(tandem_library PROPERTIES OUTPUT_NAME tandem EXPORT_NAME tandem SOVERSION 0
                                                 LINKER_LANGUAGE C)
 target_include_directories(tandem_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(tandem_library PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,tandem_core>")
+target_link_libraries(tandem_library PRIVATE tandem_offload)
+set_target_properties(tandem_library PROPERTIES LINK_LIBRARY_OVERRIDE
+                      "WHOLE_ARCHIVE,tandem_offload,tandem_device,tandem_host,tandem_base")
 target_link_options(tandem_library PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 if(NOT TANDEM_SANITIZE) # Whose runtime is in the program.
   target_link_options(tandem_library PRIVATE LINKER:--no-undefined)
 endif()
-add_dependencies(tandem_library tandem_compiler)
-add_subdirectory(apps)
+add_dependencies(tandem_library tandem_compiler tandem_debugger)
+add_subdirectory(apps/tandem)
+add_subdirectory(apps/jupyter)
 
 set(clang_headers ${LLVM_LIBRARY_DIR}/clang/22/include)
-file(MAKE_DIRECTORY ${TANDEM_RESOURCES}/clang)
+file(REMOVE_RECURSE ${TANDEM_RESOURCES}/headers)
+file(MAKE_DIRECTORY ${TANDEM_RESOURCES}/clang ${TANDEM_RESOURCES}/headers)
 file(CREATE_LINK ${clang_headers} ${TANDEM_RESOURCES}/clang/include SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/headers ${TANDEM_RESOURCES}/headers SYMBOLIC)
+foreach(folder cuda prelude)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/${folder} ${TANDEM_RESOURCES}/headers/${folder} SYMBOLIC)
+endforeach()
 # A machine that builds with conda's packages may have no standard headers of its own.
 if(CONDA_HEADERS)
   cmake_path(GET CONDA_HEADERS FILENAME gcc_version)

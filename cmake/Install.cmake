@@ -5,10 +5,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS tandem RUNTIME DESTINATION bin)
 install(TARGETS tandem_library EXPORT Tandem LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(TARGETS tandem_compiler tandem_kernel RUNTIME DESTINATION lib/tandem)
-install(DIRECTORY headers DESTINATION lib/tandem PATTERN driver_api_types.h EXCLUDE)
-# In the source tree this one is a link to the library's own declarations.
-install(FILES device/driver_types.h DESTINATION lib/tandem/headers/builtin/tandem
-  RENAME driver_api_types.h)
+install(DIRECTORY include/cuda include/prelude DESTINATION lib/tandem/headers)
 # Conda's omp.h is a link out of the folder, and cells get Tandem's own.
 install(DIRECTORY ${clang_headers} DESTINATION lib/tandem/clang PATTERN omp.h EXCLUDE)
 if(CONDA_HEADERS)

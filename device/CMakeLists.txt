@@ -1,4 +1,9 @@
-tandem_core_sources(gpu link)
+tandem_layer(tandem_device USES tandem_base EXCEPT "^(simt/library|codegen/libdevice)/")
+
+# Kernels find SLEEF's functions by name, so the linker sees no use of it.
+pkg_check_modules(SLEEF REQUIRED sleef)
+target_link_libraries(tandem_device PUBLIC
+  "-Wl,--push-state,--no-as-needed,${SLEEF_LINK_LIBRARIES},--pop-state")
 
 # Compiles C files to one NVPTX bitcode file, the same way in every build, and gives its path as a
 # macro to the source file that embeds it.
@@ -18,13 +23,14 @@ function(tandem_embed_bitcode name embedder macro)
     DEPENDS ${name} $<TARGET_OBJECTS:${name}>
     COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(${name}_bitcode DEPENDS ${bitcode})
-  add_dependencies(tandem_core ${name}_bitcode)
-  set_source_files_properties(${embedder} TARGET_DIRECTORY tandem_core PROPERTIES
+  add_dependencies(tandem_device ${name}_bitcode)
+  set_source_files_properties(${embedder} PROPERTIES
     OBJECT_DEPENDS ${bitcode} COMPILE_DEFINITIONS ${macro}="${bitcode}")
 endfunction()
 
-add_subdirectory(cpu)
+file(GLOB library_sources CONFIGURE_DEPENDS simt/library/*.c)
+tandem_embed_bitcode(cpu_library simt/lower/library.c CPU_LIBRARY_PATH ${library_sources})
 
-file(GLOB libdevice_sources CONFIGURE_DEPENDS gpu/libdevice/*.c)
-tandem_embed_bitcode(libdevice gpu/libdevice.c LIBDEVICE_PATH ${libdevice_sources}
-  cpu/library/integer.c cpu/library/math.c cpu/library/narrow.c cpu/library/rounding.c)
+file(GLOB libdevice_sources CONFIGURE_DEPENDS codegen/libdevice/*.c)
+tandem_embed_bitcode(libdevice codegen/libdevice.c LIBDEVICE_PATH ${libdevice_sources}
+  simt/library/integer.c simt/library/math.c simt/library/narrow.c simt/library/rounding.c)

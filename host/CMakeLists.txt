@@ -1,1 +1,1 @@
-tandem_core_sources()
+tandem_layer(tandem_host USES tandem_base)

@@ -5,11 +5,11 @@
 // has its own memory, streams, modules and limits. All share the threads, the queue and the
 // failure.
 #pragma once
-#include "device/cpu/capacity.h"
+#include "base/jit/native.h"
 #include "device/cpu/memory.h"
 #include "device/cpu/output.h"
 #include "device/cpu/queue.h"
-#include "ir/native.h"
+#include "device/target/capacity.h"
 
 typedef enum { CPU_ENGINE_ANY, CPU_ENGINE_WIDE, CPU_ENGINE_EXACT } CpuEngine;
 

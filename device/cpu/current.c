@@ -1,6 +1,6 @@
 // What is current on a thread: a device, a stack of its contexts, and perhaps a worker.
 #include "device/cpu/context.h"
-#include "device/cpu/cpu.h"
+#include "device/driver/cpu/cpu.h"
 
 // The CUDA ABI has no argument for the device, and a signal handler none for the worker. This
 // model of thread-local storage is the one that a handler can read without allocating.

@@ -1,8 +1,8 @@
 #include "device/cpu/foreign.h"
 
-#include "device/cpu/address.h"
-#include "device/cpu/simt.h"
-#include "ir/ir.h"
+#include "base/ir/ir.h"
+#include "device/simt/address.h"
+#include "device/simt/simt.h"
 
 #include <llvm-c/Target.h>
 

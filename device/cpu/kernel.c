@@ -2,10 +2,10 @@
 // form a list that only grows, which launches search without a lock.
 #include "device/cpu/kernel.h"
 
+#include "base/ir/debug.h"
+#include "base/util/error.h"
+#include "base/util/progress.h"
 #include "device/cpu/helpers/helpers.h"
-#include "ir/debug.h"
-#include "ir/error.h"
-#include "ir/progress.h"
 
 enum { USUAL_BLOCK_THREADS = 256 };
 

@@ -2,8 +2,8 @@
 // such as its block size. This is where an engine is chosen.
 #pragma once
 #include "device/cpu/context.h"
-#include "device/cpu/probe.h"
-#include "device/cpu/wide/wide.h"
+#include "device/simt/wide/wide.h"
+#include "device/tools/probe.h"
 
 typedef struct CpuBuild {
   WideVariant variant;

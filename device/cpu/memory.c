@@ -3,11 +3,11 @@
 // mappings, and programs make more allocations than that.
 #include "device/cpu/memory.h"
 
-#include "device/cpu/capacity.h"
+#include "base/util/error.h"
 #include "device/cpu/pages.h"
 #include "device/cpu/ranges.h"
 #include "device/cpu/room.h"
-#include "ir/error.h"
+#include "device/target/capacity.h"
 
 #define SCRATCH_BYTES ((guint64)1 << CPU_SCRATCH_BITS)
 // Unused, around each area, so that no 32-bit index leads from one into the other.

@@ -1,6 +1,6 @@
 // The CPU device's allocations, all in one window of addresses that follows address.h. Thread-safe.
 #pragma once
-#include "device/driver_types.h"
+#include "cuda/tandem/driver_api_types.h"
 
 #include <glib.h>
 

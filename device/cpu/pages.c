@@ -2,10 +2,10 @@
 // descriptor.
 #include "device/cpu/pages.h"
 
-#include "device/cpu/address.h"
+#include "base/jit/announce.h"
 #include "device/cpu/room.h"
-#include "device/ranks.h"
-#include "ir/announce.h"
+#include "device/simt/address.h"
+#include "device/target/ranks.h"
 #include <sys/mman.h>
 
 #ifndef MADV_COLLAPSE

@@ -1,12 +1,12 @@
 // Work runs under cpu_fiber_call, so that a fault can leave it from any depth and any stack.
 #include "device/cpu/worker.h"
 
-#include "device/cpu/address.h"
 #include "device/cpu/context.h"
-#include "device/cpu/exact/exact.h"
-#include "device/cpu/fiber.h"
 #include "device/cpu/foreign.h"
 #include "device/cpu/pages.h"
+#include "device/simt/address.h"
+#include "device/simt/exact/exact.h"
+#include "device/simt/fiber.h"
 #include <fenv.h>
 #if __has_feature(address_sanitizer)
 #include <sanitizer/asan_interface.h>

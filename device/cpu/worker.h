@@ -1,7 +1,7 @@
 // One thread of the CPU device: the device memory in which it runs blocks, and the place that it
 // jumps back to when a kernel faults. Helpers get their worker as simt.context.
 #pragma once
-#include "device/cpu/cpu.h"
+#include "device/driver/cpu/cpu.h"
 
 typedef struct CpuPool CpuPool;
 typedef struct CpuWork CpuWork;

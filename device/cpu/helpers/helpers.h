@@ -1,6 +1,6 @@
 // The native side of the device library: the helpers of abi.h, and SLEEF.
 #pragma once
-#include "device/cpu/helpers/abi.h"
+#include "device/simt/library/abi.h"
 
 // A NativeResolver for kernels. SLEEF's scalar names give the form that agrees with its vector
 // forms on this machine, and its other names give themselves.

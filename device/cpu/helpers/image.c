@@ -2,9 +2,9 @@
 // guide's appendix on texture fetching.
 #include "device/cpu/helpers/image.h"
 
-#include "device/cpu/address.h"
 #include "device/cpu/helpers/helpers.h"
 #include "device/cpu/worker.h"
+#include "device/simt/address.h"
 #include <math.h>
 
 // Filter weights have eight fractional bits.

@@ -1,7 +1,7 @@
 // A texture or surface object. It lies in device memory, and holds device addresses only, so a
 // kernel that overwrites one can harm nothing but its own results.
 #pragma once
-#include "device/driver_types.h"
+#include "cuda/tandem/driver_api_types.h"
 
 #include <glib.h>
 

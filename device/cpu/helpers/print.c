@@ -1,8 +1,8 @@
 // Device printf and assert. A bad pointer ends the kernel at once, so strings are copied into the
 // worker's own buffers, a byte at a time, before the C library sees them.
-#include "device/cpu/address.h"
 #include "device/cpu/context.h"
 #include "device/cpu/helpers/helpers.h"
+#include "device/simt/address.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // The rarer math functions. Eleven more bits than a double has make plain formulas accurate enough,
 // and the wider exponent keeps them from overflowing on the way.
-#include "device/cpu/address.h"
 #include "device/cpu/helpers/helpers.h"
+#include "device/simt/address.h"
 
 #include <float.h>
 #include <math.h>

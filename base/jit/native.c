@@ -1,0 +1,283 @@
+// All code goes into one JITDylib, since LLVM-C cannot remove one. To keep modules apart there,
+// each export gets its module's number and each import gets its address as part of its name.
+#include "base/jit/native.h"
+
+#include "base/ir/debug.h"
+#include "base/jit/announce.h"
+#include "base/util/error.h"
+#include <dlfcn.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Object.h>
+#include <llvm-c/Target.h>
+#include <signal.h>
+
+#define ADDRESS_MARK ".at."
+
+// Calls that the code generator makes and that the process does not export: the compiler's
+// support library is linked statically.
+#define SUPPORT_FUNCTIONS(X)                                                                       \
+  X(__extendhfsf2)                                                                                 \
+  X(__truncsfhf2) X(__truncdfhf2) X(__truncsfbf2) X(__truncdfbf2) X(__powisf2) X(__powidf2)
+#define DECLARE(name) void name##_support(void) __asm__(#name);
+SUPPORT_FUNCTIONS(DECLARE)
+
+const void *find_frame_description(void *address, void *bases) __asm__("_Unwind_Find_FDE");
+
+struct NativeJit {
+  LLVMOrcLLJITRef orc;
+  LLVMTargetMachineRef machines[4];
+  guint64 last_number;
+  GString *link_errors;
+};
+
+struct NativeCode {
+  LLVMOrcResourceTrackerRef tracker;
+  GHashTable *exports; // Name → address.
+  GBytes *object;
+  guint64 text, text_size;
+  Announcement *announcement;
+  gboolean is_known_to_perf;
+};
+
+NativeJit *native_jit_new(void) {
+  NativeJit *jit = g_new0(NativeJit, 1);
+  jit->link_errors = g_string_new(NULL);
+  return jit;
+}
+
+void native_jit_free(NativeJit *jit) {
+  if (jit->orc)
+    ir_check(LLVMOrcDisposeLLJIT(jit->orc), NULL);
+  for (gsize level = 0; level < G_N_ELEMENTS(jit->machines); level++)
+    g_clear_pointer(&jit->machines[level], LLVMDisposeTargetMachine);
+  g_string_free(jit->link_errors, TRUE);
+  g_free(jit);
+}
+
+LLVMTargetMachineRef native_jit_machine(NativeJit *jit, int level) {
+  if (jit->machines[level])
+    return jit->machines[level];
+  ir_initialize();
+  char *processor = LLVMGetHostCPUName(), *features = LLVMGetHostCPUFeatures();
+  jit->machines[level] = LLVMCreateTargetMachine(
+      LLVMGetTargetFromName("x86-64"), "x86_64-pc-linux-gnu", processor, features,
+      (LLVMCodeGenOptLevel)level, LLVMRelocPIC, LLVMCodeModelSmall);
+  LLVMDisposeMessage(processor);
+  LLVMDisposeMessage(features);
+  return jit->machines[level];
+}
+
+static guint64 import_address(const char *name) {
+  const char *mark = g_strrstr(name, ADDRESS_MARK);
+  if (mark)
+    return g_ascii_strtoull(mark + strlen(ADDRESS_MARK), NULL, 16);
+#define MATCH(function)                                                                            \
+  if (g_str_equal(name, #function))                                                                \
+    return (guint64)function##_support;
+  SUPPORT_FUNCTIONS(MATCH)
+  return (guint64)dlsym(RTLD_DEFAULT, name);
+}
+
+static LLVMErrorRef define_imports(G_GNUC_UNUSED LLVMOrcDefinitionGeneratorRef generator,
+                                   G_GNUC_UNUSED void *data,
+                                   G_GNUC_UNUSED LLVMOrcLookupStateRef *state,
+                                   G_GNUC_UNUSED LLVMOrcLookupKind kind, LLVMOrcJITDylibRef library,
+                                   G_GNUC_UNUSED LLVMOrcJITDylibLookupFlags flags,
+                                   LLVMOrcCLookupSet names, size_t count) {
+  g_autofree LLVMOrcCSymbolMapPair *pairs = g_new0(LLVMOrcCSymbolMapPair, count);
+  size_t found = 0;
+  for (size_t i = 0; i < count; i++) {
+    guint64 address = import_address(LLVMOrcSymbolStringPoolEntryStr(names[i].Name));
+    if (!address)
+      continue;
+    LLVMOrcRetainSymbolStringPoolEntry(names[i].Name);
+    pairs[found++] =
+        (LLVMOrcCSymbolMapPair){names[i].Name, {address, {LLVMJITSymbolGenericFlagsExported, 0}}};
+  }
+  return found ? LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(pairs, found)) : NULL;
+}
+
+static void keep_link_error(void *data, LLVMErrorRef failure) {
+  g_autoptr(GError) error = NULL;
+  ir_check(failure, &error);
+  g_string_append_printf(((NativeJit *)data)->link_errors, " (%s)", error->message);
+}
+
+static gboolean start_orc(NativeJit *jit, GError **error) {
+  if (jit->orc)
+    return TRUE;
+  if (!ir_check(LLVMOrcCreateLLJIT(&jit->orc, NULL), error))
+    return FALSE;
+  LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit->orc),
+                                          keep_link_error, jit);
+  LLVMOrcJITDylibAddGenerator(
+      LLVMOrcLLJITGetMainJITDylib(jit->orc),
+      LLVMOrcCreateCustomCAPIDefinitionGenerator(define_imports, NULL, NULL));
+  return TRUE;
+}
+
+// Swaps a declaration for a new one, since LLVM-C cannot take back a promise that it is nearby.
+static void bind_import(NativeJit *jit, LLVMValueRef global, void *address) {
+  LLVMModuleRef module = LLVMGetGlobalParent(global);
+  // Unwinding finds a personality routine through a weak pointer that is named after it. Modules
+  // must not share that pointer: the one that holds it may be far away, or be freed first.
+  guint64 owner = g_str_has_suffix(ir_name(global), "_personality_v0") ? jit->last_number : 0;
+  g_autofree char *name =
+      g_strdup_printf("%s.%" G_GUINT64_FORMAT ADDRESS_MARK "%" G_GINTPTR_MODIFIER "x",
+                      ir_name(global), owner, (gintptr)address);
+  LLVMTypeRef type = LLVMGlobalGetValueType(global);
+  LLVMValueRef import =
+      LLVMIsAFunction(global)
+          ? LLVMAddFunction(module, name, type)
+          : LLVMAddGlobalInAddressSpace(module, type, name,
+                                        LLVMGetPointerAddressSpace(LLVMTypeOf(global)));
+  LLVMReplaceAllUsesWith(global, import);
+}
+
+static gboolean resolve_import(NativeJit *jit, LLVMValueRef global, NativeResolver resolve,
+                               void *data, GError **error) {
+  void *address = resolve ? resolve(ir_name(global), data) : NULL;
+  if (address) {
+    bind_import(jit, global, address);
+  } else if (LLVMGetLinkage(global) == LLVMExternalWeakLinkage) {
+    LLVMReplaceAllUsesWith(global, LLVMConstNull(LLVMTypeOf(global)));
+  } else {
+    g_autofree char *name = ir_demangle(ir_name(global));
+    return error_set(error, "undefined reference to '%s'", name);
+  }
+  return TRUE;
+}
+
+// Fills exports with each exported name and its name in the object file.
+static gboolean name_symbols(NativeJit *jit, LLVMModuleRef module, NativeResolver resolve,
+                             void *data, GHashTable *exports, GError **error) {
+  g_autoptr(GPtrArray) globals = ir_globals(module);
+  jit->last_number++;
+  for (guint i = 0; i < globals->len; i++) {
+    LLVMValueRef global = globals->pdata[i];
+    if (LLVMIsDeclaration(global) || LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage) {
+      if (LLVMGetFirstUse(global) && !resolve_import(jit, global, resolve, data, error))
+        return FALSE;
+    } else if (LLVMGetLinkage(global) == LLVMExternalLinkage) {
+      char *name = g_strdup_printf("%s.%" G_GUINT64_FORMAT, ir_name(global), jit->last_number);
+      g_hash_table_insert(exports, g_strdup(ir_name(global)), name);
+      ir_rename(global, name);
+    }
+  }
+  return TRUE;
+}
+
+// Addresses are traced to code by the one section, and a cold function would be given another.
+static void gather_text(LLVMModuleRef module) {
+  IR_EACH_FUNCTION (function, module)
+    if (!LLVMIsDeclaration(function))
+      LLVMSetSection(function, ".text");
+}
+
+// Works out where the text section went from where one of its functions did.
+static void find_text(NativeCode *code, const char *symbol, guint64 address) {
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
+      g_bytes_get_data(code->object, NULL), g_bytes_get_size(code->object), "", FALSE);
+  char *message = NULL;
+  LLVMBinaryRef file = LLVMCreateBinary(buffer, NULL, &message);
+  LLVMSymbolIteratorRef symbols = LLVMObjectFileCopySymbolIterator(file);
+  LLVMSectionIteratorRef section = LLVMObjectFileCopySectionIterator(file);
+  while (!g_str_equal(LLVMGetSymbolName(symbols), symbol))
+    LLVMMoveToNextSymbol(symbols);
+  LLVMMoveToContainingSection(section, symbols);
+  if (g_str_equal(LLVMGetSectionName(section), ".text")) {
+    code->text = address - LLVMGetSymbolAddress(symbols);
+    code->text_size = LLVMGetSectionSize(section);
+  }
+  LLVMDisposeSectionIterator(section);
+  LLVMDisposeSymbolIterator(symbols);
+  LLVMDisposeBinary(file);
+  LLVMDisposeMemoryBuffer(buffer);
+}
+
+static gboolean link_object(NativeJit *jit, NativeCode *code, GBytes *object, GHashTable *exports,
+                            GError **error) {
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+      g_bytes_get_data(object, NULL), g_bytes_get_size(object), "cell");
+  if (!ir_check(LLVMOrcLLJITAddObjectFileWithRT(jit->orc, code->tracker, buffer), error))
+    return FALSE;
+  GHashTableIter iterator;
+  g_hash_table_iter_init(&iterator, exports);
+  for (void *name = NULL, *symbol = NULL; g_hash_table_iter_next(&iterator, &name, &symbol);) {
+    LLVMOrcExecutorAddress address = 0;
+    g_autoptr(GError) failure = NULL;
+    g_string_truncate(jit->link_errors, 0);
+    if (!ir_check(LLVMOrcLLJITLookup(jit->orc, &address, symbol), &failure))
+      return error_set(error, "%s%s", failure->message, jit->link_errors->str);
+    g_hash_table_insert(code->exports, g_strdup(name), (void *)address);
+    if (!code->text)
+      find_text(code, symbol, address);
+  }
+  return TRUE;
+}
+
+// Ctrl-C's handler unwinds, and may have interrupted malloc. But libgcc allocates when it first
+// searches a new object's tables, so they are all searched, for an address in none, before it can.
+static gboolean link_unwindable(NativeJit *jit, NativeCode *code, GBytes *object,
+                                GHashTable *exports, GError **error) {
+  sigset_t interrupt, earlier;
+  sigemptyset(&interrupt);
+  sigaddset(&interrupt, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &interrupt, &earlier);
+  gboolean is_linked = link_object(jit, code, object, exports, error);
+  find_frame_description(NULL, (void *[3]){NULL});
+  pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+  return is_linked;
+}
+
+static void announce(NativeCode *code, LLVMModuleRef module) {
+  size_t length = 0;
+  code->is_known_to_perf =
+      announce_to_perf(code->object, code->text, LLVMGetSourceFileName(module, &length));
+  if (debug_is_prepared(module))
+    code->announcement = announce_to_gdb(code->object, code->text);
+}
+
+NativeCode *native_jit_load(NativeJit *jit, LLVMModuleRef module, int level, NativeResolver resolve,
+                            void *data, GError **error) {
+  LLVMTargetMachineRef machine = native_jit_machine(jit, level);
+  g_autoptr(GHashTable) exports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  if (!start_orc(jit, error) || !name_symbols(jit, module, resolve, data, exports, error))
+    return NULL;
+  gather_text(module);
+  g_autoptr(GBytes) object = ir_emit(module, machine, LLVMObjectFile, error);
+  if (!object)
+    return NULL;
+  NativeCode *code = g_new0(NativeCode, 1);
+  code->object = g_bytes_ref(object);
+  code->tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit->orc));
+  code->exports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  if (!link_unwindable(jit, code, object, exports, error))
+    g_clear_pointer(&code, native_code_free);
+  else if (code->text)
+    announce(code, module);
+  return code;
+}
+
+void *native_code_lookup(NativeCode *code, const char *name) {
+  return g_hash_table_lookup(code->exports, name);
+}
+
+GBytes *native_code_object(NativeCode *code) { return code->object; }
+
+gboolean native_code_offset(NativeCode *code, const void *address, guint64 *offset) {
+  *offset = (guint64)address - code->text;
+  return *offset < code->text_size;
+}
+
+void native_code_free(NativeCode *code) {
+  g_bytes_unref(code->object);
+  // Announced memory stays until the JIT goes. perf gives an address one name for all time, and GDB
+  // would take a breakpoint out of whatever code had come to lie there.
+  if (!code->is_known_to_perf && !code->announcement)
+    ir_check(LLVMOrcResourceTrackerRemove(code->tracker), NULL);
+  g_clear_pointer(&code->announcement, announcement_withdraw);
+  LLVMOrcReleaseResourceTracker(code->tracker);
+  g_hash_table_unref(code->exports);
+  g_free(code);
+}

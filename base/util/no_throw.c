@@ -1,0 +1,13 @@
+#include "base/util/no_throw.h"
+
+#include <glib.h>
+#include <unwind.h>
+
+// pthread_exit unwinds with no search, and so still gets past.
+__attribute__((used, visibility("hidden"))) _Unwind_Reason_Code
+no_throw_personality(G_GNUC_UNUSED int version, _Unwind_Action actions,
+                     G_GNUC_UNUSED _Unwind_Exception_Class language,
+                     G_GNUC_UNUSED struct _Unwind_Exception *exception,
+                     G_GNUC_UNUSED struct _Unwind_Context *context) {
+  return actions & _UA_SEARCH_PHASE ? _URC_FATAL_PHASE1_ERROR : _URC_CONTINUE_UNWIND;
+}

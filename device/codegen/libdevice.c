@@ -1,0 +1,74 @@
+#include "device/codegen/libdevice.h"
+
+#include "base/ir/emit.h"
+#include "base/util/error.h"
+
+#include <string.h>
+
+extern const char libdevice_start[], libdevice_end[];
+__asm__(".pushsection .rodata; .balign 8\n"
+        "libdevice_start: .incbin \"" LIBDEVICE_PATH "\"\n"
+        "libdevice_end: .popsection");
+
+GBytes *libdevice_bitcode(void) {
+  return g_bytes_new_static(libdevice_start, (guintptr)libdevice_end - (guintptr)libdevice_start);
+}
+
+void libdevice_export(LLVMModuleRef library) {
+  IR_EACH_FUNCTION (function, library) {
+    if (g_str_has_prefix(ir_name(function), "nv_")) {
+      g_autofree char *name = g_strconcat("__", ir_name(function), NULL);
+      ir_rename(function, name);
+    }
+  }
+}
+
+static gboolean asks_for(LLVMValueRef call, const char *setting) {
+  LLVMValueRef name = LLVMGetOperand(call, 0);
+  while (LLVMIsAConstantExpr(name))
+    name = LLVMGetOperand(name, 0);
+  LLVMValueRef text = LLVMIsAGlobalVariable(name) ? LLVMGetInitializer(name) : NULL;
+  size_t length = 0;
+  return text && LLVMIsAConstantDataArray(text) &&
+         g_str_equal(LLVMGetAsString(text, &length), setting);
+}
+
+// LLVM answers the other questions, and would answer this one with 0.
+static void ask_for_precise_roots(LLVMModuleRef module) {
+  LLVMValueRef reflect = LLVMGetNamedFunction(module, "__nvvm_reflect");
+  if (!reflect)
+    return;
+  EMIT_EACH_CALL (call, reflect)
+    if (LLVMIsACallInst(call) && asks_for(call, "__CUDA_PREC_SQRT"))
+      emit_replace(call, LLVMConstInt(LLVMTypeOf(call), 1, FALSE));
+}
+
+// What must not be fused is written there as an intrinsic with a stated rounding.
+static void allow_fusing(LLVMValueRef function) {
+  IR_EACH_BLOCK (block, function)
+    IR_EACH_INSTRUCTION (instruction, block) {
+      LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+      if (opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul)
+        LLVMSetFastMathFlags(instruction, LLVMFastMathAllowContract);
+    }
+}
+
+void libdevice_configure(LLVMModuleRef module) {
+  ask_for_precise_roots(module);
+  IR_EACH_FUNCTION (function, module)
+    if (g_str_has_prefix(ir_name(function), "__nv_") ||
+        g_str_has_prefix(ir_name(function), "__internal_"))
+      allow_fusing(function);
+}
+
+// What is missing is one of the CPU device's helpers, which has the math function's name.
+gboolean libdevice_check(LLVMModuleRef module, GError **error) {
+  static const char prefix[] = "cpu_";
+  IR_EACH_FUNCTION (function, module)
+    if (LLVMIsDeclaration(function) && g_str_has_prefix(ir_name(function), prefix))
+      return error_set(error,
+                       "on a GPU, '%s' needs libdevice from NVIDIA's CUDA toolkit: install one and "
+                       "give its folder with --cuda-path",
+                       ir_name(function) + strlen(prefix));
+  return TRUE;
+}

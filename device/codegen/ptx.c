@@ -1,0 +1,231 @@
+#include "device/codegen/ptx.h"
+
+#include "base/util/error.h"
+#include "device/codegen/fatbin.h"
+#include "device/codegen/libdevice.h"
+#include "device/codegen/ptx_atomics.h"
+#include "device/codegen/ptx_loops.h"
+#include "device/codegen/ptx_strides.h"
+#include "device/codegen/undefined.h"
+#include "device/target/toolkit.h"
+#include <llvm-c/BitReader.h>
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/Linker.h>
+#include <llvm-c/Target.h>
+#include <setjmp.h>
+#include <stdio.h>
+
+#define TRIPLE "nvptx64-nvidia-cuda"
+
+struct PtxCompiler {
+  const Arch *arch;
+  int version;
+  int level;
+  char *toolkit;
+  LLVMTargetMachineRef machine; // These two are made when first needed.
+  GBytes *libdevice;
+  gboolean is_libdevice_nvidias;
+  Extensions *extensions;
+};
+
+PtxCompiler *ptx_compiler_new(const Arch *arch, int newest_ptx, const char *toolkit, int level) {
+  PtxCompiler *compiler = g_new(PtxCompiler, 1);
+  *compiler = (PtxCompiler){arch, newest_ptx, level, g_strdup(toolkit)};
+  return compiler;
+}
+
+void ptx_compiler_free(PtxCompiler *compiler) {
+  g_clear_pointer(&compiler->machine, LLVMDisposeTargetMachine);
+  g_clear_pointer(&compiler->libdevice, g_bytes_unref);
+  g_free(compiler->toolkit);
+  g_free(compiler);
+}
+
+void ptx_compiler_use_extensions(PtxCompiler *compiler, Extensions *extensions) {
+  compiler->extensions = extensions;
+}
+
+static LLVMTargetMachineRef machine_of(PtxCompiler *compiler) {
+  if (compiler->machine)
+    return compiler->machine;
+  ir_initialize();
+  int for_toolkit = arch_newest_ptx(toolkit_version(compiler->toolkit));
+  compiler->version = MAX(MIN(compiler->version, for_toolkit), compiler->arch->oldest_ptx);
+  g_autofree char *features = g_strdup_printf("+ptx%d", compiler->version);
+  compiler->machine = LLVMCreateTargetMachine(
+      LLVMGetTargetFromName("nvptx64"), TRIPLE, compiler->arch->name, features,
+      compiler->level ? LLVMCodeGenLevelAggressive : LLVMCodeGenLevelNone, LLVMRelocDefault,
+      LLVMCodeModelDefault);
+  return compiler->machine;
+}
+
+static void set_target(PtxCompiler *compiler, LLVMModuleRef module) {
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine_of(compiler));
+  LLVMSetModuleDataLayout(module, layout);
+  LLVMDisposeTargetData(layout);
+  LLVMSetTarget(module, TRIPLE);
+}
+
+static const char *first_libdevice_call(LLVMModuleRef module) {
+  IR_EACH_FUNCTION (function, module)
+    if (LLVMIsDeclaration(function) && g_str_has_prefix(ir_name(function), "__nv_"))
+      return ir_name(function);
+  return NULL;
+}
+
+static gboolean map_libdevice(PtxCompiler *compiler, GError **error) {
+  g_autofree char *path = toolkit_libdevice(compiler->toolkit);
+  g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, FALSE, error) : NULL;
+  compiler->libdevice = file ? g_mapped_file_get_bytes(file) : path ? NULL : libdevice_bitcode();
+  compiler->is_libdevice_nvidias = path != NULL;
+  return compiler->libdevice != NULL;
+}
+
+// Function bodies are read on demand, and the linker asks only for linkonce ones that are used.
+static LLVMModuleRef read_libdevice(PtxCompiler *compiler, LLVMContextRef context, GError **error) {
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
+      g_bytes_get_data(compiler->libdevice, NULL), g_bytes_get_size(compiler->libdevice),
+      "libdevice", FALSE);
+  LLVMModuleRef library = NULL;
+  if (LLVMGetBitcodeModuleInContext2(context, buffer, &library)) {
+    LLVMDisposeMemoryBuffer(buffer);
+    ir_context_check(NULL);
+    error_set(error, "the toolkit's libdevice is damaged");
+    return NULL;
+  }
+  set_target(compiler, library);
+  libdevice_export(library);
+  IR_EACH_FUNCTION (function, library)
+    if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) != LLVMInternalLinkage)
+      LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+  return library;
+}
+
+static gboolean link_libdevice(PtxCompiler *compiler, LLVMModuleRef module, GError **error) {
+  if (!first_libdevice_call(module))
+    return TRUE;
+  if (!compiler->libdevice && !map_libdevice(compiler, error))
+    return FALSE;
+  LLVMModuleRef library = read_libdevice(compiler, LLVMGetModuleContext(module), error);
+  if (!library)
+    return FALSE;
+  if (LLVMLinkModules2(module, library))
+    return ir_context_check(error) && error_set(error, "the toolkit's libdevice does not link");
+  IR_EACH_FUNCTION (function, module)
+    if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage)
+      LLVMSetLinkage(function, LLVMInternalLinkage);
+  if (compiler->is_libdevice_nvidias)
+    libdevice_configure(module);
+  return TRUE;
+}
+
+// Like nvcc, it gives device code its full effort whenever it optimises at all.
+static gboolean run_pipeline(PtxCompiler *compiler, LLVMModuleRef module, GError **error) {
+  LLVMTargetMachineRef machine = machine_of(compiler);
+  if (!compiler->level)
+    return ir_run_passes(module, "default<O0>,globaldce", machine, error);
+  undefined_zero_variables(module, TRUE);
+  if (ptx_has_local_arrays(module)) {
+    // This is the first half of the default pipeline.
+    if (!ir_run_passes(module, "thinlto-pre-link<O3>", machine, error))
+      return FALSE;
+    ptx_unroll_for_registers(module);
+  }
+  if (!ir_run_passes(module, "default<O3>", machine, error))
+    return FALSE;
+  ptx_turn_loop_tests(module);
+  ptx_separate_strides(module);
+  return TRUE;
+}
+
+static gboolean extend(PtxCompiler *compiler, TandemPoint point, LLVMModuleRef module,
+                       GError **error) {
+  return extensions_run(compiler->extensions, TANDEM_SIDE_DEVICE, point, module, error);
+}
+
+gboolean ptx_optimize_with_lines(PtxCompiler *compiler, LLVMModuleRef module, GError **error) {
+  set_target(compiler, module);
+  if (!extend(compiler, TANDEM_POINT_PIPELINE_START, module, error) ||
+      !link_libdevice(compiler, module, error))
+    return FALSE;
+  // Functions that differ in these are not inlined into each other. The machine has the real ones.
+  IR_EACH_FUNCTION (function, module) {
+    ir_remove_attribute(function, "target-cpu");
+    ir_remove_attribute(function, "target-features");
+    ir_remove_attribute(function, "no-builtins");
+  }
+  ptx_scope_atomics(module);
+  if (!run_pipeline(compiler, module, error) ||
+      !extend(compiler, TANDEM_POINT_AFTER_OPTIMIZATION, module, error))
+    return FALSE;
+  ptx_relax_atomics(module);
+  const char *unknown = first_libdevice_call(module);
+  return unknown ? error_set(error, "libdevice has no '%s'", unknown)
+                 : libdevice_check(module, error);
+}
+
+gboolean ptx_optimize(PtxCompiler *compiler, LLVMModuleRef module, GError **error) {
+  // Lines slow the optimiser, but a plugin may want them.
+  if (!extensions_changes(compiler->extensions, TANDEM_SIDE_DEVICE))
+    LLVMStripModuleDebugInfo(module);
+  gboolean is_optimized = ptx_optimize_with_lines(compiler, module, error);
+  LLVMStripModuleDebugInfo(module);
+  return is_optimized;
+}
+
+char *ptx_name(const char *name) {
+  return g_strcanon(g_strdup(name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", '$');
+}
+
+typedef struct {
+  jmp_buf place;
+  GError **error;
+} Rescue;
+
+// LLVM gives its handler no argument to find this by.
+static _Thread_local Rescue *rescue;
+
+static void on_fatal_error(const char *reason) {
+  if (!rescue) {
+    fprintf(stderr, "LLVM ERROR: %s\n", reason); // As LLVM would have, before it aborts.
+    return;
+  }
+  error_set(rescue->error, "LLVM cannot compile this for the GPU: %s", reason);
+  longjmp(rescue->place, 1);
+}
+
+// The NVPTX target ends the process when it meets what it cannot express, such as an instruction
+// that the architecture lacks. So it works on a copy, which is abandoned if that happens.
+static GBytes *generate(PtxCompiler *compiler, GBytes *bitcode, GError **error) {
+  Rescue here = {.error = error};
+  LLVMInstallFatalErrorHandler(on_fatal_error);
+  if (setjmp(here.place)) {
+    rescue = NULL;
+    compiler->machine = NULL;
+    ir_context_check(NULL); // An error from before the fatal one would fail the next module.
+    return NULL;
+  }
+  LLVMContextRef context = ir_context_new();
+  LLVMModuleRef module = ir_read_bitcode(context, bitcode, error);
+  rescue = &here;
+  GBytes *ptx = module ? ir_emit(module, machine_of(compiler), LLVMAssemblyFile, error) : NULL;
+  rescue = NULL;
+  LLVMContextDispose(context); // And with it the module.
+  return ptx;
+}
+
+GBytes *ptx_generate(PtxCompiler *compiler, LLVMModuleRef module, GError **error) {
+  g_autoptr(GPtrArray) globals = ir_globals(module);
+  for (guint i = 0; i < globals->len; i++) {
+    g_autofree char *name = ptx_name(ir_name(globals->pdata[i]));
+    ir_rename(globals->pdata[i], name);
+  }
+  g_autoptr(GBytes) bitcode = ir_write_bitcode(module);
+  return generate(compiler, bitcode, error);
+}
+
+GBytes *ptx_generate_fatbin(PtxCompiler *compiler, LLVMModuleRef module, GError **error) {
+  g_autoptr(GBytes) ptx = ptx_generate(compiler, module, error);
+  return ptx ? fatbin_from_ptx(ptx, compiler->arch, compiler->version) : NULL;
+}

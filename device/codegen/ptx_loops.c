@@ -1,0 +1,169 @@
+#include "device/codegen/ptx_loops.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Target.h>
+
+// What a thread's 255 registers can hold.
+#define REGISTER_BYTES 1020
+
+// Maps the last block of each loop to its first. In a depth-first walk, the edge between them is
+// one to a block on the present path.
+static GHashTable *find_back_edges(LLVMValueRef function) {
+  GHashTable *edges = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) finished = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) path = g_ptr_array_new();
+  if (!LLVMIsDeclaration(function))
+    g_ptr_array_add(path, LLVMGetEntryBasicBlock(function));
+  while (path->len) {
+    LLVMBasicBlockRef block = path->pdata[path->len - 1], unseen = NULL;
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+    g_hash_table_add(seen, block);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(branch) && !unseen; i++) {
+      LLVMBasicBlockRef next = LLVMGetSuccessor(branch, i);
+      if (!g_hash_table_contains(seen, next))
+        unseen = next;
+      else if (!g_hash_table_contains(finished, next))
+        g_hash_table_insert(edges, block, next);
+    }
+    if (unseen)
+      g_ptr_array_add(path, unseen);
+    else
+      g_hash_table_add(finished, g_ptr_array_steal_index(path, path->len - 1));
+  }
+  return edges;
+}
+
+static gboolean holds_array(LLVMTypeRef type) {
+  if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+    for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++)
+      if (holds_array(LLVMStructGetTypeAtIndex(type, i)))
+        return TRUE;
+  return LLVMGetTypeKind(type) == LLVMArrayTypeKind;
+}
+
+gboolean ptx_has_local_arrays(LLVMModuleRef module) {
+  IR_EACH_FUNCTION (function, module)
+    if (!LLVMIsDeclaration(function))
+      IR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function))
+        if (LLVMIsAAllocaInst(instruction) && holds_array(LLVMGetAllocatedType(instruction)))
+          return TRUE;
+  return FALSE;
+}
+
+// The search for what one array's indices depend on.
+typedef struct {
+  GHashTable *back_edges, *seen;
+  GPtrArray *latches; // The branches that close the loops which have to go.
+} Search;
+
+// Whether unrolling loops can make the value a constant, or a constant place in the array.
+static gboolean trace(Search *search, LLVMValueRef value) {
+  if (LLVMIsAConstant(value) || LLVMIsAAllocaInst(value) || !g_hash_table_add(search->seen, value))
+    return TRUE;
+  if (!LLVMIsABinaryOperator(value) && !LLVMIsACastInst(value) && !LLVMIsAPHINode(value) &&
+      !LLVMIsAGetElementPtrInst(value) && !LLVMIsASelectInst(value) && !LLVMIsAICmpInst(value))
+    return FALSE;
+  for (unsigned i = 0; LLVMIsAPHINode(value) && i < LLVMCountIncoming(value); i++) {
+    LLVMBasicBlockRef from = LLVMGetIncomingBlock(value, i);
+    if (g_hash_table_lookup(search->back_edges, from) == LLVMGetInstructionParent(value))
+      g_ptr_array_add(search->latches, LLVMGetBasicBlockTerminator(from));
+  }
+  for (int i = 0; i < LLVMGetNumOperands(value); i++)
+    if (!trace(search, LLVMGetOperand(value, i)))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean trace_addresses(Search *search, LLVMValueRef pointer, GHashTable *followed) {
+  IR_EACH_USE (use, pointer) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if ((LLVMIsAGetElementPtrInst(user) || LLVMIsAPHINode(user)) &&
+        g_hash_table_add(followed, user) &&
+        !(trace(search, user) && trace_addresses(search, user, followed)))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean has_unroll_pragma(LLVMValueRef loop) {
+  for (int i = 1; loop && i < LLVMGetNumOperands(loop); i++) {
+    LLVMValueRef hint = LLVMGetOperand(loop, i);
+    unsigned length = 0;
+    const char *name = LLVMGetNumOperands(hint) > 0 && LLVMGetOperand(hint, 0)
+                           ? LLVMGetMDString(LLVMGetOperand(hint, 0), &length)
+                           : NULL;
+    if (name && g_strstr_len(name, length, "llvm.loop.unroll."))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+// A loop's metadata starts with itself.
+static void ask_to_unroll(LLVMContextRef context, LLVMValueRef latch) {
+  static const char hint[] = "llvm.loop.unroll.full";
+  unsigned kind = LLVMGetMDKindIDInContext(context, "llvm.loop", strlen("llvm.loop"));
+  if (has_unroll_pragma(LLVMGetMetadata(latch, kind)))
+    return;
+  LLVMMetadataRef name = LLVMMDStringInContext2(context, hint, strlen(hint));
+  LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(context, NULL, 0),
+                             LLVMMDNodeInContext2(context, &name, 1)};
+  LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, G_N_ELEMENTS(parts));
+  LLVMMetadataReplaceAllUsesWith(parts[0], loop);
+  LLVMSetMetadata(latch, kind, LLVMMetadataAsValue(context, loop));
+}
+
+static void unroll_for(LLVMModuleRef module, LLVMValueRef array, GHashTable *back_edges) {
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL),
+                        followed = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) latches = g_ptr_array_new();
+  guint64 size = LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGetAllocatedType(array));
+  if (size <= REGISTER_BYTES &&
+      trace_addresses(&(Search){back_edges, seen, latches}, array, followed))
+    for (guint i = 0; i < latches->len; i++)
+      ask_to_unroll(LLVMGetModuleContext(module), latches->pdata[i]);
+}
+
+void ptx_unroll_for_registers(LLVMModuleRef module) {
+  IR_EACH_FUNCTION (function, module) {
+    if (LLVMIsDeclaration(function))
+      continue;
+    g_autoptr(GHashTable) back_edges = find_back_edges(function);
+    IR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function))
+      if (LLVMIsAAllocaInst(instruction))
+        unroll_for(module, instruction, back_edges);
+  }
+}
+
+static const LLVMIntPredicate opposites[] = {
+    [LLVMIntEQ] = LLVMIntNE,   [LLVMIntNE] = LLVMIntEQ,   [LLVMIntUGT] = LLVMIntULE,
+    [LLVMIntULE] = LLVMIntUGT, [LLVMIntUGE] = LLVMIntULT, [LLVMIntULT] = LLVMIntUGE,
+    [LLVMIntSGT] = LLVMIntSLE, [LLVMIntSLE] = LLVMIntSGT, [LLVMIntSGE] = LLVMIntSLT,
+    [LLVMIntSLT] = LLVMIntSGE,
+};
+
+static void turn(LLVMBuilderRef builder, LLVMValueRef branch) {
+  LLVMValueRef test = LLVMGetCondition(branch);
+  if (!LLVMIsAICmpInst(test) || LLVMGetNextUse(LLVMGetFirstUse(test)))
+    return;
+  LLVMPositionBuilderBefore(builder, test);
+  LLVMSetCondition(branch, LLVMBuildICmp(builder, opposites[LLVMGetICmpPredicate(test)],
+                                         LLVMGetOperand(test, 0), LLVMGetOperand(test, 1), ""));
+  LLVMInstructionEraseFromParent(test);
+  LLVMBasicBlockRef exit = LLVMGetSuccessor(branch, 0);
+  LLVMSetSuccessor(branch, 0, LLVMGetSuccessor(branch, 1));
+  LLVMSetSuccessor(branch, 1, exit);
+}
+
+void ptx_turn_loop_tests(LLVMModuleRef module) {
+  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+  IR_EACH_FUNCTION (function, module) {
+    g_autoptr(GHashTable) back_edges = find_back_edges(function);
+    IR_EACH_BLOCK (block, function) {
+      LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+      if (LLVMIsABranchInst(branch) && LLVMIsConditional(branch) &&
+          LLVMGetSuccessor(branch, 1) == g_hash_table_lookup(back_edges, block))
+        turn(builder, branch);
+    }
+  }
+}

@@ -1,0 +1,252 @@
+// Making, choosing and destroying contexts, and their flags and limits.
+#include "device/driver/cpu/cpu.h"
+#include "device/driver/cpu/entries.h"
+#include "device/driver/cpu/graph/capture.h"
+
+enum { DEFAULT_STACK_BYTES = 1024, DEFAULT_HEAP_BYTES = 8 << 20 };
+enum { DEFAULT_FETCH_BYTES = 64, LARGEST_FETCH_BYTES = 128 };
+
+static void set_defaults(CpuContext *context) {
+  context->flags = context->fixed_limits = 0;
+  context->stack_limit = DEFAULT_STACK_BYTES;
+  context->printf_limit = CPU_OUTPUT_HELD_BYTES;
+  context->heap_limit = DEFAULT_HEAP_BYTES;
+  context->fetch_granularity = DEFAULT_FETCH_BYTES;
+}
+
+static void begin(CpuContext *context) {
+  cpu_queue_add_context(context->device->queue, context);
+  context->id = ++context->device->last_context_id;
+  context->is_destroyed = FALSE;
+}
+
+static CpuContext *add_context(CpuDevice *device, int ordinal) {
+  CpuContext *context = g_new(CpuContext, 1);
+  *context = (CpuContext){device, ordinal, .alone = {context}};
+  set_defaults(context);
+  begin(context);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
+  g_hash_table_add(device->contexts, context);
+  device->has_several_contexts = g_hash_table_size(device->contexts) > 1;
+  return context;
+}
+
+static void free_context(void *context) {
+  g_slist_free(((CpuContext *)context)->peers);
+  g_clear_pointer(&((CpuContext *)context)->per_thread, g_hash_table_unref);
+  g_free(context);
+}
+
+void cpu_contexts_init(CpuDevice *device) {
+  device->contexts = g_hash_table_new_full(NULL, NULL, free_context, NULL);
+  device->frames = g_hash_table_new_full(NULL, NULL, g_free, NULL);
+  for (int ordinal = 0; ordinal < device->count; ordinal++)
+    device->primaries[ordinal] = add_context(device, ordinal);
+}
+
+void cpu_contexts_clear(CpuDevice *device) {
+  g_hash_table_unref(device->frames);
+  g_hash_table_unref(device->contexts);
+}
+
+CUcontext cpu_context(CpuDevice *device, int ordinal) { return device->primaries[ordinal]; }
+
+CUresult cpu_check_context(CpuDevice *device, const CpuContext *handle) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
+  return g_hash_table_contains(device->contexts, handle) && !handle->is_destroyed
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUcontext cpu_start_context(CpuDevice *device, int ordinal) {
+  if (device->primaries[ordinal]->is_destroyed)
+    begin(device->primaries[ordinal]);
+  return device->primaries[ordinal];
+}
+
+// A primary one can be made current even while it is reset.
+static CUresult check_choice(CpuDevice *device, const CpuContext *handle) {
+  for (int ordinal = 0; ordinal < device->count; ordinal++)
+    if (handle == device->primaries[ordinal])
+      return CUDA_SUCCESS;
+  return cpu_check_context(device, handle);
+}
+
+static CUresult check_flags(unsigned flags) {
+  unsigned schedule = flags & CU_CTX_SCHED_MASK;
+  return flags > CU_CTX_FLAGS_MASK || schedule & (schedule - 1) ? CUDA_ERROR_INVALID_VALUE
+                                                                : CUDA_SUCCESS;
+}
+
+CUresult cpu_create_context(CUcontext *context, unsigned flags, CUdevice ordinal) {
+  CPU_ENTER();
+  CPU_REQUIRE(context, CUDA_ERROR_INVALID_VALUE);
+  CPU_TRY(check_flags(flags));
+  CPU_TRY(cpu_check_ordinal(device, ordinal));
+  *context = add_context(device, ordinal);
+  (*context)->flags = flags;
+  cpu_push_context(*context);
+  return CUDA_SUCCESS;
+}
+
+void cpu_reset_context(CUcontext context) {
+  set_defaults(context);
+  cpu_disable_peers(context);
+  if (atomic_exchange(&context->heap_used, 0))
+    cpu_memory_release_all(context->device->memory, context, 1U << CPU_MEMORY_HEAP);
+}
+
+static CUresult end(CpuDevice *device, CpuContext *context) {
+  // Another context's kernels may be using its memory.
+  CPU_REQUIRE(cpu_synchronize(device, NULL) != CUDA_ERROR_NOT_PERMITTED, CUDA_ERROR_NOT_PERMITTED);
+  context->is_destroyed = TRUE;
+  cpu_disable_peers(context);
+  cpu_memory_release_all(device->memory, context, G_MAXUINT);
+  g_autoptr(GList) streams = cpu_queue_take_default_streams(device->queue, context);
+  for (GList *stream = streams; stream; stream = stream->next) {
+    cpu_capture_forget(stream->data);
+    cpu_queue_remove_stream(device->queue, stream->data);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_end_context(CUcontext context) {
+  CPU_ENTER();
+  if (context->is_destroyed)
+    return CUDA_SUCCESS;
+  CPU_TRY(end(device, context));
+  cpu_reset_context(context);
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_destroy_context(CUcontext context) {
+  CPU_ENTER();
+  CPU_TRY(cpu_check_context(device, context));
+  CPU_REQUIRE(context != device->primaries[context->ordinal], CUDA_ERROR_INVALID_CONTEXT);
+  CPU_TRY(end(device, context));
+  if (context == cpu_current_context())
+    cpu_pop_context();
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuCtxGetCurrent(CUcontext *context) {
+  CPU_REQUIRE(context, CUDA_ERROR_INVALID_VALUE);
+  *context = cpu_current_context();
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuCtxSetCurrent(CUcontext context) {
+  CPU_ENTER();
+  CPU_TRY(context ? check_choice(device, context) : CUDA_SUCCESS);
+  cpu_pop_context();
+  if (context)
+    cpu_push_context(context);
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuCtxPushCurrent_v2(CUcontext context) {
+  CPU_ENTER();
+  CPU_REQUIRE(context, CUDA_ERROR_INVALID_VALUE);
+  CPU_TRY(check_choice(device, context));
+  cpu_push_context(context);
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuCtxPopCurrent_v2(CUcontext *context) {
+  CPU_REQUIRE(cpu_current_context(), CUDA_ERROR_INVALID_CONTEXT);
+  if (context)
+    *context = cpu_current_context();
+  cpu_pop_context();
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuCtxGetDevice(CUdevice *ordinal) {
+  CPU_ENTER_CONTEXT();
+  CPU_REQUIRE(ordinal, CUDA_ERROR_INVALID_VALUE);
+  *ordinal = context->ordinal;
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuCtxGetId(CUcontext context, unsigned long long *id) {
+  CPU_ENTER();
+  CPU_TRY(context ? cpu_check_context(device, context) : cpu_find_context(&context));
+  CPU_REQUIRE(id, CUDA_ERROR_INVALID_VALUE);
+  *id = context->id;
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuCtxGetFlags(unsigned *flags) {
+  CPU_ENTER_CONTEXT();
+  CPU_REQUIRE(flags, CUDA_ERROR_INVALID_VALUE);
+  *flags = context->flags;
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_set_context_flags(unsigned flags) {
+  CPU_ENTER_CONTEXT();
+  CPU_TRY(check_flags(flags));
+  context->flags = flags;
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuDevicePrimaryCtxSetFlags_v2(CUdevice ordinal, unsigned flags) {
+  CPU_ENTER();
+  CPU_TRY(cpu_check_ordinal(device, ordinal));
+  CPU_TRY(check_flags(flags));
+  device->primaries[ordinal]->flags = flags;
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuDevicePrimaryCtxGetState(CUdevice ordinal, unsigned *flags, int *is_active) {
+  CPU_ENTER();
+  CPU_TRY(cpu_check_ordinal(device, ordinal));
+  CPU_REQUIRE(flags && is_active, CUDA_ERROR_INVALID_VALUE);
+  *flags = device->primaries[ordinal]->flags;
+  *is_active = !device->primaries[ordinal]->is_destroyed;
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuCtxGetLimit(size_t *value, CUlimit limit) {
+  CPU_ENTER_CONTEXT();
+  CPU_REQUIRE(value, CUDA_ERROR_INVALID_VALUE);
+  if (limit == CU_LIMIT_STACK_SIZE)
+    *value = context->stack_limit;
+  else if (limit == CU_LIMIT_PRINTF_FIFO_SIZE)
+    *value = context->printf_limit;
+  else if (limit == CU_LIMIT_MALLOC_HEAP_SIZE)
+    *value = context->heap_limit;
+  else if (limit == CU_LIMIT_MAX_L2_FETCH_GRANULARITY)
+    *value = context->fetch_granularity;
+  else if (limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE)
+    *value = 0;
+  else
+    return CUDA_ERROR_UNSUPPORTED_LIMIT;
+  return CUDA_SUCCESS;
+}
+
+static gboolean is_fixed(const CpuContext *context, CUlimit limit) {
+  return context->fixed_limits >> limit & 1;
+}
+
+CUresult cpu_cuCtxSetLimit(CUlimit limit, size_t value) {
+  CPU_ENTER_CONTEXT();
+  size_t total = 0;
+  cpu_memory_usage(device->memory, 0, NULL, &total);
+  if (limit == CU_LIMIT_STACK_SIZE) {
+    CPU_REQUIRE(value <= CPU_MAX_LOCAL_BYTES, CUDA_ERROR_INVALID_VALUE);
+    context->stack_limit = value;
+  } else if (limit == CU_LIMIT_PRINTF_FIFO_SIZE) {
+    CPU_REQUIRE(!is_fixed(context, limit), CUDA_ERROR_INVALID_VALUE);
+    context->printf_limit = value; // Only reported: output is never dropped.
+  } else if (limit == CU_LIMIT_MALLOC_HEAP_SIZE) {
+    CPU_REQUIRE(!is_fixed(context, limit), CUDA_ERROR_INVALID_VALUE);
+    CPU_REQUIRE(value <= total, CUDA_ERROR_OUT_OF_MEMORY);
+    context->heap_limit = value;
+  } else if (limit == CU_LIMIT_MAX_L2_FETCH_GRANULARITY) {
+    CPU_REQUIRE(value <= LARGEST_FETCH_BYTES, CUDA_ERROR_INVALID_VALUE);
+    context->fetch_granularity = value;
+  } else if (limit != CU_LIMIT_PERSISTING_L2_CACHE_SIZE) { // A hint, cut down to what there is.
+    return CUDA_ERROR_UNSUPPORTED_LIMIT;
+  }
+  return CUDA_SUCCESS;
+}

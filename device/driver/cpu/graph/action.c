@@ -1,0 +1,188 @@
+// Recording and replaying what one node does.
+#include "device/driver/cpu/graph/graph.h"
+
+#include "device/cpu/kernel.h"
+#include "device/driver/cpu/graph/memory_pool.h"
+
+enum { EXTRA_BUFFER = 1, EXTRA_SIZE = 2 };
+enum { HOME_HOST, HOME_ARRAY, HOME_FIRST_DEVICE };
+
+// Ends with NULL, as g_strfreev wants.
+static void **copy_arguments(CUfunction function, void **arguments) {
+  GPtrArray *copies = g_ptr_array_new();
+  for (gsize size = 0; cpu_function_parameter(function, copies->len, &size);)
+    g_ptr_array_add(copies, memcpy(g_malloc(MAX(size, 1)), arguments[copies->len], size));
+  g_ptr_array_add(copies, NULL);
+  return g_ptr_array_free(copies, FALSE);
+}
+
+CUresult cpu_action_from_launch(CpuDevice *device, const CUlaunchConfig *config,
+                                CUfunction function, void **arguments, void **extra,
+                                CpuAction *action) {
+  gboolean is_cooperative = FALSE;
+  CPU_TRY(cpu_check_launch(device, config, function, extra, &is_cooperative));
+  gsize size = 0;
+  for (guint i = 0; cpu_function_parameter(function, i, &size); i++)
+    CPU_REQUIRE(arguments && arguments[i], CUDA_ERROR_INVALID_VALUE);
+  CUDA_KERNEL_NODE_PARAMS parameters = {
+      function,          config->gridDimX,       config->gridDimY,
+      config->gridDimZ,  config->blockDimX,      config->blockDimY,
+      config->blockDimZ, config->sharedMemBytes, copy_arguments(function, arguments)};
+  *action = (CpuAction){CU_GRAPH_NODE_TYPE_KERNEL, .kernel = {parameters, is_cooperative}};
+  return CUDA_SUCCESS;
+}
+
+static CUlaunchConfig config_of(const CUDA_KERNEL_NODE_PARAMS *node, CUstream stream) {
+  return (CUlaunchConfig){node->gridDimX,  node->gridDimY,  node->gridDimZ,       node->blockDimX,
+                          node->blockDimY, node->blockDimZ, node->sharedMemBytes, stream};
+}
+
+// A node's own `extra`: a list of names and values that gives all the arguments in one buffer.
+typedef struct {
+  void *list[5];
+  size_t size;
+  _Alignas(max_align_t) char buffer[];
+} Extra;
+
+static void **extra_new(const char *buffer, size_t size) {
+  Extra *extra = g_malloc(sizeof *extra + size);
+  *extra = (Extra){{(void *)EXTRA_BUFFER, extra->buffer, (void *)EXTRA_SIZE, &extra->size}, size};
+  if (buffer)
+    memcpy(extra->buffer, buffer, size);
+  return (void **)extra;
+}
+
+static CUresult unpack(CUfunction function, void **extra, GPtrArray *arguments, char **buffer,
+                       size_t *size) {
+  for (; extra[0]; extra += 2) {
+    CPU_REQUIRE((gsize)extra[0] <= EXTRA_SIZE && extra[1], CUDA_ERROR_INVALID_VALUE);
+    if ((gsize)extra[0] == EXTRA_BUFFER)
+      *buffer = extra[1];
+    else
+      *size = *(size_t *)extra[1];
+  }
+  CPU_REQUIRE(*size <= (*buffer ? CPU_MAX_PARAMETER_BYTES : 0), CUDA_ERROR_INVALID_VALUE);
+  const GArray *parameters = function->lowered.parameters;
+  for (guint i = 0; i < parameters->len; i++) {
+    CpuParameter parameter = g_array_index(parameters, CpuParameter, i);
+    CPU_REQUIRE(*buffer && parameter.offset + parameter.size <= *size, CUDA_ERROR_INVALID_VALUE);
+    g_ptr_array_add(arguments, *buffer + parameter.offset);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_action_from_kernel_node(CpuDevice *device, const CUDA_KERNEL_NODE_PARAMS *parameters,
+                                     CpuAction *action) {
+  CPU_REQUIRE(parameters && !(parameters->kernelParams && parameters->extra),
+              CUDA_ERROR_INVALID_VALUE);
+  CUlaunchConfig config = config_of(parameters, NULL);
+  CUfunction function = parameters->func;
+  if (!parameters->extra)
+    return cpu_action_from_launch(device, &config, function, parameters->kernelParams, NULL,
+                                  action);
+  g_autoptr(GPtrArray) unpacked = g_ptr_array_new();
+  char *buffer = NULL;
+  size_t size = 0;
+  CPU_TRY(cpu_check_launch(device, &config, function, NULL, &(gboolean){FALSE}));
+  CPU_TRY(unpack(function, parameters->extra, unpacked, &buffer, &size));
+  CPU_TRY(cpu_action_from_launch(device, &config, function, unpacked->pdata, NULL, action));
+  action->kernel.parameters.extra = extra_new(buffer, size);
+  return CUDA_SUCCESS;
+}
+
+static int home_of(CpuDevice *device, CUmemorytype type, CUdeviceptr address) {
+  CpuAllocation found;
+  if (type == CU_MEMORYTYPE_ARRAY)
+    return HOME_ARRAY;
+  return type != CU_MEMORYTYPE_HOST && cpu_memory_find(device->memory, address, &found) &&
+                 (found.kind == CPU_MEMORY_DEVICE || found.kind == CPU_MEMORY_MANAGED)
+             ? HOME_FIRST_DEVICE + found.ordinal
+             : HOME_HOST;
+}
+
+void cpu_action_find_homes(CpuDevice *device, const CpuAction *action, int homes[2]) {
+  homes[0] = homes[1] = HOME_HOST;
+  if (action->type == CU_GRAPH_NODE_TYPE_MEMSET) {
+    homes[0] = home_of(device, CU_MEMORYTYPE_UNIFIED, action->fill.dst);
+  } else if (action->type == CU_GRAPH_NODE_TYPE_MEMCPY) {
+    homes[0] = home_of(device, action->copy.dstMemoryType, action->copy.dstDevice);
+    homes[1] = home_of(device, action->copy.srcMemoryType, action->copy.srcDevice);
+  }
+}
+
+CpuAction cpu_action_copy(CpuDevice *device, const CpuAction *action, gboolean is_public) {
+  CpuAction copy = *action;
+  cpu_action_find_homes(device, action, copy.homes);
+  CUDA_KERNEL_NODE_PARAMS *launch = &copy.kernel.parameters;
+  if (copy.type == CU_GRAPH_NODE_TYPE_KERNEL) {
+    launch->kernelParams = copy_arguments(launch->func, launch->kernelParams);
+    const Extra *extra = (Extra *)launch->extra;
+    launch->extra = extra ? extra_new(extra->buffer, extra->size) : NULL;
+  } else if (copy.type == CU_GRAPH_NODE_TYPE_GRAPH) {
+    copy.child = cpu_graph_copy(device, copy.child, is_public);
+    copy.child->is_lent = copy.child->is_child = TRUE;
+  } else if (copy.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
+    cpu_graph_memory_retain(device, copy.address);
+  }
+  return copy;
+}
+
+void cpu_action_clear(CpuDevice *device, CpuAction *action) {
+  if (action->type == CU_GRAPH_NODE_TYPE_KERNEL) {
+    g_strfreev((char **)action->kernel.parameters.kernelParams);
+    g_free(action->kernel.parameters.extra);
+  } else if (action->type == CU_GRAPH_NODE_TYPE_GRAPH) {
+    cpu_graph_free(device, action->child);
+  } else if (action->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
+    cpu_graph_memory_release(device, action->address);
+  }
+  action->type = CU_GRAPH_NODE_TYPE_EMPTY;
+}
+
+static CUresult run_kernel(const CpuAction *action, CUstream stream) {
+  const CUDA_KERNEL_NODE_PARAMS *node = &action->kernel.parameters;
+  CUlaunchAttribute attribute = {CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                 .value.cooperative = action->kernel.is_cooperative};
+  CUlaunchConfig config = config_of(node, stream);
+  config.attrs = &attribute;
+  config.numAttrs = 1;
+  return cpu_cuLaunchKernelEx(&config, node->func, node->kernelParams, NULL);
+}
+
+static CUresult run_fill(const CUDA_MEMSET_NODE_PARAMS *fill, CUstream stream) {
+  if (fill->elementSize == 1)
+    return cpu_cuMemsetD2D8Async(fill->dst, fill->pitch, fill->value, fill->width, fill->height,
+                                 stream);
+  if (fill->elementSize == 2)
+    return cpu_cuMemsetD2D16Async(fill->dst, fill->pitch, fill->value, fill->width, fill->height,
+                                  stream);
+  return cpu_cuMemsetD2D32Async(fill->dst, fill->pitch, fill->value, fill->width, fill->height,
+                                stream);
+}
+
+CUresult cpu_action_run(CpuDevice *device, const CpuAction *action, CUstream stream) {
+  switch (action->type) {
+  case CU_GRAPH_NODE_TYPE_KERNEL:
+    return run_kernel(action, stream);
+  case CU_GRAPH_NODE_TYPE_MEMCPY:
+    return cpu_copy_in_turn(&action->copy, stream);
+  case CU_GRAPH_NODE_TYPE_MEMSET:
+    return run_fill(&action->fill, stream);
+  case CU_GRAPH_NODE_TYPE_HOST:
+    return cpu_cuLaunchHostFunc(stream, action->host.fn, action->host.userData);
+  case CU_GRAPH_NODE_TYPE_GRAPH:
+    return cpu_graph_run(device, action->child, stream);
+  case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+    return cpu_cuStreamWaitEvent(stream, action->event, 0);
+  case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+    return cpu_cuEventRecord(action->event, stream);
+  case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+    cpu_graph_memory_allocate(device, action->address);
+    break;
+  case CU_GRAPH_NODE_TYPE_MEM_FREE:
+    return cpu_pools_free_async(device, action->address, stream);
+  case CU_GRAPH_NODE_TYPE_EMPTY:
+    break;
+  }
+  return CUDA_SUCCESS;
+}

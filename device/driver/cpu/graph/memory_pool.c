@@ -1,0 +1,295 @@
+#include "device/driver/cpu/graph/memory_pool.h"
+
+enum {
+  ALLOCATION_PINNED = 1,
+  LOCATION_DEVICE = 1,
+  LOCATION_HOST_NUMA = 3,
+  ACCESS_READ = 1,
+  ACCESS_READ_WRITE = 3
+};
+
+// Reference-counted, since a pool outlives its handle while any of its memory is in use.
+struct CUmemPoolHandle_st {
+  guint64 attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1];
+  guint64 limit; // Or 0.
+  int ordinal;
+};
+
+typedef struct {
+  CUmemoryPool pool; // NULL for a graph's.
+  guint64 size;
+  guint holders;
+  gboolean is_allocated;
+  gboolean is_freed_by_owner, is_freed_by_other; // Which graphs have a node that frees it.
+} Account;
+
+struct CpuPools {
+  GMutex lock;
+  GHashTable *pools, *accounts; // The latter by address.
+  CUmemoryPool defaults[CPU_MAX_DEVICES], current[CPU_MAX_DEVICES];
+};
+
+#define LOCK(device)                                                                               \
+  CpuPools *pools = (device)->memory_pools;                                                        \
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pools -> lock)
+
+static gboolean is_flag(CUmemPool_attribute attribute) {
+  return attribute < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+}
+
+static CUmemoryPool add_pool(CpuPools *pools, int ordinal) {
+  CUmemoryPool pool = g_rc_box_new0(struct CUmemPoolHandle_st);
+  pool->ordinal = ordinal;
+  for (CUmemPool_attribute attribute = 1; is_flag(attribute); attribute++)
+    pool->attributes[attribute] = TRUE;
+  g_hash_table_add(pools->pools, pool);
+  return pool;
+}
+
+static void count(CUmemoryPool pool, gint64 change) {
+  guint64 *values = pool->attributes;
+  guint64 used = values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] + change;
+  values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] = values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] = used;
+  values[CU_MEMPOOL_ATTR_USED_MEM_HIGH] = MAX(values[CU_MEMPOOL_ATTR_USED_MEM_HIGH], used);
+  values[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH] = MAX(values[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH], used);
+}
+
+static void close_account(void *data) {
+  Account *account = data;
+  if (account->pool) {
+    count(account->pool, -(gint64)account->size);
+    g_rc_box_release(account->pool);
+  }
+  g_free(account);
+}
+
+CpuPools *cpu_pools_new(int devices) {
+  CpuPools *pools = g_new0(CpuPools, 1);
+  g_mutex_init(&pools->lock);
+  pools->pools = g_hash_table_new_full(NULL, NULL, g_rc_box_release, NULL);
+  pools->accounts = g_hash_table_new_full(NULL, NULL, NULL, close_account);
+  for (int ordinal = 0; ordinal < devices; ordinal++)
+    pools->current[ordinal] = pools->defaults[ordinal] = add_pool(pools, ordinal);
+  return pools;
+}
+
+void cpu_pools_free(CpuPools *pools) {
+  g_hash_table_unref(pools->accounts);
+  g_hash_table_unref(pools->pools);
+  g_mutex_clear(&pools->lock);
+  g_free(pools);
+}
+
+static Account *account_of(CpuPools *pools, CUdeviceptr address) {
+  return g_hash_table_lookup(pools->accounts, (void *)address);
+}
+
+static CUresult open_account(CpuPools *pools, Account account, int ordinal, CUdeviceptr *address) {
+  CpuAllocation wanted = {
+      .size = account.size, CPU_MEMORY_DEVICE, .is_pooled = TRUE, .ordinal = ordinal};
+  CPU_TRY(cpu_allocate(cpu_current_device(), wanted, address));
+  if (account.pool)
+    count(g_rc_box_acquire(account.pool), account.size);
+  g_hash_table_insert(pools->accounts, (void *)*address, g_memdup2(&account, sizeof account));
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_pools_allocate(CpuDevice *device, CUmemoryPool pool, CUdeviceptr *address,
+                            size_t bytes, CUstream stream) {
+  CPU_TRY(cpu_find_stream(device, stream, &stream));
+  LOCK(device);
+  pool = pool ? pool : pools->current[stream->context->ordinal];
+  CPU_REQUIRE(g_hash_table_contains(pools->pools, pool), CUDA_ERROR_INVALID_VALUE);
+  CPU_REQUIRE(!pool->limit ||
+                  bytes <= pool->limit - pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT],
+              CUDA_ERROR_OUT_OF_MEMORY);
+  return open_account(pools, (Account){pool, bytes, .is_allocated = TRUE}, pool->ordinal, address);
+}
+
+// *is_held says that a graph still needs the memory.
+static CUresult settle(CpuDevice *device, CUdeviceptr address, gboolean *is_held) {
+  LOCK(device);
+  Account *account = account_of(pools, address);
+  CPU_REQUIRE(!account || account->is_allocated, CUDA_ERROR_INVALID_VALUE);
+  if ((*is_held = account && account->holders))
+    account->is_allocated = FALSE;
+  else
+    g_hash_table_remove(pools->accounts, (void *)address);
+  return CUDA_SUCCESS;
+}
+
+static gboolean has_account(CpuDevice *device, CUdeviceptr address) {
+  LOCK(device);
+  return account_of(pools, address) != NULL;
+}
+
+// Freeing stream-ordered memory does not wait for the device.
+CUresult cpu_pools_free_now(CpuDevice *device, CUdeviceptr address) {
+  CpuAllocation found;
+  if (!cpu_memory_find(device->memory, address, &found) || found.address != address ||
+      !found.is_pooled)
+    return cpu_cuMemFree_v2(address);
+  gboolean is_held = FALSE;
+  CPU_REQUIRE(has_account(device, address), CUDA_ERROR_INVALID_VALUE);
+  CPU_TRY(settle(device, address, &is_held));
+  if (!is_held)
+    cpu_free_later(device, address);
+  return cpu_failure_code(device);
+}
+
+CUresult cpu_pools_free_async(CpuDevice *device, CUdeviceptr address, CUstream stream) {
+  gboolean is_held = FALSE;
+  CPU_TRY(cpu_find_stream(device, stream, &(CUstream){NULL}));
+  CPU_TRY(settle(device, address, &is_held));
+  return is_held ? CUDA_SUCCESS : cpu_cuMemFreeAsync(address, stream);
+}
+
+CUresult cpu_graph_memory_new(CpuDevice *device, size_t bytes, int ordinal, CUdeviceptr *address) {
+  LOCK(device);
+  return open_account(pools, (Account){.size = bytes, .holders = 1}, ordinal, address);
+}
+
+CUresult cpu_graph_memory_plan_free(CpuDevice *device, CUdeviceptr address, gboolean is_owner) {
+  LOCK(device);
+  Account *account = account_of(pools, address);
+  CPU_REQUIRE(account && !account->pool &&
+                  !(is_owner ? account->is_freed_by_other : account->is_freed_by_owner),
+              CUDA_ERROR_INVALID_VALUE);
+  *(is_owner ? &account->is_freed_by_owner : &account->is_freed_by_other) = TRUE;
+  return CUDA_SUCCESS;
+}
+
+void cpu_graph_memory_retain(CpuDevice *device, CUdeviceptr address) {
+  LOCK(device);
+  account_of(pools, address)->holders++;
+}
+
+static gboolean let_go(CpuDevice *device, CUdeviceptr address) {
+  LOCK(device);
+  Account *account = account_of(pools, address);
+  return --account->holders == 0 && !account->is_allocated &&
+         g_hash_table_remove(pools->accounts, (void *)address);
+}
+
+// A graph may be destroyed while its last launch is still running.
+void cpu_graph_memory_release(CpuDevice *device, CUdeviceptr address) {
+  if (let_go(device, address))
+    cpu_free_later(device, address);
+}
+
+gboolean cpu_graph_memory_is_allocated(CpuDevice *device, CUdeviceptr address) {
+  LOCK(device);
+  return account_of(pools, address)->is_allocated;
+}
+
+void cpu_graph_memory_allocate(CpuDevice *device, CUdeviceptr address) {
+  LOCK(device);
+  account_of(pools, address)->is_allocated = TRUE;
+}
+
+CUresult cpu_cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t bytes, CUmemoryPool pool,
+                                     CUstream stream) {
+  CPU_ENTER();
+  CPU_REQUIRE(pool, CUDA_ERROR_INVALID_VALUE);
+  return cpu_pools_allocate(device, pool, address, bytes, stream);
+}
+
+CUresult cpu_cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice ordinal) {
+  CPU_ENTER();
+  CPU_TRY(cpu_check_ordinal(device, ordinal));
+  CPU_REQUIRE(pool, CUDA_ERROR_INVALID_VALUE);
+  *pool = device->memory_pools->defaults[ordinal];
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuDeviceGetMemPool(CUmemoryPool *pool, CUdevice ordinal) {
+  CPU_TRY(cpu_cuDeviceGetDefaultMemPool(pool, ordinal));
+  LOCK(cpu_current_device());
+  *pool = pools->current[ordinal];
+  return CUDA_SUCCESS;
+}
+
+// Starts an entry that takes a pool.
+#define ENTER_POOL(pool)                                                                           \
+  CPU_ENTER();                                                                                     \
+  LOCK(device);                                                                                    \
+  CPU_REQUIRE(g_hash_table_contains(pools->pools, pool), CUDA_ERROR_INVALID_VALUE)
+
+CUresult cpu_cuDeviceSetMemPool(CUdevice ordinal, CUmemoryPool pool) {
+  ENTER_POOL(pool);
+  CPU_REQUIRE(ordinal == pool->ordinal, CUDA_ERROR_INVALID_VALUE);
+  pools->current[ordinal] = pool;
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {
+  CPU_ENTER();
+  CPU_REQUIRE(pool && properties && properties->allocType >= ALLOCATION_PINNED &&
+                  properties->location.type >= LOCATION_DEVICE &&
+                  properties->location.type <= LOCATION_HOST_NUMA,
+              CUDA_ERROR_INVALID_VALUE);
+  CPU_REQUIRE(properties->allocType == ALLOCATION_PINNED &&
+                  properties->location.type == LOCATION_DEVICE && !properties->handleTypes,
+              CUDA_ERROR_NOT_SUPPORTED);
+  CPU_REQUIRE(!cpu_check_ordinal(device, properties->location.id), CUDA_ERROR_INVALID_VALUE);
+  LOCK(device);
+  *pool = add_pool(pools, properties->location.id);
+  (*pool)->limit = properties->maxSize;
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuMemPoolDestroy(CUmemoryPool pool) {
+  ENTER_POOL(pool);
+  CPU_REQUIRE(pool != pools->defaults[pool->ordinal], CUDA_ERROR_INVALID_VALUE);
+  if (pools->current[pool->ordinal] == pool)
+    pools->current[pool->ordinal] = pools->defaults[pool->ordinal];
+  g_hash_table_remove(pools->pools, pool);
+  return CUDA_SUCCESS;
+}
+
+static gsize size_of(CUmemPool_attribute attribute) {
+  if (attribute < 1 || attribute > CU_MEMPOOL_ATTR_USED_MEM_HIGH)
+    return 0;
+  return is_flag(attribute) ? sizeof(int) : sizeof(guint64);
+}
+
+CUresult cpu_cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
+  ENTER_POOL(pool);
+  CPU_REQUIRE(value && size_of(attribute), CUDA_ERROR_INVALID_VALUE);
+  memcpy(value, &pool->attributes[attribute], size_of(attribute));
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
+  CPU_REQUIRE(value && size_of(attribute), CUDA_ERROR_INVALID_VALUE);
+  guint64 number = 0;
+  memcpy(&number, value, size_of(attribute));
+  // Of the counters, only the high-water marks can be set, and only to zero.
+  gboolean is_mark =
+      attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH || attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH;
+  CPU_REQUIRE(attribute <= CU_MEMPOOL_ATTR_RELEASE_THRESHOLD || (is_mark && !number),
+              CUDA_ERROR_INVALID_VALUE);
+  ENTER_POOL(pool);
+  pool->attributes[attribute] = number;
+  count(pool, 0); // A mark starts again from what is in use.
+  return CUDA_SUCCESS;
+}
+
+// Every device can use a pool's memory here, so this only refuses what a GPU would.
+CUresult cpu_cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *access, size_t count) {
+  ENTER_POOL(pool);
+  CPU_REQUIRE(access || !count, CUDA_ERROR_INVALID_VALUE);
+  for (size_t i = 0; i < count; i++) {
+    CPU_REQUIRE(access[i].location.type == LOCATION_DEVICE, CUDA_ERROR_INVALID_VALUE);
+    CPU_TRY(cpu_check_ordinal(device, access[i].location.id));
+    CPU_REQUIRE(access[i].flags == ACCESS_READ_WRITE || ((unsigned)access[i].flags <= ACCESS_READ &&
+                                                         access[i].location.id != pool->ordinal),
+                CUDA_ERROR_INVALID_VALUE);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuMemPoolTrimTo(CUmemoryPool pool, G_GNUC_UNUSED size_t bytes) {
+  ENTER_POOL(pool);
+  return CUDA_SUCCESS;
+}

@@ -1,0 +1,159 @@
+// Makes a plan into a module.
+#include "device/program/link/link.h"
+
+#include "base/ir/debug.h"
+#include "base/util/error.h"
+#include "device/codegen/undefined.h"
+#include "device/program/link/indirect.h"
+#include "device/program/link/inline_asm.h"
+#include "offload/compiler/code.h"
+#include <llvm-c/DebugInfo.h>
+
+// It leaves blocks in the order of the source, in which the CPU device runs them.
+#define SIMPLIFY                                                                                   \
+  "cgscc(inline,function(sroa,early-cse,sccp,simplifycfg)),ipsccp,function(simplifycfg),globaldce"
+
+// threadIdx and its kin are weak declarations of empty objects, seen only as a `this` argument.
+static void define_placeholder(LLVMValueRef variable) {
+  LLVMSetInitializer(variable, LLVMConstNull(LLVMGlobalGetValueType(variable)));
+  LLVMSetGlobalConstant(variable, TRUE);
+  LLVMSetLinkage(variable, LLVMInternalLinkage);
+}
+
+static gboolean points_to_shared(LLVMValueRef constant) {
+  if (LLVMIsAGlobalValue(constant))
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(constant)) == LINK_SPACE_SHARED;
+  for (int i = 0; i < LLVMGetNumOperands(constant); i++)
+    if (points_to_shared(LLVMGetOperand(constant, i)))
+      return TRUE;
+  return FALSE;
+}
+
+// Clang fills `int *halves[] = {a, b}` from a constant, even where a and b are __shared__, whose
+// addresses only a running block knows. The copy becomes a store, and the constant falls unused.
+static void store_shared_pointers(LLVMModuleRef module) {
+  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+  IR_EACH_VARIABLE (variable, module) {
+    LLVMValueRef value = LLVMGetInitializer(variable);
+    if (!value || !LLVMIsGlobalConstant(variable) || !points_to_shared(value))
+      continue;
+    IR_EACH_USE (use, variable) {
+      LLVMValueRef copy = LLVMGetUser(use);
+      if (!LLVMIsAMemCpyInst(copy))
+        continue;
+      LLVMPositionBuilderBefore(builder, copy);
+      LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(copy));
+      LLVMSetAlignment(LLVMBuildStore(builder, value, LLVMGetOperand(copy, 0)),
+                       LLVMGetAlignment(variable));
+      LLVMInstructionEraseFromParent(copy);
+    }
+  }
+}
+
+static void set_linkages(const LinkPlan *plan, LLVMModuleRef module) {
+  g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
+  for (guint i = 0; i < plan->definitions->len; i++) {
+    const IrDefinition *definition = plan->definitions->pdata[i];
+    if (i < plan->root_count || link_needs_storage(definition))
+      g_hash_table_add(kept, (char *)definition->name);
+  }
+  g_autoptr(GPtrArray) globals = ir_globals(module);
+  for (guint i = 0; i < globals->len; i++) {
+    LLVMValueRef global = globals->pdata[i];
+    if (LLVMIsAGlobalVariable(global) && LLVMGetLinkage(global) == LLVMExternalWeakLinkage)
+      define_placeholder(global);
+    else if (!LLVMIsDeclaration(global) && !g_hash_table_contains(kept, ir_name(global)))
+      LLVMSetLinkage(global, LLVMInternalLinkage);
+  }
+}
+
+static gboolean refuse_missing(const LinkPlan *plan, const char *name, GError **error) {
+  const IrDefinition *user = g_hash_table_lookup(plan->missing, name);
+  g_autofree char *missing = ir_demangle(name);
+  g_autofree char *from = ir_demangle(user->name);
+  if (link_is_retired(user))
+    return error_set(error, LINK_RETIRED_MESSAGE, from);
+  if (g_str_has_prefix(name, "cuda") || g_str_has_prefix(name, "__cuda"))
+    return error_set(error,
+                     "'%s' calls '%s' on the device: the device runtime (dynamic parallelism) is "
+                     "not supported",
+                     from, missing);
+  return error_set(error, "undefined device symbol '%s', needed by '%s'", missing, from);
+}
+
+// Headers call undefined functions on purpose, in branches that they count on being removed. So
+// only a reference that survives optimisation is an error, as it is for nvcc.
+static gboolean check_missing(const LinkPlan *plan, LLVMModuleRef module, GError **error) {
+  g_auto(LLVMModuleRef) simplified = LLVMCloneModule(module);
+  if (!ir_run_passes(simplified, SIMPLIFY, NULL, error))
+    return FALSE;
+  g_autoptr(GPtrArray) globals = ir_globals(simplified);
+  for (guint i = 0; i < globals->len; i++) {
+    const char *name = ir_name(globals->pdata[i]);
+    if (g_hash_table_contains(plan->missing, name))
+      return refuse_missing(plan, name, error);
+  }
+  return TRUE;
+}
+
+// Gives a definition to what only code that cannot run refers to.
+static void define_missing(const LinkPlan *plan, LLVMModuleRef module) {
+  g_auto(Emitter) emit = emitter_new(module);
+  g_autoptr(GPtrArray) globals = ir_globals(module);
+  for (guint i = 0; i < globals->len; i++) {
+    LLVMValueRef global = globals->pdata[i];
+    if (!g_hash_table_contains(plan->missing, ir_name(global)))
+      continue;
+    if (LLVMIsAGlobalVariable(global)) {
+      define_placeholder(global);
+      continue;
+    }
+    LLVMSetSubprogram(global, NULL);
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    LLVMPositionBuilderAtEnd(emit.builder, LLVMAppendBasicBlockInContext(emit.context, global, ""));
+    LLVMBuildUnreachable(emit.builder);
+  }
+}
+
+static LLVMModuleRef link_plan(Linker *linker, const LinkPlan *plan, gboolean is_debugged,
+                               GError **error) {
+  g_auto(LLVMModuleRef) module = ir_store_extract(linker_store(linker), plan->definitions, error);
+  if (!module || !indirect_lower(linker, plan, module, error))
+    return NULL;
+  inline_asm_keep_distinct(module);
+  store_shared_pointers(module);
+  undefined_drop_assumptions(module);
+  if (is_debugged)
+    debug_prepare(linker_tools(linker), linker_store(linker), module, TRUE);
+  set_linkages(plan, module);
+  if (g_hash_table_size(plan->missing)) {
+    if (!check_missing(plan, module, error))
+      return NULL;
+    define_missing(plan, module);
+  }
+  return ir_run_passes(module, "globaldce", NULL, error) ? g_steal_pointer(&module) : NULL;
+}
+
+LLVMModuleRef link_module(Linker *linker, const LinkPlan *plan, GError **error) {
+  return link_plan(linker, plan, FALSE, error);
+}
+
+// The CPU device optimises once the code is no longer a GPU's, which is too late for a plugin.
+static gboolean extend_for_cpu(Extensions *extensions, LLVMModuleRef module, GError **error) {
+  const TandemSide side = TANDEM_SIDE_DEVICE;
+  if (!extensions_run(extensions, side, TANDEM_POINT_PIPELINE_START, module, error))
+    return FALSE;
+  return extensions_count(extensions, 0, side, TANDEM_POINT_AFTER_OPTIMIZATION) == 0 ||
+         (ir_run_passes(module, SIMPLIFY, NULL, error) &&
+          extensions_run(extensions, side, TANDEM_POINT_AFTER_OPTIMIZATION, module, error));
+}
+
+LLVMModuleRef link_module_for_cpu(Linker *linker, const LinkPlan *plan, GError **error) {
+  const IrTools *tools = linker_tools(linker);
+  g_auto(LLVMModuleRef) module = link_plan(linker, plan, tools->cell_folder != NULL, error);
+  if (!module || !extend_for_cpu(tools->extensions, module, error))
+    return NULL;
+  const char *kernel = ((IrDefinition *)plan->definitions->pdata[0])->name;
+  LLVMSetSourceFileName(module, kernel, strlen(kernel)); // For perf.
+  return g_steal_pointer(&module);
+}

@@ -1,0 +1,106 @@
+// The program's life, and its units.
+#include "device/program/private.h"
+
+#include "base/util/error.h"
+
+DeviceProgram *device_program_new(Device *device, const char *toolkit, int level) {
+  DeviceProgram *program = g_new0(DeviceProgram, 1);
+  g_mutex_init(&program->lock);
+  program->device = device;
+  program->linker = linker_new();
+  program->ptx = ptx_compiler_new(arch_find(device_arch(device), NULL), device_ptx_version(device),
+                                  toolkit, level);
+  program->level = level;
+  program->units = g_hash_table_new_full(NULL, NULL, g_free, NULL);
+  program->managed = g_hash_table_new(NULL, NULL);
+  program->places = g_ptr_array_new_with_free_func((GDestroyNotify)ir_place_free);
+  program->evicted = g_ptr_array_new_with_free_func(program_free_kernel);
+  return program;
+}
+
+void device_program_free(DeviceProgram *program) {
+  while (program->residences)
+    program_forget_residence(program, program->residences);
+  g_ptr_array_unref(program->evicted);
+  g_ptr_array_unref(program->places);
+  g_hash_table_unref(program->managed);
+  g_hash_table_unref(program->units);
+  ptx_compiler_free(program->ptx);
+  linker_free(program->linker);
+  g_mutex_clear(&program->lock);
+  g_free(program);
+}
+
+DeviceUnit *device_program_add(DeviceProgram *program, GBytes *bitcode, GError **error) {
+  PROGRAM_LOCK(program);
+  LLVMModuleRef module =
+      ir_read_bitcode(ir_store_context(linker_store(program->linker)), bitcode, error);
+  if (!module)
+    return NULL;
+  g_autoptr(GHashTable) managed = program_find_managed(module);
+  DeviceUnit *unit = g_new(DeviceUnit, 1);
+  unit->ir = linker_add(program->linker, module);
+  g_hash_table_add(program->units, unit);
+  program_add_managed(program, unit->ir, managed);
+  program->epoch += ir_unit_definitions(unit->ir)->len > 0;
+  return unit;
+}
+
+static void forget_unit(IrUnit *unit, void *data) {
+  DeviceProgram *program = data;
+  GPtrArray *definitions = ir_unit_definitions(unit);
+  PROGRAM_EACH_RESIDENCE (residence, program) {
+    for (guint i = 0; i < definitions->len; i++)
+      program_retire_storage(residence, definitions->pdata[i]);
+    program_retire_kernels(residence, unit);
+  }
+  for (guint i = 0; i < definitions->len; i++)
+    g_hash_table_remove(program->managed, definitions->pdata[i]);
+  program->epoch += definitions->len > 0;
+}
+
+void device_program_remove(DeviceProgram *program, DeviceUnit *unit) {
+  PROGRAM_LOCK(program);
+  forget_unit(unit->ir, program);
+  linker_remove(program->linker, unit->ir);
+  g_hash_table_remove(program->units, unit);
+}
+
+void device_program_seal(DeviceProgram *program, DeviceUnit *unit) {
+  PROGRAM_LOCK(program);
+  linker_seal(program->linker, unit->ir, forget_unit, program);
+  g_hash_table_remove(program->units, unit);
+}
+
+const IrDefinition *program_find_kernel(DeviceProgram *program, const char *name, GError **error) {
+  const IrDefinition *definition = ir_store_find(linker_store(program->linker), name);
+  if (definition && link_is_kernel(definition->value))
+    return definition;
+  g_autofree char *plain = ir_demangle(name);
+  if (definition && link_is_retired(definition))
+    error_set(error, LINK_RETIRED_MESSAGE, plain);
+  else
+    error_set(error, "the kernel '%s' is not defined on the device", plain);
+  return NULL;
+}
+
+LLVMModuleRef program_link_in(DeviceProgram *program, const LinkPlan *plan, LLVMContextRef context,
+                              GError **error) {
+  g_auto(LLVMModuleRef) module = link_module(program->linker, plan, error);
+  if (!module)
+    return NULL;
+  g_autoptr(GBytes) bitcode = ir_write_bitcode(module);
+  return ir_read_bitcode(context, bitcode, error);
+}
+
+gboolean device_program_check(DeviceProgram *program, const char *kernel, GError **error) {
+  PROGRAM_LOCK(program);
+  const IrDefinition *root = program_find_kernel(program, kernel, error);
+  if (!root)
+    return FALSE;
+  g_autoptr(LinkPlan) plan = link_plan_new(program->linker, &root, 1);
+  if (!g_hash_table_size(plan->missing))
+    return TRUE;
+  g_auto(LLVMModuleRef) module = link_module(program->linker, plan, error);
+  return module != NULL;
+}

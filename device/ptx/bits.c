@@ -1,0 +1,167 @@
+// Logic, shifts, bit counts, bit fields and byte permutations.
+#include "device/ptx/lowering.h"
+
+// PTX's shifts take any count, where LLVM's must be less than the width.
+static LLVMValueRef shift_by(Ptx *ptx, LLVMOpcode opcode, LLVMValueRef value, LLVMValueRef count) {
+  unsigned bits = ptx_width(value);
+  LLVMValueRef limited = ptx_intrinsic(ptx, "umin", PTX_LIST(count, ptx_like(count, bits - 1)));
+  LLVMValueRef shifted = ptx_op(ptx, opcode, value, ptx_resize(ptx, limited, bits, FALSE));
+  if (opcode == LLVMAShr)
+    return shifted;
+  return ptx_select(ptx, ptx_is_n(ptx, LLVMIntULT, count, bits), shifted, ptx_like(value, 0));
+}
+
+static LLVMValueRef invert(Ptx *ptx, LLVMValueRef value) {
+  return LLVMBuildNot(ptx->builder, value, "");
+}
+
+static LLVMValueRef low_bits(Ptx *ptx, unsigned bits, LLVMValueRef count) {
+  return invert(ptx, shift_by(ptx, LLVMShl, ptx_constant(ptx, bits, G_MAXUINT64), count));
+}
+
+// The bits of yes where the mask is set, and of no elsewhere.
+static LLVMValueRef blend(Ptx *ptx, LLVMValueRef mask, LLVMValueRef yes, LLVMValueRef no) {
+  return ptx_op(ptx, LLVMXor, no, ptx_op(ptx, LLVMAnd, mask, ptx_op(ptx, LLVMXor, yes, no)));
+}
+
+static LLVMValueRef read_byte(Ptx *ptx, guint place) {
+  return ptx_op_n(ptx, LLVMAnd, ptx_read_word(ptx, place), 0xff);
+}
+
+// A count of bits that .clamp limits to 32, or .wrap takes modulo 32.
+static LLVMValueRef read_count(Ptx *ptx, guint place) {
+  LLVMValueRef count = ptx_read_word(ptx, place);
+  if (ptx_require(ptx, "clamp wrap"))
+    return ptx_op_n(ptx, LLVMAnd, count, 31);
+  return ptx_intrinsic(ptx, "umin", PTX_LIST(count, ptx_like(count, 32)));
+}
+
+// Keeps a value's low bits, and extends them as the type says.
+static LLVMValueRef extend(Ptx *ptx, const PtxType *type, LLVMValueRef value, LLVMValueRef length) {
+  LLVMValueRef fill = ptx_like(value, 0);
+  if (ptx_is_signed(type)) {
+    LLVMValueRef top = shift_by(ptx, LLVMAShr, value, ptx_op_n(ptx, LLVMSub, length, 1));
+    LLVMValueRef sign =
+        ptx_op(ptx, LLVMAnd, ptx_field(ptx, top, 0, 1), ptx_is_n(ptx, LLVMIntNE, length, 0));
+    fill = ptx_resize(ptx, sign, type->bits, TRUE);
+  }
+  return blend(ptx, low_bits(ptx, type->bits, length), value, fill);
+}
+
+static LLVMValueRef leading_zeros(Ptx *ptx, LLVMValueRef value) {
+  return ptx_resize(ptx, ptx_intrinsic(ptx, "ctlz", PTX_LIST(value, ptx_constant(ptx, 1, 0))), 32,
+                    FALSE);
+}
+
+PTX_LANE(logic) { return ptx_op(ptx, variant, sources[0], sources[1]); }
+PTX_LANE(complement) { return invert(ptx, sources[0]); }
+PTX_LANE(is_zero) { return ptx_is_n(ptx, LLVMIntEQ, sources[0], 0); }
+PTX_LANE(count_ones) { return ptx_intrinsic(ptx, "ctpop", sources, 1); }
+PTX_LANE(count_leading_zeros) { return leading_zeros(ptx, sources[0]); }
+PTX_LANE(reverse) { return ptx_intrinsic(ptx, "bitreverse", sources, 1); }
+PTX_LANE(extend_field) { return extend(ptx, type, sources[0], read_count(ptx, 2)); }
+
+PTX_LANE(shift) {
+  LLVMOpcode opcode = variant == LLVMLShr && ptx_is_signed(type) ? LLVMAShr : (LLVMOpcode)variant;
+  return shift_by(ptx, opcode, sources[0], ptx_read_word(ptx, 2));
+}
+
+PTX_LANE(funnel_shift) {
+  gboolean is_left = ptx_require(ptx, "r l");
+  LLVMValueRef both =
+      shift_by(ptx, is_left ? LLVMShl : LLVMLShr, ptx_join(ptx, sources, 2), read_count(ptx, 3));
+  return ptx_field(ptx, both, is_left, type->bits);
+}
+
+// The highest bit that differs from the sign, or all ones where there is none.
+PTX_LANE(find_highest) {
+  LLVMValueRef value = sources[0];
+  if (ptx_is_signed(type))
+    value = ptx_op(ptx, LLVMXor, value, ptx_op_n(ptx, LLVMAShr, value, type->bits - 1));
+  LLVMValueRef zeros = leading_zeros(ptx, value);
+  if (!ptx_take(ptx, "shiftamt"))
+    return ptx_op(ptx, LLVMSub, ptx_like(zeros, type->bits - 1), zeros);
+  return ptx_select(ptx, ptx_is_n(ptx, LLVMIntEQ, value, 0), ptx_like(zeros, -1), zeros);
+}
+
+PTX_LANE(extract_field) {
+  LLVMValueRef moved =
+      shift_by(ptx, ptx_is_signed(type) ? LLVMAShr : LLVMLShr, sources[0], read_byte(ptx, 2));
+  return extend(ptx, type, moved, read_byte(ptx, 3));
+}
+
+PTX_LANE(insert_field) {
+  LLVMValueRef position = read_byte(ptx, 3);
+  LLVMValueRef mask =
+      shift_by(ptx, LLVMShl, low_bits(ptx, type->bits, read_byte(ptx, 4)), position);
+  return blend(ptx, mask, shift_by(ptx, LLVMShl, sources[0], position), sources[1]);
+}
+
+PTX_LANE(field_mask) {
+  return shift_by(ptx, LLVMShl, low_bits(ptx, 32, read_count(ptx, 2)), read_count(ptx, 1));
+}
+
+// Bit 4a + 2b + c of the table is the result for those three bits.
+PTX_LANE(look_up) {
+  guint64 table = ptx_read_constant(ptx, 4);
+  LLVMValueRef entries[8];
+  for (int i = 0; i < 8; i++)
+    entries[i] = ptx_like(sources[0], table >> i & 1 ? -1 : 0);
+  for (int source = 2; source >= 0; source--)
+    for (int i = 0; i < 1 << source; i++)
+      entries[i] = blend(ptx, sources[source], entries[2 * i + 1], entries[2 * i]);
+  return entries[0];
+}
+
+// Each nibble of the selector picks one of eight bytes, or with its top bit that byte's sign. A
+// mode is four selectors, of which the operand's low bits choose one.
+static void lower_permute(Ptx *ptx, int variant G_GNUC_UNUSED) {
+  static const guint64 modes[] = {0x6543543243213210, 0x0123701267015670, 0x3333222211110000,
+                                  0x3333322232113210, 0x3210221011100000, 0x3232101032321010};
+  ptx_require(ptx, "b32");
+  int mode = ptx_take_one(ptx, "f4e b4e rc8 ecl ecr rc16");
+  LLVMValueRef pool = ptx_join(ptx, PTX_LIST(ptx_read_word(ptx, 1), ptx_read_word(ptx, 2)));
+  LLVMValueRef selector = ptx_resize(ptx, ptx_read_word(ptx, 3), 64, FALSE), bytes[4];
+  if (mode >= 0) {
+    LLVMValueRef position = ptx_op_n(ptx, LLVMMul, ptx_op_n(ptx, LLVMAnd, selector, 3), 16);
+    selector = ptx_op(ptx, LLVMLShr, ptx_constant(ptx, 64, modes[mode]), position);
+  }
+  for (int i = 0; i < 4; i++) {
+    LLVMValueRef index = ptx_op_n(ptx, LLVMAnd, ptx_op_n(ptx, LLVMLShr, selector, 4 * i), 7);
+    LLVMValueRef byte =
+        ptx_field(ptx, ptx_op(ptx, LLVMLShr, pool, ptx_op_n(ptx, LLVMMul, index, 8)), 0, 8);
+    bytes[i] = ptx_select(ptx, ptx_field(ptx, selector, 4 * i + 3, 1),
+                          ptx_op_n(ptx, LLVMAShr, byte, 7), byte);
+  }
+  ptx_write(ptx, ptx_join(ptx, bytes, 4));
+}
+
+static void lower_find_nth(Ptx *ptx, int variant G_GNUC_UNUSED) {
+  ptx_require(ptx, "b32");
+  ptx_write(ptx, ptx_intrinsic(ptx, "nvvm.fns",
+                               PTX_LIST(ptx_read_word(ptx, 1), ptx_read_word(ptx, 2),
+                                        ptx_read_word(ptx, 3))));
+}
+
+const PtxOpcode ptx_bits_opcodes[] = {
+    PTX_LANEWISE("and", PTX_BITS | PTX_PREDICATE, 2, logic, LLVMAnd),
+    PTX_LANEWISE("or", PTX_BITS | PTX_PREDICATE, 2, logic, LLVMOr),
+    PTX_LANEWISE("xor", PTX_BITS | PTX_PREDICATE, 2, logic, LLVMXor),
+    PTX_LANEWISE("not", PTX_BITS | PTX_PREDICATE, 1, complement, 0),
+    PTX_LANEWISE("cnot", PTX_BITS, 1, is_zero, 0),
+    PTX_LANEWISE("lop3", PTX_BITS, 3, look_up, 0),
+    PTX_LANEWISE("shl", PTX_BITS, 1, shift, LLVMShl),
+    PTX_LANEWISE("shr", PTX_INTEGERS, 1, shift, LLVMLShr),
+    PTX_LANEWISE("shf", PTX_BITS, 2, funnel_shift, 0),
+    PTX_LANEWISE("popc", PTX_BITS, 1, count_ones, 0),
+    PTX_LANEWISE("clz", PTX_BITS, 1, count_leading_zeros, 0),
+    PTX_LANEWISE("brev", PTX_BITS, 1, reverse, 0),
+    PTX_LANEWISE("bfind", PTX_INTEGERS, 1, find_highest, 0),
+    PTX_LANEWISE("bfe", PTX_INTEGERS, 1, extract_field, 0),
+    PTX_LANEWISE("bfi", PTX_BITS, 2, insert_field, 0),
+    PTX_LANEWISE("bmsk", PTX_BITS, 0, field_mask, 0),
+    PTX_LANEWISE("szext", PTX_INTEGERS, 1, extend_field, 0),
+    {"prmt", lower_permute},
+    {"fns", lower_find_nth},
+    {NULL},
+};

@@ -1,0 +1,131 @@
+// Floating-point arithmetic. The 16-bit formats are worked on as floats, which have more than twice
+// their precision, so that rounding twice gives the once-rounded result. An .approx instruction is
+// as accurate here as the function that it approximates.
+#include "device/ptx/lowering.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef enum { ADD, MULTIPLY, DIVIDE, FUSE, ROOT } Operation;
+
+// a * b + c, rounded to odd in a format of these bits, which holds the product exactly.
+static LLVMValueRef fuse_narrow(Ptx *ptx, LLVMValueRef *sources, unsigned bits) {
+  LLVMValueRef product = ptx_op(ptx, LLVMFMul, ptx_resize_real(ptx, sources[0], bits),
+                                ptx_resize_real(ptx, sources[1], bits));
+  LLVMValueRef term = ptx_resize_real(ptx, sources[2], bits);
+  LLVMValueRef sum = ptx_op(ptx, LLVMFAdd, product, term);
+  // Knuth's two-sum.
+  LLVMValueRef term_part = ptx_op(ptx, LLVMFSub, sum, product);
+  LLVMValueRef product_part = ptx_op(ptx, LLVMFSub, sum, term_part);
+  LLVMValueRef lost = ptx_op(ptx, LLVMFAdd, ptx_op(ptx, LLVMFSub, product, product_part),
+                             ptx_op(ptx, LLVMFSub, term, term_part));
+  return ptx_round_to_odd(ptx, sum, lost);
+}
+
+PTX_LANE(compute) {
+  static const struct {
+    const char *single, *twice; // The __nv_ functions that round in a direction.
+    unsigned count;
+    int opcode; // Where there are two sources.
+  } operations[] = {
+      [ADD] = {"fadd", "dadd", 2, LLVMFAdd},    [MULTIPLY] = {"fmul", "dmul", 2, LLVMFMul},
+      [DIVIDE] = {"fdiv", "ddiv", 2, LLVMFDiv}, [FUSE] = {"fmaf", "fma", 3},
+      [ROOT] = {"fsqrt", "dsqrt", 1},
+  };
+  if (variant == DIVIDE || variant == ROOT)
+    ptx_ignore(ptx, "approx full");
+  int rounding = ptx_take_one(ptx, type->kind == PTX_FLOAT ? PTX_ROUNDINGS : "rn");
+  unsigned count = operations[variant].count;
+  if (rounding > PTX_NEAREST) {
+    const char *name = type->bits == 32 ? operations[variant].single : operations[variant].twice;
+    return ptx_call_rounded(ptx, name, rounding, LLVMTypeOf(sources[0]), sources, count);
+  }
+  if (variant == FUSE && type->kind == PTX_HALF)
+    return fuse_narrow(ptx, sources, type->exponent_bits == 8 ? 64 : 32);
+  if (count == 2)
+    return ptx_op(ptx, operations[variant].opcode, sources[0], sources[1]);
+  return ptx_intrinsic(ptx, variant == FUSE ? "fma" : "sqrt", sources, count);
+}
+
+PTX_LANE(negate) { return LLVMBuildFNeg(ptx->builder, sources[0], ""); }
+PTX_LANE(absolute) { return ptx_intrinsic(ptx, "fabs", sources, 1); }
+PTX_LANE(copy_sign) { return ptx_intrinsic(ptx, "copysign", PTX_LIST(sources[1], sources[0])); }
+
+PTX_LANE(subtract) {
+  return compute(ptx, type, (LLVMValueRef[]){sources[0], negate(ptx, type, &sources[1], 0)}, ADD);
+}
+
+PTX_LANE(divide) {
+  if (type->bits == 32 && ptx_take(ptx, "approx"))
+    return ptx_call(ptx, "__nv_fast_fdividef", LLVMTypeOf(sources[0]), sources, 2);
+  return compute(ptx, type, sources, DIVIDE);
+}
+
+PTX_LANE(reciprocal) {
+  LLVMValueRef divisor = variant == ROOT ? compute(ptx, type, sources, ROOT) : sources[0];
+  return compute(ptx, type, (LLVMValueRef[]){ptx_like(divisor, 1), divisor}, DIVIDE);
+}
+
+// Of two zeros, the negative one is the lesser. A NaN loses, unless the instruction has .NaN.
+static LLVMValueRef extreme(Ptx *ptx, const PtxType *type G_GNUC_UNUSED, LLVMValueRef *sources,
+                            int greatest) {
+  LLVMValueRef left = sources[0], right = sources[1];
+  gboolean keeps_nan = ptx_take(ptx, "NaN");
+  LLVMValueRef result = ptx_intrinsic(ptx, greatest ? "maximumnum" : "minimumnum", sources, 2);
+  if (!keeps_nan)
+    return result;
+  return ptx_select(ptx, ptx_real_is(ptx, LLVMRealUNO, left, right),
+                    LLVMConstReal(LLVMTypeOf(left), NAN), result);
+}
+
+typedef enum { SINE, COSINE, LOGARITHM, POWER, TANH } Function;
+
+PTX_LANE(approximate) {
+  static const char *const names[] = {"__nv_sinf", "__nv_cosf", "__nv_log2f", "__nv_exp2f",
+                                      "__nv_tanhf"};
+  ptx_require(ptx, "approx");
+  if (type->bits == 64)
+    ptx_fail(ptx, "there is no such form");
+  LLVMValueRef argument = ptx_resize_real(ptx, sources[0], 32);
+  return ptx_call(ptx, names[variant], LLVMTypeOf(argument), &argument, 1);
+}
+
+PTX_LANE(classify) {
+  enum { FINITE, INFINITE, NUMBER, NOT_A_NUMBER, NORMAL, SUBNORMAL };
+  static const LLVMRealPredicate to_infinity[] = {LLVMRealOLT, LLVMRealOEQ, LLVMRealORD,
+                                                  LLVMRealUNO, LLVMRealOLT, LLVMRealOLT};
+  int class = ptx_require(ptx, "finite infinite number notanumber normal subnormal");
+  LLVMValueRef size = absolute(ptx, type, sources, 0);
+  LLVMValueRef result = ptx_real_is_n(ptx, to_infinity[class], size, INFINITY);
+  if (class < NORMAL)
+    return result;
+  // PTX counts zero as normal.
+  LLVMValueRef is_subnormal =
+      ptx_op(ptx, LLVMAnd, ptx_real_is_n(ptx, LLVMRealOGT, size, 0),
+             ptx_real_is_n(ptx, LLVMRealOLT, size, type->bits == 32 ? FLT_MIN : DBL_MIN));
+  return class == SUBNORMAL ? is_subnormal : ptx_op(ptx, LLVMXor, result, is_subnormal);
+}
+
+const PtxOpcode ptx_floating_opcodes[] = {
+    PTX_LANEWISE("add", PTX_REALS, 2, compute, ADD),
+    PTX_LANEWISE("sub", PTX_REALS, 2, subtract, 0),
+    PTX_LANEWISE("mul", PTX_REALS, 2, compute, MULTIPLY),
+    PTX_LANEWISE("fma", PTX_REALS, 3, compute, FUSE),
+    PTX_LANEWISE("mad", PTX_FLOAT, 3, compute, FUSE),
+    PTX_LANEWISE("div", PTX_FLOAT, 2, divide, 0),
+    PTX_LANEWISE("sqrt", PTX_FLOAT, 1, compute, ROOT),
+    PTX_LANEWISE("rcp", PTX_FLOAT, 1, reciprocal, 0),
+    PTX_LANEWISE("rsqrt", PTX_FLOAT, 1, reciprocal, ROOT),
+    PTX_LANEWISE("neg", PTX_REALS, 1, negate, 0),
+    PTX_LANEWISE("abs", PTX_REALS, 1, absolute, 0),
+    PTX_LANEWISE("copysign", PTX_FLOAT, 2, copy_sign, 0),
+    PTX_LANEWISE("min", PTX_REALS, 2, extreme, FALSE),
+    PTX_LANEWISE("max", PTX_REALS, 2, extreme, TRUE),
+    PTX_LANEWISE("sin", PTX_FLOAT, 1, approximate, SINE),
+    PTX_LANEWISE("cos", PTX_FLOAT, 1, approximate, COSINE),
+    PTX_LANEWISE("lg2", PTX_FLOAT, 1, approximate, LOGARITHM),
+    PTX_LANEWISE("ex2", PTX_REALS, 1, approximate, POWER),
+    PTX_LANEWISE("tanh", PTX_REALS, 1, approximate, TANH),
+    PTX_LANEWISE("testp", PTX_FLOAT, 1, classify, 0),
+    {NULL},
+};

@@ -1,0 +1,422 @@
+// The tensor cores' instructions: mma, wmma, and the loads and stores of their fragments.
+//
+// All of their layouts are built from one block: 8 rows of 4 registers, of which lane l holds
+// register l % 4 of row l / 4. A register holds as many neighbouring elements as fit. A is such
+// blocks, B is the same with its columns as the rows, and an accumulator's blocks are 8 by 8 with
+// two elements in each lane. Blocks are numbered down the rows first. WMMA leaves its layouts
+// unspecified, and has the same ones here.
+#include "device/ptx/lowering.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+enum { BLOCK_ROWS = 8, ROW_REGISTERS = 4, ELEMENT_LIMIT = 8, REGISTER_LIMIT = 8 };
+enum { ELEMENT_KINDS = PTX_SIGNED | PTX_UNSIGNED | PTX_REALS | PTX_SHORT | PTX_NIBBLE };
+
+typedef struct {
+  unsigned m, n, k;
+} Shape;
+
+// Walks through the operands one register at a time, in or out of braces.
+typedef struct {
+  guint place, index;
+} Cursor;
+
+typedef struct {
+  const PtxType *type;
+  unsigned count;                       // The registers that hold different data.
+  const PtxOperand *at[REGISTER_LIMIT]; // WMMA's f16 fragments repeat those to fill all.
+  unsigned length;
+} Fragment;
+
+static unsigned register_bits(const PtxType *type) { return MAX(type->bits, 32); }
+static unsigned per_register(const PtxType *type) { return register_bits(type) / type->bits; }
+static gboolean is_real(const PtxType *type) { return type->exponent_bits > 0; }
+
+static void sync_warp(Ptx *ptx) {
+  ptx_intrinsic(ptx, "nvvm.bar.warp.sync", PTX_LIST(ptx_constant(ptx, 32, G_MAXUINT32)));
+}
+static LLVMValueRef lane_row(Ptx *ptx) {
+  return ptx_op_n(ptx, LLVMLShr, ptx_special_register(ptx, "%laneid"), 2);
+}
+static LLVMValueRef lane_column(Ptx *ptx) {
+  return ptx_op_n(ptx, LLVMAnd, ptx_special_register(ptx, "%laneid"), 3);
+}
+
+// value * factor + term
+static LLVMValueRef linear(Ptx *ptx, LLVMValueRef value, int factor, unsigned term) {
+  return ptx_op_n(ptx, LLVMAdd, ptx_op_n(ptx, LLVMMul, value, factor), term);
+}
+
+static Shape take_shape(Ptx *ptx) {
+  static const Shape shapes[] = {{8, 8, 4},    {8, 8, 16},  {8, 8, 32},   {8, 8, 128}, {16, 8, 4},
+                                 {16, 8, 8},   {16, 8, 16}, {16, 8, 32},  {16, 8, 64}, {16, 8, 128},
+                                 {16, 8, 256}, {16, 16, 8}, {16, 16, 16}, {32, 8, 16}, {8, 32, 16}};
+  ptx_ignore(ptx, "sync aligned");
+  return shapes[ptx_require(ptx,
+                            "m8n8k4 m8n8k16 m8n8k32 m8n8k128 m16n8k4 m16n8k8 m16n8k16 m16n8k32 "
+                            "m16n8k64 m16n8k128 m16n8k256 m16n16k8 m16n16k16 m32n8k16 m8n32k16")];
+}
+
+static const PtxOperand *next_register(Ptx *ptx, Cursor *cursor) {
+  const PtxOperand *operand = ptx_operand(ptx, cursor->place);
+  if (operand->kind == PTX_VECTOR) {
+    const PtxOperand *vector = operand;
+    operand = vector->parts->pdata[cursor->index++];
+    if (cursor->index < vector->parts->len)
+      return operand;
+  }
+  *cursor = (Cursor){cursor->place + 1};
+  return operand;
+}
+
+static Fragment take_fragment(Ptx *ptx, Cursor *cursor, const PtxType *type, unsigned elements,
+                              gboolean is_factor) {
+  Fragment fragment = {type, elements / (32 * per_register(type))};
+  gboolean is_accumulator_type = type->bits >= 16 && type->kind != PTX_SHORT;
+  if (fragment.count == 0 || fragment.count > REGISTER_LIMIT || type->lanes > 1 ||
+      (!is_factor && !is_accumulator_type)) {
+    ptx_fail(ptx, "the CPU device does not support this shape with these types");
+    return fragment;
+  }
+  gboolean repeats =
+      is_factor && g_str_equal(type->name, "f16") && g_str_equal(ptx->statement->name, "wmma");
+  fragment.length = repeats ? REGISTER_LIMIT : fragment.count;
+  for (unsigned i = 0; i < fragment.length; i++)
+    fragment.at[i] = next_register(ptx, cursor);
+  return fragment;
+}
+
+static LLVMValueRef read_register(Ptx *ptx, const Fragment *fragment, unsigned index) {
+  gboolean is_float = fragment->type->kind == PTX_FLOAT;
+  return ptx_value(ptx, fragment->at[index], is_float ? fragment->type : ptx_type_named("b32"));
+}
+
+// An element as a float, a double or a 32-bit integer.
+static LLVMValueRef element_of(Ptx *ptx, LLVMValueRef bits, const PtxType *type, unsigned index) {
+  LLVMValueRef field = ptx_field(ptx, bits, index, type->bits);
+  return is_real(type) ? ptx_decode(ptx, field, type)
+                       : ptx_resize(ptx, field, 32, ptx_is_signed(type));
+}
+
+// Multiplication
+
+typedef struct {
+  Shape shape;
+  Fragment d, a, b, c;
+  LLVMValueRef sums[ELEMENT_LIMIT]; // Allocas.
+} Product;
+
+static LLVMValueRef fetch_register(Ptx *ptx, const Fragment *fragment, unsigned index,
+                                   LLVMValueRef lane) {
+  LLVMValueRef own = read_register(ptx, fragment, index), words[2];
+  for (unsigned i = 0; i < ptx_width(own) / 32; i++)
+    words[i] = ptx_shuffle(ptx, ptx_field(ptx, own, i, 32), lane);
+  return ptx_join(ptx, words, ptx_width(own) / 32);
+}
+
+static LLVMValueRef add_products(Ptx *ptx, const Product *product, LLVMValueRef sum,
+                                 LLVMValueRef left, LLVMValueRef right) {
+  const PtxType *type = product->a.type;
+  if (type->bits == 1) {
+    ptx_require(ptx, "popc");
+    LLVMValueRef bits = ptx_op(ptx, ptx_require(ptx, "xor and") ? LLVMAnd : LLVMXor, left, right);
+    return ptx_op(ptx, LLVMAdd, sum, ptx_intrinsic(ptx, "ctpop", &bits, 1));
+  }
+  for (unsigned i = 0; i < per_register(type); i++) {
+    LLVMValueRef x = element_of(ptx, left, type, i), y = element_of(ptx, right, product->b.type, i);
+    if (!is_real(type))
+      sum = ptx_op(ptx, LLVMAdd, sum, ptx_op(ptx, LLVMMul, x, y));
+    else
+      sum = ptx_to_bits(ptx, ptx_intrinsic(ptx, "fmuladd",
+                                           PTX_LIST(x, y, ptx_from_bits(ptx, sum, LLVMTypeOf(x)))));
+  }
+  return sum;
+}
+
+// Adds the part of each sum that comes from one register of each row of A and column of B.
+static void accumulate_step(Ptx *ptx, const Product *product, LLVMValueRef step) {
+  unsigned down = product->shape.m / BLOCK_ROWS, across = product->shape.n / BLOCK_ROWS;
+  unsigned deep = product->a.count / down;
+  LLVMValueRef rows[REGISTER_LIMIT] = {0};
+  LLVMValueRef row_lane = ptx_op(ptx, LLVMAdd, linear(ptx, lane_row(ptx), ROW_REGISTERS, 0), step);
+  for (unsigned i = 0; i < product->a.count; i++)
+    rows[i] = fetch_register(ptx, &product->a, i, row_lane);
+  for (unsigned column = 0; column < 2 * across; column++) {
+    LLVMValueRef first_lane =
+        linear(ptx, lane_column(ptx), 2 * ROW_REGISTERS, column % 2 * ROW_REGISTERS);
+    for (unsigned k = 0; k < deep; k++) {
+      LLVMValueRef right = fetch_register(ptx, &product->b, column / 2 * deep + k,
+                                          ptx_op(ptx, LLVMAdd, first_lane, step));
+      for (unsigned row = 0; row < down; row++) {
+        LLVMValueRef slot = product->sums[2 * (column / 2 * down + row) + column % 2];
+        LLVMValueRef sum =
+            add_products(ptx, product, ptx_register_load(ptx, slot), rows[k * down + row], right);
+        LLVMBuildStore(ptx->builder, sum, slot);
+      }
+    }
+  }
+}
+
+static void forbid_unrolling(Ptx *ptx, LLVMValueRef latch) {
+  static const char kind[] = "llvm.loop", hint[] = "llvm.loop.unroll.disable";
+  LLVMMetadataRef name = LLVMMDStringInContext2(ptx->context, hint, strlen(hint));
+  LLVMMetadataRef itself = LLVMTemporaryMDNode(ptx->context, NULL, 0);
+  LLVMMetadataRef parts[] = {itself, LLVMMDNodeInContext2(ptx->context, &name, 1)};
+  LLVMMetadataRef loop = LLVMMDNodeInContext2(ptx->context, parts, 2);
+  LLVMMetadataReplaceAllUsesWith(itself, loop);
+  LLVMSetMetadata(latch, LLVMGetMDKindIDInContext(ptx->context, kind, strlen(kind)),
+                  LLVMMetadataAsValue(ptx->context, loop));
+}
+
+// A loop over the steps is a quarter of the code, and kernels hold dozens of these.
+static void accumulate(Ptx *ptx, const Product *product) {
+  LLVMValueRef counter = ptx_register_new(ptx, 32);
+  LLVMBuildStore(ptx->builder, ptx_constant(ptx, 32, 0), counter);
+  LLVMBasicBlockRef body = ptx_block_new(ptx), done = ptx_block_new(ptx);
+  ptx_end_if(ptx, body);
+  LLVMValueRef step = ptx_register_load(ptx, counter), next = ptx_op_n(ptx, LLVMAdd, step, 1);
+  accumulate_step(ptx, product, step);
+  LLVMBuildStore(ptx->builder, next, counter);
+  LLVMValueRef has_more = ptx_is_n(ptx, LLVMIntULT, next, ROW_REGISTERS);
+  forbid_unrolling(ptx, LLVMBuildCondBr(ptx->builder, has_more, body, done));
+  LLVMPositionBuilderAtEnd(ptx->builder, done);
+}
+
+static LLVMValueRef addend(Ptx *ptx, const Fragment *c, unsigned index) {
+  unsigned packed = per_register(c->type);
+  return element_of(ptx, read_register(ptx, c, index / packed), c->type, index % packed);
+}
+
+// Integer products cannot overflow by themselves, so C comes last, where the sum may saturate.
+static void start_sum(Ptx *ptx, Product *product, unsigned index) {
+  LLVMValueRef start = is_real(product->c.type) ? ptx_to_bits(ptx, addend(ptx, &product->c, index))
+                                                : ptx_constant(ptx, 32, 0);
+  product->sums[index] = ptx_register_new(ptx, ptx_width(start));
+  LLVMBuildStore(ptx->builder, start, product->sums[index]);
+}
+
+static LLVMValueRef finish_sum(Ptx *ptx, const Product *product, unsigned index) {
+  const PtxType *type = product->d.type;
+  LLVMValueRef sum = ptx_register_load(ptx, product->sums[index]);
+  if (is_real(type))
+    return ptx_encode(ptx, ptx_decode(ptx, sum, ptx_type_named(type->bits == 64 ? "f64" : "f32")),
+                      type, PTX_NEAREST);
+  LLVMValueRef term = addend(ptx, &product->c, index);
+  return ptx_take(ptx, "satfinite") ? ptx_intrinsic(ptx, "sadd.sat", PTX_LIST(sum, term))
+                                    : ptx_op(ptx, LLVMAdd, sum, term);
+}
+
+static void multiply(Ptx *ptx, Product *product) {
+  unsigned count = product->shape.m * product->shape.n / 32, packed = per_register(product->d.type);
+  LLVMValueRef results[ELEMENT_LIMIT];
+  for (unsigned i = 0; i < count; i++)
+    start_sum(ptx, product, i);
+  accumulate(ptx, product);
+  for (unsigned i = 0; i < count; i++)
+    results[i] = finish_sum(ptx, product, i);
+  for (unsigned i = 0; i < product->d.count; i++)
+    ptx_assign(ptx, product->d.at[i], ptx_join(ptx, results + i * packed, packed), FALSE);
+}
+
+// The types of D, A, B and C. WMMA names only those of D and C where the factors are f16, and its
+// intrinsics otherwise name only the factors'.
+static void take_product_types(Ptx *ptx, const PtxType *types[4]) {
+  guint count = ptx_type_count(ptx);
+  types[0] = ptx_take_type(ptx, 0, ELEMENT_KINDS);
+  if (count == 1) {
+    types[1] = types[2] = types[0];
+    types[0] = types[3] = ptx_type_named(!is_real(types[1])     ? "s32"
+                                         : types[1]->bits == 64 ? "f64"
+                                                                : "f32");
+  } else if (count == 2) {
+    types[1] = types[2] = ptx_type_named("f16");
+    types[3] = ptx_take_type(ptx, 1, ELEMENT_KINDS);
+  } else {
+    for (guint i = 1; i < 4; i++)
+      types[i] = ptx_take_type(ptx, i, ELEMENT_KINDS);
+  }
+  for (guint i = 0; i < 4; i++) {
+    gboolean is_factor = i == 1 || i == 2;
+    if (is_real(types[i]) != is_real(types[1]) ||
+        (types[i]->bits == 64) != (types[1]->bits == 64) ||
+        (is_factor ? types[i]->bits != types[1]->bits : !is_real(types[i]) && types[i]->bits != 32))
+      ptx_fail(ptx, "its types do not go together");
+  }
+}
+
+static void lower_multiply(Ptx *ptx, int is_wmma) {
+  Product product = {take_shape(ptx)};
+  Shape shape = product.shape;
+  const PtxType *types[4];
+  take_product_types(ptx, types);
+  ptx_ignore(ptx, "rn");
+  // WMMA's loads have already put each factor in the one layout.
+  int left_layout = ptx_require(ptx, "row col"), right_layout = ptx_require_another(ptx, "row col");
+  if (!is_wmma && (left_layout != 0 || right_layout != 1))
+    ptx_fail(ptx, "the CPU device supports only .row.col");
+  Cursor cursor = {0};
+  product.d = take_fragment(ptx, &cursor, types[0], shape.m * shape.n, FALSE);
+  product.a = take_fragment(ptx, &cursor, types[1], shape.m * shape.k, TRUE);
+  product.b = take_fragment(ptx, &cursor, types[2], shape.n * shape.k, TRUE);
+  product.c = take_fragment(ptx, &cursor, types[3], shape.m * shape.n, FALSE);
+  if (shape.k % (ROW_REGISTERS * per_register(types[1])) || cursor.index)
+    ptx_fail(ptx, "its operands do not fit its shape");
+  if (!ptx->error)
+    multiply(ptx, &product);
+}
+
+// WMMA's loads and stores
+
+typedef enum { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_D } Matrix;
+
+typedef struct {
+  Matrix matrix;
+  const PtxType *type;
+  unsigned rows, columns; // With B turned as its fragment is.
+  gboolean is_turned;     // Memory holds those columns, not those rows, one after another.
+  LLVMValueRef base, stride;
+} Tile;
+
+// Where the element lies that is this one in order among those that a lane holds.
+static LLVMValueRef element_pointer(Ptx *ptx, const Tile *tile, unsigned element) {
+  unsigned run = tile->matrix >= MATRIX_C ? 2 : per_register(tile->type), block = element / run;
+  unsigned down = tile->rows / BLOCK_ROWS, across = tile->columns / (run * ROW_REGISTERS);
+  unsigned block_row = tile->matrix == MATRIX_B ? block / across : block % down;
+  unsigned block_column = tile->matrix == MATRIX_B ? block % across : block / down;
+  LLVMValueRef row = linear(ptx, lane_row(ptx), 1, block_row * BLOCK_ROWS);
+  LLVMValueRef column =
+      linear(ptx, lane_column(ptx), (int)run, block_column * run * ROW_REGISTERS + element % run);
+  LLVMValueRef major = ptx_resize(ptx, tile->is_turned ? column : row, 64, FALSE);
+  LLVMValueRef minor = ptx_resize(ptx, tile->is_turned ? row : column, 64, FALSE);
+  LLVMValueRef index = ptx_op(ptx, LLVMAdd, ptx_op(ptx, LLVMMul, major, tile->stride), minor);
+  unsigned bits = tile->type->bits;
+  return ptx_offset(ptx, tile->base,
+                    bits < 8 ? ptx_op_n(ptx, LLVMUDiv, index, 8 / bits)
+                             : ptx_op_n(ptx, LLVMMul, index, bits / 8));
+}
+
+static void transfer_register(Ptx *ptx, const Tile *tile, const Fragment *fragment,
+                              unsigned index) {
+  unsigned packed = per_register(tile->type), pieces = tile->is_turned ? packed : 1;
+  unsigned bits = register_bits(tile->type) / pieces;
+  LLVMValueRef fields[4];
+  for (unsigned i = 0; i < pieces; i++) {
+    LLVMValueRef pointer = element_pointer(ptx, tile, index % fragment->count * packed + i);
+    if (tile->matrix == MATRIX_D)
+      ptx_store(ptx, pointer, ptx_field(ptx, read_register(ptx, fragment, index), i, bits));
+    else
+      fields[i] = ptx_load(ptx, pointer, bits);
+  }
+  if (tile->matrix != MATRIX_D)
+    ptx_assign(ptx, fragment->at[index], ptx_join(ptx, fields, pieces), FALSE);
+}
+
+// The warp acts as one, so no lane may touch the memory while another has yet to arrive or leave.
+static void lower_transfer(Ptx *ptx, gboolean is_store) {
+  Shape shape = take_shape(ptx);
+  Tile tile = {is_store ? MATRIX_D + ptx_require(ptx, "d") : ptx_require(ptx, "a b c"),
+               ptx_take_type(ptx, 0, ELEMENT_KINDS)};
+  tile.rows = tile.matrix == MATRIX_B ? shape.n : shape.m;
+  tile.columns = tile.matrix >= MATRIX_C ? shape.n : shape.k;
+  tile.is_turned = ptx_require(ptx, "row col") != (tile.matrix == MATRIX_B);
+  Cursor cursor = {is_store};
+  Fragment fragment =
+      take_fragment(ptx, &cursor, tile.type, tile.rows * tile.columns, tile.matrix < MATRIX_C);
+  tile.base =
+      ptx_address(ptx, ptx_operand(ptx, is_store ? 0 : cursor.place++), ptx_take_space(ptx));
+  tile.stride = cursor.place < ptx_operand_count(ptx)
+                    ? ptx_resize(ptx, ptx_read_word(ptx, cursor.place), 64, FALSE)
+                    : ptx_constant(ptx, 64, tile.is_turned ? tile.rows : tile.columns);
+  if ((tile.is_turned && tile.type->bits < 8) ||
+      tile.columns < ROW_REGISTERS * per_register(tile.type))
+    ptx_fail(ptx, "there is no such form");
+  if (ptx->error)
+    return;
+  sync_warp(ptx);
+  for (unsigned i = 0; i < fragment.length; i++)
+    transfer_register(ptx, &tile, &fragment, i);
+  sync_warp(ptx);
+}
+
+static void lower_wmma(Ptx *ptx, int variant G_GNUC_UNUSED) {
+  enum { LOAD, STORE, MULTIPLY };
+  int operation = ptx_require(ptx, "load store mma");
+  if (operation == MULTIPLY)
+    lower_multiply(ptx, TRUE);
+  else
+    lower_transfer(ptx, operation == STORE);
+}
+
+// 8 by 8 matrices of 16-bit elements
+
+static void take_square(Ptx *ptx) {
+  ptx_ignore(ptx, "sync aligned");
+  ptx_require(ptx, "m8n8");
+  ptx_require(ptx, "b16");
+}
+
+// ldmatrix and stmatrix. Lane 8i + r has the address of row r of matrix i.
+static void lower_squares(Ptx *ptx, int is_store) {
+  take_square(ptx);
+  guint count = 1U << ptx_require(ptx, "x1 x2 x4"), pieces = ptx_take(ptx, "trans") ? 2 : 1;
+  LLVMValueRef own = ptx_address(ptx, ptx_operand(ptx, !is_store), ptx_take_space(ptx));
+  own = ptx_resize(ptx, ptx_address_in(ptx, own, PTX_SHARED), 32, FALSE);
+  for (guint i = 0; i < count; i++) {
+    const PtxOperand *element = ptx_element(ptx, ptx_operand(ptx, is_store), i, count);
+    LLVMValueRef fields[2];
+    for (guint j = 0; j < pieces; j++) {
+      LLVMValueRef row = pieces == 1 ? linear(ptx, lane_row(ptx), 1, BLOCK_ROWS * i)
+                                     : linear(ptx, lane_column(ptx), 2, BLOCK_ROWS * i + j);
+      LLVMValueRef offset =
+          pieces == 1 ? linear(ptx, lane_column(ptx), 4, 0) : linear(ptx, lane_row(ptx), 2, 0);
+      LLVMValueRef pointer =
+          ptx_pointer(ptx, ptx_op(ptx, LLVMAdd, ptx_shuffle(ptx, own, row), offset), PTX_SHARED);
+      if (is_store)
+        ptx_store(ptx, pointer,
+                  ptx_field(ptx, ptx_value(ptx, element, ptx_type_named("b32")), j, 32 / pieces));
+      else
+        fields[j] = ptx_load(ptx, pointer, 32 / pieces);
+    }
+    if (!is_store)
+      ptx_assign(ptx, element, ptx_join(ptx, fields, pieces), FALSE);
+  }
+  sync_warp(ptx);
+}
+
+static void lower_transpose(Ptx *ptx, int variant G_GNUC_UNUSED) {
+  take_square(ptx);
+  ptx_require(ptx, "trans");
+  LLVMValueRef own = ptx_read_word(ptx, 1), column = lane_row(ptx), fields[2];
+  LLVMValueRef shift = ptx_op_n(ptx, LLVMMul, ptx_op_n(ptx, LLVMAnd, column, 1), 16);
+  for (unsigned i = 0; i < 2; i++) {
+    LLVMValueRef lane = linear(ptx, lane_column(ptx), 2 * ROW_REGISTERS, i * ROW_REGISTERS);
+    lane = ptx_op(ptx, LLVMAdd, lane, ptx_op_n(ptx, LLVMLShr, column, 1));
+    fields[i] = ptx_field(ptx, ptx_op(ptx, LLVMLShr, ptx_shuffle(ptx, own, lane), shift), 0, 16);
+  }
+  ptx_write(ptx, ptx_join(ptx, fields, 2));
+}
+
+const PtxOpcode ptx_matrix_opcodes[] = {
+    {"mma", lower_multiply, FALSE},     {"wmma", lower_wmma},
+    {"ldmatrix", lower_squares, FALSE}, {"stmatrix", lower_squares, TRUE},
+    {"movmatrix", lower_transpose},     {NULL},
+};
+
+// The name has the instruction's modifiers, with "stride" and a pointer's type among them.
+char *ptx_matrix_intrinsic_text(LLVMValueRef call, const char *name, guint result_count) {
+  if (!g_str_has_prefix(name, "wmma."))
+    return NULL;
+  GString *text = g_string_new(name);
+  g_string_replace(text, ".stride", "", 1);
+  g_string_replace(text, ".p0", "", 1);
+  g_string_replace(text, ".p1", ".global", 1);
+  g_string_replace(text, ".p3", ".shared", 1);
+  for (guint i = 0; i < result_count + LLVMGetNumArgOperands(call); i++) {
+    gboolean is_pointer =
+        i >= result_count &&
+        LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, i - result_count))) == LLVMPointerTypeKind;
+    g_string_append_printf(text, is_pointer ? "%s [$%u]" : "%s $%u", i ? "," : "", i);
+  }
+  return g_string_free(g_string_append_c(text, ';'), FALSE);
+}

@@ -1,0 +1,252 @@
+// Loads, stores, atomics, fences and state spaces. Every access goes through a generic pointer.
+// This device has one coherent memory, so scopes and cache hints make no difference to it.
+#include "device/ptx/lowering.h"
+
+enum { STORABLE = PTX_INTEGERS | PTX_REALS, VECTOR_LIMIT = 8 };
+
+#define CACHE_HINTS                                                                                \
+  "ca cg cs lu wb wt nc weak L1 L2 L1::evict_normal L1::evict_unchanged L1::evict_first "          \
+  "L1::evict_last L1::no_allocate L2::evict_normal L2::evict_unchanged L2::evict_first "           \
+  "L2::evict_last L2::64B L2::128B L2::256B"
+
+PtxSpace ptx_take_space(Ptx *ptx) {
+  static const PtxSpace spaces[] = {PTX_GENERIC, PTX_GENERIC,  PTX_SHARED, PTX_SHARED,
+                                    PTX_SHARED,  PTX_CONSTANT, PTX_LOCAL};
+  // There are no clusters here, so a block's cluster is the block.
+  return spaces[1 + ptx_take_one(ptx, "global shared shared::cta shared::cluster const local")];
+}
+
+LLVMAtomicOrdering ptx_take_ordering(Ptx *ptx, LLVMAtomicOrdering otherwise) {
+  static const LLVMAtomicOrdering orderings[] = {
+      LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingAcquire, LLVMAtomicOrderingRelease,
+      LLVMAtomicOrderingAcquireRelease, LLVMAtomicOrderingSequentiallyConsistent};
+  ptx_take_one(ptx, "cta cluster gpu sys");
+  int ordering = ptx_take_one(ptx, "relaxed acquire release acq_rel sc");
+  return ordering < 0 ? otherwise : orderings[ordering];
+}
+
+LLVMValueRef ptx_pointer(Ptx *ptx, LLVMValueRef address, PtxSpace space) {
+  LLVMValueRef pointer = ptx_from_bits(ptx, address, LLVMPointerTypeInContext(ptx->context, space));
+  return LLVMBuildPointerCast(ptx->builder, pointer, LLVMPointerTypeInContext(ptx->context, 0), "");
+}
+
+LLVMValueRef ptx_address_in(Ptx *ptx, LLVMValueRef pointer, PtxSpace space) {
+  LLVMTypeRef type = LLVMPointerTypeInContext(ptx->context, space);
+  return ptx_to_bits(ptx, LLVMBuildPointerCast(ptx->builder, pointer, type, ""));
+}
+
+LLVMValueRef ptx_offset(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef bytes) {
+  return LLVMBuildGEP2(ptx->builder, ptx_integer_type(ptx, 8), pointer, &bytes, 1, "");
+}
+
+LLVMValueRef ptx_address(Ptx *ptx, const PtxOperand *operand, PtxSpace space) {
+  if (operand->kind != PTX_ADDRESS || operand->parts->len != 1) {
+    ptx_fail(ptx, "an operand should be an address in brackets");
+    return ptx_pointer(ptx, ptx_constant(ptx, 64, 0), space);
+  }
+  // A shared address wraps at 32 bits, so its base alone may lie outside the memory.
+  const PtxType *type = ptx_type_named(space == PTX_SHARED ? "u32" : "u64");
+  LLVMValueRef base = ptx_value(ptx, operand->parts->pdata[0], type);
+  return ptx_pointer(ptx, ptx_op_n(ptx, LLVMAdd, base, (gint64)operand->value), space);
+}
+
+LLVMValueRef ptx_load(Ptx *ptx, LLVMValueRef pointer, unsigned bits) {
+  LLVMValueRef load = LLVMBuildLoad2(ptx->builder, ptx_integer_type(ptx, bits), pointer, "");
+  LLVMSetAlignment(load, bits / 8);
+  return load;
+}
+
+LLVMValueRef ptx_store(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef value) {
+  LLVMValueRef store = LLVMBuildStore(ptx->builder, value, pointer);
+  LLVMSetAlignment(store, ptx_width(value) / 8);
+  return store;
+}
+
+// Takes the hints, with the policy operand that one of them adds at the end.
+static void take_hints(Ptx *ptx, guint policy_place) {
+  ptx_ignore(ptx, CACHE_HINTS);
+  if (ptx_take(ptx, "L2::cache_hint"))
+    ptx_operand(ptx, policy_place);
+}
+
+static LLVMValueRef element_pointer(Ptx *ptx, LLVMValueRef base, const PtxType *type, guint index) {
+  return ptx_offset(ptx, base, ptx_constant(ptx, 64, index * ptx_size(type) / 8));
+}
+
+static void lower_access(Ptx *ptx, int is_store) {
+  const PtxType *type = ptx_take_type(ptx, 0, STORABLE);
+  guint count = ptx_take_vector(ptx);
+  gboolean is_volatile = ptx_take_one(ptx, "volatile mmio cv") >= 0;
+  LLVMAtomicOrdering ordering = ptx_take_ordering(ptx, LLVMAtomicOrderingNotAtomic);
+  if (ordering > LLVMAtomicOrderingMonotonic &&
+      ordering != (is_store ? LLVMAtomicOrderingRelease : LLVMAtomicOrderingAcquire)) {
+    ptx_fail(ptx, "it cannot have that ordering");
+    return;
+  }
+  if (ordering && type->bits > 64)
+    ptx_fail(ptx, "the CPU device has no 128-bit atomics");
+  take_hints(ptx, 2);
+  LLVMValueRef base = ptx_address(ptx, ptx_operand(ptx, !is_store), ptx_take_space(ptx));
+  for (guint i = 0; i < count; i++) {
+    const PtxOperand *element = ptx_element(ptx, ptx_operand(ptx, is_store), i, count);
+    LLVMValueRef pointer = element_pointer(ptx, base, type, i);
+    LLVMValueRef access = is_store ? ptx_store(ptx, pointer, ptx_value(ptx, element, type))
+                                   : ptx_load(ptx, pointer, ptx_size(type));
+    if (i == 0)
+      LLVMSetAlignment(access, count * ptx_size(type) / 8);
+    LLVMSetVolatile(access, is_volatile);
+    LLVMSetOrdering(access, ordering);
+    if (!is_store)
+      ptx_assign(ptx, element, access, ptx_is_signed(type));
+  }
+}
+
+typedef enum {
+  ADD,
+  MINIMUM,
+  MAXIMUM,
+  AND,
+  OR,
+  XOR,
+  EXCHANGE,
+  INCREMENT,
+  DECREMENT,
+  SWAP_IF_EQUAL
+} Atomic;
+
+static LLVMValueRef swap_if_equal(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef expected,
+                                  LLVMValueRef value, LLVMAtomicOrdering ordering) {
+  LLVMAtomicOrdering on_failure =
+      ordering == LLVMAtomicOrderingMonotonic || ordering == LLVMAtomicOrderingRelease
+          ? LLVMAtomicOrderingMonotonic
+          : LLVMAtomicOrderingAcquire;
+  LLVMValueRef outcome =
+      LLVMBuildAtomicCmpXchg(ptx->builder, pointer, expected, value, ordering, on_failure, FALSE);
+  return LLVMBuildExtractValue(ptx->builder, outcome, 0, "");
+}
+
+static LLVMValueRef combine_reals(Ptx *ptx, Atomic operation, const PtxType *type, LLVMValueRef old,
+                                  LLVMValueRef value) {
+  LLVMValueRef lanes[2];
+  for (unsigned lane = 0; lane < type->lanes; lane++) {
+    LLVMValueRef both[] = {ptx_decode(ptx, ptx_field(ptx, old, lane, type->bits), type),
+                           ptx_decode(ptx, ptx_field(ptx, value, lane, type->bits), type)};
+    LLVMValueRef result =
+        operation == ADD ? ptx_op(ptx, LLVMFAdd, both[0], both[1])
+                         : ptx_intrinsic(ptx, operation == MINIMUM ? "minnum" : "maxnum", both, 2);
+    lanes[lane] = ptx_encode(ptx, result, type, PTX_NEAREST);
+  }
+  return ptx_join(ptx, lanes, type->lanes);
+}
+
+// For what the processor has no one instruction for: tries until no other thread gets in between.
+static LLVMValueRef update_by_swapping(Ptx *ptx, Atomic operation, const PtxType *type,
+                                       LLVMValueRef pointer, LLVMValueRef value,
+                                       LLVMAtomicOrdering ordering) {
+  LLVMValueRef guess = ptx_register_new(ptx, ptx_size(type));
+  LLVMBuildStore(ptx->builder, ptx_like(value, 0), guess);
+  LLVMBasicBlockRef attempt = ptx_block_new(ptx), done = ptx_block_new(ptx);
+  ptx_end_if(ptx, attempt);
+  LLVMValueRef expected = ptx_register_load(ptx, guess);
+  LLVMValueRef old = swap_if_equal(ptx, pointer, expected,
+                                   combine_reals(ptx, operation, type, expected, value), ordering);
+  LLVMBuildStore(ptx->builder, old, guess);
+  LLVMBuildCondBr(ptx->builder, ptx_is(ptx, LLVMIntEQ, old, expected), done, attempt);
+  LLVMPositionBuilderAtEnd(ptx->builder, done);
+  return old;
+}
+
+static LLVMValueRef update(Ptx *ptx, Atomic operation, const PtxType *type, LLVMValueRef pointer,
+                           LLVMValueRef value) {
+  static const LLVMAtomicRMWBinOp opcodes[] = {
+      LLVMAtomicRMWBinOpAdd,  LLVMAtomicRMWBinOpUMin,     LLVMAtomicRMWBinOpUMax,
+      LLVMAtomicRMWBinOpAnd,  LLVMAtomicRMWBinOpOr,       LLVMAtomicRMWBinOpXor,
+      LLVMAtomicRMWBinOpXchg, LLVMAtomicRMWBinOpUIncWrap, LLVMAtomicRMWBinOpUDecWrap};
+  LLVMAtomicOrdering ordering = ptx_take_ordering(ptx, LLVMAtomicOrderingMonotonic);
+  if (operation == SWAP_IF_EQUAL)
+    return swap_if_equal(ptx, pointer, value, ptx_read(ptx, 3, type), ordering);
+  LLVMAtomicRMWBinOp opcode = opcodes[operation];
+  if (type->kind == PTX_FLOAT && operation == ADD) {
+    opcode = LLVMAtomicRMWBinOpFAdd;
+    value = ptx_decode(ptx, value, type);
+  } else if (type->kind & PTX_REALS && operation <= MAXIMUM) {
+    return update_by_swapping(ptx, operation, type, pointer, value, ordering);
+  } else if (ptx_is_signed(type) && (operation == MINIMUM || operation == MAXIMUM)) {
+    opcode = operation == MINIMUM ? LLVMAtomicRMWBinOpMin : LLVMAtomicRMWBinOpMax;
+  }
+  return LLVMBuildAtomicRMW(ptx->builder, opcode, pointer, value, ordering, FALSE);
+}
+
+// atom, and red which is the same without a result.
+static void lower_atomic(Ptx *ptx, int has_result) {
+  const PtxType *type = ptx_take_type(ptx, 0, STORABLE);
+  Atomic operation = ptx_require(ptx, "add min max and or xor exch inc dec cas");
+  guint count = ptx_take_vector(ptx);
+  if (type->bits > 64)
+    ptx_fail(ptx, "the CPU device has no 128-bit atomics");
+  ptx_ignore(ptx, "noftz");
+  take_hints(ptx, has_result + 2);
+  LLVMValueRef base = ptx_address(ptx, ptx_operand(ptx, has_result), ptx_take_space(ptx));
+  LLVMValueRef olds[VECTOR_LIMIT];
+  for (guint i = 0; i < count; i++) {
+    LLVMValueRef value =
+        ptx_value(ptx, ptx_element(ptx, ptx_operand(ptx, has_result + 1), i, count), type);
+    olds[i] = update(ptx, operation, type, element_pointer(ptx, base, type, i), value);
+  }
+  for (guint i = 0; has_result && i < count; i++)
+    ptx_assign(ptx, ptx_element(ptx, ptx_operand(ptx, 0), i, count), olds[i], FALSE);
+}
+
+static void lower_fence(Ptx *ptx, int is_sequential) {
+  ptx_ignore(ptx, "gl proxy alias async global shared::cta shared::cluster mbarrier_init");
+  is_sequential |= ptx_take_ordering(ptx, LLVMAtomicOrderingNotAtomic) ==
+                   LLVMAtomicOrderingSequentiallyConsistent;
+  LLVMBuildFence(ptx->builder,
+                 is_sequential ? LLVMAtomicOrderingSequentiallyConsistent
+                               : LLVMAtomicOrderingAcquireRelease,
+                 FALSE, "");
+}
+
+static void lower_convert_address(Ptx *ptx, int variant G_GNUC_UNUSED) {
+  LLVMValueRef address = ptx_read(ptx, 1, ptx_take_type(ptx, 0, PTX_UNSIGNED));
+  PtxSpace space = ptx_take_space(ptx);
+  if (ptx_take(ptx, "to"))
+    ptx_write(ptx, ptx_address_in(ptx, ptx_pointer(ptx, address, PTX_GENERIC), space));
+  else
+    ptx_write(ptx, ptx_pointer(ptx, address, space));
+}
+
+static void lower_is_in_space(Ptx *ptx, int variant G_GNUC_UNUSED) {
+  static const char *const names[] = {[PTX_GENERIC] = "nvvm.isspacep.global",
+                                      [PTX_SHARED] = "nvvm.isspacep.shared",
+                                      [PTX_CONSTANT] = "nvvm.isspacep.const",
+                                      [PTX_LOCAL] = "nvvm.isspacep.local"};
+  LLVMValueRef address = ptx_read(ptx, 1, ptx_type_named("u64"));
+  ptx_write(ptx, ptx_intrinsic(ptx, names[ptx_take_space(ptx)], &address, 1));
+}
+
+// Advice to a cache that this device does not have. A policy is then any number.
+static void lower_advice(Ptx *ptx, int has_result) {
+  ptx_ignore(ptx, CACHE_HINTS " global local fractional range cvt b64");
+  ptx_operand(ptx, MAX(ptx_operand_count(ptx), 1) - 1);
+  if (has_result)
+    ptx_write(ptx, ptx_constant(ptx, 64, 0));
+}
+
+const PtxOpcode ptx_memory_opcodes[] = {
+    {"ld", lower_access, FALSE},
+    {"ldu", lower_access, FALSE},
+    {"st", lower_access, TRUE},
+    {"atom", lower_atomic, TRUE},
+    {"red", lower_atomic, FALSE},
+    {"fence", lower_fence, FALSE},
+    {"membar", lower_fence, TRUE},
+    {"cvta", lower_convert_address},
+    {"isspacep", lower_is_in_space},
+    {"prefetch", lower_advice},
+    {"prefetchu", lower_advice},
+    {"applypriority", lower_advice},
+    {"discard", lower_advice},
+    {"createpolicy", lower_advice, TRUE},
+    {NULL},
+};

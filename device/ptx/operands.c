@@ -1,0 +1,123 @@
+// Reads and writes the current instruction's operands: registers, constants and vectors of them.
+#include "device/ptx/lowering.h"
+
+LLVMValueRef ptx_register_new(Ptx *ptx, unsigned bits) {
+  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(ptx->context);
+  LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(ptx->function);
+  LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
+  return LLVMBuildAlloca(builder, ptx_integer_type(ptx, bits), "");
+}
+
+LLVMValueRef ptx_register_load(Ptx *ptx, LLVMValueRef slot) {
+  return LLVMBuildLoad2(ptx->builder, LLVMGetAllocatedType(slot), slot, "");
+}
+
+LLVMValueRef ptx_register_find(Ptx *ptx, const PtxOperand *operand) {
+  if (operand->kind != PTX_NAME)
+    return NULL;
+  LLVMValueRef slot = g_hash_table_lookup(ptx->arguments, operand->name);
+  for (guint i = ptx->scopes->len; !slot && i > 0; i--)
+    slot = g_hash_table_lookup(ptx->scopes->pdata[i - 1], operand->name);
+  return slot;
+}
+
+static const PtxOperand missing = {.kind = PTX_INTEGER};
+
+guint ptx_operand_count(Ptx *ptx) { return ptx->statement->operands->len; }
+
+const PtxOperand *ptx_operand(Ptx *ptx, guint place) {
+  if (place >= ptx_operand_count(ptx)) {
+    ptx_fail(ptx, "it has too few operands");
+    return &missing;
+  }
+  ptx->taken_operands = MAX(ptx->taken_operands, place + 1);
+  return ptx->statement->operands->pdata[place];
+}
+
+const PtxOperand *ptx_element(Ptx *ptx, const PtxOperand *vector, guint index, guint length) {
+  if (vector->kind == PTX_VECTOR && vector->parts->len == length)
+    return vector->parts->pdata[index];
+  if (length == 1 && !vector->parts)
+    return vector;
+  ptx_fail(ptx, "an operand should be a vector of %u", length);
+  return &missing;
+}
+
+static LLVMValueRef named_value(Ptx *ptx, const PtxOperand *operand) {
+  LLVMValueRef slot = ptx_register_find(ptx, operand);
+  LLVMValueRef value =
+      slot ? ptx_register_load(ptx, slot) : ptx_special_register(ptx, operand->name);
+  if (!value) {
+    ptx_fail(ptx, "%s is not a register that the CPU device knows", operand->name);
+    return ptx_constant(ptx, 32, 0);
+  }
+  return operand->is_negated ? ptx_is_n(ptx, LLVMIntEQ, value, 0) : value;
+}
+
+// A constant has its value where the type is floating, and its bits elsewhere.
+static LLVMValueRef constant_value(Ptx *ptx, const PtxOperand *operand, const PtxType *type) {
+  const PtxType *own = ptx_type_named(operand->kind == PTX_SINGLE ? "f32" : "f64");
+  LLVMValueRef bits = ptx_constant(ptx, own->bits, operand->value);
+  if (type->kind != PTX_FLOAT || (operand->kind != PTX_INTEGER && type == own))
+    return bits;
+  LLVMValueRef real =
+      operand->kind == PTX_INTEGER
+          ? LLVMConstReal(LLVMDoubleTypeInContext(ptx->context), (double)(gint64)operand->value)
+          : ptx_decode(ptx, bits, own);
+  return ptx_to_bits(ptx, ptx_resize_real(ptx, real, type->bits));
+}
+
+LLVMValueRef ptx_value(Ptx *ptx, const PtxOperand *operand, const PtxType *type) {
+  if (operand->parts)
+    operand = ptx_element(ptx, operand, 0, 1);
+  LLVMValueRef value =
+      operand->kind == PTX_NAME ? named_value(ptx, operand) : constant_value(ptx, operand, type);
+  if (type->kind == PTX_PREDICATE && ptx_width(value) > 1)
+    return ptx_is_n(ptx, LLVMIntNE, value, 0);
+  return ptx_resize(ptx, value, ptx_size(type), ptx_is_signed(type));
+}
+
+void ptx_assign(Ptx *ptx, const PtxOperand *operand, LLVMValueRef value, gboolean is_signed) {
+  if (operand->kind == PTX_NAME && g_str_equal(operand->name, "_"))
+    return;
+  LLVMValueRef slot = ptx_register_find(ptx, operand);
+  if (!slot || operand->is_negated) {
+    ptx_fail(ptx, "the result must go to a declared register");
+    return;
+  }
+  unsigned bits = LLVMGetIntTypeWidth(LLVMGetAllocatedType(slot));
+  LLVMBuildStore(ptx->builder, ptx_resize(ptx, ptx_to_bits(ptx, value), bits, is_signed), slot);
+}
+
+LLVMValueRef ptx_read(Ptx *ptx, guint place, const PtxType *type) {
+  return ptx_value(ptx, ptx_operand(ptx, place), type);
+}
+
+LLVMValueRef ptx_read_word(Ptx *ptx, guint place) {
+  return ptx_read(ptx, place, ptx_type_named("b32"));
+}
+
+LLVMValueRef ptx_read_predicate(Ptx *ptx, guint place) {
+  return ptx_read(ptx, place, ptx_type_named("pred"));
+}
+
+guint64 ptx_read_constant(Ptx *ptx, guint place) {
+  const PtxOperand *operand = ptx_operand(ptx, place);
+  if (operand->kind != PTX_INTEGER)
+    ptx_fail(ptx, "operand %u must be a constant", place + 1);
+  return operand->value;
+}
+
+void ptx_write(Ptx *ptx, LLVMValueRef value) {
+  ptx_assign(ptx, ptx_element(ptx, ptx_operand(ptx, 0), 0, 1), value, FALSE);
+}
+
+void ptx_write_pair(Ptx *ptx, LLVMValueRef first, LLVMValueRef second) {
+  const PtxOperand *result = ptx_operand(ptx, 0);
+  if (result->kind != PTX_PAIR) {
+    ptx_write(ptx, first);
+    return;
+  }
+  ptx_assign(ptx, result->parts->pdata[0], first, FALSE);
+  ptx_assign(ptx, result->parts->pdata[1], second, FALSE);
+}

@@ -1,0 +1,195 @@
+// Finds the asm statements of a module, binds their operands to registers, and replaces each call
+// by its lowering. The intrinsics for matrices and asynchronous copies take the same way, as the
+// PTX that they stand for, so that each operation has one implementation.
+#include "device/ptx/ptx.h"
+
+#include "base/util/error.h"
+#include "device/ptx/lowering.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+// The operands of a call in the order of their $ numbers: results, then arguments.
+typedef struct {
+  GPtrArray *slots;     // Allocas.
+  GPtrArray *spellings; // What each stands for in the text: its own name, or a constant's digits.
+} Bindings;
+
+static guint result_count(LLVMValueRef call) {
+  LLVMTypeRef type = LLVMTypeOf(call);
+  if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+    return LLVMCountStructElementTypes(type);
+  return LLVMGetTypeKind(type) != LLVMVoidTypeKind;
+}
+
+static LLVMTypeRef result_type(LLVMValueRef call, guint index) {
+  LLVMTypeRef type = LLVMTypeOf(call);
+  return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index) : type;
+}
+
+static char *constant_spelling(Ptx *ptx, LLVMValueRef constant) {
+  if (LLVMIsAConstantInt(constant) && ptx_width(constant) == 1)
+    return g_strdup(LLVMIsNull(constant) ? "0" : "1");
+  if (LLVMIsAConstantInt(constant) && ptx_width(constant) <= 64)
+    return g_strdup_printf("%lld", LLVMConstIntGetSExtValue(constant));
+  if (LLVMIsAConstantFP(constant))
+    return g_strdup_printf("0%c%llx", ptx_width(constant) == 64 ? 'd' : 'f',
+                           LLVMConstIntGetZExtValue(ptx_to_bits(ptx, constant)));
+  return NULL;
+}
+
+// A register may be wider than the C value in it, as with "r"(a_short).
+static unsigned register_width(const char *constraint, LLVMTypeRef type) {
+  static const char letters[] = "hrfldq";
+  static const unsigned widths[] = {16, 32, 32, 64, 64, 128};
+  const char *letter = *constraint ? strchr(letters, *constraint) : NULL;
+  return letter ? widths[letter - letters] : ptx_width(LLVMGetPoison(type));
+}
+
+static void bind(Ptx *ptx, Bindings *bindings, const char *constraint) {
+  guint index = bindings->slots->len, results = result_count(ptx->call);
+  LLVMValueRef argument = index < results ? NULL : LLVMGetOperand(ptx->call, index - results);
+  LLVMTypeRef type = argument ? LLVMTypeOf(argument) : result_type(ptx->call, index);
+  constraint += strspn(constraint, "=&%");
+  if (strpbrk(constraint, "*m") || LLVMGetTypeKind(type) == LLVMStructTypeKind ||
+      LLVMGetTypeKind(type) == LLVMArrayTypeKind) {
+    error_set(&ptx->error, "inline PTX: operand %u is not a register or a constant", index);
+    return;
+  }
+  guint64 tied = g_ascii_isdigit(*constraint) ? g_ascii_strtoull(constraint, NULL, 10) : index;
+  LLVMValueRef slot = tied < index ? bindings->slots->pdata[tied]
+                                   : ptx_register_new(ptx, register_width(constraint, type));
+  if (argument) {
+    LLVMValueRef bits = ptx_to_bits(ptx, argument);
+    LLVMBuildStore(ptx->builder, ptx_from_bits(ptx, bits, LLVMGetAllocatedType(slot)), slot);
+  }
+  char *spelling = argument && strpbrk(constraint, "ni") ? constant_spelling(ptx, argument) : NULL;
+  if (!spelling)
+    spelling = g_strdup_printf("$%u", index);
+  g_ptr_array_add(bindings->slots, slot);
+  g_ptr_array_add(bindings->spellings, spelling);
+  g_hash_table_insert(ptx->arguments, spelling, slot);
+}
+
+// Expands LLVM's escapes: $0 or ${0} for an operand, $$ for a dollar, ${:uid} for a unique number.
+// Labels are private to a statement here, so any number will do for that.
+static char *expand(const char *text, const Bindings *bindings) {
+  GString *expanded = g_string_new(NULL);
+  while (*text) {
+    gboolean is_escape = *text == '$';
+    text += is_escape;
+    if (!is_escape || *text == '$') {
+      g_string_append_c(expanded, *text++);
+      continue;
+    }
+    gboolean is_braced = *text == '{';
+    char *end = NULL;
+    guint64 index = g_ascii_strtoull(text + is_braced, &end, 10);
+    gboolean is_operand = end != text + is_braced && index < bindings->spellings->len;
+    g_string_append(expanded, is_operand ? bindings->spellings->pdata[index] : "$_");
+    text = is_braced ? end + strcspn(end, "}") : end;
+    text += is_braced && *text;
+  }
+  return g_string_free(expanded, FALSE);
+}
+
+static void replace_call(Ptx *ptx, const Bindings *bindings) {
+  LLVMTypeRef type = LLVMTypeOf(ptx->call);
+  guint count = result_count(ptx->call);
+  LLVMValueRef result = count ? LLVMGetPoison(type) : NULL;
+  for (guint i = 0; i < count; i++) {
+    LLVMValueRef bits = ptx_register_load(ptx, bindings->slots->pdata[i]);
+    LLVMValueRef value = ptx_from_bits(ptx, bits, result_type(ptx->call, i));
+    result = LLVMTypeOf(value) == type ? value
+                                       : LLVMBuildInsertValue(ptx->builder, result, value, i, "");
+  }
+  if (result)
+    LLVMReplaceAllUsesWith(ptx->call, result);
+  LLVMInstructionEraseFromParent(ptx->call);
+}
+
+// Puts the statement's place before the message, then that of the outermost call that led to it.
+static void locate_error(Ptx *ptx) {
+  LLVMMetadataRef inner = LLVMInstructionGetDebugLoc(ptx->call), outer = inner;
+  if (!inner)
+    return;
+  while (LLVMDILocationGetInlinedAt(outer))
+    outer = LLVMDILocationGetInlinedAt(outer);
+  for (LLVMMetadataRef place = inner; place; place = place == outer ? NULL : outer) {
+    unsigned length = 0;
+    LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(place));
+    const char *name = file ? LLVMDIFileGetFilename(file, &length) : "";
+    g_prefix_error(&ptx->error, "%.*s:%u: ", (int)length, name, LLVMDILocationGetLine(place));
+  }
+}
+
+// constraints is LLVM's list, or empty where each operand is a register of its own size.
+static void lower_call(Ptx *ptx, LLVMValueRef call, const char *text, const char *constraints) {
+  g_autoptr(GPtrArray) slots = g_ptr_array_new();
+  g_autoptr(GPtrArray) spellings = g_ptr_array_new_with_free_func(g_free);
+  g_auto(GStrv) listed = g_strsplit(constraints, ",", -1);
+  Bindings bindings = {slots, spellings};
+  g_hash_table_remove_all(ptx->arguments);
+  ptx->call = call;
+  LLVMPositionBuilderBefore(ptx->builder, call);
+  LLVMSetCurrentDebugLocation2(ptx->builder, LLVMInstructionGetDebugLoc(call));
+  guint count = result_count(call) + LLVMGetNumArgOperands(call);
+  for (guint i = 0; i < count && !ptx->error; i++)
+    bind(ptx, &bindings, *listed ? listed[i] : "");
+  g_autofree char *expanded = expand(text, &bindings);
+  g_autoptr(PtxSyntax) syntax = ptx->error ? NULL : ptx_parse(expanded, &ptx->error);
+  ptx->syntax = syntax;
+  if (syntax)
+    ptx_lower_statements(ptx);
+  if (ptx->error)
+    locate_error(ptx);
+  else
+    replace_call(ptx, &bindings);
+  ptx->syntax = NULL;
+}
+
+static char *intrinsic_text(LLVMValueRef call, LLVMValueRef callee) {
+  static const char prefix[] = "llvm.nvvm.";
+  if (!LLVMIsAFunction(callee) || !g_str_has_prefix(ir_name(callee), prefix))
+    return NULL;
+  const char *name = ir_name(callee) + strlen(prefix);
+  char *text = ptx_async_intrinsic_text(name);
+  return text ? text : ptx_matrix_intrinsic_text(call, name, result_count(call));
+}
+
+static void lower_if_ptx(Ptx *ptx, LLVMValueRef call) {
+  LLVMValueRef callee = LLVMGetCalledValue(call);
+  size_t length = 0;
+  if (LLVMIsAInlineAsm(callee)) {
+    lower_call(ptx, call, LLVMGetInlineAsmAsmString(callee, &length),
+               LLVMGetInlineAsmConstraintString(callee, &length));
+    return;
+  }
+  g_autofree char *text = intrinsic_text(call, callee);
+  if (text)
+    lower_call(ptx, call, text, "");
+}
+
+// Declared registers and the carry flag last from one statement to the next within a function.
+static gboolean lower_function(LLVMValueRef function, GError **error) {
+  LLVMModuleRef module = LLVMGetGlobalParent(function);
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(context);
+  g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+  g_autoptr(GHashTable) arguments = g_hash_table_new(g_str_hash, g_str_equal);
+  Ptx ptx = {module, context, function, builder, scopes, .arguments = arguments};
+  IR_EACH_BLOCK (block, function)
+    IR_EACH_INSTRUCTION (instruction, block)
+      if (!ptx.error && LLVMIsACallInst(instruction))
+        lower_if_ptx(&ptx, instruction);
+  if (ptx.error)
+    g_propagate_error(error, ptx.error);
+  return !ptx.error;
+}
+
+gboolean cpu_lower_inline_ptx(LLVMModuleRef module, GError **error) {
+  IR_EACH_FUNCTION (function, module)
+    if (!LLVMIsDeclaration(function) && !lower_function(function, error))
+      return FALSE;
+  return TRUE;
+}

@@ -1,0 +1,210 @@
+// Lowers the statements of one asm block in order: scopes, declarations, labels and guards here,
+// and each instruction through the table that has its opcode.
+#include "device/ptx/lowering.h"
+
+// Moves what precedes the call to a new block, which takes over its block's predecessors. Moving
+// the earlier half leaves the successors' phis right, and moves each instruction only once.
+static void split_before_call(Ptx *ptx) {
+  LLVMBasicBlockRef rest = LLVMGetInstructionParent(ptx->call);
+  LLVMBasicBlockRef head = LLVMInsertBasicBlockInContext(ptx->context, rest, "");
+  g_auto(LLVMBuilderRef) mover = LLVMCreateBuilderInContext(ptx->context);
+  // Replacing a block would also rewrite the phis that its terminator leads to.
+  LLVMValueRef terminator = LLVMGetBasicBlockTerminator(rest);
+  LLVMInstructionRemoveFromParent(terminator);
+  LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(rest), LLVMBasicBlockAsValue(head));
+  LLVMPositionBuilderAtEnd(mover, rest);
+  LLVMInsertIntoBuilder(mover, terminator);
+  LLVMPositionBuilderAtEnd(mover, head);
+  for (LLVMValueRef first; (first = LLVMGetFirstInstruction(rest)) != ptx->call;) {
+    LLVMInstructionRemoveFromParent(first);
+    LLVMInsertIntoBuilder(mover, first);
+  }
+  LLVMPositionBuilderAtEnd(ptx->builder, head);
+  ptx->rest = rest;
+}
+
+LLVMBasicBlockRef ptx_block_new(Ptx *ptx) {
+  if (!ptx->rest)
+    split_before_call(ptx);
+  return LLVMInsertBasicBlockInContext(ptx->context, ptx->rest, "");
+}
+
+LLVMBasicBlockRef ptx_if(Ptx *ptx, LLVMValueRef condition) {
+  LLVMBasicBlockRef then = ptx_block_new(ptx), after = ptx_block_new(ptx);
+  LLVMBuildCondBr(ptx->builder, condition, then, after);
+  LLVMPositionBuilderAtEnd(ptx->builder, then);
+  return after;
+}
+
+void ptx_end_if(Ptx *ptx, LLVMBasicBlockRef after) {
+  LLVMBuildBr(ptx->builder, after);
+  LLVMPositionBuilderAtEnd(ptx->builder, after);
+}
+
+// The block of the label that is nearest in scope, or NULL.
+static LLVMBasicBlockRef find_label(Ptx *ptx, const char *name) {
+  for (const PtxStatement *inner = ptx->statement; inner; inner = inner->scope) {
+    for (guint i = 0; i < ptx->syntax->statements->len; i++) {
+      const PtxStatement *label = ptx->syntax->statements->pdata[i];
+      if (label->kind == PTX_LABEL && label->scope == inner->scope &&
+          g_str_equal(label->name, name))
+        return g_hash_table_lookup(ptx->labels, label);
+    }
+  }
+  return NULL;
+}
+
+static void lower_branch(Ptx *ptx, int variant G_GNUC_UNUSED) {
+  ptx_ignore(ptx, "uni");
+  const PtxOperand *label = ptx_operand(ptx, 0);
+  LLVMBasicBlockRef target = label->kind == PTX_NAME ? find_label(ptx, label->name) : NULL;
+  if (!target) {
+    ptx_fail(ptx, "the target must be a label in the same asm statement");
+    return;
+  }
+  LLVMBuildBr(ptx->builder, target);
+  LLVMPositionBuilderAtEnd(ptx->builder, ptx_block_new(ptx));
+}
+
+static void lower_trap(Ptx *ptx, int variant G_GNUC_UNUSED) { ptx_intrinsic(ptx, "trap", NULL, 0); }
+static void lower_exit(Ptx *ptx, int variant G_GNUC_UNUSED) {
+  ptx_intrinsic(ptx, "nvvm.exit", NULL, 0);
+}
+
+static void lower_sleep(Ptx *ptx, int variant G_GNUC_UNUSED) {
+  ptx_require(ptx, "u32");
+  ptx_intrinsic(ptx, "nvvm.nanosleep", PTX_LIST(ptx_read_word(ptx, 0)));
+}
+
+// A stream's kernels never overlap here, so there is nothing to wait for or to let go.
+static void lower_grid_dependency(Ptx *ptx, int variant G_GNUC_UNUSED) {
+  ptx_require(ptx, "wait launch_dependents");
+}
+
+const PtxOpcode ptx_control_opcodes[] = {
+    {"bra", lower_branch},
+    {"trap", lower_trap},
+    {"brkpt", lower_trap},
+    {"exit", lower_exit},
+    {"nanosleep", lower_sleep},
+    {"griddepcontrol", lower_grid_dependency},
+    {NULL},
+};
+
+static gboolean has_type_of(Ptx *ptx, PtxKinds kinds) {
+  for (guint i = 0; i < ptx->statement->modifiers->len; i++) {
+    const PtxType *type = ptx_type_named(ptx->statement->modifiers->pdata[i]);
+    if (type)
+      return (type->kind & kinds) != 0;
+  }
+  return FALSE;
+}
+
+// An opcode such as add has an entry for integers and another for floating point.
+static const PtxOpcode *find_opcode(Ptx *ptx) {
+#define LIST_TABLE(name) ptx_##name##_opcodes,
+  static const PtxOpcode *const tables[] = {PTX_OPCODE_TABLES(LIST_TABLE)};
+  for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
+    for (const PtxOpcode *opcode = tables[i]; opcode->name; opcode++)
+      if (g_str_equal(opcode->name, ptx->statement->name) &&
+          (!opcode->kinds || has_type_of(ptx, opcode->kinds)))
+        return opcode;
+  return NULL;
+}
+
+static void lower_lanewise(Ptx *ptx, const PtxOpcode *opcode) {
+  const PtxType *type = ptx_take_type(ptx, 0, opcode->kinds);
+  if (type->bits > 64) {
+    ptx_fail(ptx, "the type is too wide");
+    return;
+  }
+  LLVMValueRef results[2];
+  for (unsigned lane = 0; lane < type->lanes; lane++) {
+    LLVMValueRef sources[3];
+    for (unsigned i = 0; i < opcode->source_count; i++) {
+      sources[i] = ptx_field(ptx, ptx_read(ptx, i + 1, type), lane, type->bits);
+      if (type->kind & PTX_REALS)
+        sources[i] = ptx_real(ptx, sources[i], type);
+    }
+    results[lane] = opcode->lane(ptx, type, sources, opcode->variant);
+    // A floating-point lane may give finished bits instead of a number.
+    if (LLVMGetTypeKind(LLVMTypeOf(results[lane])) != LLVMIntegerTypeKind)
+      results[lane] = ptx_real_result(ptx, results[lane], type, PTX_NEAREST);
+  }
+  ptx_write(ptx, ptx_join(ptx, results, type->lanes));
+}
+
+static void refuse_leftovers(Ptx *ptx) {
+  for (guint i = 0; i < ptx->statement->modifiers->len; i++)
+    if (i >= 64 || !(ptx->taken_modifiers >> i & 1))
+      ptx_fail(ptx, "the CPU device does not support .%s here",
+               (char *)ptx->statement->modifiers->pdata[i]);
+}
+
+static void lower_instruction(Ptx *ptx) {
+  const PtxOpcode *opcode = find_opcode(ptx);
+  if (!opcode) {
+    ptx_fail(ptx, "the CPU device does not support this instruction");
+    return;
+  }
+  const PtxOperand *guard = ptx->statement->guard;
+  LLVMBasicBlockRef after =
+      guard ? ptx_if(ptx, ptx_value(ptx, guard, ptx_type_named("pred"))) : NULL;
+  if (opcode->lower)
+    opcode->lower(ptx, opcode->variant);
+  else
+    lower_lanewise(ptx, opcode);
+  if (after)
+    ptx_end_if(ptx, after);
+  refuse_leftovers(ptx);
+  if (ptx->taken_operands < ptx_operand_count(ptx))
+    ptx_fail(ptx, "it has too many operands");
+}
+
+static void open_scope(Ptx *ptx) {
+  g_ptr_array_add(ptx->scopes, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
+}
+
+static void declare(Ptx *ptx) {
+  if (ptx->scopes->len == 0)
+    open_scope(ptx);
+  for (guint i = 0; i < ptx_operand_count(ptx); i++) {
+    const PtxType *type = ptx_take_type(ptx, 0, PTX_INTEGERS | PTX_REALS | PTX_PREDICATE);
+    g_hash_table_insert(ptx->scopes->pdata[ptx->scopes->len - 1],
+                        g_strdup(ptx_operand(ptx, i)->name), ptx_register_new(ptx, ptx_size(type)));
+  }
+  refuse_leftovers(ptx);
+}
+
+static void lower_statement(Ptx *ptx, const PtxStatement *statement) {
+  ptx->statement = statement;
+  ptx->taken_modifiers = ptx->taken_operands = 0;
+  if (statement->kind == PTX_LABEL)
+    ptx_end_if(ptx, g_hash_table_lookup(ptx->labels, statement));
+  else if (ptx->error)
+    return; // Only the labels still matter: each block needs its end.
+  else if (statement->kind == PTX_INSTRUCTION)
+    lower_instruction(ptx);
+  else if (statement->kind == PTX_DECLARATION)
+    declare(ptx);
+  else if (statement->kind == PTX_OPEN)
+    open_scope(ptx);
+  else if (ptx->scopes->len > 0)
+    g_ptr_array_set_size(ptx->scopes, (int)ptx->scopes->len - 1);
+}
+
+void ptx_lower_statements(Ptx *ptx) {
+  GPtrArray *statements = ptx->syntax->statements;
+  g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
+  ptx->labels = labels;
+  ptx->rest = NULL;
+  for (guint i = 0; i < statements->len; i++)
+    if (((PtxStatement *)statements->pdata[i])->kind == PTX_LABEL)
+      g_hash_table_insert(labels, statements->pdata[i], ptx_block_new(ptx));
+  for (guint i = 0; i < statements->len; i++)
+    lower_statement(ptx, statements->pdata[i]);
+  if (ptx->rest)
+    LLVMBuildBr(ptx->builder, ptx->rest);
+  LLVMPositionBuilderBefore(ptx->builder, ptx->call);
+  ptx->labels = NULL;
+}

@@ -1,0 +1,57 @@
+// The SIMD video instructions, which work on the two halves or the four bytes of a word. They are
+// what __vadd4 and its kin are written in. Operands that pick or mask lanes are not supported.
+#include "device/ptx/lowering.h"
+
+typedef enum { ADD, SUBTRACT, AVERAGE, DISTANCE, MINIMUM, MAXIMUM, COMPARE } Operation;
+
+// The lanes have been extended to 32 bits, where nothing can overflow.
+static LLVMValueRef compute(Ptx *ptx, Operation operation, LLVMValueRef left, LLVMValueRef right) {
+  static const LLVMIntPredicate tests[] = {LLVMIntEQ,  LLVMIntNE,  LLVMIntSLT,
+                                           LLVMIntSLE, LLVMIntSGT, LLVMIntSGE};
+  if (operation == COMPARE)
+    return ptx_resize(ptx, ptx_is(ptx, tests[ptx_require(ptx, "eq ne lt le gt ge")], left, right),
+                      32, FALSE);
+  if (operation == MINIMUM || operation == MAXIMUM)
+    return ptx_intrinsic(ptx, operation == MINIMUM ? "smin" : "smax", PTX_LIST(left, right));
+  LLVMValueRef result =
+      ptx_op(ptx, operation == ADD || operation == AVERAGE ? LLVMAdd : LLVMSub, left, right);
+  if (operation == DISTANCE)
+    return ptx_intrinsic(ptx, "abs", PTX_LIST(result, ptx_constant(ptx, 1, 0)));
+  if (operation != AVERAGE)
+    return result;
+  LLVMValueRef away_from_zero = ptx_resize(ptx, ptx_is_n(ptx, LLVMIntSGE, result, 0), 32, FALSE);
+  return ptx_op_n(ptx, LLVMAShr, ptx_op(ptx, LLVMAdd, result, away_from_zero), 1);
+}
+
+static LLVMValueRef read_lane(Ptx *ptx, guint place, guint type_place, unsigned lane,
+                              unsigned bits) {
+  const PtxType *type = ptx_take_type(ptx, type_place, PTX_SIGNED | PTX_UNSIGNED);
+  return ptx_resize(ptx, ptx_field(ptx, ptx_read_word(ptx, place), lane, bits), 32,
+                    ptx_is_signed(type));
+}
+
+// With .add the lanes are summed onto the third source, and otherwise packed.
+static void lower_lanes(Ptx *ptx, int operation) {
+  unsigned count = g_str_has_suffix(ptx->statement->name, "2") ? 2 : 4, bits = 32 / count;
+  guint first_source_type = operation != COMPARE;
+  gboolean is_signed = ptx_is_signed(ptx_take_type(ptx, 0, PTX_SIGNED | PTX_UNSIGNED));
+  LLVMValueRef sum = ptx_read_word(ptx, 3), lanes[4];
+  for (unsigned lane = 0; lane < count; lane++) {
+    LLVMValueRef result = compute(ptx, operation, read_lane(ptx, 1, first_source_type, lane, bits),
+                                  read_lane(ptx, 2, first_source_type + 1, lane, bits));
+    sum = ptx_op(ptx, LLVMAdd, sum, result);
+    lanes[lane] = ptx_take(ptx, "sat") ? ptx_saturate(ptx, result, bits, is_signed)
+                                       : ptx_resize(ptx, result, bits, FALSE);
+  }
+  ptx_write(ptx, ptx_take(ptx, "add") ? sum : ptx_join(ptx, lanes, count));
+}
+
+#define BOTH_WIDTHS(name, operation)                                                               \
+  {name "2", lower_lanes, operation}, { name "4", lower_lanes, operation }
+
+const PtxOpcode ptx_video_opcodes[] = {
+    BOTH_WIDTHS("vadd", ADD),      BOTH_WIDTHS("vsub", SUBTRACT),
+    BOTH_WIDTHS("vavrg", AVERAGE), BOTH_WIDTHS("vabsdiff", DISTANCE),
+    BOTH_WIDTHS("vmin", MINIMUM),  BOTH_WIDTHS("vmax", MAXIMUM),
+    BOTH_WIDTHS("vset", COMPARE),  {NULL},
+};

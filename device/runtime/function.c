@@ -1,0 +1,142 @@
+// Kernels' attributes and occupancy. Asking about a kernel builds it.
+#include "device/runtime/private.h"
+
+static cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes,
+                                         const void *function) {
+  RUNTIME_NOT_NULL(attributes);
+  g_autoptr(DeviceKernel) kernel = NULL;
+  RUNTIME_TRY(runtime_find_kernel(function, &kernel));
+  int values[cudaFuncAttributeMax] = {0};
+  for (int i = 0; i < cudaFuncAttributeMax; i++) {
+    CUresult result = runtime_current()->driver->cuFuncGetAttribute(&values[i], i,
+                                                                    device_kernel_function(kernel));
+    // The rest are about clusters, which not every device has.
+    if (i < cudaFuncAttributeClusterDimMustBeSet)
+      RUNTIME_TRY(runtime_result(result));
+  }
+  *attributes = (struct cudaFuncAttributes){
+      .sharedSizeBytes = values[CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES],
+      .constSizeBytes = values[CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES],
+      .localSizeBytes = values[CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES],
+      .maxThreadsPerBlock = values[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK],
+      .numRegs = values[CU_FUNC_ATTRIBUTE_NUM_REGS],
+      .ptxVersion = values[CU_FUNC_ATTRIBUTE_PTX_VERSION],
+      .binaryVersion = values[CU_FUNC_ATTRIBUTE_BINARY_VERSION],
+      .cacheModeCA = values[CU_FUNC_ATTRIBUTE_CACHE_MODE_CA],
+      .maxDynamicSharedSizeBytes = values[cudaFuncAttributeMaxDynamicSharedMemorySize],
+      .preferredShmemCarveout = values[cudaFuncAttributePreferredSharedMemoryCarveout],
+      .clusterDimMustBeSet = values[cudaFuncAttributeClusterDimMustBeSet],
+      .requiredClusterWidth = values[cudaFuncAttributeRequiredClusterWidth],
+      .requiredClusterHeight = values[cudaFuncAttributeRequiredClusterHeight],
+      .requiredClusterDepth = values[cudaFuncAttributeRequiredClusterDepth],
+      .clusterSchedulingPolicyPreference =
+          values[cudaFuncAttributeClusterSchedulingPolicyPreference],
+      .nonPortableClusterSizeAllowed = values[cudaFuncAttributeNonPortableClusterSizeAllowed],
+  };
+  return cudaSuccess;
+}
+
+// The two APIs number the attributes alike.
+static cudaError_t cudaFuncSetAttribute(const void *function, int attribute, int value) {
+  g_autoptr(DeviceKernel) kernel = NULL;
+  RUNTIME_TRY(runtime_find_kernel(function, &kernel));
+  return runtime_result(device_kernel_set_attribute(kernel, attribute, value));
+}
+
+// Since Volta a cache preference is a way to choose the carveout.
+static cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache preference) {
+  static const int carveouts[] = {[cudaFuncCachePreferNone] = cudaSharedmemCarveoutDefault,
+                                  [cudaFuncCachePreferShared] = cudaSharedmemCarveoutMaxShared,
+                                  [cudaFuncCachePreferL1] = cudaSharedmemCarveoutMaxL1,
+                                  [cudaFuncCachePreferEqual] = cudaSharedmemCarveoutMaxShared / 2};
+  if (preference >= G_N_ELEMENTS(carveouts))
+    return runtime_fail(cudaErrorInvalidValue, "%d is not a cache configuration", preference);
+  return cudaFuncSetAttribute(function, cudaFuncAttributePreferredSharedMemoryCarveout,
+                              carveouts[preference]);
+}
+
+static cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
+                                                                 int block_size, size_t shared) {
+  RUNTIME_NOT_NULL(blocks);
+  g_autoptr(DeviceKernel) kernel = NULL;
+  RUNTIME_TRY(runtime_find_kernel(function, &kernel));
+  return RUNTIME_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, blocks,
+                        device_kernel_function(kernel), block_size, shared);
+}
+
+// The one flag concerns only Maxwell's cache.
+static cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int *blocks, const void *function, int block_size, size_t shared, unsigned flags) {
+  RUNTIME_REQUIRE(flags <= cudaOccupancyDisableCachingOverride, cudaErrorInvalidValue,
+                  "unknown flags %#x", flags);
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, block_size, shared);
+}
+
+// Occupancy only falls as shared memory grows, so the answer is found by bisection.
+static cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared, const void *function,
+                                                             int blocks, int block_size) {
+  RUNTIME_NOT_NULL(shared);
+  struct cudaFuncAttributes attributes = {0};
+  RUNTIME_TRY(cudaFuncGetAttributes(&attributes, function));
+  int fits = -1, fails = attributes.maxDynamicSharedSizeBytes + 1;
+  while (fails - fits > 1) {
+    int middle = (fits + fails) / 2, resident = 0;
+    RUNTIME_TRY(
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, block_size, middle));
+    *(resident >= blocks ? &fits : &fails) = middle;
+  }
+  RUNTIME_REQUIRE(blocks > 0 && fits >= 0, cudaErrorInvalidValue,
+                  "a multiprocessor cannot hold %d blocks of %d threads", blocks, block_size);
+  *shared = fits;
+  return cudaSuccess;
+}
+
+static cudaError_t cudaFuncGetName(const char **name, const void *function) {
+  RUNTIME_NOT_NULL(name);
+  return runtime_find_kernel_name(function, name);
+}
+
+// Only Kepler had a choice of bank sizes.
+static cudaError_t cudaFuncSetSharedMemConfig(const void *function, enum cudaSharedMemConfig size) {
+  RUNTIME_TRY(runtime_find_kernel_name(function, &(const char *){NULL}));
+  return runtime_result(size <= cudaSharedMemBankSizeEightByte ? cudaSuccess
+                                                               : cudaErrorInvalidValue);
+}
+
+// These are not in the table, as the CPU device has no clusters. libcudart cannot serve them
+// either, since it does not know the kernel.
+static cudaError_t ask_about_clusters(const char *entry, int *answer, const void *function,
+                                      const cudaLaunchConfig_t *config) {
+  RUNTIME_NOT_NULL(config);
+  CUresult (*ask)(int *, CUfunction, const CUlaunchConfig *) =
+      device_driver_symbol(runtime_current()->device, entry);
+  RUNTIME_REQUIRE(ask, cudaErrorNotSupported, "this device has no thread block clusters");
+  g_autoptr(DeviceKernel) kernel = NULL;
+  RUNTIME_TRY(runtime_find_kernel(function, &kernel));
+  CUlaunchConfig launch = runtime_convert_launch(config);
+  return runtime_result(ask(answer, device_kernel_function(kernel), &launch));
+}
+
+static cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *function,
+                                                  const cudaLaunchConfig_t *config) {
+  return ask_about_clusters("cuOccupancyMaxActiveClusters", clusters, function, config);
+}
+
+static cudaError_t cudaOccupancyMaxPotentialClusterSize(int *size, const void *function,
+                                                        const cudaLaunchConfig_t *config) {
+  return ask_about_clusters("cuOccupancyMaxPotentialClusterSize", size, function, config);
+}
+
+const RuntimeEntry runtime_function_entries[] = {
+    RUNTIME_ENTRY(cudaFuncGetAttributes),
+    RUNTIME_ENTRY(cudaFuncSetAttribute),
+    RUNTIME_ENTRY(cudaFuncSetCacheConfig),
+    RUNTIME_ENTRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor),
+    RUNTIME_ENTRY(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags),
+    RUNTIME_ENTRY(cudaOccupancyAvailableDynamicSMemPerBlock),
+    RUNTIME_ENTRY(cudaFuncGetName),
+    RUNTIME_ENTRY(cudaFuncSetSharedMemConfig),
+    RUNTIME_ENTRY(cudaOccupancyMaxActiveClusters),
+    RUNTIME_ENTRY(cudaOccupancyMaxPotentialClusterSize),
+    {NULL},
+};

@@ -1,0 +1,125 @@
+// Streams, events and host callbacks. Their handles and flags are the Driver API's own.
+#include "device/runtime/graph.h"
+
+static cudaError_t cudaStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {
+  RUNTIME_NOT_NULL(stream);
+  CUresult result = runtime_current()->driver->cuStreamCreateWithPriority(stream, flags, priority);
+  return runtime_acquire(RESOURCE_STREAM, result, stream);
+}
+
+static cudaError_t cudaStreamCreateWithFlags(CUstream *stream, unsigned flags) {
+  return cudaStreamCreateWithPriority(stream, flags, 0);
+}
+
+static cudaError_t cudaStreamCreate(CUstream *stream) {
+  return cudaStreamCreateWithFlags(stream, cudaStreamDefault);
+}
+
+static cudaError_t cudaStreamDestroy(CUstream stream) {
+  if (stream)
+    runtime_abandon_captures(runtime_current(), stream);
+  return runtime_release(RESOURCE_STREAM, stream);
+}
+
+static cudaError_t cudaStreamGetFlags(CUstream stream, unsigned *flags) {
+  return RUNTIME_DRIVER(cuStreamGetFlags, runtime_stream(stream), flags);
+}
+
+static cudaError_t cudaStreamGetPriority(CUstream stream, int *priority) {
+  return RUNTIME_DRIVER(cuStreamGetPriority, runtime_stream(stream), priority);
+}
+
+static cudaError_t cudaStreamGetDevice(CUstream stream, int *ordinal) {
+  RUNTIME_NOT_NULL(ordinal);
+  unsigned flags = 0;
+  RUNTIME_TRY(cudaStreamGetFlags(stream, &flags)); // Which checks the handle.
+  const DeviceContext *owner = runtime_stream_context(stream);
+  *ordinal = owner ? owner->ordinal : runtime_ordinal();
+  return cudaSuccess;
+}
+
+static cudaError_t cudaStreamQuery(CUstream stream) {
+  return RUNTIME_DRIVER(cuStreamQuery, runtime_stream(stream));
+}
+
+static cudaError_t cudaStreamSynchronize(CUstream stream) {
+  return RUNTIME_DRIVER(cuStreamSynchronize, runtime_stream(stream));
+}
+
+static cudaError_t cudaStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  return RUNTIME_DRIVER(cuStreamWaitEvent, runtime_stream(stream), event, flags);
+}
+
+static cudaError_t cudaLaunchHostFunc(CUstream stream, CUhostFn function, void *data) {
+  RUNTIME_NOT_NULL(function);
+  return RUNTIME_DRIVER(cuLaunchHostFunc, runtime_stream(stream), function, data);
+}
+
+static cudaError_t cudaStreamAddCallback(CUstream stream, CUstreamCallback callback, void *data,
+                                         unsigned flags) {
+  RUNTIME_NOT_NULL(callback);
+  return RUNTIME_DRIVER(cuStreamAddCallback, runtime_stream(stream), callback, data, flags);
+}
+
+static cudaError_t cudaEventCreateWithFlags(CUevent *event, unsigned flags) {
+  RUNTIME_NOT_NULL(event);
+  return runtime_acquire(RESOURCE_EVENT, runtime_current()->driver->cuEventCreate(event, flags),
+                         event);
+}
+
+static cudaError_t cudaEventCreate(CUevent *event) {
+  return cudaEventCreateWithFlags(event, cudaEventDefault);
+}
+
+static cudaError_t cudaEventDestroy(CUevent event) {
+  return runtime_release(RESOURCE_EVENT, event);
+}
+
+static cudaError_t cudaEventRecord(CUevent event, CUstream stream) {
+  Runtime *runtime = runtime_current();
+  CUresult result = runtime->driver->cuEventRecord(event, runtime_stream(stream));
+  RUNTIME_REQUIRE(result != CUDA_ERROR_INVALID_HANDLE ||
+                      !device_has_several_contexts(runtime->device),
+                  result, "the event and the stream must be live, and of one device and context");
+  return runtime_result(result);
+}
+
+static cudaError_t cudaEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) {
+  return RUNTIME_DRIVER(cuEventRecordWithFlags, event, runtime_stream(stream), flags);
+}
+
+static cudaError_t cudaEventQuery(CUevent event) { return RUNTIME_DRIVER(cuEventQuery, event); }
+
+static cudaError_t cudaEventSynchronize(CUevent event) {
+  return RUNTIME_DRIVER(cuEventSynchronize, event);
+}
+
+static cudaError_t cudaEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  RUNTIME_NOT_NULL(milliseconds);
+  return RUNTIME_DRIVER(cuEventElapsedTime, milliseconds, start, end);
+}
+
+const RuntimeEntry runtime_stream_entries[] = {
+    {"cudaEventElapsedTime_v2", cudaEventElapsedTime},
+    RUNTIME_ENTRY(cudaStreamCreateWithPriority),
+    RUNTIME_ENTRY(cudaStreamCreateWithFlags),
+    RUNTIME_ENTRY(cudaStreamCreate),
+    RUNTIME_ENTRY(cudaStreamDestroy),
+    RUNTIME_ENTRY(cudaStreamGetFlags),
+    RUNTIME_ENTRY(cudaStreamGetPriority),
+    RUNTIME_ENTRY(cudaStreamGetDevice),
+    RUNTIME_ENTRY(cudaStreamQuery),
+    RUNTIME_ENTRY(cudaStreamSynchronize),
+    RUNTIME_ENTRY(cudaStreamWaitEvent),
+    RUNTIME_ENTRY(cudaLaunchHostFunc),
+    RUNTIME_ENTRY(cudaStreamAddCallback),
+    RUNTIME_ENTRY(cudaEventCreateWithFlags),
+    RUNTIME_ENTRY(cudaEventCreate),
+    RUNTIME_ENTRY(cudaEventDestroy),
+    RUNTIME_ENTRY(cudaEventRecord),
+    RUNTIME_ENTRY(cudaEventRecordWithFlags),
+    RUNTIME_ENTRY(cudaEventQuery),
+    RUNTIME_ENTRY(cudaEventSynchronize),
+    RUNTIME_ENTRY(cudaEventElapsedTime),
+    {NULL},
+};

@@ -1,0 +1,202 @@
+// Arrays, and the texture and surface objects that kernels read them through.
+#include "device/runtime/private.h"
+
+typedef struct cudaChannelFormatDesc Channels;
+
+static const struct {
+  CUarray_format format;
+  enum cudaChannelFormatKind kind;
+  int bits;
+} formats[] = {
+    {CU_AD_FORMAT_UNSIGNED_INT8, cudaChannelFormatKindUnsigned, 8},
+    {CU_AD_FORMAT_UNSIGNED_INT16, cudaChannelFormatKindUnsigned, 16},
+    {CU_AD_FORMAT_UNSIGNED_INT32, cudaChannelFormatKindUnsigned, 32},
+    {CU_AD_FORMAT_SIGNED_INT8, cudaChannelFormatKindSigned, 8},
+    {CU_AD_FORMAT_SIGNED_INT16, cudaChannelFormatKindSigned, 16},
+    {CU_AD_FORMAT_SIGNED_INT32, cudaChannelFormatKindSigned, 32},
+    {CU_AD_FORMAT_HALF, cudaChannelFormatKindFloat, 16},
+    {CU_AD_FORMAT_FLOAT, cudaChannelFormatKindFloat, 32},
+};
+
+static Channels channels_of(CUarray_format format, unsigned count) {
+  for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
+    int bits = formats[i].bits;
+    if (formats[i].format == format)
+      return (Channels){bits, count > 1 ? bits : 0, count > 2 ? bits : 0, count > 3 ? bits : 0,
+                        formats[i].kind};
+  }
+  return (Channels){.f = cudaChannelFormatKindNone};
+}
+
+static cudaError_t format_of(const Channels *channels, CUarray_format *format, unsigned *count) {
+  RUNTIME_NOT_NULL(channels);
+  *count = channels->w ? 4 : channels->y ? 2 : 1;
+  for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
+    Channels candidate = channels_of(*format = formats[i].format, *count);
+    if (memcmp(&candidate, channels, sizeof candidate) == 0)
+      return cudaSuccess;
+  }
+  return runtime_fail(cudaErrorInvalidChannelDescriptor,
+                      "elements must be 1, 2 or 4 integers or floats of one size, up to 32 bits");
+}
+
+gsize runtime_element_size(const CUDA_ARRAY3D_DESCRIPTOR *array) {
+  return channels_of(array->Format, 1).x / 8 * array->NumChannels;
+}
+
+static struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
+                                                          enum cudaChannelFormatKind kind) {
+  return (Channels){x, y, z, w, kind};
+}
+
+// The two APIs' flags are alike.
+static cudaError_t cudaMalloc3DArray(CUarray *array, const Channels *channels,
+                                     struct cudaExtent extent, unsigned flags) {
+  RUNTIME_NOT_NULL(array);
+  CUDA_ARRAY3D_DESCRIPTOR descriptor = {extent.width, extent.height, extent.depth, .Flags = flags};
+  RUNTIME_TRY(format_of(channels, &descriptor.Format, &descriptor.NumChannels));
+  CUresult result = runtime_current()->driver->cuArray3DCreate_v2(array, &descriptor);
+  RUNTIME_TRY(runtime_result_needing(result, "sparse arrays or deferred mapping"));
+  return runtime_acquire(RESOURCE_ARRAY, result, array);
+}
+
+static cudaError_t cudaMallocArray(CUarray *array, const Channels *channels, size_t width,
+                                   size_t height, unsigned flags) {
+  return cudaMalloc3DArray(array, channels, (struct cudaExtent){width, height, 0}, flags);
+}
+
+static cudaError_t cudaFreeArray(CUarray array) {
+  return array ? runtime_release(RESOURCE_ARRAY, array) : cudaSuccess;
+}
+
+static cudaError_t cudaArrayGetInfo(Channels *channels, struct cudaExtent *extent, unsigned *flags,
+                                    CUarray array) {
+  CUDA_ARRAY3D_DESCRIPTOR descriptor = {0};
+  RUNTIME_TRY(RUNTIME_DRIVER(cuArray3DGetDescriptor_v2, &descriptor, array));
+  if (channels)
+    *channels = channels_of(descriptor.Format, descriptor.NumChannels);
+  if (extent)
+    *extent = (struct cudaExtent){descriptor.Width, descriptor.Height, descriptor.Depth};
+  if (flags)
+    *flags = descriptor.Flags;
+  return cudaSuccess;
+}
+
+static cudaError_t cudaGetChannelDesc(Channels *channels, CUarray array) {
+  RUNTIME_NOT_NULL(channels);
+  return cudaArrayGetInfo(channels, NULL, NULL, array);
+}
+
+static cudaError_t convert_resource(const struct cudaResourceDesc *resource, CUDA_RESOURCE_DESC *to,
+                                    Channels *channels) {
+  RUNTIME_NOT_NULL(resource);
+  memset(to, 0, sizeof *to); // The driver wants every unused byte of the union to be zero.
+  to->resType = (CUresourcetype)resource->resType;
+  switch (resource->resType) {
+  case cudaResourceTypeArray:
+    to->res.array.hArray = (CUarray)resource->res.array.array;
+    return cudaGetChannelDesc(channels, to->res.array.hArray);
+  case cudaResourceTypeLinear:
+    to->res.linear.devPtr = (CUdeviceptr)resource->res.linear.devPtr;
+    to->res.linear.sizeInBytes = resource->res.linear.sizeInBytes;
+    *channels = resource->res.linear.desc;
+    return format_of(channels, &to->res.linear.format, &to->res.linear.numChannels);
+  case cudaResourceTypePitch2D:
+    to->res.pitch2D.devPtr = (CUdeviceptr)resource->res.pitch2D.devPtr;
+    to->res.pitch2D.width = resource->res.pitch2D.width;
+    to->res.pitch2D.height = resource->res.pitch2D.height;
+    to->res.pitch2D.pitchInBytes = resource->res.pitch2D.pitchInBytes;
+    *channels = resource->res.pitch2D.desc;
+    return format_of(channels, &to->res.pitch2D.format, &to->res.pitch2D.numChannels);
+  case cudaResourceTypeMipmappedArray:
+    // Only libcudart can have made it, and its handles are the driver's.
+    to->res.array.hArray = (CUarray)resource->res.mipmap.mipmap;
+    *channels = (Channels){.f = cudaChannelFormatKindNone};
+    return cudaSuccess;
+  }
+  return runtime_fail(cudaErrorInvalidValue, "%d is not a resource type", resource->resType);
+}
+
+static cudaError_t convert_sampling(const struct cudaTextureDesc *sampling, Channels channels,
+                                    CUDA_TEXTURE_DESC *to) {
+  gboolean is_integer =
+      channels.f == cudaChannelFormatKindSigned || channels.f == cudaChannelFormatKindUnsigned;
+  gboolean is_normalized = sampling->readMode == cudaReadModeNormalizedFloat;
+  RUNTIME_REQUIRE(!(is_integer && is_normalized && channels.x == 32), cudaErrorInvalidNormSetting,
+                  "only integers of 8 or 16 bits can be normalised");
+  RUNTIME_REQUIRE(!(is_integer && !is_normalized && sampling->filterMode == cudaFilterModeLinear),
+                  cudaErrorInvalidFilterSetting, "the texture is read as integers");
+  *to = (CUDA_TEXTURE_DESC){.filterMode = (CUfilter_mode)sampling->filterMode,
+                            .maxAnisotropy = sampling->maxAnisotropy,
+                            .mipmapFilterMode = (CUfilter_mode)sampling->mipmapFilterMode,
+                            .mipmapLevelBias = sampling->mipmapLevelBias,
+                            .minMipmapLevelClamp = sampling->minMipmapLevelClamp,
+                            .maxMipmapLevelClamp = sampling->maxMipmapLevelClamp};
+  memcpy(to->addressMode, sampling->addressMode, sizeof to->addressMode);
+  memcpy(to->borderColor, sampling->borderColor, sizeof to->borderColor);
+  to->flags =
+      (is_normalized ? 0 : CU_TRSF_READ_AS_INTEGER) |
+      (sampling->normalizedCoords ? CU_TRSF_NORMALIZED_COORDINATES : 0) |
+      (sampling->sRGB ? CU_TRSF_SRGB : 0) |
+      (sampling->disableTrilinearOptimization ? CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION : 0) |
+      (sampling->seamlessCubemap ? CU_TRSF_SEAMLESS_CUBEMAP : 0);
+  return cudaSuccess;
+}
+
+// The two APIs' views are alike.
+static cudaError_t cudaCreateTextureObject(CUtexObject *texture,
+                                           const struct cudaResourceDesc *resource,
+                                           const struct cudaTextureDesc *sampling,
+                                           const CUDA_RESOURCE_VIEW_DESC *view) {
+  RUNTIME_NOT_NULL(texture);
+  CUDA_RESOURCE_DESC driver_resource;
+  CUDA_TEXTURE_DESC driver_sampling;
+  Channels channels = {0};
+  RUNTIME_TRY(convert_resource(resource, &driver_resource, &channels));
+  RUNTIME_NOT_NULL(sampling);
+  struct cudaTextureDesc wanted = *sampling;
+  if (resource->resType == cudaResourceTypeLinear) // It is never filtered.
+    wanted.filterMode = cudaFilterModePoint;
+  RUNTIME_TRY(convert_sampling(&wanted, channels, &driver_sampling));
+  CUresult result = runtime_current()->driver->cuTexObjectCreate(texture, &driver_resource,
+                                                                 &driver_sampling, view);
+  RUNTIME_REQUIRE(result != CUDA_ERROR_INVALID_VALUE || resource->resType < cudaResourceTypeLinear,
+                  result,
+                  "the memory must be the device's, within its texture limits, and aligned to "
+                  "textureAlignment and texturePitchAlignment");
+  RUNTIME_TRY(
+      runtime_result_needing(result, "resource views, mipmaps or seamless cubemap filtering"));
+  return runtime_acquire(RESOURCE_TEXTURE, result, texture);
+}
+
+static cudaError_t cudaDestroyTextureObject(CUtexObject texture) {
+  return texture ? runtime_release(RESOURCE_TEXTURE, (void *)texture) : cudaSuccess;
+}
+
+static cudaError_t cudaCreateSurfaceObject(CUsurfObject *surface,
+                                           const struct cudaResourceDesc *resource) {
+  RUNTIME_NOT_NULL(surface);
+  CUDA_RESOURCE_DESC driver_resource;
+  Channels channels = {0};
+  RUNTIME_TRY(convert_resource(resource, &driver_resource, &channels));
+  CUresult result = runtime_current()->driver->cuSurfObjectCreate(surface, &driver_resource);
+  return runtime_acquire(RESOURCE_SURFACE, result, surface);
+}
+
+static cudaError_t cudaDestroySurfaceObject(CUsurfObject surface) {
+  return surface ? runtime_release(RESOURCE_SURFACE, (void *)surface) : cudaSuccess;
+}
+
+const RuntimeEntry runtime_texture_entries[] = {
+    RUNTIME_ENTRY(cudaCreateChannelDesc),
+    RUNTIME_ENTRY(cudaMalloc3DArray),
+    RUNTIME_ENTRY(cudaMallocArray),
+    RUNTIME_ENTRY(cudaFreeArray),
+    RUNTIME_ENTRY(cudaArrayGetInfo),
+    RUNTIME_ENTRY(cudaGetChannelDesc),
+    RUNTIME_ENTRY(cudaCreateTextureObject),
+    RUNTIME_ENTRY(cudaDestroyTextureObject),
+    RUNTIME_ENTRY(cudaCreateSurfaceObject),
+    RUNTIME_ENTRY(cudaDestroySurfaceObject),
+    {NULL},
+};

@@ -1,0 +1,270 @@
+// The scheduler. It has no stack of its own: a thread that stops picks the next and switches
+// straight to it. A thread gets a stack when it starts and gives it back when it ends, so a kernel
+// without barriers runs all its threads on one.
+#include "device/simt/exact/block.h"
+
+#include "device/cpu/context.h"
+#include "device/simt/fiber.h"
+#include <sys/mman.h>
+
+// Stacks have no guard pages, which would use up the process's mappings: each function checks that
+// the reserve, for helpers such as printf, is still free. Untouched pages cost nothing.
+enum { STACK_BYTES = 256 << 10, STACK_RESERVE_BYTES = 128 << 10 };
+enum { LEAST_GROWTH_BYTES = 128 << 10, STACK_GROWTH_PER_LOCAL_BYTE = 4 };
+// Added to strides, so that the threads' memory does not all fall into the same cache sets.
+enum { STAGGER_BYTES = 13 * 64, LOCAL_ALIGNMENT = 64 };
+enum { PREFETCH_DISTANCE = 4 };
+
+static guint32 first_bits(guint32 count) { return ((guint64)1 << count) - 1; }
+
+static void begin_block(ExactBlock *block) {
+  for (guint32 i = 0; i < block->warp_count; i++) {
+    guint32 lanes = MIN(block->thread_count - i * SIMT_WARP_SIZE, SIMT_WARP_SIZE);
+    guint32 live = first_bits(lanes);
+    block->warps[i] = (ExactWarp){live, live, .at_last_position = live,
+                                  .threads = &block->threads[i * SIMT_WARP_SIZE]};
+  }
+  block->live_warps = first_bits(block->warp_count);
+  block->progress = (ExactProgress){0};
+  memset(block->barriers, 0, sizeof block->barriers);
+  block->blocks.count--;
+  EXACT_TELL(block, begin_block);
+}
+
+static void count_on(guint32 index[3], const guint32 size[3]) {
+  for (int axis = 0; axis < 3 && ++index[axis] == size[axis]; axis++)
+    index[axis] = 0;
+}
+
+// Returns FALSE once the last block has ended.
+static gboolean begin_round(ExactBlock *block) {
+  if (g_atomic_int_get(block->blocks.stop))
+    cpu_worker_leave(block->worker);
+  block->warp = block->warps;
+  if (!block->live_warps) {
+    if (block->blocks.count == 0)
+      return FALSE;
+    count_on(&block->identities[SIMT_BLOCK_X], block->blocks.grid_size);
+    begin_block(block);
+    return TRUE;
+  }
+  guint32 ready = 0, paused = 0;
+  EXACT_EACH_BIT (number, block->live_warps) {
+    ExactWarp *warp = &block->warps[number];
+    paused |= warp->paused;
+    ready |= warp->ready |= warp->paused;
+    warp->paused = warp->working = 0;
+  }
+  if (!ready)
+    exact_report_deadlock(block);
+  if (paused)
+    exact_weigh_progress(block);
+  return TRUE;
+}
+
+static guint32 earliest_lanes(const ExactWarp *warp) {
+  if (!(warp->ready & ~warp->at_last_position))
+    return warp->ready;
+  guint64 lowest = G_MAXUINT64;
+  guint32 group = 0;
+  EXACT_EACH_BIT (lane, warp->ready) {
+    guint64 position = warp->threads[lane].position;
+    if (position <= lowest)
+      group = (position == lowest ? group : 0) | 1U << lane;
+    lowest = MIN(lowest, position);
+  }
+  return group;
+}
+
+__attribute__((noinline)) static gboolean find_group(ExactBlock *block) {
+  block->current = NULL;
+  for (;;) {
+    if (block->warp->meeting)
+      exact_settle(block, block->warp);
+    guint32 group = block->warp->ready ? earliest_lanes(block->warp) : 0;
+    if (group && !(block->warp->working && exact_must_wait_for_loop(block->warp, group))) {
+      block->warp->group = block->warp->to_run = group;
+      block->warp->ready &= ~group;
+      block->warp->held &= ~group;
+      return TRUE;
+    }
+    if (++block->warp == block->warps + block->warp_count && !begin_round(block))
+      return FALSE;
+  }
+}
+
+static inline ExactThread *pick(ExactBlock *block) {
+  if (!block->warp->to_run && !find_group(block))
+    return NULL;
+  ExactWarp *warp = block->warp;
+  block->current = &warp->threads[__builtin_ctz(warp->to_run)];
+  warp->to_run &= warp->to_run - 1;
+  // Each stack is on a page of its own, which has seldom stayed in the caches.
+  __builtin_prefetch(
+      block->threads[(block->current - block->threads + PREFETCH_DISTANCE) % CPU_MAX_BLOCK_THREADS]
+          .stack_pointer);
+  return block->current;
+}
+
+static void run_thread(void *data) {
+  ExactThread *thread = data;
+  const ExactBlock *block = thread->block;
+  block->code->kernel(block->blocks.parameters, block->blocks.shared);
+  exact_exit(thread);
+}
+
+static char *stack_bottom(const ExactThread *thread) {
+  return thread->block->stacks + thread->slot * thread->block->stack_stride;
+}
+
+static guint64 local_bottom(const ExactThread *thread) {
+  return thread->block->local + thread->slot * thread->block->local_stride;
+}
+
+static inline void switch_to(ExactBlock *block, ExactThread *thread, void **saved) {
+  if (!thread || thread->stack_pointer) {
+    cpu_fiber_resume(saved, thread ? thread->stack_pointer : block->worker_stack_pointer);
+    return;
+  }
+  thread->slot =
+      block->free_slot_count ? block->free_slots[--block->free_slot_count] : block->used_slots++;
+  thread->local_top = local_bottom(thread);
+  cpu_fiber_start(saved, stack_bottom(thread) + block->stack_stride, run_thread, thread);
+}
+
+void exact_suspend(ExactThread *thread, guint32 site) {
+  ExactWarp *warp = thread->warp;
+  guint64 position = (guint64)~thread->depth << 32 | site;
+  warp->at_last_position =
+      (position == warp->last_position ? warp->at_last_position : 0) | 1U << thread->lane;
+  warp->last_position = thread->position = position;
+  ExactThread *next = pick(thread->block);
+  if (next != thread)
+    switch_to(thread->block, next, &thread->stack_pointer);
+}
+
+void exact_exit(ExactThread *thread) {
+  ExactBlock *block = thread->block;
+  thread->position = thread->depth = 0;
+  thread->stack_pointer = NULL;
+  block->free_slots[block->free_slot_count++] = thread->slot;
+  block->progress = (ExactProgress){0};
+  if (!(thread->warp->live &= ~(1U << thread->lane))) {
+    block->live_warps &= ~(1U << (thread->warp - block->warps));
+    exact_reconsider_barriers(block);
+  }
+  switch_to(block, pick(block), &block->ended_stack_pointer);
+}
+
+void exact_stop(ExactThread *thread) { cpu_worker_leave(thread->block->worker); }
+
+static void overflow(const ExactThread *thread) {
+  cpu_worker_fail(thread->block->worker, CUDA_ERROR_ILLEGAL_ADDRESS,
+                  "stack overflow (cudaLimitStackSize raises the limit)");
+}
+
+ExactThread *exact_enter(void) {
+  ExactThread *thread = cpu_current_worker()->exact->current;
+  if ((char *)__builtin_frame_address(0) < stack_bottom(thread) + STACK_RESERVE_BYTES)
+    overflow(thread);
+  if (g_atomic_int_get(thread->block->blocks.stop))
+    exact_stop(thread);
+  return thread;
+}
+
+guint64 exact_allocate(ExactThread *thread, guint64 size, guint64 alignment) {
+  guint64 start = (thread->local_top + alignment - 1) & -alignment;
+  guint64 end = local_bottom(thread) + thread->block->local_stride;
+  if (start > end || size > end - start)
+    overflow(thread);
+  thread->local_top = start + size;
+  return start;
+}
+
+void exact_converge(ExactThread *thread, guint32 site) {
+  thread->warp->ready |= 1U << thread->lane;
+  exact_suspend(thread, site);
+}
+
+void exact_converge_rows(ExactThread *thread, guint32 site) {
+  if (simt_warps_span_rows(&thread->block->identities[SIMT_BLOCK_SIZE_X]))
+    exact_converge(thread, site);
+}
+
+// A marker comes just before it.
+guint32 exact_active_mask(ExactThread *thread) { return thread->warp->group; }
+
+static void release_stacks(ExactBlock *block) {
+  if (!block->stacks)
+    return;
+  cpu_forget_frames(block->stacks, block->stacks_bytes);
+  munmap(g_steal_pointer(&block->stacks), block->stacks_bytes);
+  block->stacks_bytes = 0;
+}
+
+static void reserve_memory(ExactBlock *block, gsize stack_limit) {
+  gsize growth = block->code->grows ? MAX(stack_limit, LEAST_GROWTH_BYTES) : 0;
+  block->local_stride =
+      cpu_round_up(block->code->frame_bytes + growth, LOCAL_ALIGNMENT) | LOCAL_ALIGNMENT;
+  block->local = cpu_worker_reserve(block->worker, &block->worker->local,
+                                    block->thread_count * block->local_stride);
+  block->stack_stride = STACK_BYTES + STAGGER_BYTES +
+                        cpu_round_up(growth, LEAST_GROWTH_BYTES) * STACK_GROWTH_PER_LOCAL_BYTE;
+  gsize bytes = block->thread_count * block->stack_stride;
+  if (bytes <= block->stacks_bytes)
+    return;
+  release_stacks(block);
+  char *stacks = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (stacks == MAP_FAILED)
+    cpu_worker_fail(block->worker, CUDA_ERROR_OUT_OF_MEMORY, "no memory for the threads' stacks");
+  madvise(stacks, bytes, MADV_NOHUGEPAGE);
+  block->stacks = stacks;
+  block->stacks_bytes = bytes;
+}
+
+static void number_threads(ExactBlock *block, const guint32 size[3]) {
+  memcpy(&block->identities[SIMT_BLOCK_SIZE_X], size, sizeof(guint32[3]));
+  block->thread_count = size[0] * size[1] * size[2];
+  block->warp_count = cpu_round_up(block->thread_count, SIMT_WARP_SIZE) / SIMT_WARP_SIZE;
+  guint32 index[3] = {0};
+  for (guint32 i = 0; i < block->thread_count; i++, count_on(index, size))
+    block->threads[i] = (ExactThread){{index[0], index[1], index[2]},
+                                      .lane = i % SIMT_WARP_SIZE,
+                                      .block = block,
+                                      .warp = &block->warps[i / SIMT_WARP_SIZE]};
+}
+
+void exact_code_run(const ExactCode *code, const SimtBlocks *blocks, const guint32 block_size[3],
+                    gsize stack_limit) {
+  CpuWorker *worker = (CpuWorker *)blocks->context;
+  if (!worker->exact)
+    worker->exact = g_new0(ExactBlock, 1);
+  ExactBlock *block = worker->exact;
+  block->worker = worker;
+  block->blocks = *blocks;
+  block->code = code;
+  if (memcmp(&block->identities[SIMT_BLOCK_SIZE_X], block_size, sizeof(guint32[3])) != 0)
+    number_threads(block, block_size);
+  memcpy(&block->identities[SIMT_BLOCK_X], blocks->first, sizeof blocks->first);
+  memcpy(&block->identities[SIMT_GRID_SIZE_X], blocks->grid_size, sizeof blocks->grid_size);
+  block->identities[SIMT_DYNAMIC_SHARED_SIZE] = blocks->dynamic_shared_size;
+  reserve_memory(block, stack_limit);
+  block->used_slots = block->free_slot_count = 0;
+  block->warp = block->warps;
+  begin_block(block);
+  switch_to(block, pick(block), &block->worker_stack_pointer);
+}
+
+void exact_block_free(ExactBlock *block) {
+  release_stacks(block);
+  g_free(block);
+}
+
+char *exact_block_describe_thread(const ExactBlock *block) {
+  if (!block->current)
+    return NULL;
+  const guint32 *place = &block->identities[SIMT_BLOCK_X], *index = block->current->index;
+  return g_strdup_printf("block (%u,%u,%u), thread (%u,%u,%u)", place[0], place[1], place[2],
+                         index[0], index[1], index[2]);
+}

@@ -1,0 +1,88 @@
+// Builds a kernel for the exact engine.
+#include "device/simt/exact/instrument.h"
+
+#include "base/ir/debug.h"
+#include <llvm-c/DebugInfo.h>
+
+// Little is gained by more: the scheduler's calls and the polls stand in the way of loop passes.
+#define PIPELINE                                                                                   \
+  "always-inline,function(early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),"      \
+  "simplifycfg)"
+
+typedef struct {
+  NativeResolver resolve;
+  void *data;
+} Helpers;
+
+static void *resolve_call(const char *name, void *data) {
+#define X(result, function, parameters)                                                            \
+  if (g_str_equal(name, #function))                                                                \
+    return function;
+  EXACT_CALLS(X)
+#undef X
+  const Helpers *helpers = data;
+  return helpers->resolve(name, helpers->data);
+}
+
+static void instrument(ExactInstrumenter *instrumenter, LLVMValueRef function) {
+  Emitter *emit = &instrumenter->emit;
+  g_autoptr(GPtrArray) instructions = g_ptr_array_new();
+  IR_EACH_BLOCK (block, function)
+    IR_EACH_INSTRUCTION (instruction, block)
+      g_ptr_array_add(instructions, instruction);
+  instrumenter->function = function;
+  instrumenter->instructions = instructions;
+  emit_at_entry(emit, function);
+  instrumenter->thread = emit_named_call(emit, "exact_enter", emit->pointer, NULL, 0);
+  instrumenter->block =
+      exact_load_field(emit, instrumenter->thread, offsetof(ExactThread, block), emit->pointer);
+  exact_instrument_sites(instrumenter);
+  guint kept = 0;
+  for (guint i = 0; i < instructions->len; i++)
+    if (instructions->pdata[i])
+      instructions->pdata[kept++] = instructions->pdata[i];
+  g_ptr_array_set_size(instructions, kept);
+  exact_instrument_memory(instrumenter);
+  instrumenter->instructions = NULL;
+}
+
+static void instrument_module(ExactCode *code, LLVMModuleRef module, guint64 address_offset) {
+  ExactInstrumenter instrumenter = {emitter_new(module), code, address_offset};
+  g_autoptr(GPtrArray) functions = g_ptr_array_new();
+  IR_EACH_FUNCTION (function, module)
+    if (!LLVMIsDeclaration(function))
+      g_ptr_array_add(functions, function);
+  code->grows = functions->len > 1;
+  for (guint i = 0; i < functions->len; i++)
+    instrument(&instrumenter, functions->pdata[i]);
+  emitter_clear(&instrumenter.emit);
+}
+
+ExactCode *exact_code_new(const SimtKernel *kernel, int level, NativeJit *jit,
+                          NativeResolver resolve, void *data, GError **error) {
+  g_auto(LLVMModuleRef) module = LLVMCloneModule(kernel->module);
+  g_autofree ExactCode *code = g_new0(ExactCode, 1);
+  gboolean is_debugged = debug_is_prepared(module);
+  if (!is_debugged)
+    LLVMStripModuleDebugInfo(module);
+  instrument_module(code, module, kernel->address_offset);
+  if (is_debugged)
+    debug_follow_locals(module, kernel->address_offset);
+  level = is_debugged ? 0 : MIN(level, 1);
+  if (!ir_run_passes(module, level ? PIPELINE : "always-inline", native_jit_machine(jit, level),
+                     error))
+    return NULL;
+  code->native =
+      native_jit_load(jit, module, level, resolve_call, &(Helpers){resolve, data}, error);
+  if (!code->native)
+    return NULL;
+  code->kernel = native_code_lookup(code->native, SIMT_KERNEL_NAME);
+  return g_steal_pointer(&code);
+}
+
+void exact_code_free(ExactCode *code) {
+  native_code_free(code->native);
+  g_free(code);
+}
+
+gboolean exact_code_may_wait(const ExactCode *code) { return code->may_wait; }

@@ -1,0 +1,23 @@
+// The passes that turn the SIMT form into code for fibers, one function at a time.
+#pragma once
+#include "base/ir/emit.h"
+#include "device/simt/exact/block.h"
+
+typedef struct {
+  Emitter emit;
+  ExactCode *code;
+  guint64 address_offset;
+  guint32 last_site;
+
+  // Of the function at hand.
+  LLVMValueRef function, thread, block;
+  GPtrArray *instructions; // Those that it had to begin with, in order. NULL once erased.
+} ExactInstrumenter;
+
+// Numbers the sites, and replaces the SIMT operations.
+void exact_instrument_sites(ExactInstrumenter *instrumenter);
+// Moves allocas to the thread's local memory, and makes each access use its backing address.
+void exact_instrument_memory(ExactInstrumenter *instrumenter);
+
+// Loads a field of the ExactThread or ExactBlock that does not change while the thread runs.
+LLVMValueRef exact_load_field(Emitter *emit, LLVMValueRef object, gsize offset, LLVMTypeRef type);

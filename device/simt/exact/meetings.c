@@ -1,0 +1,177 @@
+// Collectives and barriers. Lanes meet if they bring the same operation and mask, wherever in the
+// code they are, and a lane that has exited counts as there. A barrier is a meeting of a whole
+// warp, which then arrives at the barrier as one.
+#include "device/simt/exact/block.h"
+
+static void meet(ExactThread *thread, guint32 site, SimtOperation operation, guint32 mask,
+                 guint64 value, guint32 argument) {
+  ExactWarp *warp = thread->warp;
+  guint32 self = 1U << thread->lane;
+  gboolean is_same = operation == warp->last_operation && mask == warp->last_mask;
+  warp->at_last_meeting = (is_same ? warp->at_last_meeting : 0) | self;
+  warp->last_operation = thread->operation = operation;
+  warp->last_mask = thread->mask = mask;
+  warp->true_predicates = (warp->true_predicates & ~self) | (value & 1) << thread->lane;
+  warp->meeting |= self;
+  thread->value = value;
+  thread->argument = argument;
+  exact_suspend(thread, site);
+}
+
+guint32 exact_collective(ExactThread *thread, guint32 site, SimtOperation operation, guint32 mask,
+                         guint64 value, guint32 source) {
+  meet(thread, site, operation, mask, value, source);
+  return thread->result;
+}
+
+guint32 exact_barrier(ExactThread *thread, guint32 site, guint32 barrier, guint32 threads,
+                      guint32 predicate, guint32 waits) {
+  if (barrier >= EXACT_BARRIERS)
+    cpu_worker_fail(thread->block->worker, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                    "use of barrier %u, where a block has %d", barrier, EXACT_BARRIERS);
+  thread->waits = waits != 0;
+  meet(thread, site, SIMT_BARRIER, barrier, predicate, threads);
+  return thread->warp->barrier_result;
+}
+
+static guint32 lanes_holding(const ExactWarp *warp, guint32 members, guint64 value) {
+  guint32 lanes = 0;
+  EXACT_EACH_BIT (lane, members)
+    lanes |= (guint32)(warp->threads[lane].value == value) << lane;
+  return lanes;
+}
+
+static guint32 combine(SimtOperation operation, guint32 left, guint32 right) {
+  switch (operation) {
+  case SIMT_REDUCE_ADD:
+    return left + right;
+  case SIMT_REDUCE_MIN:
+    return MIN((gint32)left, (gint32)right);
+  case SIMT_REDUCE_MAX:
+    return MAX((gint32)left, (gint32)right);
+  case SIMT_REDUCE_UMIN:
+    return MIN(left, right);
+  case SIMT_REDUCE_UMAX:
+    return MAX(left, right);
+  case SIMT_REDUCE_AND:
+    return left & right;
+  case SIMT_REDUCE_OR:
+    return left | right;
+  default:
+    return left ^ right;
+  }
+}
+
+// The result of an operation that gives every lane the same one.
+static guint32 common_result(const ExactWarp *warp, SimtOperation operation, guint32 members) {
+  if (operation == SIMT_BALLOT)
+    return warp->true_predicates & members;
+  if (operation < SIMT_REDUCE_ADD || !members)
+    return 0;
+  guint32 result = warp->threads[__builtin_ctz(members)].value;
+  EXACT_EACH_BIT (lane, members & (members - 1))
+    result = combine(operation, result, warp->threads[lane].value);
+  return result;
+}
+
+static void complete(ExactWarp *warp, const ExactThread *first, guint32 lanes) {
+  guint32 members = lanes & first->mask, common = common_result(warp, first->operation, members);
+  EXACT_EACH_BIT (lane, lanes) {
+    ExactThread *thread = &warp->threads[lane];
+    guint32 source = thread->argument % SIMT_WARP_SIZE;
+    if (first->operation == SIMT_SHUFFLE)
+      thread->result = members >> source & 1 ? warp->threads[source].value : 0;
+    else if (first->operation == SIMT_MATCH)
+      thread->result = lanes_holding(warp, members, thread->value);
+    else
+      thread->result = common;
+  }
+  warp->ready |= lanes;
+}
+
+static void open_if_full(ExactBlock *block, ExactBarrier *barrier) {
+  guint32 live = __builtin_popcount(block->live_warps), exited = block->warp_count - live;
+  guint32 wanted = cpu_round_up(barrier->threads, SIMT_WARP_SIZE) / SIMT_WARP_SIZE;
+  // Warps that have exited count only if nobody else is left to come.
+  guint32 present = barrier->arrivals + (barrier->arrivals >= live ? exited : 0);
+  if (present < (wanted ? wanted : block->warp_count))
+    return;
+  EXACT_TELL(block, open, barrier - block->barriers);
+  EXACT_EACH_BIT (number, barrier->waiting) {
+    ExactWarp *warp = &block->warps[number];
+    warp->barrier_result = barrier->true_predicates;
+    warp->ready = warp->live;
+  }
+  *barrier = (ExactBarrier){0};
+}
+
+static void arrive(ExactBlock *block, ExactWarp *warp, const ExactThread *first) {
+  ExactBarrier *barrier = &block->barriers[first->mask];
+  barrier->arrivals++;
+  barrier->threads = first->argument;
+  barrier->true_predicates += __builtin_popcount(warp->true_predicates & warp->live);
+  if (first->waits)
+    barrier->waiting |= 1U << (warp - block->warps);
+  else
+    warp->ready = warp->live;
+  EXACT_TELL(block, arrive, warp, first->mask);
+  open_if_full(block, barrier);
+}
+
+void exact_reconsider_barriers(ExactBlock *block) {
+  for (int i = 0; i < EXACT_BARRIERS; i++)
+    if (block->barriers[i].waiting)
+      open_if_full(block, &block->barriers[i]);
+}
+
+static guint32 lanes_meeting_with(const ExactWarp *warp, const ExactThread *first) {
+  if (!(warp->meeting & ~warp->at_last_meeting))
+    return warp->meeting;
+  guint32 lanes = 0;
+  EXACT_EACH_BIT (lane, warp->meeting) {
+    const ExactThread *thread = &warp->threads[lane];
+    lanes |= (guint32)(thread->operation == first->operation && thread->mask == first->mask)
+             << lane;
+  }
+  return lanes;
+}
+
+void exact_settle(ExactBlock *block, ExactWarp *warp) {
+  for (guint32 unseen = warp->meeting, lanes = 0; unseen; unseen &= ~lanes) {
+    const ExactThread *first = &warp->threads[__builtin_ctz(unseen)];
+    gboolean is_barrier = first->operation == SIMT_BARRIER;
+    lanes = lanes_meeting_with(warp, first);
+    if (warp->live & (is_barrier ? G_MAXUINT32 : first->mask) & ~lanes)
+      continue;
+    warp->meeting &= ~lanes;
+    if (is_barrier) {
+      arrive(block, warp, first);
+    } else {
+      EXACT_TELL(block, meet, warp, lanes);
+      complete(warp, first, lanes);
+    }
+  }
+}
+
+void exact_report_deadlock(ExactBlock *block) {
+  EXACT_EACH_BIT (number, block->live_warps) {
+    ExactWarp *warp = &block->warps[number];
+    EXACT_EACH_BIT (lane, warp->meeting) {
+      ExactThread *thread = block->current = &warp->threads[lane];
+      if (thread->operation == SIMT_BARRIER)
+        continue;
+      guint32 absent = thread->mask & warp->live & ~lanes_meeting_with(warp, thread);
+      EXACT_TELL(block, deadlock, absent);
+      cpu_worker_fail(block->worker, CUDA_ERROR_LAUNCH_FAILED,
+                      "deadlock: a warp collective with mask 0x%08x waits for lanes 0x%08x, which "
+                      "wait somewhere else",
+                      thread->mask, absent);
+    }
+  }
+  const ExactWarp *warp = &block->warps[__builtin_ctz(block->live_warps)];
+  block->current = &warp->threads[__builtin_ctz(warp->live)];
+  EXACT_TELL(block, deadlock, 0);
+  cpu_worker_fail(block->worker, CUDA_ERROR_LAUNCH_FAILED,
+                  "deadlock: barrier %u waits for threads that will never arrive",
+                  block->current->mask);
+}

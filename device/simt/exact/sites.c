@@ -1,0 +1,244 @@
+// Makes every place where a thread may stop into a call to the scheduler. Blocks are in the order
+// in which a warp runs them, so a branch to an earlier block ends a loop.
+#include "device/simt/accesses.h"
+#include "device/simt/exact/instrument.h"
+#include "device/tools/probe.h"
+
+#define POLL_NAME "exact.poll"
+
+LLVMValueRef exact_load_field(Emitter *emit, LLVMValueRef object, gsize offset, LLVMTypeRef type) {
+  LLVMValueRef load = LLVMBuildLoad2(emit->builder, type, emit_offset(emit, object, offset), "");
+  const char *kind = "invariant.load";
+  LLVMSetMetadata(load, LLVMGetMDKindIDInContext(emit->context, kind, strlen(kind)),
+                  LLVMMetadataAsValue(emit->context, LLVMMDNodeInContext2(emit->context, NULL, 0)));
+  return load;
+}
+
+static gboolean reads_other_threads(LLVMValueRef instruction) {
+  return cpu_is_ordered_access(instruction) && LLVMGetFirstUse(instruction) &&
+         cpu_origin_of(LLVMGetOperand(instruction, 0)).spaces != CPU_SPACE_LOCAL;
+}
+
+static gboolean reads_clock(LLVMValueRef instruction) {
+  return g_str_equal(emit_callee_name(instruction), "cpu_clock");
+}
+
+static LLVMValueRef next_site(ExactInstrumenter *instrumenter) {
+  return emit_i32(&instrumenter->emit, ++instrumenter->last_site);
+}
+
+// The first 64 bits of a value, where it is simple to get them.
+static LLVMValueRef digest_of(Emitter *emit, LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind)
+    return emit_size_of(emit, type)
+               ? digest_of(emit, LLVMBuildExtractValue(emit->builder, value, 0, ""))
+               : emit_i64(emit, 0);
+  if (kind == LLVMVectorTypeKind)
+    return digest_of(emit, LLVMBuildExtractElement(emit->builder, value, emit_i32(emit, 0), ""));
+  if (kind == LLVMPointerTypeKind)
+    return LLVMBuildPtrToInt(emit->builder, value, emit->i64, "");
+  if (kind != LLVMIntegerTypeKind)
+    value = LLVMBuildBitCast(emit->builder, value,
+                             LLVMIntTypeInContext(emit->context, 8 * emit_size_of(emit, type)), "");
+  return LLVMBuildIntCast2(emit->builder, value, emit->i64, FALSE, "");
+}
+
+// Time passes whether or not the thread works, so the clock always counts as the same value.
+static void observe(ExactInstrumenter *instrumenter, LLVMValueRef read) {
+  Emitter *emit = &instrumenter->emit;
+  emit_before(emit, LLVMGetNextInstruction(read));
+  LLVMValueRef digest = reads_clock(read)
+                            ? emit_i64(emit, 0)
+                            : LLVMBuildXor(emit->builder, digest_of(emit, read),
+                                           digest_of(emit, LLVMGetOperand(read, 0)), "");
+  EMIT_CALL(emit, "exact_observe", emit->none, instrumenter->thread, digest);
+}
+
+static LLVMValueRef lower_identity(ExactInstrumenter *instrumenter, SimtOperation operation) {
+  Emitter *emit = &instrumenter->emit;
+  if (operation == SIMT_CONTEXT)
+    return exact_load_field(emit, instrumenter->block, offsetof(ExactBlock, blocks.context),
+                            emit->i64);
+  if (operation <= SIMT_THREAD_Z)
+    return exact_load_field(emit, instrumenter->thread,
+                            offsetof(ExactThread, index) + operation * sizeof(guint32), emit->i32);
+  return exact_load_field(emit, instrumenter->block,
+                          offsetof(ExactBlock, identities) + operation * sizeof(guint32),
+                          emit->i32);
+}
+
+// The call's argument as an integer of the type, or 0 if it has no such argument.
+static LLVMValueRef argument(Emitter *emit, LLVMValueRef call, unsigned index, LLVMTypeRef type) {
+  return index < LLVMGetNumArgOperands(call)
+             ? LLVMBuildZExt(emit->builder, LLVMGetOperand(call, index), type, "")
+             : LLVMConstNull(type);
+}
+
+static LLVMValueRef call_barrier(ExactInstrumenter *instrumenter, LLVMValueRef barrier,
+                                 LLVMValueRef threads, LLVMValueRef predicate, LLVMValueRef waits) {
+  return EMIT_CALL(&instrumenter->emit, "exact_barrier", instrumenter->emit.i32,
+                   instrumenter->thread, next_site(instrumenter), barrier, threads, predicate,
+                   waits);
+}
+
+static LLVMValueRef lower_barrier(ExactInstrumenter *instrumenter, LLVMValueRef call,
+                                  SimtOperation operation) {
+  Emitter *emit = &instrumenter->emit;
+  LLVMValueRef zero = emit_i32(emit, 0), one = emit_i32(emit, 1);
+  LLVMValueRef predicate = argument(emit, call, 0, emit->i32);
+  if (operation == SIMT_BARRIER_ALL)
+    predicate = LLVMBuildXor(emit->builder, predicate, one, "");
+  LLVMValueRef count = call_barrier(instrumenter, zero, zero, predicate, one);
+  if (operation != SIMT_BARRIER_ALL && operation != SIMT_BARRIER_ANY)
+    return count;
+  return LLVMBuildICmp(emit->builder, operation == SIMT_BARRIER_ALL ? LLVMIntEQ : LLVMIntNE, count,
+                       zero, "");
+}
+
+// The replacement of a call of "simt.*".
+static LLVMValueRef lower_operation(ExactInstrumenter *instrumenter, LLVMValueRef call) {
+  Emitter *emit = &instrumenter->emit;
+  SimtOperation operation = simt_operation(call);
+  LLVMValueRef thread = instrumenter->thread;
+  if (simt_is_identity(operation))
+    return lower_identity(instrumenter, operation);
+  if (simt_is_barrier(operation))
+    return lower_barrier(instrumenter, call, operation);
+  if (simt_is_warp_collective(operation))
+    return EMIT_CALL(emit, "exact_collective", emit->i32, thread, next_site(instrumenter),
+                     emit_i32(emit, operation), argument(emit, call, 0, emit->i32),
+                     argument(emit, call, 1, emit->i64), argument(emit, call, 2, emit->i32));
+  if (operation == SIMT_ACTIVE_MASK)
+    return EMIT_CALL(emit, "exact_active_mask", emit->i32, thread);
+  if (g_str_equal(emit_callee_name(call), SIMT_SHARED_NAME))
+    return exact_load_field(emit, instrumenter->block, offsetof(ExactBlock, blocks.shared),
+                            emit->pointer);
+  if (g_str_equal(emit_callee_name(call), SIMT_EXIT_NAME))
+    return EMIT_CALL(emit, "exact_exit", emit->none, thread);
+  return call_barrier(instrumenter, argument(emit, call, 0, emit->i32),
+                      argument(emit, call, 1, emit->i32), argument(emit, call, 2, emit->i32),
+                      argument(emit, call, 3, emit->i32));
+}
+
+// A function to be inlined, since LLVM-C cannot split a block.
+static void define_poll(Emitter *emit) {
+  LLVMBuilderRef builder = emit->builder;
+  LLVMValueRef poll = LLVMAddFunction(
+      emit->module, POLL_NAME,
+      LLVMFunctionType(emit->none, (LLVMTypeRef[]){emit->pointer, emit->pointer}, 2, FALSE));
+  LLVMSetLinkage(poll, LLVMInternalLinkage);
+  ir_add_attribute(poll, "alwaysinline");
+  LLVMBasicBlockRef test = LLVMAppendBasicBlockInContext(emit->context, poll, ""),
+                    stop = LLVMAppendBasicBlockInContext(emit->context, poll, ""),
+                    go_on = LLVMAppendBasicBlockInContext(emit->context, poll, "");
+  LLVMPositionBuilderAtEnd(builder, test);
+  LLVMValueRef flag = LLVMBuildLoad2(builder, emit->i32, LLVMGetParam(poll, 1), "");
+  LLVMSetVolatile(flag, TRUE);
+  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, flag, ""), go_on, stop);
+  LLVMPositionBuilderAtEnd(builder, stop);
+  EMIT_CALL(emit, "exact_stop", emit->none, LLVMGetParam(poll, 0));
+  LLVMBuildUnreachable(builder);
+  LLVMPositionBuilderAtEnd(builder, go_on);
+  LLVMBuildRetVoid(builder);
+}
+
+// The index of the terminator's edge to a block that has been seen already, or -1.
+static int back_edge_of(LLVMValueRef terminator, GHashTable *seen) {
+  for (unsigned edge = 0; edge < LLVMGetNumSuccessors(terminator); edge++)
+    if (g_hash_table_contains(seen, LLVMGetSuccessor(terminator, edge)))
+      return (int)edge;
+  return -1;
+}
+
+static void poll(ExactInstrumenter *instrumenter) {
+  Emitter *emit = &instrumenter->emit;
+  if (!LLVMGetNamedFunction(emit->module, POLL_NAME)) {
+    LLVMValueRef place = LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(emit->builder));
+    define_poll(emit);
+    emit_before(emit, place);
+  }
+  EMIT_CALL(emit, POLL_NAME, emit->none, instrumenter->thread,
+            exact_load_field(emit, instrumenter->block, offsetof(ExactBlock, blocks.stop),
+                             emit->pointer));
+}
+
+// A lane that leaves the loop here does not yield.
+static void yield(ExactInstrumenter *instrumenter, LLVMBasicBlockRef latch, GHashTable *seen) {
+  Emitter *emit = &instrumenter->emit;
+  LLVMValueRef terminator = LLVMGetBasicBlockTerminator(latch);
+  LLVMValueRef repeats = LLVMConstAllOnes(emit->i1);
+  int edge = back_edge_of(terminator, seen);
+  emit_before(emit, terminator);
+  if (edge >= 0 && LLVMIsABranchInst(terminator) && LLVMIsConditional(terminator))
+    repeats = edge ? LLVMBuildNot(emit->builder, LLVMGetCondition(terminator), "")
+                   : LLVMGetCondition(terminator);
+  instrumenter->code->may_wait = TRUE;
+  EMIT_CALL(emit, "exact_yield", emit->none, instrumenter->thread, next_site(instrumenter),
+            LLVMBuildZExt(emit->builder, repeats, emit->i32, ""));
+}
+
+static void converge(ExactInstrumenter *instrumenter) {
+  EMIT_CALL(&instrumenter->emit, "exact_converge", instrumenter->emit.none, instrumenter->thread,
+            next_site(instrumenter));
+}
+
+// Each lane reads into a buffer on its native stack, and waits for the others before it writes.
+static void copy_together(ExactInstrumenter *instrumenter, LLVMValueRef marker) {
+  Emitter *emit = &instrumenter->emit;
+  LLVMValueRef copy = marker;
+  while (copy && !LLVMIsAMemIntrinsic(copy))
+    copy = LLVMGetNextInstruction(copy);
+  if (!copy)
+    return;
+  emit_before(emit, instrumenter->thread);
+  LLVMValueRef buffer =
+      LLVMBuildArrayAlloca(emit->builder, emit->i8, LLVMGetOperand(marker, 0), "");
+  emit_before(emit, copy);
+  LLVMBuildMemCpy(emit->builder, buffer, 1,
+                  emit_offset(emit, LLVMGetOperand(copy, 1), instrumenter->address_offset), 1,
+                  LLVMGetOperand(copy, 2));
+  converge(instrumenter);
+  LLVMSetOperand(copy, 1, emit_offset(emit, buffer, -instrumenter->address_offset));
+  LLVMRemoveCallSiteEnumAttribute(copy, 2, ir_attribute_kind("align"));
+}
+
+static void lower_marker(ExactInstrumenter *instrumenter, LLVMValueRef marker, GHashTable *seen) {
+  SimtOperation operation = simt_operation(marker);
+  if (operation == SIMT_YIELD)
+    yield(instrumenter, LLVMGetInstructionParent(marker), seen);
+  else if (operation == SIMT_COPY_TOGETHER)
+    copy_together(instrumenter, marker);
+  else if (operation == SIMT_CONVERGE_ROWS)
+    EMIT_CALL(&instrumenter->emit, "exact_converge_rows", instrumenter->emit.none,
+              instrumenter->thread, next_site(instrumenter));
+  else if (operation == SIMT_PIN_EXIT)
+    LLVMReplaceAllUsesWith(marker, LLVMGetOperand(marker, 0));
+  else if (operation != SIMT_PIN)
+    converge(instrumenter);
+  LLVMInstructionEraseFromParent(marker);
+}
+
+void exact_instrument_sites(ExactInstrumenter *instrumenter) {
+  Emitter *emit = &instrumenter->emit;
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < instrumenter->instructions->len; i++) {
+    LLVMValueRef instruction = instrumenter->instructions->pdata[i];
+    g_hash_table_add(seen, LLVMGetInstructionParent(instruction));
+    emit_before(emit, instruction);
+    if (g_str_has_prefix(emit_callee_name(instruction), CPU_PROBE_WARP_PREFIX)) {
+      converge(instrumenter);
+    } else if (reads_other_threads(instruction) || reads_clock(instruction)) {
+      observe(instrumenter, instruction);
+    } else if (g_str_has_prefix(emit_callee_name(instruction), "simt.")) {
+      if (simt_is_marker(simt_operation(instruction)))
+        lower_marker(instrumenter, instruction, seen);
+      else
+        emit_replace(instruction, lower_operation(instrumenter, instruction));
+      instrumenter->instructions->pdata[i] = NULL;
+    } else if (LLVMIsATerminatorInst(instruction) && back_edge_of(instruction, seen) >= 0) {
+      poll(instrumenter);
+    }
+  }
+}

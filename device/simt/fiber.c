@@ -1,0 +1,26 @@
+// Only the registers that a call preserves need saving.
+#include "device/simt/fiber.h"
+
+#define SAVE "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15; mov %rsp, (%rdi);"
+#define RESTORE "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret"
+#define IN_REGISTER __attribute__((unused))
+
+__attribute__((naked)) void cpu_fiber_resume(IN_REGISTER void **saved,
+                                             IN_REGISTER void *stack_pointer) {
+  __asm__(SAVE "mov %rsi, %rsp;" RESTORE);
+}
+
+// The zeros are where a debugger's walk up the stack ends.
+__attribute__((naked)) void cpu_fiber_start(IN_REGISTER void **saved, IN_REGISTER void *top,
+                                            IN_REGISTER void (*function)(void *),
+                                            IN_REGISTER void *argument) {
+  __asm__(SAVE "mov %rsi, %rsp; xor %ebp, %ebp; push %rbp; mov %rcx, %rdi; jmp *%rdx");
+}
+
+// The extra push aligns the stack.
+__attribute__((naked)) void cpu_fiber_call(IN_REGISTER void **saved,
+                                           IN_REGISTER void (*function)(void *),
+                                           IN_REGISTER void *argument) {
+  __asm__(SAVE
+          "push %rax; .cfi_adjust_cfa_offset 56; mov %rdx, %rdi; call *%rsi; pop %rax;" RESTORE);
+}

@@ -1,0 +1,145 @@
+// Special registers, fences, scoped atomics, and the services that native helpers provide.
+#include "device/simt/library/library.h"
+#include "device/target/capacity.h"
+
+void simt_exit(void) COLLECTIVE("exit");
+
+#define REGISTER(name, value)                                                                      \
+  uint64_t nvvm_read_ptx_sreg_##name(void) { return value; }
+REGISTER(warpsize, 32)
+REGISTER(laneid, lane())
+REGISTER(warpid, thread_rank() / 32)
+REGISTER(nwarpid, CPU_MAX_RESIDENT_THREADS / 32)
+REGISTER(lanemask_eq, 1U << lane())
+REGISTER(lanemask_lt, (1U << lane()) - 1)
+REGISTER(lanemask_le, (2U << lane()) - 1)
+REGISTER(lanemask_ge, -(1U << lane()))
+REGISTER(lanemask_gt, -(2U << lane()))
+REGISTER(nsmid, cpu_multiprocessors(simt_context()))
+REGISTER(smid, (simt_block_x() + simt_grid_size_x() * simt_block_y()) %
+                   cpu_multiprocessors(simt_context()))
+REGISTER(gridid, cpu_grid_number(simt_context()))
+REGISTER(clock, cpu_clock())
+REGISTER(clock64, cpu_clock())
+REGISTER(globaltimer, cpu_clock())
+REGISTER(globaltimer_lo, cpu_clock())
+REGISTER(dynamic_smem_size, simt_dynamic_shared_size())
+REGISTER(envreg1, cpu_grid_workspace(simt_context()) >> 32)
+REGISTER(envreg2, cpu_grid_workspace(simt_context()))
+
+// Every block is a cluster by itself, as on a GPU when a launch asks for none.
+#define CLUSTER_AXIS(axis)                                                                         \
+  REGISTER(clusterid_##axis, simt_block_##axis())                                                  \
+  REGISTER(nclusterid_##axis, simt_grid_size_##axis())                                             \
+  REGISTER(cluster_ctaid_##axis, 0)                                                                \
+  REGISTER(cluster_nctaid_##axis, 1)
+CLUSTER_AXIS(x)
+CLUSTER_AXIS(y)
+CLUSTER_AXIS(z)
+REGISTER(cluster_ctarank, 0)
+REGISTER(cluster_nctarank, 1)
+bool nvvm_is_explicit_cluster(void) { return false; }
+
+// A kernel starts only when the one before it has finished, so there is nothing to wait for.
+void nvvm_griddepcontrol_wait(void) {}
+void nvvm_griddepcontrol_launch_dependents(void) {}
+
+// Constant memory is global memory here.
+bool nvvm_isspacep_const(const void *pointer) {
+  (void)pointer;
+  return false;
+}
+
+bool nvvm_isspacep_global(const void *pointer) {
+  return ((uint64_t)pointer ^ (uint64_t)simt_shared()) >> CPU_SCRATCH_BITS != 0;
+}
+
+bool nvvm_isspacep_shared(const void *pointer) {
+  return (uint64_t)pointer - (uint64_t)simt_shared() < CPU_SHARED_SPAN;
+}
+
+bool nvvm_isspacep_shared_cluster(const void *pointer) { return nvvm_isspacep_shared(pointer); }
+
+bool nvvm_isspacep_local(const void *pointer) {
+  return !nvvm_isspacep_global(pointer) && !nvvm_isspacep_shared(pointer);
+}
+
+// An access property is a hint to a GPU's caches.
+void *nv_associate_access_property_impl(void *pointer, uint64_t property) {
+  (void)property;
+  return pointer;
+}
+
+// A block runs on one thread.
+void nvvm_membar_cta(void) { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+void nvvm_fence_sc_cluster(void) { nvvm_membar_cta(); }
+void nvvm_membar_gl(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+void nvvm_membar_sys(void) { nvvm_membar_gl(); }
+
+// PTX allows a sleep of no time. The fence makes a loop around it yield to other threads.
+void nvvm_nanosleep(uint32_t nanoseconds) {
+  (void)nanoseconds;
+  nvvm_membar_cta();
+}
+
+#define ATOMIC(name, type, builtin)                                                                \
+  type nvvm_atomic_##name(type *address, type value) {                                             \
+    return builtin(address, value, __ATOMIC_RELAXED);                                              \
+  }
+#define COMPARE_AND_SWAP(width)                                                                    \
+  int##width##_t nvvm_atomic_cas_gen_i_i##width(int##width##_t *address, int##width##_t expected,  \
+                                                int##width##_t value) {                            \
+    __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_RELAXED,                \
+                                __ATOMIC_RELAXED);                                                 \
+    return expected;                                                                               \
+  }
+#define INTEGER_ATOMICS(width)                                                                     \
+  ATOMIC(add_gen_i_i##width, int##width##_t, __atomic_fetch_add)                                   \
+  ATOMIC(and_gen_i_i##width, int##width##_t, __atomic_fetch_and)                                   \
+  ATOMIC(or_gen_i_i##width, int##width##_t, __atomic_fetch_or)                                     \
+  ATOMIC(xor_gen_i_i##width, int##width##_t, __atomic_fetch_xor)                                   \
+  ATOMIC(min_gen_i_i##width, int##width##_t, __atomic_fetch_min)                                   \
+  ATOMIC(max_gen_i_i##width, int##width##_t, __atomic_fetch_max)                                   \
+  ATOMIC(exch_gen_i_i##width, int##width##_t, __atomic_exchange_n)                                 \
+  COMPARE_AND_SWAP(width)
+INTEGER_ATOMICS(32)
+INTEGER_ATOMICS(64)
+COMPARE_AND_SWAP(16)
+ATOMIC(add_gen_f_f32, float, __atomic_fetch_add)
+ATOMIC(add_gen_f_f64, double, __atomic_fetch_add)
+
+uint32_t nvvm_atomic_inc_gen_i_i32(uint32_t *address, uint32_t limit) {
+  return __nvvm_atom_inc_gen_ui(address, limit);
+}
+
+uint32_t nvvm_atomic_dec_gen_i_i32(uint32_t *address, uint32_t limit) {
+  return __nvvm_atom_dec_gen_ui(address, limit);
+}
+
+void nvvm_exit(void) { simt_exit(); }
+void system_trap(void) { cpu_trap(simt_context()); }
+void system_debugtrap(void) { system_trap(); }
+void system_cxa_pure_virtual(void) { system_trap(); }
+void *system_malloc(uint64_t size) { return cpu_malloc(simt_context(), size); }
+void system_free(void *pointer) { cpu_free(simt_context(), pointer); }
+
+int system_vprintf(const char *format, const void *arguments) {
+  return cpu_printf(simt_context(), format, arguments);
+}
+
+void system_assertfail(const char *condition, const char *file, unsigned line, const char *function,
+                       uint64_t character_size) {
+  (void)character_size;
+  cpu_assert(simt_context(), condition, file, line, function, simt_block_x(), simt_block_y(),
+             simt_block_z(), simt_thread_x(), simt_thread_y(), simt_thread_z());
+}
+
+uint32_t system_texture_fetch(uint64_t texture, unsigned shape, unsigned index, int layer, double x,
+                              double y, double z) {
+  return cpu_texture_fetch(simt_context(), texture, shape, index, layer, x, y, z);
+}
+
+void *system_surface_locate(uint64_t surface, unsigned shape, unsigned size, int layer, int x,
+                            int y, int z) {
+  return cpu_surface_locate(simt_context(), surface, shape, size, layer, x, y, z);
+}

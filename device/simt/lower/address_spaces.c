@@ -1,0 +1,209 @@
+// Makes every pointer generic. As an integer, a pointer to shared memory is an offset in the
+// block's part, since programs keep those in 32 bits. In every other space it is the generic
+// address.
+//
+// LLVM-C cannot change a value's type, so each value in another space gets a generic twin, its
+// users are moved to the twin, and then the original is erased.
+#include "device/simt/lower/passes.h"
+
+typedef struct {
+  Emitter *emit;
+  LLVMValueRef shared;
+  LLVMValueRef start; // A placeholder at the top of the function: constants are expanded there.
+  GHashTable *twins;
+  LLVMValueRef refused;
+} Rewriter;
+
+static unsigned space_of(LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMGetPointerAddressSpace(type) : 0;
+}
+
+static gboolean needs_twin(LLVMValueRef value) {
+  if (space_of(value) || (LLVMIsACastInst(value) && space_of(LLVMGetOperand(value, 0))))
+    return TRUE;
+  if (!LLVMIsAConstant(value) || LLVMIsAGlobalValue(value))
+    return FALSE;
+  for (int i = 0; i < LLVMGetNumOperands(value); i++)
+    if (needs_twin(LLVMGetOperand(value, i)))
+      return TRUE;
+  return FALSE;
+}
+
+static LLVMValueRef from_integer(Rewriter *rewriter, LLVMValueRef integer, unsigned space) {
+  Emitter *emit = rewriter->emit;
+  integer = LLVMBuildIntCast2(emit->builder, integer, emit->i64, FALSE, "");
+  return space == LOWER_SHARED_SPACE
+             ? LLVMBuildGEP2(emit->builder, emit->i8, rewriter->shared, &integer, 1, "")
+             : LLVMBuildIntToPtr(emit->builder, integer, emit->pointer, "");
+}
+
+static LLVMValueRef to_integer(Rewriter *rewriter, LLVMValueRef pointer, unsigned space,
+                               LLVMTypeRef type) {
+  Emitter *emit = rewriter->emit;
+  LLVMValueRef integer = LLVMBuildPtrToInt(emit->builder, pointer, emit->i64, "");
+  if (space == LOWER_SHARED_SPACE)
+    integer = LLVMBuildSub(emit->builder, integer,
+                           LLVMBuildPtrToInt(emit->builder, rewriter->shared, emit->i64, ""), "");
+  return LLVMBuildIntCast2(emit->builder, integer, type, FALSE, "");
+}
+
+static LLVMValueRef build_aggregate(Emitter *emit, LLVMTypeRef type, LLVMValueRef *fields,
+                                    unsigned count) {
+  LLVMValueRef result = LLVMGetPoison(type);
+  for (unsigned i = 0; i < count; i++)
+    result = LLVMBuildInsertValue(emit->builder, result, fields[i], i, "");
+  return result;
+}
+
+// Builds the operation of an instruction or constant expression on generic operands.
+static LLVMValueRef build(Rewriter *rewriter, LLVMValueRef value, LLVMValueRef *operands,
+                          unsigned count) {
+  LLVMBuilderRef builder = rewriter->emit->builder;
+  if (LLVMIsAConstantStruct(value) || LLVMIsAConstantArray(value))
+    return build_aggregate(rewriter->emit, LLVMTypeOf(value), operands, count);
+  LLVMOpcode opcode =
+      LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+  switch (opcode) {
+  case LLVMAddrSpaceCast:
+  case LLVMFreeze:
+    return operands[0];
+  case LLVMIntToPtr:
+    return from_integer(rewriter, operands[0], space_of(value));
+  case LLVMPtrToInt:
+    return to_integer(rewriter, operands[0], space_of(LLVMGetOperand(value, 0)), LLVMTypeOf(value));
+  case LLVMGetElementPtr:
+    return LLVMBuildGEPWithNoWrapFlags(builder, LLVMGetGEPSourceElementType(value), operands[0],
+                                       operands + 1, count - 1, "", LLVMGEPGetNoWrapFlags(value));
+  case LLVMSelect:
+    return LLVMBuildSelect(builder, operands[0], operands[1], operands[2], "");
+  case LLVMLoad:
+    return LLVMBuildLoad2(builder, rewriter->emit->pointer, operands[0], "");
+  case LLVMAdd:
+  case LLVMSub:
+  case LLVMXor:
+    return LLVMBuildBinOp(builder, opcode, operands[0], operands[1], "");
+  case LLVMTrunc:
+  case LLVMBitCast:
+    return LLVMBuildCast(builder, opcode, operands[0], LLVMTypeOf(value), "");
+  default:
+    return NULL;
+  }
+}
+
+static LLVMValueRef twin_of(Rewriter *rewriter, LLVMValueRef value);
+
+// The twin is recorded before its inputs are looked at, since a loop leads back to it.
+static LLVMValueRef twin_of_phi(Rewriter *rewriter, LLVMValueRef phi) {
+  emit_before(rewriter->emit, phi);
+  LLVMValueRef twin = LLVMBuildPhi(rewriter->emit->builder, rewriter->emit->pointer, "");
+  g_hash_table_insert(rewriter->twins, phi, twin);
+  for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+    LLVMValueRef input = twin_of(rewriter, LLVMGetIncomingValue(phi, i));
+    LLVMBasicBlockRef block = LLVMGetIncomingBlock(phi, i);
+    LLVMAddIncoming(twin, &input, &block, 1);
+  }
+  return twin;
+}
+
+static LLVMValueRef rebuild(Rewriter *rewriter, LLVMValueRef value) {
+  if (LLVMIsAPHINode(value))
+    return twin_of_phi(rewriter, value);
+  if (LLVMIsUndef(value))
+    return LLVMGetUndef(rewriter->emit->pointer);
+  if (LLVMIsAConstantPointerNull(value))
+    return space_of(value) == LOWER_SHARED_SPACE ? rewriter->shared
+                                                 : LLVMConstNull(rewriter->emit->pointer);
+  if (!LLVMIsAUser(value))
+    return NULL;
+  unsigned count = LLVMGetNumOperands(value);
+  g_autofree LLVMValueRef *operands = g_new0(LLVMValueRef, count + 3);
+  for (unsigned i = 0; i < count; i++)
+    operands[i] = twin_of(rewriter, LLVMGetOperand(value, i));
+  emit_before(rewriter->emit, LLVMIsAInstruction(value) ? value : rewriter->start);
+  return build(rewriter, value, operands, count);
+}
+
+static LLVMValueRef twin_of(Rewriter *rewriter, LLVMValueRef value) {
+  if (!needs_twin(value))
+    return value;
+  LLVMValueRef twin = g_hash_table_lookup(rewriter->twins, value);
+  if (!twin && !(twin = rebuild(rewriter, value))) {
+    rewriter->refused = LLVMIsAInstruction(value) ? value : rewriter->start;
+    return space_of(value) ? LLVMGetPoison(rewriter->emit->pointer) : value;
+  }
+  g_hash_table_insert(rewriter->twins, value, twin);
+  return twin;
+}
+
+// The memory intrinsics are overloaded on their pointers' spaces.
+static void redeclare_callee(Rewriter *rewriter, LLVMValueRef call) {
+  Emitter *emit = rewriter->emit;
+  LLVMValueRef to = LLVMGetOperand(call, 0), from = LLVMGetOperand(call, 1);
+  emit_before(emit, call);
+  if (LLVMIsAMemSetInst(call))
+    LLVMBuildMemSet(emit->builder, to, from, LLVMGetOperand(call, 2), 1);
+  else if (LLVMIsAMemIntrinsic(call))
+    LLVMBuildMemMove(emit->builder, to, 1, from, 1, LLVMGetOperand(call, 2));
+  else
+    rewriter->refused = call;
+}
+
+// Returns whether the instruction is no longer needed.
+static gboolean move_to_twins(Rewriter *rewriter, LLVMValueRef instruction) {
+  if (needs_twin(instruction))
+    return TRUE;
+  gboolean has_space = FALSE;
+  for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+    LLVMValueRef operand = LLVMGetOperand(instruction, i);
+    has_space |= space_of(operand) != 0;
+    if (needs_twin(operand))
+      LLVMSetOperand(instruction, i, twin_of(rewriter, operand));
+  }
+  if (has_space && LLVMIsACallInst(instruction))
+    redeclare_callee(rewriter, instruction);
+  return has_space && LLVMIsACallInst(instruction);
+}
+
+static LLVMValueRef find_shared(Emitter *emit, LLVMValueRef function) {
+  if (g_str_equal(ir_name(function), SIMT_KERNEL_NAME))
+    return LLVMGetParam(function, 1);
+  return emit_named_call(emit, SIMT_SHARED_NAME, emit->pointer, NULL, 0);
+}
+
+static gboolean rewrite_function(Lowering *lowering, LLVMValueRef function) {
+  Emitter *emit = &lowering->emit;
+  g_autoptr(GHashTable) twins = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) instructions = g_ptr_array_new(), replaced = g_ptr_array_new();
+  g_autoptr(GPtrArray) asking = g_ptr_array_new(); // The library's calls for the shared memory.
+  IR_EACH_BLOCK (block, function)
+    IR_EACH_INSTRUCTION (instruction, block)
+      g_ptr_array_add(g_str_equal(emit_callee_name(instruction), SIMT_SHARED_NAME) ? asking
+                                                                                   : instructions,
+                      instruction);
+  emit_at_entry(emit, function);
+  LLVMValueRef shared = find_shared(emit, function);
+  Rewriter rewriter = {emit, shared, LLVMBuildAlloca(emit->builder, emit->i8, ""), twins};
+  g_ptr_array_add(replaced, rewriter.start);
+  for (guint i = 0; i < instructions->len; i++)
+    if (move_to_twins(&rewriter, instructions->pdata[i]))
+      g_ptr_array_add(replaced, instructions->pdata[i]);
+  if (rewriter.refused)
+    return lower_refuse(lowering, rewriter.refused, "this use of an address space");
+  for (guint i = 0; i < replaced->len; i++) {
+    LLVMValueRef old = replaced->pdata[i];
+    emit_replace(old, LLVMGetFirstUse(old) ? LLVMGetPoison(LLVMTypeOf(old)) : NULL);
+  }
+  for (guint i = 0; i < asking->len; i++)
+    emit_replace(asking->pdata[i], shared);
+  if (LLVMIsACallInst(shared) && !LLVMGetFirstUse(shared))
+    LLVMInstructionEraseFromParent(shared);
+  return TRUE;
+}
+
+gboolean lower_address_spaces(Lowering *lowering) {
+  IR_EACH_FUNCTION (function, lowering->emit.module)
+    if (!LLVMIsDeclaration(function) && !rewrite_function(lowering, function))
+      return FALSE;
+  return TRUE;
+}

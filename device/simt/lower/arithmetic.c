@@ -1,0 +1,137 @@
+// Gives arithmetic the meaning that it has on a GPU, where C++ leaves it undefined and x86 traps or
+// gives something else. It also fixes which products are fused, so that both engines round alike.
+#include "device/simt/lower/passes.h"
+
+#include "device/codegen/undefined.h"
+
+#define WRAPS_FLAG "tandem.wraps"
+#define HOLD_NAME "tandem.hold"
+
+// The least integer over -1 wraps.
+static LLVMValueRef guard_overflow(Emitter *emit, LLVMValueRef division) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(division);
+  if ((opcode != LLVMSDiv && opcode != LLVMSRem) || ir_has_flag(division, WRAPS_FLAG))
+    return NULL;
+  LLVMBuilderRef builder = emit->builder;
+  LLVMValueRef dividend = LLVMGetOperand(division, 0), divisor = LLVMGetOperand(division, 1);
+  LLVMTypeRef type = LLVMTypeOf(divisor);
+  LLVMValueRef is_minus_one =
+      LLVMBuildICmp(builder, LLVMIntEQ, divisor, LLVMConstAllOnes(type), "");
+  if (LLVMIsNull(is_minus_one))
+    return NULL;
+  LLVMValueRef safe = LLVMBuildSelect(builder, is_minus_one, emit_splat(type, 1), divisor, "");
+  LLVMValueRef result = LLVMBuildBinOp(builder, opcode, dividend, safe, "");
+  if (LLVMIsAInstruction(result)) {
+    ir_set_flag(result, WRAPS_FLAG);
+    ir_set_flag(result, UNDEFINED_GUARDED_FLAG);
+  }
+  return opcode == LLVMSRem ? result
+                            : LLVMBuildSelect(builder, is_minus_one,
+                                              LLVMBuildNeg(builder, dividend, ""), result, "");
+}
+
+// NaN gives 0, or the top bit alone where either type has 64 bits.
+static LLVMValueRef saturate(Emitter *emit, LLVMValueRef call) {
+  const char *const names[] = {"i.rz", "ll.rz", "ui.rz", "ull.rz", NULL};
+  const char *name = emit_callee_name(call);
+  if (!g_str_has_prefix(name, "llvm.nvvm.f2") && !g_str_has_prefix(name, "llvm.nvvm.d2"))
+    return NULL;
+  name += strlen("llvm.nvvm.f2");
+  if (!g_strv_contains(names, name))
+    return NULL;
+  LLVMValueRef value = LLVMGetOperand(call, 0);
+  LLVMTypeRef from = LLVMTypeOf(value), to = LLVMTypeOf(call);
+  LLVMValueRef result =
+      emit_call(emit,
+                emit_intrinsic(emit, *name == 'u' ? "llvm.fptoui.sat" : "llvm.fptosi.sat",
+                               (LLVMTypeRef[]){to, from}, 2),
+                &value);
+  if (to == emit->i32 && LLVMGetTypeKind(from) != LLVMDoubleTypeKind)
+    return result;
+  return LLVMBuildSelect(emit->builder, LLVMBuildFCmp(emit->builder, LLVMRealUNO, value, value, ""),
+                         emit_splat(to, to == emit->i64 ? G_MININT64 : G_MININT32), result, "");
+}
+
+static gboolean may_fuse(LLVMValueRef value, LLVMOpcode opcode) {
+  return LLVMGetInstructionOpcode(value) == opcode &&
+         LLVMGetFastMathFlags(value) & LLVMFastMathAllowContract;
+}
+
+// llvm.fmuladd would leave the choice to each engine's optimiser.
+static LLVMValueRef fuse(Emitter *emit, LLVMValueRef sum, LLVMOpcode opcode) {
+  if (!__builtin_cpu_supports("fma"))
+    return NULL;
+  for (unsigned side = 0; side < 2 && may_fuse(sum, opcode); side++) {
+    LLVMValueRef product = LLVMGetOperand(sum, side);
+    if (!may_fuse(product, LLVMFMul))
+      continue;
+    LLVMValueRef terms[] = {LLVMGetOperand(product, 0), LLVMGetOperand(product, 1),
+                            LLVMGetOperand(sum, 1 - side)};
+    LLVMValueRef *subtracted = side == 0 ? &terms[2] : &terms[0];
+    if (opcode == LLVMFSub)
+      *subtracted = LLVMBuildFNeg(emit->builder, *subtracted, "");
+    LLVMTypeRef type = LLVMTypeOf(sum);
+    return emit_call(emit, emit_intrinsic(emit, "llvm.fma", &type, 1), terms);
+  }
+  return NULL;
+}
+
+// The instruction's replacement, or NULL to keep it.
+static LLVMValueRef rewrite(Emitter *emit, LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  if (opcode == LLVMFAdd || opcode == LLVMFSub)
+    return fuse(emit, instruction, opcode);
+  return opcode == LLVMCall ? saturate(emit, instruction) : guard_overflow(emit, instruction);
+}
+
+// LLVM-C can add flags but not clear them.
+static LLVMValueRef without_flags(Emitter *emit, LLVMValueRef instruction) {
+  if (!LLVMIsABinaryOperator(instruction) || !LLVMCanValueUseFastMathFlags(instruction) ||
+      !LLVMGetFastMathFlags(instruction))
+    return NULL;
+  return LLVMBuildBinOp(emit->builder, LLVMGetInstructionOpcode(instruction),
+                        LLVMGetOperand(instruction, 0), LLVMGetOperand(instruction, 1), "");
+}
+
+static void apply(Emitter *emit, LLVMValueRef (*rule)(Emitter *, LLVMValueRef)) {
+  EMIT_EACH_INSTRUCTION (instruction, emit->module) {
+    emit_before(emit, instruction);
+    LLVMValueRef replacement = rule(emit, instruction);
+    if (replacement)
+      emit_replace(instruction, replacement);
+  }
+}
+
+// The checker keeps local arrays in memory, where no product can be fused with the sum that it
+// feeds. So that results do not depend on checking, every kernel keeps them there until fusing is
+// done.
+static void hold_array(Emitter *emit, LLVMValueRef variable) {
+  LLVMTypeRef type = LLVMGetAllocatedType(variable), element = type;
+  while (LLVMGetTypeKind(element) == LLVMArrayTypeKind)
+    element = LLVMGetElementType(element);
+  if (element == type || LLVMGetTypeKind(element) == LLVMIntegerTypeKind ||
+      LLVMGetTypeKind(element) == LLVMPointerTypeKind)
+    return;
+  emit_before(emit, LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(variable)));
+  EMIT_CALL(emit, HOLD_NAME, emit->none, variable);
+}
+
+gboolean lower_prepare_arithmetic(Lowering *lowering) {
+  apply(&lowering->emit, guard_overflow);
+  EMIT_EACH_INSTRUCTION (instruction, lowering->emit.module)
+    if (LLVMIsAAllocaInst(instruction))
+      hold_array(&lowering->emit, instruction);
+  return TRUE;
+}
+
+// Inline PTX has brought more divisions, shifts and conversions.
+gboolean lower_arithmetic(Lowering *lowering) {
+  undefined_define_arithmetic(lowering->emit.module);
+  apply(&lowering->emit, rewrite);
+  apply(&lowering->emit, without_flags);
+  LLVMValueRef hold = LLVMGetNamedFunction(lowering->emit.module, HOLD_NAME);
+  if (hold)
+    EMIT_EACH_CALL (call, hold)
+      LLVMInstructionEraseFromParent(call);
+  return TRUE;
+}

@@ -1,0 +1,42 @@
+// Replaces the exponentials and logarithms of NVIDIA's cuda_fp16.h by the device library's. Those
+// of the header are built on ex2.approx and lg2.approx, with corrections for the very errors that a
+// GPU makes. The instructions have other errors here, so a few results would be misrounded.
+#include "device/simt/lower/passes.h"
+
+// The last parameter points to the argument. A result that is not returned goes where the first
+// one points.
+static void define(Emitter *emit, LLVMValueRef function, const char *name, unsigned lanes) {
+  LLVMTypeRef bits = LLVMInt16TypeInContext(emit->context);
+  LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(function));
+  g_autofree char *callee = g_strconcat("__nv_half_", name, NULL);
+  LLVMPositionBuilderAtEnd(emit->builder,
+                           LLVMAppendBasicBlockInContext(emit->context, function, ""));
+  LLVMSetCurrentDebugLocation2(emit->builder, NULL);
+  gboolean is_returned = type != emit->none;
+  LLVMValueRef result =
+      is_returned ? LLVMBuildAlloca(emit->builder, type, "") : LLVMGetFirstParam(function);
+  for (unsigned lane = 0; lane < lanes; lane++) {
+    LLVMValueRef from = emit_offset(emit, LLVMGetLastParam(function), lane * sizeof(guint16));
+    LLVMValueRef argument = LLVMBuildLoad2(emit->builder, bits, from, "");
+    LLVMBuildStore(emit->builder, EMIT_CALL(emit, callee, bits, argument),
+                   emit_offset(emit, result, lane * sizeof(guint16)));
+  }
+  if (is_returned)
+    LLVMBuildRet(emit->builder, LLVMBuildLoad2(emit->builder, type, result, ""));
+  else
+    LLVMBuildRetVoid(emit->builder);
+}
+
+gboolean lower_half_math(Lowering *lowering) {
+  static const char *const names[] = {"exp", "exp2", "exp10", "log", "log2", "log10"};
+  for (gsize i = 0; i < G_N_ELEMENTS(names); i++)
+    for (unsigned lanes = 1; lanes <= 2; lanes++) {
+      g_autofree char *mangled =
+          g_strdup_printf(lanes == 1 ? "_ZL%zuh%s6__half" : "_ZL%zuh2%s7__half2",
+                          strlen(names[i]) + lanes, names[i]);
+      LLVMValueRef function = LLVMGetNamedFunction(lowering->emit.module, mangled);
+      if (function)
+        define(&lowering->emit, ir_drop_definition(function), names[i], lanes);
+    }
+  return TRUE;
+}

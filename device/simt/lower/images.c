@@ -1,0 +1,98 @@
+// Lowers the texture and surface intrinsics, of which there are hundreds, by reading their names.
+// A fetch becomes one call for each channel, so that unused channels cost nothing. A surface access
+// becomes a call that finds the element, and plain loads or stores. Images have one level of
+// detail, so a level or gradient changes nothing.
+#include "device/simt/library/abi.h"
+#include "device/simt/lower/passes.h"
+
+static unsigned read_shape(const char *name) {
+  unsigned shape = strstr(name, ".1d.") ? 1 : strstr(name, ".2d.") ? 2 : 3;
+  const struct {
+    const char *word;
+    unsigned flag;
+  } words[] = {{".array.", CPU_IMAGE_LAYERED}, {".cube.", CPU_IMAGE_CUBE},
+               {".tld4.", CPU_IMAGE_GATHER},   {"32.s32", CPU_IMAGE_INDEXED},
+               {".clamp", CPU_IMAGE_CLAMP},    {".zero", CPU_IMAGE_ZERO},
+               {".sust.", CPU_IMAGE_STORE}};
+  for (gsize i = 0; i < G_N_ELEMENTS(words); i++)
+    shape |= strstr(name, words[i].word) ? words[i].flag : 0;
+  return shape;
+}
+
+// Fills in the image, layer and three coordinates. Returns the number of operands used.
+static unsigned read_place(Emitter *emit, LLVMValueRef call, unsigned shape, LLVMValueRef *place) {
+  unsigned next = 0;
+  place[0] = LLVMGetOperand(call, next++);
+  place[1] = shape & CPU_IMAGE_LAYERED ? LLVMGetOperand(call, next++) : emit_i32(emit, 0);
+  for (unsigned axis = 0; axis < 3; axis++)
+    place[2 + axis] =
+        axis < (shape & CPU_IMAGE_AXES) ? LLVMGetOperand(call, next++) : emit_i32(emit, 0);
+  return next;
+}
+
+static LLVMValueRef lower_fetch(Emitter *emit, LLVMValueRef call, const char *name) {
+  unsigned shape = read_shape(name);
+  LLVMValueRef place[5];
+  read_place(emit, call, shape, place);
+  for (unsigned i = 2; i < G_N_ELEMENTS(place); i++)
+    place[i] =
+        LLVMBuildCast(emit->builder, LLVMTypeOf(place[i]) == emit->i32 ? LLVMSIToFP : LLVMFPExt,
+                      place[i], LLVMDoubleTypeInContext(emit->context), "");
+  // A gather takes one channel of four texels, and any other fetch four channels of one.
+  const char *channels = "rgba", *gather = "llvm.nvvm.tld4.unified.";
+  if (shape & CPU_IMAGE_GATHER)
+    shape |= (strchr(channels, name[strlen(gather)]) - channels) * CPU_IMAGE_GATHERED_CHANNEL;
+  LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(call));
+  for (unsigned i = 0; i < 4; i++) {
+    LLVMValueRef bits = EMIT_CALL(emit, "texture.fetch", emit->i32, place[0], emit_i32(emit, shape),
+                                  emit_i32(emit, i), place[1], place[2], place[3], place[4]);
+    LLVMTypeRef type = LLVMStructGetTypeAtIndex(LLVMTypeOf(call), i);
+    result = LLVMBuildInsertValue(emit->builder, result,
+                                  LLVMBuildBitCast(emit->builder, bits, type, ""), i, "");
+  }
+  return result;
+}
+
+// The name ends like ".v4i8.trap". Bytes travel as 16-bit values.
+static LLVMValueRef lower_surface_access(Emitter *emit, LLVMValueRef call, const char *name) {
+  LLVMBuilderRef builder = emit->builder;
+  unsigned shape = read_shape(name), count = strstr(name, ".v4") ? 4 : strstr(name, ".v2") ? 2 : 1;
+  unsigned bytes = g_ascii_strtoull(strrchr(name, 'i') + 1, NULL, 10) / 8;
+  LLVMTypeRef element = LLVMIntTypeInContext(emit->context, bytes * 8);
+  LLVMTypeRef carrier = LLVMIntTypeInContext(emit->context, MAX(bytes, 2) * 8);
+  LLVMValueRef place[5];
+  unsigned first_value = read_place(emit, call, shape, place);
+  LLVMValueRef start =
+      EMIT_CALL(emit, "surface.locate", emit->pointer, place[0], emit_i32(emit, shape),
+                emit_i32(emit, bytes * count), place[1], place[2], place[3], place[4]);
+  LLVMValueRef result = shape & CPU_IMAGE_STORE ? NULL : LLVMGetPoison(LLVMTypeOf(call));
+  for (unsigned i = 0; i < count; i++) {
+    LLVMValueRef address = emit_offset(emit, start, i * bytes);
+    if (shape & CPU_IMAGE_STORE) {
+      LLVMValueRef value = LLVMGetOperand(call, first_value + i);
+      LLVMBuildStore(builder, LLVMBuildTrunc(builder, value, element, ""), address);
+      continue;
+    }
+    LLVMValueRef value =
+        LLVMBuildZExt(builder, LLVMBuildLoad2(builder, element, address, ""), carrier, "");
+    result = count == 1 ? value : LLVMBuildInsertValue(builder, result, value, i, "");
+  }
+  return result;
+}
+
+gboolean lower_images(Lowering *lowering) {
+  Emitter *emit = &lowering->emit;
+  IR_EACH_FUNCTION (function, emit->module) {
+    const char *name = ir_name(function);
+    gboolean is_fetch = g_str_has_prefix(name, "llvm.nvvm.tex.unified.") ||
+                        g_str_has_prefix(name, "llvm.nvvm.tld4.unified.");
+    if (!is_fetch && !g_str_has_prefix(name, "llvm.nvvm.suld.") &&
+        !g_str_has_prefix(name, "llvm.nvvm.sust.b."))
+      continue;
+    EMIT_EACH_CALL (call, function) {
+      emit_before(emit, call);
+      emit_replace(call, (is_fetch ? lower_fetch : lower_surface_access)(emit, call, name));
+    }
+  }
+  return TRUE;
+}

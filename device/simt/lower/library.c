@@ -1,0 +1,140 @@
+// Binds what the kernel only declares to the device library (device/simt/library), which is C,
+// embedded here as bitcode. Only the functions that are used are read. Names map by rule:
+//
+//   __nv_expf → nv_expf    llvm.nvvm.vote.all.sync → nvvm_vote_all_sync    malloc → system_malloc
+//
+// Whatever the library lacks is refused, so this is the list of what the device supports.
+#include "base/util/error.h"
+#include "device/tools/probe.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+
+extern const char cpu_library_start[];
+extern const guint64 cpu_library_size;
+__asm__(".pushsection .rodata\n"
+        ".balign 8\n"
+        "cpu_library_start: .incbin \"" CPU_LIBRARY_PATH "\"\n"
+        "1: .balign 8\n"
+        "cpu_library_size: .quad 1b - cpu_library_start\n"
+        ".popsection");
+
+static gboolean needs_library(LLVMValueRef function) {
+  const char *name = ir_name(function);
+  if (!LLVMIsDeclaration(function) || !LLVMGetFirstUse(function) ||
+      g_str_has_prefix(name, "simt.") || g_str_has_prefix(name, CPU_PROBE_PREFIX))
+    return FALSE;
+  return !g_str_has_prefix(name, "llvm.") || g_str_has_prefix(name, "llvm.nvvm.") ||
+         g_str_has_prefix(name, "llvm.va_") || g_str_has_suffix(name, "trap");
+}
+
+// Words that make no difference here: a pointer's address space, the scope of an atomic operation,
+// and the promise that a warp is converged.
+static gboolean is_ignored(const char *word, const char *name) {
+  if (g_str_has_prefix(name, "llvm.nvvm.atomic.") &&
+      (g_str_equal(word, "cta") || g_str_equal(word, "sys")))
+    return TRUE;
+  return g_str_equal(word, "llvm") || g_str_equal(word, "aligned") ||
+         (word[0] == 'p' && g_ascii_isdigit(word[1]));
+}
+
+static char *library_name(const char *name) {
+  g_auto(GStrv) words = g_strsplit(name + strspn(name, "_"), ".", 0);
+  GString *result = g_string_new(NULL);
+  for (char **word = words; *word; word++)
+    if (!is_ignored(*word, name))
+      g_string_append_printf(result, "%s%s", result->len ? "_" : "", *word);
+  if (!g_str_has_prefix(result->str, "nv"))
+    g_string_prepend(result, "system_");
+  return g_string_free(result, FALSE);
+}
+
+// Bridges the differences between an intrinsic's types and C's. NULL if they do not match.
+static LLVMValueRef convert(Emitter *emit, LLVMValueRef value, LLVMTypeRef type) {
+  LLVMTypeRef from = LLVMTypeOf(value);
+  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  if (from == type || kind == LLVMVoidTypeKind)
+    return value;
+  if (kind != LLVMGetTypeKind(from))
+    return NULL;
+  if (kind == LLVMPointerTypeKind)
+    return LLVMBuildAddrSpaceCast(emit->builder, value, type, "");
+  if (kind == LLVMIntegerTypeKind)
+    return LLVMBuildIntCast2(emit->builder, value, type, FALSE, "");
+  if (kind != LLVMStructTypeKind ||
+      LLVMCountStructElementTypes(from) != LLVMCountStructElementTypes(type))
+    return NULL;
+  LLVMValueRef result = LLVMGetPoison(type);
+  for (unsigned i = 0; result && i < LLVMCountStructElementTypes(type); i++) {
+    LLVMValueRef field = convert(emit, LLVMBuildExtractValue(emit->builder, value, i, ""),
+                                 LLVMStructGetTypeAtIndex(type, i));
+    result = field ? LLVMBuildInsertValue(emit->builder, result, field, i, "") : NULL;
+  }
+  return result;
+}
+
+static gboolean redirect(Emitter *emit, LLVMValueRef call, LLVMValueRef definition) {
+  unsigned count = LLVMCountParams(definition);
+  if (LLVMGetNumArgOperands(call) != count)
+    return FALSE;
+  emit_before(emit, call);
+  LLVMValueRef *arguments = g_newa(LLVMValueRef, count + 1);
+  for (unsigned i = 0; i < count; i++) {
+    arguments[i] = convert(emit, LLVMGetOperand(call, i), LLVMTypeOf(LLVMGetParam(definition, i)));
+    if (!arguments[i])
+      return FALSE;
+  }
+  LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(definition));
+  LLVMValueRef result = convert(
+      emit, emit_named_call(emit, ir_name(definition), type, arguments, count), LLVMTypeOf(call));
+  if (result)
+    emit_replace(call, result);
+  return result != NULL;
+}
+
+static gboolean bind(Lowering *lowering, LLVMValueRef function, LLVMModuleRef library) {
+  g_autofree char *name = library_name(ir_name(function));
+  LLVMValueRef definition = LLVMGetNamedFunction(library, name);
+  EMIT_EACH_CALL (call, function) {
+    if (definition && redirect(&lowering->emit, call, definition))
+      continue;
+    g_autofree char *plain = ir_demangle(ir_name(function));
+    g_autofree char *what = g_strdup_printf("'%s'", plain);
+    return lower_refuse(lowering, call, what);
+  }
+  return TRUE;
+}
+
+// The linker takes a function of this linkage only if it is used, and reads its body only then.
+static LLVMModuleRef open_library(LLVMContextRef context) {
+  LLVMModuleRef library = NULL;
+  LLVMMemoryBufferRef buffer =
+      LLVMCreateMemoryBufferWithMemoryRange(cpu_library_start, cpu_library_size, "library", FALSE);
+  if (LLVMGetBitcodeModuleInContext2(context, buffer, &library))
+    return NULL;
+  IR_EACH_FUNCTION (function, library)
+    if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage)
+      LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+  return library;
+}
+
+gboolean lower_library(Lowering *lowering) {
+  Emitter *emit = &lowering->emit;
+  g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+  IR_EACH_FUNCTION (function, emit->module)
+    if (needs_library(function))
+      g_ptr_array_add(wanted, function);
+  if (wanted->len == 0)
+    return TRUE;
+  g_auto(LLVMModuleRef) library = open_library(emit->context);
+  if (!library)
+    return error_set(lowering->error, "the device library is damaged");
+  for (guint i = 0; i < wanted->len; i++)
+    if (!bind(lowering, wanted->pdata[i], library))
+      return FALSE;
+  // Declared first, they keep the attributes that the engines count on.
+  for (SimtOperation operation = 0; operation < SIMT_NONE; operation++)
+    simt_declare(emit->module, operation);
+  LLVMLinkModules2(emit->module, g_steal_pointer(&library));
+  return ir_context_check(lowering->error);
+}

@@ -1,0 +1,32 @@
+// The lowering's passes, one a file, and what they share. lower.c lists them in order.
+#pragma once
+#include "base/ir/emit.h"
+#include "device/simt/lower/lower.h"
+
+typedef struct {
+  Emitter emit;
+  CpuLowered *kernel;
+  CpuMemory *memory;
+  GError **error;
+} Lowering;
+
+enum { LOWER_SHARED_SPACE = 3 };
+
+gboolean lower_cleanups(Lowering *lowering);
+gboolean lower_entry(Lowering *lowering);
+gboolean lower_half_math(Lowering *lowering);
+gboolean lower_calls(Lowering *lowering);
+gboolean lower_prepare_arithmetic(Lowering *lowering);
+gboolean lower_arithmetic(Lowering *lowering);
+gboolean lower_basics(Lowering *lowering);
+gboolean lower_images(Lowering *lowering);
+gboolean lower_library(Lowering *lowering);
+gboolean lower_lockstep(Lowering *lowering);
+gboolean lower_variables(Lowering *lowering);
+gboolean lower_address_spaces(Lowering *lowering);
+gboolean lower_target(Lowering *lowering);
+
+// Fails with "the CPU device does not support WHAT", and the instruction's source line.
+gboolean lower_refuse(Lowering *lowering, LLVMValueRef instruction, const char *what);
+// The type that a pointer parameter holds by value, or NULL.
+LLVMTypeRef lower_byval_type(LLVMValueRef function, unsigned index);

@@ -1,0 +1,90 @@
+#include "device/simt/lower/pins.h"
+
+#include "device/simt/wide/split.h"
+
+typedef struct {
+  Emitter *emit;
+  const WideGraph *graph;
+  const BlockContents *blocks;
+} Pinner;
+
+static void pin(Emitter *emit, LLVMValueRef terminator, guint number) {
+  LLVMValueRef before = LLVMGetPreviousInstruction(terminator);
+  if (!before || simt_operation(before) != SIMT_PIN)
+    simt_insert_marker(emit, SIMT_PIN, emit_i32(emit, number), terminator);
+}
+
+gboolean lower_pin_branches(Lowering *lowering) {
+  EMIT_EACH_INSTRUCTION (instruction, lowering->emit.module)
+    if (LLVMIsATerminatorInst(instruction) && LLVMGetNumSuccessors(instruction) > 1)
+      pin(&lowering->emit, instruction, 0);
+  return TRUE;
+}
+
+// Whether the block's branch decides which lanes come to a marker, or when.
+static gboolean controls_marker(const Pinner *pinner, WideBlock *block) {
+  g_autoptr(WideSplit) split = wide_split_new(pinner->graph, block);
+  WIDE_EACH (WideBlock, apart, split->apart)
+    if (pinner->blocks[apart->order].is_marked)
+      return TRUE;
+  return FALSE;
+}
+
+// Finds the blocks that have a choice between several regions with accesses, where a later one has
+// a marker. The order of those regions matters.
+static gboolean *find_forks(const Pinner *pinner) {
+  guint count = pinner->graph->blocks->len;
+  g_autofree guint *sides = g_new0(guint, count);
+  g_autofree BlockContents *regions = g_memdup2(pinner->blocks, count * sizeof(BlockContents));
+  gboolean *is_fork = g_new0(gboolean, count);
+  for (guint order = count - 1; order > 0; order--) {
+    BlockContents *parent = &regions[wide_graph_at(pinner->graph, order)->parent->order];
+    parent->has_accesses |= regions[order].has_accesses;
+    parent->is_marked |= regions[order].is_marked;
+  }
+  WIDE_EACH (WideBlock, block, pinner->graph->blocks)
+    if (block->parent && regions[block->order].has_accesses &&
+        !wide_block_is_certain(pinner->graph, block) && sides[block->parent->order]++ > 0 &&
+        regions[block->order].is_marked)
+      is_fork[block->parent->order] = TRUE;
+  return is_fork;
+}
+
+// An optimiser could thread a jump through a block where lanes rejoin, so that they never do, sink
+// an access into one side of a branch, or lay the sides out in another order.
+static void pin_blocks(const Pinner *pinner) {
+  g_autofree gboolean *is_fork = find_forks(pinner);
+  WIDE_EACH (WideBlock, block, pinner->graph->blocks) {
+    const BlockContents *own = &pinner->blocks[block->order];
+    gboolean is_join = block->predecessors->len > 1 && !wide_block_is_header(block);
+    if (own->is_marked ||
+        (block->parent && is_fork[block->parent->order] && !wide_block_is_header(block)) ||
+        (block->successors->len > 1 && (is_join || own->has_accesses) &&
+         controls_marker(pinner, block)))
+      pin(pinner->emit, LLVMGetBasicBlockTerminator(block->basic), block->order);
+  }
+}
+
+// If `if (a) { ...; if (b) break; }` became `if (a) { ...; break; }`, the body of the `if` would
+// run after the loop, and no longer in its iteration.
+static void pin_exits(const Pinner *pinner) {
+  WIDE_EACH (WideBlock, block, pinner->graph->blocks) {
+    const WideLoop *loop = block->loop;
+    gboolean exits = FALSE;
+    WIDE_EACH (WideBlock, successor, block->successors)
+      exits |= loop && !wide_loop_contains(loop, successor);
+    if (!exits || !pinner->blocks[loop->latch->order].is_marked ||
+        wide_block_dominates(block, loop->latch))
+      continue;
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block->basic),
+                 condition = LLVMGetCondition(branch);
+    LLVMSetCondition(branch, simt_insert_marker(pinner->emit, SIMT_PIN_EXIT, condition, branch));
+  }
+}
+
+void lower_pin_around_markers(Emitter *emit, const WideGraph *graph,
+                              const BlockContents *contents) {
+  Pinner pinner = {.emit = emit, .graph = graph, .blocks = contents};
+  pin_blocks(&pinner);
+  pin_exits(&pinner);
+}

@@ -1,0 +1,47 @@
+// Hands the module over to this machine, and measures its local memory.
+#include "base/util/error.h"
+#include "device/simt/lower/passes.h"
+#include "device/target/capacity.h"
+
+#define X86_TRIPLE "x86_64-pc-linux-gnu"
+// It lays out every type as NVPTX does.
+#define X86_LAYOUT "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+
+// A block runs on one thread, so only the compiler could reorder what its threads see.
+static void narrow_fence(Emitter *emit, LLVMValueRef fence) {
+  if (LLVMGetAtomicSyncScopeID(fence) ==
+      LLVMGetSyncScopeID(emit->context, "block", strlen("block")))
+    LLVMSetAtomicSingleThread(fence, TRUE);
+}
+
+// Control that ran off the end of the code would go on into whatever lay beyond it.
+static void trap_before(Emitter *emit, LLVMValueRef unreachable) {
+  emit_before(emit, unreachable);
+  EMIT_CALL(emit, "cpu_trap", emit->none,
+            emit_call(emit, simt_declare(emit->module, SIMT_CONTEXT), NULL));
+}
+
+gboolean lower_target(Lowering *lowering) {
+  Emitter *emit = &lowering->emit;
+  gsize local_bytes = 0;
+  EMIT_EACH_INSTRUCTION (instruction, emit->module) {
+    gssize size = emit_static_alloca_size(emit, instruction);
+    if (size >= 0)
+      local_bytes = cpu_round_up(local_bytes, LLVMGetAlignment(instruction)) + size;
+    else if (LLVMIsAFenceInst(instruction))
+      narrow_fence(emit, instruction);
+    else if (LLVMIsAUnreachableInst(instruction))
+      trap_before(emit, instruction);
+  }
+  if (local_bytes > CPU_MAX_LOCAL_BYTES && !lowering->kernel->probed)
+    return error_set(lowering->error,
+                     "each thread needs %zu bytes of local memory, and the limit is %d",
+                     local_bytes, CPU_MAX_LOCAL_BYTES);
+  lowering->kernel->local_bytes = local_bytes;
+  IR_EACH_FUNCTION (function, emit->module)
+    if (LLVMIsDeclaration(function) && !LLVMGetFirstUse(function))
+      LLVMDeleteFunction(function);
+  LLVMSetTarget(emit->module, X86_TRIPLE);
+  LLVMSetDataLayout(emit->module, X86_LAYOUT);
+  return TRUE;
+}

@@ -1,0 +1,167 @@
+#include "device/simt/merge_accesses.h"
+
+#include "base/ir/emit.h"
+#include "device/simt/accesses.h"
+
+// The second bounds the time: it is how many accesses apart two can be and still be merged.
+enum { WIDEST_BYTES = 16, FARTHEST = 128 };
+
+typedef struct {
+  Emitter emit;
+  CpuMergeOptions options;
+  GArray *accesses;    // The CpuAccesses since the last call or fence, in order.
+  GPtrArray *replaced; // Instructions to erase, which descriptions may refer to until the end.
+} Merger;
+
+// Accesses with consecutive addresses, as indices in Merger.accesses, lowest address first.
+typedef struct {
+  guint members[WIDEST_BYTES];
+  guint count;
+  guint place; // The member whose place the merged access takes: the first load or the last store.
+} Run;
+
+static CpuAccess *access_at(const Merger *merger, guint index) {
+  return &g_array_index(merger->accesses, CpuAccess, index);
+}
+
+static LLVMTypeRef type_of(const CpuAccess *access) {
+  return LLVMTypeOf(access->writes ? LLVMGetOperand(access->instruction, 0) : access->instruction);
+}
+
+static gboolean can_merge(const CpuAccess *access) {
+  if (!access->base || ir_address_operand(access->instruction) < 0 ||
+      access->size > WIDEST_BYTES / 2)
+    return FALSE;
+  LLVMTypeRef type = type_of(access);
+  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  if (kind == LLVMIntegerTypeKind)
+    return LLVMGetIntTypeWidth(type) == 8 * access->size && !(access->size & (access->size - 1));
+  return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind || kind == LLVMHalfTypeKind ||
+         kind == LLVMBFloatTypeKind;
+}
+
+static gboolean can_move(const Merger *merger, guint from, guint to) {
+  for (guint i = MIN(from, to); i <= MAX(from, to); i++)
+    if (i != from && cpu_accesses_conflict(access_at(merger, from), access_at(merger, i)))
+      return FALSE;
+  return TRUE;
+}
+
+// Chooses the run's place, and says whether each member can go there.
+static gboolean place_run(const Merger *merger, Run *run) {
+  run->place = run->members[0];
+  for (guint i = 1; i < run->count; i++)
+    run->place = access_at(merger, run->place)->writes ? MAX(run->place, run->members[i])
+                                                       : MIN(run->place, run->members[i]);
+  for (guint i = 0; i < run->count; i++)
+    if (!can_move(merger, run->members[i], run->place))
+      return FALSE;
+  return TRUE;
+}
+
+// Finds an access like the seed, and not before it, that is this many elements from its address.
+static gboolean find_neighbor(const Merger *merger, guint seed, gint64 elements, guint *found) {
+  const CpuAccess *own = access_at(merger, seed);
+  guint64 offset = (guint64)own->offset + (guint64)elements * own->size;
+  for (*found = seed; *found < MIN(merger->accesses->len, seed + FARTHEST); ++*found) {
+    const CpuAccess *other = access_at(merger, *found);
+    if ((guint64)other->offset == offset && other->writes == own->writes &&
+        other->size == own->size && cpu_accesses_share_terms(own, other) && can_merge(other))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean is_aligned(const Merger *merger, const Run *run) {
+  const CpuAccess *lowest = access_at(merger, run->members[0]);
+  return !(run->count & (run->count - 1)) &&
+         LLVMGetAlignment(lowest->instruction) >= run->count * lowest->size;
+}
+
+// The longest run that starts this many elements below the seed, and includes it.
+static gboolean find_run(const Merger *merger, guint seed, guint below, Run *run) {
+  guint most = WIDEST_BYTES / access_at(merger, seed)->size;
+  for (run->count = 0; run->count < most; run->count++)
+    if (!find_neighbor(merger, seed, (gint64)run->count - below, &run->members[run->count]))
+      break;
+  for (; run->count > MAX(below, 1); run->count--)
+    if ((!merger->options.needs_alignment || is_aligned(merger, run)) && place_run(merger, run))
+      return TRUE;
+  return FALSE;
+}
+
+static void merge(Merger *merger, const Run *run) {
+  Emitter *emit = &merger->emit;
+  LLVMBuilderRef builder = emit->builder;
+  CpuAccess lowest = *access_at(merger, run->members[0]), kept = *access_at(merger, run->place);
+  LLVMTypeRef element = type_of(&lowest), type = LLVMVectorType(element, run->count);
+  emit_before(emit, kept.instruction);
+  LLVMValueRef address = emit_offset(emit, LLVMGetOperand(kept.instruction, kept.writes),
+                                     (guint64)lowest.offset - (guint64)kept.offset);
+  LLVMValueRef vector =
+      kept.writes ? LLVMGetPoison(type) : LLVMBuildLoad2(builder, type, address, "");
+  for (guint i = 0; i < run->count; i++) {
+    LLVMValueRef member = access_at(merger, run->members[i])->instruction;
+    if (kept.writes)
+      vector = LLVMBuildInsertElement(
+          builder, vector, LLVMBuildBitCast(builder, LLVMGetOperand(member, 0), element, ""),
+          emit_i32(emit, i), "");
+    else
+      LLVMReplaceAllUsesWith(
+          member,
+          LLVMBuildBitCast(builder, LLVMBuildExtractElement(builder, vector, emit_i32(emit, i), ""),
+                           LLVMTypeOf(member), ""));
+  }
+  LLVMValueRef merged = kept.writes ? LLVMBuildStore(builder, vector, address) : vector;
+  LLVMSetAlignment(merged, LLVMGetAlignment(lowest.instruction));
+  for (guint i = 0; i < run->count; i++) {
+    CpuAccess *member = access_at(merger, run->members[i]);
+    g_ptr_array_add(merger->replaced, member->instruction);
+    *member = (CpuAccess){.instruction = merged};
+  }
+  lowest.instruction = merged;
+  lowest.size *= run->count;
+  *access_at(merger, run->place) = lowest;
+}
+
+static void merge_pending(Merger *merger) {
+  for (guint seed = 0; seed < merger->accesses->len; seed++) {
+    if (!can_merge(access_at(merger, seed)))
+      continue;
+    guint below = 0, neighbor = 0;
+    while (below + 1 < WIDEST_BYTES / access_at(merger, seed)->size &&
+           find_neighbor(merger, seed, -(gint64)below - 1, &neighbor))
+      below++;
+    Run run;
+    gboolean is_found = find_run(merger, seed, below, &run);
+    while (!is_found && below > 0)
+      is_found = find_run(merger, seed, --below, &run);
+    if (is_found)
+      merge(merger, &run);
+  }
+  g_array_set_size(merger->accesses, 0);
+}
+
+// The markers are passed over, since nothing is moved across an access that it conflicts with.
+static gboolean stops_merging(LLVMValueRef instruction) {
+  if (LLVMIsACallInst(instruction) && !LLVMIsAMemIntrinsic(instruction))
+    return !ir_is_pure_call(instruction) && !simt_is_marker(simt_operation(instruction));
+  return LLVMIsATerminatorInst(instruction) || LLVMIsAFenceInst(instruction) ||
+         cpu_is_ordered_access(instruction);
+}
+
+void cpu_merge_accesses(LLVMModuleRef module, CpuMergeOptions options) {
+  g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(CpuAccess));
+  g_autoptr(GPtrArray) replaced =
+      g_ptr_array_new_with_free_func((GDestroyNotify)LLVMInstructionEraseFromParent);
+  Merger merger = {emitter_new(module), options, accesses, replaced};
+  EMIT_EACH_INSTRUCTION (instruction, module) {
+    CpuAccess own[2];
+    if (stops_merging(instruction))
+      merge_pending(&merger);
+    else
+      g_array_append_vals(accesses, own,
+                          cpu_describe_accesses(instruction, options.indices_fit, own));
+  }
+  emitter_clear(&merger.emit);
+}

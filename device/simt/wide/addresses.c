@@ -1,0 +1,268 @@
+// Rewrites the thread's memory accesses into the few forms that the vector code knows.
+//
+// Small copies become loads and stores, and every getelementptr gets a single index. Local arrays
+// move to the gang's local memory, interleaved where possible, so that lanes using the same index
+// touch consecutive addresses. Last, the address offset is added at the root of each chain of
+// getelementptrs, where it is paid for once.
+#include "device/simt/wide/plan.h"
+
+#include "base/util/error.h"
+
+enum { LOCAL_ALIGNMENT = 128 };
+
+typedef struct {
+  WidePlan *plan;
+  LLVMBuilderRef builder;
+  LLVMTypeRef byte, word, quad;
+  GHashTable *translated; // Kernel address → this process's.
+} Lowering;
+
+static LLVMValueRef step(const Lowering *lowering, LLVMValueRef pointer, LLVMValueRef index,
+                         guint64 scale) {
+  LLVMTypeRef element = scale == 1 ? lowering->byte : LLVMArrayType2(lowering->byte, scale);
+  return LLVMBuildInBoundsGEP2(lowering->builder, element, pointer, &index, 1, "");
+}
+
+static LLVMValueRef step_bytes(const Lowering *lowering, LLVMValueRef pointer, guint64 bytes) {
+  return bytes ? step(lowering, pointer, LLVMConstInt(lowering->quad, bytes, FALSE), 1) : pointer;
+}
+
+static void replace(LLVMValueRef instruction, LLVMValueRef value) {
+  LLVMReplaceAllUsesWith(instruction, value);
+  LLVMInstructionEraseFromParent(instruction);
+}
+
+// The size of the elements of the local array that a pointer is into, or else 0.
+static guint local_element_size(const Lowering *lowering, LLVMValueRef pointer) {
+  LLVMValueRef root = ir_without_indexing(pointer);
+  if (!LLVMIsAAllocaInst(root))
+    return 0;
+  return MIN(LLVMABIAlignmentOfType(lowering->plan->layout, LLVMGetAllocatedType(root)), 8);
+}
+
+static guint argument_alignment(LLVMValueRef call, guint index) {
+  LLVMAttributeRef alignment =
+      LLVMGetCallSiteEnumAttribute(call, index + 1, LLVMGetEnumAttributeKindForName("align", 5));
+  return alignment ? LLVMGetEnumAttributeValue(alignment) : 1;
+}
+
+static LLVMValueRef repeat_byte(const Lowering *lowering, LLVMValueRef byte, LLVMTypeRef type) {
+  guint64 ones = G_MAXUINT64 / 0xff >> (64 - LLVMGetIntTypeWidth(type));
+  return LLVMBuildMul(lowering->builder, LLVMBuildZExtOrBitCast(lowering->builder, byte, type, ""),
+                      LLVMConstInt(type, ones, FALSE), "");
+}
+
+static void expand_copy(const Lowering *lowering, LLVMValueRef call) {
+  LLVMValueRef to = LLVMGetOperand(call, 0), from = LLVMGetOperand(call, 1);
+  gboolean is_fill = LLVMIsAMemSetInst(call) != NULL;
+  guint64 size = ir_access_size(call);
+  guint alignment = MIN(argument_alignment(call, 0), is_fill ? 8 : argument_alignment(call, 1));
+  guint unit = MAX(local_element_size(lowering, to), local_element_size(lowering, from));
+  if (!unit || size % unit)
+    unit = simt_copy_piece_size(call);
+  if (!size || !unit || size / unit > SIMT_MOST_COPY_PIECES)
+    return;
+  LLVMTypeRef type = LLVMIntTypeInContext(lowering->plan->context, unit * 8);
+  LLVMValueRef pieces[SIMT_MOST_COPY_PIECES];
+  for (guint i = 0; i < size / unit; i++) {
+    if (is_fill) {
+      pieces[i] = i ? pieces[0] : repeat_byte(lowering, from, type);
+    } else {
+      pieces[i] = LLVMBuildLoad2(lowering->builder, type, step_bytes(lowering, from, i * unit), "");
+      LLVMSetAlignment(pieces[i], MIN(alignment, unit));
+    }
+  }
+  for (guint i = 0; i < size / unit; i++)
+    LLVMSetAlignment(
+        LLVMBuildStore(lowering->builder, pieces[i], step_bytes(lowering, to, i * unit)),
+        MIN(alignment, unit));
+  LLVMInstructionEraseFromParent(call);
+}
+
+// Outside large variants a valid index fits 31 bits. The analysis is told so by an index left at 32
+// bits, or by a zero extension that is marked as not negative.
+static LLVMValueRef narrow_index(const Lowering *lowering, LLVMValueRef index) {
+  if (LLVMTypeOf(index) != lowering->quad)
+    return LLVMBuildIntCast2(lowering->builder, index, lowering->quad, TRUE, "");
+  if (lowering->plan->variant.is_large || !(LLVMIsASExtInst(index) || LLVMIsAZExtInst(index)))
+    return index;
+  LLVMValueRef narrow = LLVMGetOperand(index, 0);
+  if (LLVMTypeOf(narrow) != lowering->word || LLVMIsConstant(narrow))
+    return index;
+  if (LLVMIsASExtInst(index))
+    return narrow;
+  LLVMValueRef extended = LLVMBuildZExt(lowering->builder, narrow, lowering->quad, "");
+  LLVMSetNNeg(extended, TRUE);
+  return extended;
+}
+
+static void flatten(const Lowering *lowering, LLVMValueRef instruction) {
+  LLVMTargetDataRef layout = lowering->plan->layout;
+  LLVMValueRef pointer = LLVMGetOperand(instruction, 0);
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(instruction);
+  guint64 bytes = 0;
+  for (int i = 1; i < LLVMGetNumOperands(instruction); i++) {
+    LLVMValueRef index = LLVMGetOperand(instruction, i);
+    if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+      bytes += LLVMOffsetOfElement(layout, type, LLVMConstIntGetZExtValue(index));
+      type = LLVMStructGetTypeAtIndex(type, LLVMConstIntGetZExtValue(index));
+      continue;
+    }
+    type = i > 1 ? LLVMGetElementType(type) : type;
+    if (LLVMIsAConstantInt(index))
+      bytes += LLVMConstIntGetSExtValue(index) * LLVMABISizeOfType(layout, type);
+    else
+      pointer =
+          step(lowering, pointer, narrow_index(lowering, index), LLVMABISizeOfType(layout, type));
+  }
+  replace(instruction, step_bytes(lowering, pointer, bytes));
+}
+
+static void simplify(const Lowering *lowering, LLVMValueRef instruction) {
+  LLVMPositionBuilderBefore(lowering->builder, instruction);
+  if (LLVMIsAGetElementPtrInst(instruction))
+    flatten(lowering, instruction);
+  else if (LLVMIsAMemIntrinsic(instruction))
+    expand_copy(lowering, instruction);
+  else if (wide_is_call_of(instruction, "llvm.lifetime.") ||
+           wide_is_call_of(instruction, "llvm.assume") ||
+           wide_is_call_of(instruction, "llvm.experimental.noalias."))
+    LLVMInstructionEraseFromParent(instruction);
+}
+
+// Whether the pointer is only ever used to load and store aligned values of one size.
+static gboolean has_one_unit(const Lowering *lowering, LLVMValueRef pointer, guint *unit) {
+  IR_EACH_USE (use, pointer) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMIsAGetElementPtrInst(user)) {
+      if (!has_one_unit(lowering, user, unit))
+        return FALSE;
+      continue;
+    }
+    if (!LLVMIsALoadInst(user) && !(LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer))
+      return FALSE;
+    LLVMTypeRef type = LLVMTypeOf(LLVMIsALoadInst(user) ? user : LLVMGetOperand(user, 0));
+    guint size = LLVMStoreSizeOfType(lowering->plan->layout, type);
+    if ((*unit && size != *unit) || !size || size > 8 || LLVMGetAlignment(user) % size)
+      return FALSE;
+    *unit = size;
+  }
+  return TRUE;
+}
+
+static void interleave(const Lowering *lowering, LLVMValueRef pointer, LLVMValueRef moved) {
+  IR_EACH_USE (use, pointer) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMIsAGetElementPtrInst(user)) {
+      LLVMPositionBuilderBefore(lowering->builder, user);
+      interleave(lowering, user,
+                 step(lowering, moved, LLVMGetOperand(user, 1),
+                      wide_index_scale(user) * lowering->plan->widths.gang));
+    } else {
+      LLVMSetAlignment(user, 1);
+    }
+  }
+  replace(pointer, moved);
+}
+
+static LLVMValueRef call_identity(const Lowering *lowering, const char *name, LLVMTypeRef type) {
+  LLVMTypeRef signature = LLVMFunctionType(type, NULL, 0, FALSE);
+  LLVMValueRef function = LLVMGetNamedFunction(lowering->plan->module, name);
+  if (!function) {
+    function = LLVMAddFunction(lowering->plan->module, name, signature);
+    ir_add_attribute(function, "memory");
+  }
+  return LLVMBuildCall2(lowering->builder, signature, function, NULL, 0, "");
+}
+
+static gboolean move_local(const Lowering *lowering, LLVMValueRef local, GError **reason) {
+  WidePlan *plan = lowering->plan;
+  if (!LLVMIsAConstantInt(LLVMGetOperand(local, 0)) ||
+      LLVMGetInstructionParent(local) != LLVMGetEntryBasicBlock(plan->kernel))
+    return error_set(reason, "it allocates local memory as it runs");
+  guint alignment = LLVMGetAlignment(local), unit = 0;
+  if (alignment > LOCAL_ALIGNMENT)
+    return error_set(reason, "a local variable is aligned to %u bytes", alignment);
+  guint64 size = LLVMABISizeOfType(plan->layout, LLVMGetAllocatedType(local)) *
+                 LLVMConstIntGetZExtValue(LLVMGetOperand(local, 0));
+  alignment = MAX(alignment, 8);
+  size = (size + alignment - 1) / alignment * alignment;
+  gboolean is_interleaved = has_one_unit(lowering, local, &unit) && unit;
+
+  LLVMPositionBuilderBefore(lowering->builder, local);
+  LLVMValueRef lane =
+      LLVMBuildAnd(lowering->builder, call_identity(lowering, WIDE_THREAD_NAME, lowering->word),
+                   LLVMConstInt(lowering->word, plan->widths.gang - 1, FALSE), "");
+  LLVMValueRef start =
+      step_bytes(lowering, call_identity(lowering, CPU_LOCAL_MEMORY_NAME, LLVMTypeOf(local)),
+                 plan->local_size);
+  if (is_interleaved)
+    interleave(lowering, local, step(lowering, start, lane, unit));
+  else
+    replace(local, step(lowering, start, lane, size));
+  plan->local_size +=
+      (size * plan->widths.gang + LOCAL_ALIGNMENT - 1) / LOCAL_ALIGNMENT * LOCAL_ALIGNMENT;
+  return TRUE;
+}
+
+static void position_after(const Lowering *lowering, LLVMValueRef value) {
+  LLVMValueRef next = LLVMIsAInstruction(value)
+                          ? LLVMGetNextInstruction(value)
+                          : LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(lowering->plan->kernel));
+  while (LLVMIsAPHINode(next))
+    next = LLVMGetNextInstruction(next);
+  LLVMPositionBuilderBefore(lowering->builder, next);
+}
+
+static LLVMValueRef translate(const Lowering *lowering, LLVMValueRef pointer) {
+  LLVMValueRef result = g_hash_table_lookup(lowering->translated, pointer);
+  if (result)
+    return result;
+  if (LLVMIsAGetElementPtrInst(pointer)) {
+    LLVMValueRef base = translate(lowering, LLVMGetOperand(pointer, 0));
+    position_after(lowering, pointer);
+    result = step(lowering, base, LLVMGetOperand(pointer, 1), wide_index_scale(pointer));
+  } else {
+    position_after(lowering, pointer);
+    LLVMValueRef offset = LLVMConstInt(lowering->quad, lowering->plan->address_offset, FALSE);
+    result = LLVMBuildGEP2(lowering->builder, lowering->byte, pointer, &offset, 1, "");
+  }
+  g_hash_table_insert(lowering->translated, pointer, result);
+  return result;
+}
+
+static void translate_operand(const Lowering *lowering, LLVMValueRef instruction, int index) {
+  LLVMSetOperand(instruction, index, translate(lowering, LLVMGetOperand(instruction, index)));
+}
+
+static void translate_accesses(const Lowering *lowering, LLVMValueRef instruction) {
+  if (ir_address_operand(instruction) >= 0)
+    translate_operand(lowering, instruction, ir_address_operand(instruction));
+  if (LLVMIsAMemIntrinsic(instruction))
+    translate_operand(lowering, instruction, 0);
+  if (LLVMIsAMemIntrinsic(instruction) && !LLVMIsAMemSetInst(instruction))
+    translate_operand(lowering, instruction, 1);
+}
+
+gboolean wide_lower_addresses(WidePlan *plan, GError **reason) {
+  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(plan->context);
+  g_autoptr(GHashTable) translated = g_hash_table_new(NULL, NULL);
+  Lowering lowering = {plan,
+                       builder,
+                       LLVMInt8TypeInContext(plan->context),
+                       LLVMInt32TypeInContext(plan->context),
+                       LLVMInt64TypeInContext(plan->context),
+                       translated};
+  g_autoptr(GPtrArray) locals = g_ptr_array_new();
+  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
+    if (LLVMIsAAllocaInst(instruction))
+      g_ptr_array_add(locals, instruction);
+    simplify(&lowering, instruction);
+  }
+  for (guint i = 0; i < locals->len; i++)
+    if (!move_local(&lowering, locals->pdata[i], reason))
+      return FALSE;
+  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel)
+    translate_accesses(&lowering, instruction);
+  return TRUE;
+}

@@ -1,0 +1,147 @@
+// The uniformity and stride analysis. It starts from the hope that every value is as regular as its
+// first input, and goes over the program until nothing gets worse. Values and control feed each
+// other: a branch on a value that is not uniform splits the gang, and a phi where the parts meet
+// again is varying.
+#include "device/simt/wide/plan.h"
+
+#include "device/simt/wide/split.h"
+
+const WideShape *wide_plan_shape(const WidePlan *plan, LLVMValueRef value) {
+  WideShape *shape = g_hash_table_lookup(plan->shapes, value);
+  if (!shape && !LLVMIsAInstruction(value)) {
+    shape = g_new(WideShape, 1);
+    *shape = wide_shape_of_constant(plan->widths, value);
+    if (value == LLVMGetParam(plan->kernel, 1))
+      shape->known = WIDE_MOST_ALIGNMENT;
+    g_hash_table_insert(plan->shapes, value, shape);
+  }
+  return shape;
+}
+
+gboolean wide_plan_is_uniform(const WidePlan *plan, LLVMValueRef value) {
+  return wide_shape_is_uniform(plan->widths, wide_plan_shape(plan, value));
+}
+
+gboolean wide_plan_waits_at(const WidePlan *plan, LLVMValueRef instruction) {
+  SimtOperation operation = simt_operation(instruction);
+  return plan->gangs > 1 &&
+         (simt_is_barrier(operation) ||
+          (plan->waits_at_markers && simt_is_marker(operation) && operation != SIMT_PIN));
+}
+
+// The widest groups within which all the operands are flat, or 0.
+static guint common_flat_span(const WidePlan *plan, LLVMValueRef instruction) {
+  guint span = plan->widths.gang;
+  for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+    guint own =
+        wide_shape_flat_span(plan->widths, wide_plan_shape(plan, LLVMGetOperand(instruction, i)));
+    span = MIN(span, own);
+  }
+  return span;
+}
+
+static WideShape shape_of_phi(const WidePlan *plan, const WideBlock *block, LLVMValueRef phi) {
+  if (block->is_join)
+    return wide_shape_varying();
+  const WideShape *before = wide_plan_shape(plan, phi);
+  WideShape shape = before ? *before : wide_shape_flat(plan->widths.gang);
+  gboolean has_input = before != NULL;
+  for (guint i = 0; i < LLVMCountIncoming(phi); i++) {
+    LLVMValueRef value = LLVMGetIncomingValue(phi, i);
+    const WideShape *input = LLVMIsUndef(value) ? NULL : wide_plan_shape(plan, value);
+    if (input)
+      shape = has_input ? wide_shape_meet(plan->widths, LLVMTypeOf(phi), &shape, input) : *input;
+    has_input |= input != NULL;
+  }
+  return shape;
+}
+
+static WideShape shape_of_select(const WidePlan *plan, LLVMValueRef select) {
+  WideShape either = *wide_plan_shape(plan, LLVMGetOperand(select, 1));
+  guint span = wide_shape_flat_span(plan->widths, wide_plan_shape(plan, LLVMGetOperand(select, 0)));
+  either.span = MIN(either.span, span);
+  return wide_shape_meet(plan->widths, LLVMTypeOf(select), &either,
+                         wide_plan_shape(plan, LLVMGetOperand(select, 2)));
+}
+
+static gboolean is_uniform_operation(const WidePlan *plan, LLVMValueRef call) {
+  SimtOperation operation = simt_operation(call);
+  if (!simt_is_warp_collective(operation))
+    return TRUE;
+  return operation != SIMT_MATCH && wide_plan_is_uniform(plan, LLVMGetOperand(call, 0)) &&
+         (operation != SIMT_SHUFFLE || wide_plan_is_uniform(plan, LLVMGetOperand(call, 2)));
+}
+
+static WideShape shape_of_call(const WidePlan *plan, LLVMValueRef call) {
+  if (wide_is_call_of(call, WIDE_THREAD_NAME))
+    return wide_shape_of_thread(plan->widths, plan->gangs == 1);
+  if (wide_is_call_of(call, CPU_LOCAL_MEMORY_NAME))
+    return (WideShape){plan->widths.gang, WIDE_MOST_ALIGNMENT};
+  if (simt_operation(call) != SIMT_NONE)
+    return wide_shape_flat(is_uniform_operation(plan, call) ? plan->widths.gang : 0);
+  return wide_shape_flat(ir_is_pure_call(call) ? common_flat_span(plan, call) : 0);
+}
+
+static WideShape shape_of(const WidePlan *plan, const WideBlock *block, LLVMValueRef instruction) {
+  switch (LLVMGetInstructionOpcode(instruction)) {
+  case LLVMPHI:
+    return shape_of_phi(plan, block, instruction);
+  case LLVMSelect:
+    return shape_of_select(plan, instruction);
+  case LLVMCall:
+    return shape_of_call(plan, instruction);
+  case LLVMAtomicRMW:
+  case LLVMAtomicCmpXchg:
+    return wide_shape_varying();
+  case LLVMLoad:
+    return wide_shape_flat(common_flat_span(plan, instruction));
+  default:
+    break;
+  }
+  LLVMValueRef second = LLVMGetOperand(instruction, MIN(LLVMGetNumOperands(instruction), 2) - 1);
+  WideShape shape = wide_shape_derive(plan->widths, instruction,
+                                      wide_plan_shape(plan, LLVMGetOperand(instruction, 0)),
+                                      wide_plan_shape(plan, second));
+  return shape.span ? shape : wide_shape_flat(common_flat_span(plan, instruction));
+}
+
+static gboolean update_shape(const WidePlan *plan, const WideBlock *block,
+                             LLVMValueRef instruction) {
+  WideShape shape = shape_of(plan, block, instruction);
+  const WideShape *before = wide_plan_shape(plan, instruction);
+  if (before && wide_shape_equal(before, &shape))
+    return FALSE;
+  g_hash_table_insert(plan->shapes, instruction, g_memdup2(&shape, sizeof shape));
+  return TRUE;
+}
+
+static gboolean update_branch(const WidePlan *plan, WideBlock *block) {
+  if (block->is_divergent || block->successors->len < 2 ||
+      wide_plan_is_uniform(plan, LLVMGetCondition(LLVMGetBasicBlockTerminator(block->basic))))
+    return FALSE;
+  block->is_divergent = TRUE;
+  g_autoptr(WideSplit) split = wide_split_new(plan->graph, block);
+  WIDE_EACH (WideBlock, apart, split->apart)
+    if (!apart->is_split && apart->parent->order <= block->order)
+      apart->is_split = !wide_block_is_certain(plan->graph, apart);
+  WIDE_EACH (WideBlock, join, split->joins)
+    join->is_join = TRUE;
+  WIDE_EACH (WideLoop, loop, split->loops)
+    loop->is_divergent = TRUE;
+  return TRUE;
+}
+
+void wide_analyze(WidePlan *plan) {
+  plan->shapes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  for (gboolean changed = TRUE; changed;) {
+    changed = FALSE;
+    WIDE_EACH (WideBlock, block, plan->graph->blocks) {
+      IR_EACH_INSTRUCTION (instruction, block->basic)
+        if (LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMVoidTypeKind)
+          changed |= update_shape(plan, block, instruction);
+      changed |= update_branch(plan, block);
+    }
+  }
+  WIDE_EACH_INSTRUCTION (instruction, plan->graph)
+    plan->has_barriers |= wide_plan_waits_at(plan, instruction);
+}

@@ -1,0 +1,70 @@
+// The order of the wide engine's steps. docs/wide-engine.md is the overview.
+#include "device/simt/wide/compile.h"
+
+#include "base/util/error.h"
+#include "device/simt/merge_accesses.h"
+#include "device/simt/wide/emit.h"
+
+// It puts loops in the form that the analysis reads.
+#define NORMALIZE "function(adce,lower-switch,fix-irreducible,loop-simplify,lcssa)"
+// The emitter repeats itself freely and leaves empty blocks behind. Nothing here may turn masks
+// back into vectors of i1, as instcombine would.
+#define CLEAN_UP "function(mem2reg,early-cse,adce,simplifycfg<no-speculate-blocks>)"
+
+static void clear_plan(WidePlan *plan) {
+  g_clear_pointer(&plan->shapes, g_hash_table_unref);
+  g_clear_pointer(&plan->graph, wide_graph_free);
+  g_clear_pointer(&plan->module, LLVMDisposeModule);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WidePlan, clear_plan)
+
+static gboolean find_graph(WidePlan *plan, GError **reason) {
+  g_clear_pointer(&plan->graph, wide_graph_free);
+  plan->graph = wide_graph_new(plan->kernel);
+  return wide_graph_nest(plan->graph) || error_set(reason, "it jumps into the middle of a loop");
+}
+
+static gboolean make_plan(WidePlan *plan, LLVMTargetMachineRef machine, GError **reason) {
+  if (!wide_prepare(plan, machine, reason) || !wide_lower_addresses(plan, reason) ||
+      !ir_run_passes(plan->module, "function(early-cse)", machine, reason))
+    return FALSE;
+  simt_remove_markers(plan->module, SIMT_PIN_EXIT);
+  cpu_merge_accesses(plan->module, (CpuMergeOptions){.indices_fit = !plan->variant.is_large});
+  if (!ir_run_passes(plan->module, NORMALIZE, machine, reason))
+    return FALSE;
+  if (!find_graph(plan, reason) || (wide_restore_order(plan->graph) && !find_graph(plan, reason)) ||
+      !wide_check_instructions(plan, reason))
+    return FALSE;
+  wide_analyze(plan);
+  return wide_check_waits(plan, reason);
+}
+
+// Without barriers each gang ends before the next begins. The size is worked out for whole warps,
+// so that it also serves a later tier with wider gangs.
+static gsize scratch_size(const WidePlan *plan) {
+  gsize warps = plan->has_barriers ? (plan->threads + SIMT_WARP_SIZE - 1) / SIMT_WARP_SIZE : 1;
+  return plan->local_size * (SIMT_WARP_SIZE / plan->widths.gang) * warps;
+}
+
+gboolean wide_compile(WideTier *tier, const SimtKernel *kernel, const WideVariant *variant,
+                      const WideTools *tools, gboolean is_quick, GError **reason) {
+  g_auto(WidePlan) plan = {.module = LLVMCloneModule(kernel->module),
+                           .variant = *variant,
+                           .machine = wide_machine_detect(),
+                           .address_offset = kernel->address_offset,
+                           .is_quick = is_quick};
+  plan.context = LLVMGetModuleContext(plan.module);
+  plan.layout = LLVMGetModuleDataLayout(plan.module);
+  plan.kernel = LLVMGetNamedFunction(plan.module, SIMT_KERNEL_NAME);
+  int level = is_quick ? 0 : 2;
+  LLVMTargetMachineRef machine = native_jit_machine(tools->jit, level);
+  if (!make_plan(&plan, machine, reason) || !wide_emit(&plan, reason) ||
+      !ir_run_passes(plan.module, CLEAN_UP, machine, reason))
+    return FALSE;
+  tier->native = native_jit_load(tools->jit, plan.module, level, tools->resolve, NULL, reason);
+  if (!tier->native)
+    return FALSE;
+  tier->run = (WideRun)native_code_lookup(tier->native, WIDE_RUN_NAME);
+  tier->scratch_size = scratch_size(&plan);
+  return TRUE;
+}

@@ -1,0 +1,126 @@
+// Operators, comparisons and casts. The same code builds a regular value's scalars and a
+// varying value's vectors. Both leave out the source's promises (nsw, inbounds), which hold only in
+// the lanes that are running.
+#include "device/simt/wide/emit.h"
+
+static gboolean is_division(LLVMOpcode opcode) {
+  return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
+}
+
+static gboolean is_vector(LLVMValueRef value) {
+  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
+}
+
+// A group's first lane may be idle, and below zero, while later ones are not. So the group is
+// extended by its highest lane.
+static LLVMValueRef extend_group(const WideEmitter *emitter, LLVMValueRef source, guint first) {
+  const WideShape *shape = wide_plan_shape(emitter->plan, source);
+  guint highest = first;
+  for (guint lane = first; lane < first + shape->span; lane++)
+    highest = shape->lanes[lane] > shape->lanes[highest] ? lane : highest;
+  if (wide_shape_is_confined(emitter->plan->widths,
+                             wide_plan_shape(emitter->plan, LLVMGetOperand(source, 0)),
+                             shape->span))
+    highest = first;
+  LLVMValueRef extended =
+      LLVMBuildZExt(emitter->builder, wide_lane(emitter, LLVMGetOperand(source, 0), 0, highest),
+                    LLVMTypeOf(source), "");
+  if (highest == first)
+    return extended;
+  return LLVMBuildSub(
+      emitter->builder, extended,
+      LLVMConstInt(LLVMTypeOf(source), shape->lanes[highest] - shape->lanes[first], FALSE), "");
+}
+
+static LLVMValueRef shift(const WideEmitter *emitter, LLVMValueRef source, LLVMValueRef *operands) {
+  LLVMValueRef amount = operands[1];
+  // An idle lane's constant amount may be too large, which would fold to poison.
+  if (LLVMIsConstant(amount) && !LLVMIsConstant(LLVMGetOperand(source, 1))) {
+    LLVMValueRef most =
+        LLVMConstInt(LLVMTypeOf(source), LLVMGetIntTypeWidth(LLVMTypeOf(source)) - 1, FALSE);
+    amount = wide_pick(emitter, LLVMIntULT, amount,
+                       is_vector(amount) ? wide_splat(emitter, most) : most);
+  }
+  return LLVMBuildBinOp(emitter->builder, LLVMGetInstructionOpcode(source), operands[0], amount,
+                        "");
+}
+
+// Where a mask is made of 32-bit elements, it is already its own sign extension.
+static gboolean extends_mask(const WideEmitter *emitter, LLVMValueRef source) {
+  return (LLVMIsAZExtInst(source) || LLVMIsASExtInst(source)) &&
+         LLVMTypeOf(source) == emitter->word &&
+         LLVMTypeOf(LLVMGetOperand(source, 0)) == emitter->bit &&
+         !emitter->plan->machine.has_mask_registers;
+}
+
+static LLVMValueRef build(WideEmitter *emitter, LLVMValueRef source, LLVMValueRef *operands,
+                          guint chunk) {
+  LLVMBuilderRef builder = emitter->builder;
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(source);
+  gboolean is_varying = !wide_plan_shape(emitter->plan, source)->span;
+  if (is_division(opcode))
+    return wide_divide(emitter, source, operands, chunk);
+  if (opcode == LLVMZExt && !is_varying && LLVMGetNNeg(source))
+    return extend_group(emitter, source, chunk * emitter->chunk);
+  if (is_varying && extends_mask(emitter, source))
+    return opcode == LLVMZExt ? LLVMBuildNeg(builder, operands[0], "") : operands[0];
+  if (LLVMIsACastInst(source))
+    return LLVMBuildCast(
+        builder, opcode, operands[0],
+        is_varying ? LLVMVectorType(LLVMTypeOf(source), emitter->chunk) : LLVMTypeOf(source), "");
+  switch (opcode) {
+  case LLVMICmp:
+    return LLVMBuildICmp(builder, LLVMGetICmpPredicate(source), operands[0], operands[1], "");
+  case LLVMFCmp:
+    return LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(source), operands[0], operands[1], "");
+  case LLVMFNeg:
+    return LLVMBuildFNeg(builder, operands[0], "");
+  case LLVMGetElementPtr:
+    return wide_index(emitter, operands[0], operands[1], wide_index_scale(source));
+  case LLVMShl:
+  case LLVMLShr:
+  case LLVMAShr:
+    return shift(emitter, source, operands);
+  default:
+    return LLVMBuildBinOp(builder,
+                          opcode == LLVMOr && !is_varying && LLVMGetIsDisjoint(source) &&
+                                  LLVMTypeOf(source) != emitter->bit
+                              ? LLVMAdd
+                              : opcode,
+                          operands[0], operands[1], "");
+  }
+}
+
+static gboolean is_logic(LLVMValueRef source) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(source);
+  return opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor;
+}
+
+static gboolean is_uniform_throughout(const WideEmitter *emitter, LLVMValueRef source) {
+  gboolean is_uniform = TRUE;
+  for (int i = 0; i < LLVMGetNumOperands(source); i++)
+    is_uniform &= wide_plan_is_uniform(emitter->plan, LLVMGetOperand(source, i));
+  return is_uniform;
+}
+
+void wide_emit_arithmetic(WideEmitter *emitter, LLVMValueRef source) {
+  const WideShape *shape = wide_plan_shape(emitter->plan, source);
+  WideVector *result = wide_define(emitter, source);
+  // Logic works on the machine's masks as they are. All else wants true booleans.
+  gboolean converts = !shape->span && !is_logic(source) && !extends_mask(emitter, source);
+  gboolean keeps_promises = LLVMIsABinaryOperator(source) && is_uniform_throughout(emitter, source);
+  for (guint chunk = 0; chunk < emitter->chunks; chunk += wide_stride(emitter, shape)) {
+    LLVMValueRef operands[2] = {0};
+    for (int i = 0; i < LLVMGetNumOperands(source); i++) {
+      operands[i] = wide_entry(emitter, LLVMGetOperand(source, i), 0, chunk, shape);
+      if (converts && LLVMTypeOf(LLVMGetOperand(source, i)) == emitter->bit)
+        operands[i] = wide_to_booleans(emitter, operands[i]);
+    }
+    LLVMValueRef value =
+        keeps_promises && !(LLVMIsConstant(operands[0]) && LLVMIsConstant(operands[1]))
+            ? wide_copy(emitter, source, operands)
+            : build(emitter, source, operands, chunk);
+    result->chunks[chunk] =
+        converts && LLVMTypeOf(source) == emitter->bit ? wide_to_mask(emitter, value) : value;
+  }
+}

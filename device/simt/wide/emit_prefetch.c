@@ -1,0 +1,186 @@
+// A GPU hides the latency of memory behind other warps. Here one gang runs to its next barrier
+// before any other starts, so a kernel's accesses come as short runs far apart, which the
+// processor's own prefetcher does not follow. This asks early for what the same access will need in
+// a later round of its loop, or in a later block. Being only a hint, the estimate may be rough.
+#include "device/simt/wide/emit.h"
+
+enum { LINE = 64, DEEPEST = 12, ROUNDS_AHEAD = 4, THREADS_AHEAD = 256, MOST_LINES = 8 };
+
+// Which way to look: along a loop, or, with none, along the grid.
+typedef struct {
+  const WideEmitter *emitter;
+  const WideLoop *loop;
+  gint64 distance;
+} Outlook;
+
+static LLVMValueRef first_lane(const WideEmitter *emitter, LLVMValueRef source) {
+  if (!wide_plan_shape(emitter->plan, source)->span)
+    return wide_quad(emitter, 0);
+  return LLVMBuildIntCast2(emitter->builder, wide_uniform(emitter, source), emitter->quad, TRUE,
+                           "");
+}
+
+static LLVMValueRef times(const WideEmitter *emitter, LLVMValueRef first, LLVMValueRef second) {
+  return LLVMIsNull(first) ? first : LLVMBuildMul(emitter->builder, first, second, "");
+}
+
+static LLVMValueRef plus(const WideEmitter *emitter, LLVMValueRef first, LLVMValueRef second) {
+  return LLVMIsNull(first)    ? second
+         : LLVMIsNull(second) ? first
+                              : LLVMBuildAdd(emitter->builder, first, second, "");
+}
+
+static LLVMValueRef incoming(LLVMValueRef phi, const WideLoop *loop, gboolean is_from_latch) {
+  return LLVMGetIncomingValue(phi, (LLVMGetIncomingBlock(phi, 1) == loop->latch->basic) ==
+                                       is_from_latch);
+}
+
+// What a header's phi goes up by in every round, or NULL.
+static LLVMValueRef step_of(const WideGraph *graph, const WideLoop *loop, LLVMValueRef phi) {
+  LLVMValueRef next = incoming(phi, loop, TRUE);
+  if (LLVMGetInstructionOpcode(next) != LLVMAdd && !LLVMIsAGetElementPtrInst(next))
+    return NULL;
+  guint side = LLVMGetOperand(next, 0) == phi;
+  LLVMValueRef step = LLVMGetOperand(next, side);
+  if (LLVMGetOperand(next, !side) != phi || (LLVMIsAGetElementPtrInst(next) && !side) ||
+      (LLVMIsAInstruction(step) && wide_loop_contains(loop, wide_graph_block_of(graph, step))))
+    return NULL;
+  return step;
+}
+
+static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint depth);
+
+static LLVMValueRef change_of_phi(const Outlook *outlook, LLVMValueRef phi, guint depth) {
+  const WideEmitter *emitter = outlook->emitter;
+  const WideBlock *block = wide_graph_block_of(emitter->plan->graph, phi);
+  LLVMValueRef step = block->loop && block->loop->header == block
+                          ? step_of(emitter->plan->graph, block->loop, phi)
+                          : NULL;
+  if (!step)
+    return wide_quad(emitter, 0);
+  if (block->loop != outlook->loop)
+    return change_of(outlook, incoming(phi, block->loop, FALSE), depth);
+  LLVMValueRef next = incoming(phi, block->loop, TRUE);
+  gint64 scale = LLVMIsAGetElementPtrInst(next) ? wide_index_scale(next) : 1;
+  return times(emitter, first_lane(emitter, step), wide_quad(emitter, scale * outlook->distance));
+}
+
+static LLVMValueRef change_of_product(const Outlook *outlook, LLVMValueRef source, guint depth) {
+  LLVMValueRef sum = wide_quad(outlook->emitter, 0);
+  for (guint side = 0; side < 2; side++) {
+    LLVMValueRef change = change_of(outlook, LLVMGetOperand(source, side), depth);
+    if (!LLVMIsNull(change))
+      sum = plus(outlook->emitter, sum,
+                 times(outlook->emitter, change,
+                       first_lane(outlook->emitter, LLVMGetOperand(source, !side))));
+  }
+  return sum;
+}
+
+// By how much the value will have grown, as an i64.
+static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint depth) {
+  const WideEmitter *emitter = outlook->emitter;
+  if (simt_operation(source) == SIMT_BLOCK_X && !outlook->loop)
+    return wide_quad(emitter, outlook->distance);
+  switch (depth-- ? LLVMGetInstructionOpcode(source) : LLVMUnreachable) {
+  case LLVMPHI:
+    return change_of_phi(outlook, source, depth);
+  case LLVMMul:
+    return change_of_product(outlook, source, depth);
+  case LLVMAdd:
+  case LLVMOr:
+  case LLVMGetElementPtr: {
+    gint64 scale = LLVMIsAGetElementPtrInst(source) ? wide_index_scale(source) : 1;
+    LLVMValueRef first = change_of(outlook, LLVMGetOperand(source, 0), depth);
+    return plus(emitter, first,
+                times(emitter, change_of(outlook, LLVMGetOperand(source, 1), depth),
+                      wide_quad(emitter, scale)));
+  }
+  case LLVMShl: {
+    LLVMValueRef amount = LLVMGetOperand(source, 1);
+    guint64 factor = LLVMIsAConstantInt(amount)
+                         ? G_GUINT64_CONSTANT(1) << LLVMConstIntGetZExtValue(amount) % 64
+                         : 0;
+    return times(emitter, change_of(outlook, LLVMGetOperand(source, 0), depth),
+                 wide_quad(emitter, (gint64)factor));
+  }
+  case LLVMSub:
+  case LLVMSExt:
+  case LLVMZExt:
+  case LLVMTrunc:
+  case LLVMFreeze:
+    return change_of(outlook, LLVMGetOperand(source, 0), depth);
+  default:
+    return wide_quad(emitter, 0);
+  }
+}
+
+static gboolean has_barrier(const WideGraph *graph, const WideLoop *loop) {
+  WIDE_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end)
+    if (simt_is_barrier(simt_operation(instruction)))
+      return TRUE;
+  return FALSE;
+}
+
+// A loop that deals its rounds out among the threads streams through memory. One that every thread
+// runs in full mostly reads what others have just read, and a hint would only cost it time.
+static gboolean choose_outlook(const WideBlock *block, Outlook *outlook) {
+  const WidePlan *plan = outlook->emitter->plan;
+  outlook->distance = (THREADS_AHEAD + plan->threads - 1) / plan->threads;
+  for (const WideLoop *loop = block->loop; loop; loop = loop->parent) {
+    if (has_barrier(plan->graph, loop)) {
+      *outlook = (Outlook){outlook->emitter, loop, 1};
+      return TRUE;
+    }
+    LLVMValueRef step = NULL;
+    WIDE_EACH_PHI (phi, loop->header)
+      if (!step && wide_plan_shape(plan, phi)->span &&
+          (!wide_plan_is_uniform(plan, phi) || LLVMIsAInstruction(incoming(phi, loop, FALSE))))
+        step = step_of(plan->graph, loop, phi);
+    if (!step)
+      return FALSE;
+    if (!LLVMIsConstant(step)) {
+      *outlook = (Outlook){outlook->emitter, loop, ROUNDS_AHEAD};
+      return TRUE;
+    }
+  }
+  return TRUE;
+}
+
+// Whether each block just carries on where the last one ended, which the processor does follow.
+static gboolean is_one_stream(const Outlook *outlook, const WideShape *shape, LLVMValueRef change) {
+  const WidePlan *plan = outlook->emitter->plan;
+  return !outlook->loop && plan->row == plan->threads && LLVMIsAConstantInt(change) &&
+         LLVMConstIntGetSExtValue(change) ==
+             (shape->lanes[1] - shape->lanes[0]) * plan->threads * outlook->distance;
+}
+
+void wide_emit_prefetch(const WideEmitter *emitter, LLVMValueRef access) {
+  const WidePlan *plan = emitter->plan;
+  LLVMValueRef address = LLVMGetOperand(access, ir_address_operand(access));
+  const WideShape *shape = wide_plan_shape(plan, address);
+  Outlook outlook = {emitter};
+  if (plan->is_quick || !shape->span || emitter->mask.is_partial ||
+      cpu_is_private_pointer(address) ||
+      !choose_outlook(wide_graph_block_of(plan->graph, access), &outlook))
+    return;
+  guint lanes[MOST_LINES] = {0}, count = 1;
+  for (guint lane = 1; lane < plan->widths.gang; lane++) {
+    guint64 step = (guint64)shape->lanes[lane] - (guint64)shape->lanes[lanes[count - 1]];
+    if (lane % shape->span && step + LINE - 1 < 2 * LINE - 1)
+      continue;
+    if (count == MOST_LINES)
+      return;
+    lanes[count++] = lane;
+  }
+  LLVMValueRef change = change_of(&outlook, address, DEEPEST);
+  if (LLVMIsNull(change) || is_one_stream(&outlook, shape, change))
+    return;
+  for (guint i = 0; i < count; i++) {
+    // A read, to be kept in every level of the cache, of data.
+    LLVMValueRef arguments[] = {
+        wide_index(emitter, wide_lane(emitter, address, 0, lanes[i]), change, 1),
+        wide_word(emitter, 0), wide_word(emitter, 3), wide_word(emitter, 1)};
+    wide_intrinsic(emitter, "llvm.prefetch", (LLVMTypeRef[]){emitter->pointer, NULL}, arguments, 4);
+  }
+}

@@ -1,0 +1,208 @@
+// Finishes a divergent loop one lane at a time, as the scalar code that it was. Vectors lose to
+// that where a loop does little but gather, or once few lanes are left in it: a round costs the
+// same however many lanes are running.
+#include "device/simt/wide/emit.h"
+
+// Rough cycles, in quarters.
+enum {
+  VECTOR_OPERATION = 2,
+  GATHERED_LANE = 6,
+  GATHER_LEAST = 48,
+  SCALAR_OPERATION = 1,
+  SCALAR_LEAST = 16, // A round is seldom shorter than one floating-point addition.
+  SCALAR_STALL = 48, // For a branch or an address that must wait for a load.
+};
+// Below this, the second copy of the loop does not earn its build time.
+enum { FEWEST_LANES = 6 };
+
+static const WideBlock *only_exit(const WideGraph *graph, const WideLoop *loop) {
+  const WideBlock *exit = NULL;
+  for (guint order = loop->header->order; order < loop->header->end; order++)
+    WIDE_EACH (WideBlock, successor, wide_graph_at(graph, order)->successors) {
+      if (wide_loop_contains(loop, successor))
+        continue;
+      if (exit && exit != successor)
+        return NULL;
+      exit = successor;
+    }
+  return exit && wide_block_is_certain(graph, exit) ? exit : NULL;
+}
+
+static gboolean is_inside(const WideGraph *graph, const WideLoop *loop, LLVMValueRef value) {
+  return LLVMIsAInstruction(value) && wide_loop_contains(loop, wide_graph_block_of(graph, value));
+}
+
+// Whether it does the same for a thread whatever the others are doing, on scalars from outside.
+static gboolean can_run_alone(const WideGraph *graph, const WideLoop *loop,
+                              LLVMValueRef instruction) {
+  if (cpu_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction) ||
+      LLVMIsAUnreachableInst(instruction))
+    return FALSE;
+  if (LLVMIsACallInst(instruction) &&
+      (!ir_is_pure_call(instruction) || wide_is_call_of(instruction, "simt.") ||
+       wide_is_call_of(instruction, "wide.")))
+    return FALSE;
+  for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+    LLVMValueRef operand = LLVMGetOperand(instruction, i);
+    if (wide_is_aggregate(LLVMTypeOf(operand)) &&
+        (LLVMIsAPHINode(instruction) ||
+         (LLVMIsAInstruction(operand) && !is_inside(graph, loop, operand))))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean waits_for_load(const WideGraph *graph, const WideLoop *loop, LLVMValueRef value,
+                               GHashTable *seen) {
+  if (!is_inside(graph, loop, value) || !g_hash_table_add(seen, value))
+    return FALSE;
+  gboolean waits = LLVMIsALoadInst(value) != NULL;
+  for (int i = 0; !waits && i < LLVMGetNumOperands(value); i++)
+    waits = waits_for_load(graph, loop, LLVMGetOperand(value, i), seen);
+  return waits;
+}
+
+guint wide_serial_limit(const WideEmitter *emitter, const WideLoop *loop) {
+  const WideGraph *graph = emitter->plan->graph;
+  const WideBlock *exit = only_exit(graph, loop);
+  guint vector = 0, scalar = 0, stalls = 0;
+  if (!exit || emitter->plan->is_quick)
+    return 0;
+  WIDE_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end) {
+    if (wide_graph_at(graph, instruction_order)->loop != loop ||
+        !can_run_alone(graph, loop, instruction))
+      return 0;
+    int address = ir_address_operand(instruction);
+    gboolean gathers =
+        address >= 0 && !wide_plan_shape(emitter->plan, LLVMGetOperand(instruction, address))->span;
+    vector += gathers ? MAX(GATHERED_LANE * emitter->chunk, GATHER_LEAST) : VECTOR_OPERATION;
+    scalar += SCALAR_OPERATION;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    stalls += LLVMIsABranchInst(instruction) && waits_for_load(graph, loop, instruction, seen);
+  }
+  WIDE_EACH_PHI (phi, exit)
+    if (wide_is_aggregate(LLVMTypeOf(phi)))
+      return 0;
+  guint limit = vector * emitter->chunks / (MAX(scalar, SCALAR_LEAST) + stalls * SCALAR_STALL);
+  return limit >= FEWEST_LANES ? limit : 0;
+}
+
+typedef struct {
+  const WideLoop *loop;
+  const WideBlock *exit;
+  GPtrArray *inputs;  // The sources from outside the loop that it uses.
+  GHashTable *lanes;  // Source → WideLanes: of inputs, the header's phis and the exit's.
+  GHashTable *copies; // Source, or its block, → the scalar one.
+  GHashTable *ends;   // Source's block → where its copy ends.
+} Serial;
+
+static LLVMValueRef copy_of(const Serial *serial, LLVMValueRef source) {
+  LLVMValueRef copy = g_hash_table_lookup(serial->copies, source);
+  return copy ? copy : source;
+}
+
+static void copy_block(WideEmitter *emitter, const Serial *serial, const WideBlock *block) {
+  LLVMBasicBlockRef basic =
+      g_hash_table_lookup(serial->copies, LLVMBasicBlockAsValue(block->basic));
+  LLVMMoveBasicBlockAfter(basic, LLVMGetInsertBlock(emitter->builder));
+  LLVMPositionBuilderAtEnd(emitter->builder, basic);
+  IR_EACH_INSTRUCTION (source, block->basic) {
+    if (LLVMIsAPHINode(source)) {
+      g_hash_table_insert(serial->copies, source,
+                          LLVMBuildPhi(emitter->builder, LLVMTypeOf(source), ""));
+      continue;
+    }
+    if (block == serial->exit)
+      return;
+    if (LLVMIsATerminatorInst(source) && block == serial->loop->latch)
+      wide_emit_poll(emitter);
+    LLVMValueRef operands[WIDE_MOST_OPERANDS];
+    for (int i = 0; i < LLVMGetNumOperands(source); i++)
+      operands[i] = copy_of(serial, LLVMGetOperand(source, i));
+    g_hash_table_insert(serial->copies, source, wide_copy(emitter, source, operands));
+  }
+  g_hash_table_insert(serial->ends, block->basic, LLVMGetInsertBlock(emitter->builder));
+}
+
+static void connect_phis(const Serial *serial, const WideBlock *block) {
+  WIDE_EACH_PHI (phi, block)
+    for (guint i = 0; i < LLVMCountIncoming(phi); i++) {
+      LLVMBasicBlockRef from = g_hash_table_lookup(serial->ends, LLVMGetIncomingBlock(phi, i));
+      LLVMValueRef value = copy_of(serial, LLVMGetIncomingValue(phi, i));
+      if (from)
+        LLVMAddIncoming(copy_of(serial, phi), &value, &from, 1);
+    }
+}
+
+static void run_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
+  const Serial *serial = data;
+  const WideGraph *graph = emitter->plan->graph;
+  const WideBlock *header = serial->loop->header;
+  g_autoptr(GPtrArray) blocks = g_ptr_array_new();
+  for (guint order = header->order; order < header->end; order++)
+    g_ptr_array_add(blocks, wide_graph_at(graph, order));
+  g_ptr_array_add(blocks, wide_graph_at(graph, serial->exit->order));
+  WIDE_EACH (WideBlock, block, blocks)
+    g_hash_table_insert(serial->copies, LLVMBasicBlockAsValue(block->basic),
+                        wide_new_block(emitter));
+
+  g_autoptr(GPtrArray) starts = g_ptr_array_new();
+  WIDE_EACH_PHI (phi, header)
+    g_ptr_array_add(starts, wide_lanes_get(emitter, g_hash_table_lookup(serial->lanes, phi), lane));
+  for (guint i = 0; i < serial->inputs->len; i++) {
+    LLVMValueRef input = serial->inputs->pdata[i];
+    g_hash_table_insert(serial->copies, input,
+                        wide_lanes_get(emitter, g_hash_table_lookup(serial->lanes, input), lane));
+  }
+  LLVMBasicBlockRef entry = LLVMGetInsertBlock(emitter->builder);
+  LLVMBuildBr(emitter->builder,
+              g_hash_table_lookup(serial->copies, LLVMBasicBlockAsValue(header->basic)));
+
+  WIDE_EACH (WideBlock, block, blocks)
+    copy_block(emitter, serial, block);
+  WIDE_EACH (WideBlock, block, blocks)
+    connect_phis(serial, block);
+  guint index = 0;
+  WIDE_EACH_PHI (phi, header)
+    LLVMAddIncoming(copy_of(serial, phi), (LLVMValueRef *)&starts->pdata[index++], &entry, 1);
+  WIDE_EACH_PHI (phi, serial->exit)
+    wide_lanes_set(emitter, g_hash_table_lookup(serial->lanes, phi), lane, copy_of(serial, phi));
+}
+
+static void keep_lanes(const Serial *serial, LLVMValueRef source, WideLanes lanes) {
+  g_hash_table_insert(serial->lanes, source, g_memdup2(&lanes, sizeof lanes));
+}
+
+static void lay_out_inputs(WideEmitter *emitter, const Serial *serial, LLVMValueRef user) {
+  for (int i = 0; i < LLVMGetNumOperands(user); i++) {
+    LLVMValueRef input = LLVMGetOperand(user, i);
+    if ((!LLVMIsAInstruction(input) && !LLVMIsAArgument(input)) ||
+        is_inside(emitter->plan->graph, serial->loop, input) ||
+        g_hash_table_contains(serial->lanes, input))
+      continue;
+    keep_lanes(serial, input, wide_lanes_of(emitter, input, 0));
+    g_ptr_array_add(serial->inputs, input);
+  }
+}
+
+const WideBlock *wide_emit_serial(WideEmitter *emitter, const WideLoop *loop) {
+  const WideGraph *graph = emitter->plan->graph;
+  g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+  g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) ends = g_hash_table_new(NULL, NULL);
+  Serial serial = {loop, only_exit(graph, loop), inputs, lanes, copies, ends};
+  emitter->buffers_in_use = 0;
+  WIDE_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end)
+    lay_out_inputs(emitter, &serial, instruction);
+  WIDE_EACH_PHI (phi, loop->header)
+    keep_lanes(&serial, phi, wide_lanes_of(emitter, phi, 0));
+  WIDE_EACH_PHI (phi, serial.exit) {
+    lay_out_inputs(emitter, &serial, phi);
+    keep_lanes(&serial, phi, wide_lanes_new(emitter, LLVMTypeOf(phi)));
+  }
+  wide_each_lane(emitter, FALSE, run_lane, &serial);
+  WIDE_EACH_PHI (phi, serial.exit)
+    *wide_define(emitter, phi) = wide_lanes_to_vector(emitter, g_hash_table_lookup(lanes, phi));
+  return serial.exit;
+}

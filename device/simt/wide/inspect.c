@@ -1,0 +1,32 @@
+// Answers the small questions about single values and types that every step asks.
+#include "device/simt/wide/plan.h"
+
+gboolean wide_is_call_of(LLVMValueRef value, const char *prefix) {
+  return LLVMIsACallInst(value) && g_str_has_prefix(ir_name(LLVMGetCalledValue(value)), prefix);
+}
+
+gboolean wide_is_aggregate(LLVMTypeRef type) {
+  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  return kind == LLVMVectorTypeKind || kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind;
+}
+
+guint wide_component_count(LLVMTypeRef type) {
+  switch (LLVMGetTypeKind(type)) {
+  case LLVMVoidTypeKind:
+    return 0;
+  case LLVMVectorTypeKind:
+    return LLVMGetVectorSize(type);
+  case LLVMStructTypeKind:
+    return LLVMCountStructElementTypes(type);
+  case LLVMArrayTypeKind:
+    return LLVMGetArrayLength2(type);
+  default:
+    return 1;
+  }
+}
+
+LLVMTypeRef wide_component_type(LLVMTypeRef type, guint index) {
+  if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+    return LLVMStructGetTypeAtIndex(type, index);
+  return wide_is_aggregate(type) ? LLVMGetElementType(type) : type;
+}

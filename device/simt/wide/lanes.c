@@ -1,0 +1,174 @@
+// The form that every instruction has when it has no better one: its operands go to buffers on the
+// stack, a loop does the scalar work for each running lane, and the results come back as vectors.
+// A loop keeps the code small, and never touches a lane that is not running.
+#include "device/simt/wide/emit.h"
+
+enum { BUFFER_SIZE = SIMT_WARP_SIZE * 16, UNROLLING = 8 };
+
+LLVMValueRef wide_buffer(WideEmitter *emitter) {
+  if (emitter->buffers_in_use == emitter->buffers->len) {
+    LLVMValueRef buffer = wide_variable(emitter, LLVMArrayType2(emitter->byte, BUFFER_SIZE));
+    LLVMSetAlignment(buffer, emitter->plan->machine.register_bytes);
+    g_ptr_array_add(emitter->buffers, buffer);
+  }
+  return emitter->buffers->pdata[emitter->buffers_in_use++];
+}
+
+// A vector of integers of an odd width is packed in memory, so those are widened.
+static LLVMTypeRef stored_type(const WideEmitter *emitter, LLVMTypeRef type) {
+  if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
+    return type;
+  guint width = type == emitter->bit ? 32 : MAX(LLVMGetIntTypeWidth(type), 8);
+  return LLVMIntTypeInContext(emitter->plan->context, 1U << g_bit_storage(width - 1));
+}
+
+static LLVMValueRef slot(const WideEmitter *emitter, const WideLanes *lanes, LLVMValueRef lane) {
+  return LLVMBuildGEP2(emitter->builder, stored_type(emitter, lanes->type), lanes->buffer, &lane, 1,
+                       "");
+}
+
+static LLVMValueRef resize(const WideEmitter *emitter, LLVMValueRef value, LLVMTypeRef type) {
+  return LLVMTypeOf(value) == type ? value
+                                   : LLVMBuildIntCast2(emitter->builder, value, type, TRUE, "");
+}
+
+WideLanes wide_lanes_new(WideEmitter *emitter, LLVMTypeRef type) {
+  return (WideLanes){.buffer = wide_buffer(emitter), .type = type};
+}
+
+WideLanes wide_lanes_of_vector(WideEmitter *emitter, const WideVector *vector, LLVMTypeRef type) {
+  WideLanes lanes = wide_lanes_new(emitter, type);
+  LLVMTypeRef stored = wide_chunk_type(emitter, stored_type(emitter, type));
+  WIDE_EACH_CHUNK (chunk, emitter)
+    wide_store(emitter, resize(emitter, vector->chunks[chunk], stored),
+               slot(emitter, &lanes, wide_quad(emitter, chunk * emitter->chunk)));
+  return lanes;
+}
+
+WideLanes wide_lanes_of(WideEmitter *emitter, LLVMValueRef source, guint component) {
+  LLVMTypeRef type = wide_component_type(LLVMTypeOf(source), component);
+  if (wide_plan_is_uniform(emitter->plan, source))
+    return (WideLanes){.same = wide_lane(emitter, source, component, 0), .type = type};
+  WideVector vector = wide_vector(emitter, source, component);
+  return wide_lanes_of_vector(emitter, &vector, type);
+}
+
+LLVMValueRef wide_lanes_get(const WideEmitter *emitter, const WideLanes *lanes, LLVMValueRef lane) {
+  if (lanes->same)
+    return lanes->same;
+  LLVMValueRef stored =
+      wide_load(emitter, stored_type(emitter, lanes->type), slot(emitter, lanes, lane));
+  return resize(emitter, stored, lanes->type);
+}
+
+void wide_lanes_set(const WideEmitter *emitter, const WideLanes *lanes, LLVMValueRef lane,
+                    LLVMValueRef value) {
+  wide_store(emitter, resize(emitter, value, stored_type(emitter, lanes->type)),
+             slot(emitter, lanes, lane));
+}
+
+WideVector wide_lanes_to_vector(const WideEmitter *emitter, const WideLanes *lanes) {
+  WideVector vector = {0};
+  WIDE_EACH_CHUNK (chunk, emitter) {
+    LLVMValueRef stored =
+        wide_load(emitter, wide_chunk_type(emitter, stored_type(emitter, lanes->type)),
+                  slot(emitter, lanes, wide_quad(emitter, chunk * emitter->chunk)));
+    vector.chunks[chunk] = resize(emitter, stored, wide_chunk_type(emitter, lanes->type));
+  }
+  return vector;
+}
+
+void wide_each_lane(WideEmitter *emitter, gboolean is_short, WideLaneBody body, void *data) {
+  LLVMBuilderRef builder = emitter->builder;
+  gboolean counts = emitter->mask.is_full;
+  LLVMValueRef values[2] = {
+      counts ? wide_quad(emitter, 0)
+             : LLVMBuildZExt(builder, wide_running_bits(emitter), emitter->quad, "")};
+  LLVMBasicBlockRef sources[2] = {LLVMGetInsertBlock(builder)}, top = wide_new_block(emitter);
+  wide_fall_into(emitter, top);
+  LLVMValueRef state = LLVMBuildPhi(builder, emitter->quad, "");
+  if (counts) {
+    guint step =
+        is_short && !emitter->plan->is_quick ? MIN(UNROLLING, emitter->plan->widths.gang) : 1;
+    for (guint i = 0; i < step; i++)
+      body(emitter, LLVMBuildAdd(builder, state, wide_quad(emitter, i), ""), data);
+    values[1] = LLVMBuildAdd(builder, state, wide_quad(emitter, step), "");
+  } else {
+    LLVMValueRef arguments[] = {state, LLVMConstAllOnes(emitter->bit)};
+    body(emitter,
+         wide_intrinsic(emitter, "llvm.cttz", (LLVMTypeRef[]){emitter->quad, NULL}, arguments, 2),
+         data);
+    values[1] =
+        LLVMBuildAnd(builder, state, LLVMBuildAdd(builder, state, wide_quad(emitter, -1), ""), "");
+  }
+  sources[1] = LLVMGetInsertBlock(builder);
+  LLVMAddIncoming(state, values, sources, 2);
+  LLVMValueRef end = wide_quad(emitter, counts ? emitter->plan->widths.gang : 0);
+  wide_jump(emitter, LLVMBuildICmp(builder, LLVMIntNE, values[1], end, ""), top);
+}
+
+typedef struct {
+  LLVMValueRef source;
+  WideScalarForm form;
+  WideLanes operands[WIDE_MOST_OPERANDS][WIDE_MOST_COMPONENTS], results[WIDE_MOST_COMPONENTS];
+  guint result_count;
+  WideAddresses addresses; // If they have one base, the address operand holds their indices.
+} ByLane;
+
+static LLVMValueRef get_operand(const WideEmitter *emitter, const ByLane *by_lane, int index,
+                                LLVMValueRef lane) {
+  LLVMValueRef value = wide_lanes_get(emitter, &by_lane->operands[index][0], lane);
+  if (index == ir_address_operand(by_lane->source) && by_lane->addresses.has_one_base)
+    return wide_index(emitter, by_lane->addresses.bases.chunks[0], value, by_lane->addresses.scale);
+  LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(by_lane->source, index));
+  if (!wide_is_aggregate(type))
+    return value;
+  LLVMValueRef vector = LLVMGetPoison(type);
+  for (guint i = 0; i < wide_component_count(type); i++)
+    vector = LLVMBuildInsertElement(emitter->builder, vector,
+                                    i ? wide_lanes_get(emitter, &by_lane->operands[index][i], lane)
+                                      : value,
+                                    wide_word(emitter, i), "");
+  return vector;
+}
+
+static void run_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
+  const ByLane *by_lane = data;
+  LLVMValueRef operands[WIDE_MOST_OPERANDS];
+  for (int i = 0; i < LLVMGetNumOperands(by_lane->source); i++)
+    operands[i] = get_operand(emitter, by_lane, i, lane);
+  LLVMValueRef result = by_lane->form(emitter, by_lane->source, operands);
+  for (guint i = 0; i < by_lane->result_count; i++)
+    wide_lanes_set(emitter, &by_lane->results[i], lane, wide_extract(emitter, result, i));
+}
+
+static void lay_out_operand(WideEmitter *emitter, ByLane *by_lane, int index) {
+  LLVMValueRef operand = LLVMGetOperand(by_lane->source, index);
+  if (index == ir_address_operand(by_lane->source) &&
+      !wide_plan_is_uniform(emitter->plan, operand)) {
+    by_lane->addresses = wide_locate(emitter, operand);
+    if (by_lane->addresses.has_one_base) {
+      by_lane->operands[index][0] =
+          wide_lanes_of_vector(emitter, &by_lane->addresses.indices, emitter->word);
+      return;
+    }
+  }
+  for (guint i = 0; i < wide_component_count(LLVMTypeOf(operand)); i++)
+    by_lane->operands[index][i] = wide_lanes_of(emitter, operand, i);
+}
+
+void wide_emit_by_lane(WideEmitter *emitter, LLVMValueRef source, WideScalarForm form,
+                       WideVector *result) {
+  g_autofree ByLane *by_lane = g_new0(ByLane, 1);
+  by_lane->source = source;
+  by_lane->form = form;
+  for (int i = 0; i < LLVMGetNumOperands(source); i++)
+    lay_out_operand(emitter, by_lane, i);
+  by_lane->result_count = LLVMGetFirstUse(source) ? wide_component_count(LLVMTypeOf(source)) : 0;
+  for (guint i = 0; i < by_lane->result_count; i++)
+    by_lane->results[i] = wide_lanes_new(emitter, wide_component_type(LLVMTypeOf(source), i));
+  gboolean is_short = LLVMIsAStoreInst(source) || form != wide_copy;
+  wide_each_lane(emitter, is_short, run_lane, by_lane);
+  for (guint i = 0; i < by_lane->result_count; i++)
+    result[i] = wide_lanes_to_vector(emitter, &by_lane->results[i]);
+}

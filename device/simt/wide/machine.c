@@ -1,0 +1,44 @@
+// Picks the wide engine's vector instructions from what the processor reports.
+#include "device/simt/wide/machine.h"
+
+static const WideMachine machines[] = {
+    {16, FALSE, FALSE, 0, 16, "sse2"},
+    {32, FALSE, TRUE, 8, 32, "avx2"},
+    {64, TRUE, TRUE, 16, 64, "avx512f"},
+};
+static const char *const names[] = {"sse2", "avx2", "avx512"};
+
+WideMachine wide_machine_detect(void) {
+  gboolean has_fma = __builtin_cpu_supports("fma");
+  guint kind = !has_fma || !__builtin_cpu_supports("avx2")                                  ? 0
+               : !__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512vl") ? 1
+                                                                                            : 2;
+  WideMachine machine = machines[kind];
+  const char *wanted = g_getenv("TANDEM_CPU_VECTORS");
+  for (guint other = 0; other < G_N_ELEMENTS(machines); other++)
+    if (g_strcmp0(wanted, names[other]) == 0)
+      machine = machines[other];
+  machine.permuted_lanes = machines[kind].permuted_lanes;
+  // SLEEF's functions must run here, and fuse operations exactly where its scalar ones do.
+  machine.math_suffix = machines[kind].math_suffix;
+  machine.math_bytes = machines[kind].math_bytes;
+  if (machine.math_bytes > machine.register_bytes || (kind == 0 && has_fma))
+    machine.math_bytes = 0;
+  return machine;
+}
+
+void wide_machine_apply(const WideMachine *machine, LLVMValueRef function) {
+  // Without fast-gather, LLVM expands a masked gather into a branch a lane.
+  char *host = LLVMGetHostCPUFeatures();
+  g_autofree char *features = g_strconcat(host, ",+fast-gather", NULL);
+  LLVMDisposeMessage(host);
+  LLVMAddTargetDependentFunctionAttr(function, "target-features", features);
+  g_autofree char *bits = g_strdup_printf("%u", machine->register_bytes * 8);
+  LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", bits);
+  LLVMAddTargetDependentFunctionAttr(function, "min-legal-vector-width", bits);
+  // The models of some processors add a second scheduler, which doubles the time to build long
+  // blocks and gains nothing where the hardware reorders anyway.
+  LLVMAddTargetDependentFunctionAttr(function, "tune-cpu", "generic");
+  // Frames can be far larger than the guard below a stack.
+  LLVMAddTargetDependentFunctionAttr(function, "probe-stack", "inline-asm");
+}

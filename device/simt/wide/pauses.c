@@ -1,0 +1,162 @@
+// Cuts the vector code at its barriers. A gang that stops goes to the next gang, and comes back
+// through the switch at the top, so a value made before a barrier no longer dominates its uses
+// after it. Such a value is computed again where that is cheap, and else kept in the gang's frame.
+//
+// Frames are on the worker's stack. They hold addresses, so no kernel may be able to overwrite
+// them.
+#include "device/simt/wide/emit.h"
+
+#include "base/util/error.h"
+
+enum { DEEPEST_REPEAT = 4, FRAME_ALIGNMENT = 64, MOST_FRAME_BYTES = 1 << 20 };
+
+typedef struct {
+  WideEmitter *emitter;
+  WideGraph *graph;
+  LLVMValueRef frame;     // The running gang's.
+  GHashTable *offsets;    // Value → its offset in the frame, plus one.
+  GHashTable **recovered; // For each block: value → what stands for it there.
+  gsize frame_size;
+} Cutter;
+
+static gboolean is_available(const Cutter *cutter, LLVMValueRef value, const WideBlock *block) {
+  return !LLVMIsAInstruction(value) ||
+         wide_block_dominates(wide_graph_block_of(cutter->graph, value), block);
+}
+
+static gboolean is_cheap(LLVMValueRef value) {
+  switch (LLVMGetInstructionOpcode(value)) {
+  case LLVMInsertElement:
+    return LLVMIsUndef(LLVMGetOperand(value, 0));
+  case LLVMShuffleVector:
+    return LLVMIsAInsertElementInst(LLVMGetOperand(value, 0)) && is_cheap(LLVMGetOperand(value, 0));
+  case LLVMAdd:
+  case LLVMSub:
+  case LLVMShl:
+  case LLVMLShr:
+  case LLVMAnd:
+  case LLVMOr:
+  case LLVMZExt:
+  case LLVMSExt:
+  case LLVMGetElementPtr:
+    return !wide_is_aggregate(LLVMTypeOf(value));
+  default:
+    return FALSE;
+  }
+}
+
+// A value is computed again if it is a constant step from another, which many may then share, or if
+// a few steps make it from what is at hand.
+static gboolean is_repeatable(const Cutter *cutter, LLVMValueRef value, const WideBlock *block,
+                              guint depth) {
+  if (!depth || !is_cheap(value))
+    return FALSE;
+  if (LLVMIsAGetElementPtrInst(value) && LLVMIsConstant(LLVMGetOperand(value, 1)) &&
+      depth == DEEPEST_REPEAT)
+    return TRUE;
+  for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+    LLVMValueRef operand = LLVMGetOperand(value, i);
+    if (!is_available(cutter, operand, block) && !is_repeatable(cutter, operand, block, depth - 1))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gint64 save(Cutter *cutter, LLVMValueRef value) {
+  gsize offset = GPOINTER_TO_SIZE(g_hash_table_lookup(cutter->offsets, value));
+  if (offset)
+    return (gint64)offset - 1;
+  WideEmitter *emitter = cutter->emitter;
+  gsize size = LLVMABISizeOfType(emitter->plan->layout, LLVMTypeOf(value));
+  gsize alignment = MIN(size, FRAME_ALIGNMENT);
+  offset = (cutter->frame_size + alignment - 1) / alignment * alignment;
+  cutter->frame_size = offset + size;
+  g_hash_table_insert(cutter->offsets, value, GSIZE_TO_POINTER(offset + 1));
+  LLVMValueRef next = LLVMGetNextInstruction(value);
+  while (LLVMIsAPHINode(next))
+    next = LLVMGetNextInstruction(next);
+  LLVMPositionBuilderBefore(emitter->builder, next);
+  wide_store(emitter, value, wide_offset(emitter, cutter->frame, (gint64)offset));
+  return (gint64)offset;
+}
+
+// What stands for the value just before an instruction. Places in one block come in their order.
+static LLVMValueRef recover(Cutter *cutter, LLVMValueRef value, LLVMValueRef place) {
+  WideEmitter *emitter = cutter->emitter;
+  const WideBlock *block = wide_graph_block_of(cutter->graph, place);
+  if (is_available(cutter, value, block))
+    return value;
+  // A loop with no barrier in it should not do this every round.
+  const WideBlock *home = wide_graph_block_of(cutter->graph, value);
+  while (block->loop && !wide_loop_contains(block->loop, home) &&
+         block->loop->header->dominator->loop == block->loop->parent) {
+    block = block->loop->header->dominator;
+    place = LLVMGetBasicBlockTerminator(block->basic);
+  }
+  GHashTable **recovered = &cutter->recovered[block->order];
+  *recovered = *recovered ? *recovered : g_hash_table_new(NULL, NULL);
+  LLVMValueRef result = g_hash_table_lookup(*recovered, value);
+  if (result)
+    return result;
+  if (is_repeatable(cutter, value, block, DEEPEST_REPEAT)) {
+    LLVMValueRef operands[3];
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+      operands[i] = recover(cutter, LLVMGetOperand(value, i), place);
+    LLVMPositionBuilderBefore(emitter->builder, place);
+    result = wide_copy(emitter, value, operands);
+  } else {
+    gint64 offset = save(cutter, value);
+    LLVMPositionBuilderBefore(emitter->builder, place);
+    result = wide_load(emitter, LLVMTypeOf(value), wide_offset(emitter, cutter->frame, offset));
+  }
+  g_hash_table_insert(*recovered, value, result);
+  return result;
+}
+
+static void recover_operands(Cutter *cutter) {
+  WIDE_EACH_INSTRUCTION (instruction, cutter->graph)
+    for (int i = 0; !LLVMIsAPHINode(instruction) && i < LLVMGetNumOperands(instruction); i++)
+      LLVMSetOperand(instruction, i, recover(cutter, LLVMGetOperand(instruction, i), instruction));
+  WIDE_EACH_INSTRUCTION (phi, cutter->graph)
+    for (guint i = 0; LLVMIsAPHINode(phi) && i < LLVMCountIncoming(phi); i++) {
+      LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i);
+      if (wide_graph_find(cutter->graph, from))
+        LLVMSetOperand(phi, i,
+                       recover(cutter, LLVMGetOperand(phi, i), LLVMGetBasicBlockTerminator(from)));
+    }
+}
+
+gboolean wide_connect_pauses(WideEmitter *emitter, GError **reason) {
+  const WideSchedule *schedule = &emitter->schedule;
+  for (guint i = 1; i < schedule->pauses->len; i++) {
+    const WidePause *pause = &g_array_index(schedule->pauses, WidePause, i);
+    LLVMSetSuccessor(LLVMGetBasicBlockTerminator(pause->stop), 0, schedule->next_gang);
+    LLVMAddCase(schedule->dispatch, wide_word(emitter, i), pause->resume);
+  }
+  // The size of a frame, and so of them all, is put in at the end.
+  LLVMValueRef frames = wide_variable(emitter, emitter->byte);
+  LLVMPositionBuilderBefore(emitter->builder, schedule->dispatch);
+  LLVMValueRef start = LLVMBuildMul(emitter->builder, schedule->gang, wide_quad(emitter, 0), "");
+  LLVMValueRef frame = wide_index(emitter, frames, start, 1);
+
+  g_autoptr(WideGraph) graph = wide_graph_new(emitter->function);
+  g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
+  GHashTable **recovered = g_new0(GHashTable *, graph->blocks->len);
+  Cutter cutter = {emitter, graph, frame, offsets, recovered, 0};
+  recover_operands(&cutter);
+  for (guint order = 0; order < graph->blocks->len; order++)
+    g_clear_pointer(&recovered[order], g_hash_table_unref);
+  g_free((void *)recovered);
+
+  // An odd number of cache lines spreads the frames over the cache's sets.
+  gsize stride =
+      ((cutter.frame_size + FRAME_ALIGNMENT - 1) / FRAME_ALIGNMENT | 1) * FRAME_ALIGNMENT;
+  if (stride * emitter->plan->gangs > MOST_FRAME_BYTES)
+    return error_set(reason, "too many values live across its barriers");
+  LLVMSetOperand(start, 1, wide_quad(emitter, (gint64)stride));
+  LLVMSetOperand(frames, 0, wide_word(emitter, (gint64)stride * emitter->plan->gangs));
+  LLVMSetAlignment(frames, FRAME_ALIGNMENT);
+  if (!emitter->plan->is_quick)
+    wide_add_shortcuts(emitter, graph);
+  return TRUE;
+}

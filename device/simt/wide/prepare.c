@@ -1,0 +1,182 @@
+// Specialises the thread's program to one block size and optimises it while it is still scalar,
+// which is far cheaper than optimising the vector code. Thread indices become arithmetic on one
+// thread number, so that the shape analysis needs to know about that number alone.
+#include "device/simt/wide/plan.h"
+
+#include "base/util/error.h"
+#include <llvm-c/DebugInfo.h>
+
+// Nothing here duplicates control flow or widens induction variables: both cost vector code dearly.
+// Loops are unrolled only in full, which is what turns small arrays into registers.
+#define OPTIMIZE                                                                                   \
+  "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),"              \
+  "loop(loop-unroll-full),sroa,scalarizer<load-store>,early-cse<memssa>,"                          \
+  "instcombine<no-verify-fixpoint>,simplifycfg,scalarizer<load-store>)"
+
+// Rows this short would waste more lanes by padding than they lose by gathering.
+enum { LONGEST_UNPADDED_ROW = 4 };
+// In scalar instructions times chunks.
+enum { LONGEST_PROGRAM = 2000 };
+
+static gboolean check_functions(const WidePlan *plan, GError **reason) {
+  IR_EACH_FUNCTION (function, plan->module)
+    if (function != plan->kernel && !LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
+      return error_set(reason, "it uses recursion or function pointers");
+  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
+    if (LLVMIsACallInst(instruction) && !LLVMIsAFunction(LLVMGetCalledValue(instruction)))
+      return error_set(reason, "it calls through a function pointer");
+    if (wide_is_call_of(instruction, "simt.") && simt_operation(instruction) == SIMT_NONE)
+      return error_set(reason, "it uses %s",
+                       ir_name(LLVMGetCalledValue(instruction)) + strlen("simt."));
+  }
+  return TRUE;
+}
+
+// How a program could tell a gang from a warp, from the least demanding way to the most.
+typedef enum {
+  WARPS_UNSEEN,
+  WARPS_MARKED,     // By conflicting accesses. Other gangs will do if they wait at its markers.
+  WARPS_WHOLE,      // By the order of its calls or copies.
+  WARPS_COLLECTIVE, // By a collective, whose code needs all 32 lanes even in a smaller block.
+} WarpUse;
+
+static WarpUse warp_use_of(LLVMValueRef instruction) {
+  SimtOperation operation = simt_operation(instruction);
+  if (simt_is_warp_collective(operation) || operation == SIMT_ACTIVE_MASK)
+    return WARPS_COLLECTIVE;
+  if (operation == SIMT_PIN || operation == SIMT_PIN_EXIT)
+    return WARPS_UNSEEN;
+  if (simt_is_marker(operation))
+    return operation == SIMT_COPY_TOGETHER ? WARPS_WHOLE : WARPS_MARKED;
+  LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(instruction));
+  gboolean calls_helper = LLVMIsACallInst(instruction) && operation == SIMT_NONE &&
+                          !LLVMIsAIntrinsicInst(instruction) && !ir_is_pure_call(instruction);
+  return calls_helper && !LLVMIsAUnreachableInst(end) ? WARPS_WHOLE : WARPS_UNSEEN;
+}
+
+// Gangs that wait at markers use the tally that a reducing barrier needs.
+static WarpUse find_warp_use(const WidePlan *plan) {
+  WarpUse use = WARPS_UNSEEN;
+  gboolean reduces = FALSE;
+  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
+    SimtOperation operation = simt_operation(instruction);
+    reduces |= simt_is_barrier(operation) && operation != SIMT_BARRIER;
+    use = MAX(use, warp_use_of(instruction));
+  }
+  return use == WARPS_MARKED && reduces ? WARPS_WHOLE : use;
+}
+
+static guint round_up(guint value, guint step) { return (value + step - 1) / step * step; }
+static guint power_of_two_from(guint value) {
+  return value > 1 ? 1U << g_bit_storage(value - 1) : 1;
+}
+
+static void choose_rows(WidePlan *plan, WarpUse use) {
+  const guint32 *size = plan->variant.block_size;
+  guint rows = size[1] * size[2];
+  plan->widths.chunk = plan->machine.register_bytes / 4;
+  plan->row = size[0];
+  if (rows > 1 && size[0] > LONGEST_UNPADDED_ROW && size[0] <= 8)
+    plan->widths.chunk = MIN(plan->widths.chunk, 8);
+  if (rows > 1 && size[0] > LONGEST_UNPADDED_ROW && use <= WARPS_MARKED)
+    plan->row = round_up(size[0], plan->widths.chunk);
+  plan->waits_at_markers = use == WARPS_MARKED && plan->row != size[0];
+  plan->threads = plan->row * rows;
+}
+
+static void limit_result(LLVMValueRef function, guint64 lowest, guint64 end) {
+  LLVMAttributeRef range = LLVMCreateConstantRangeAttribute(
+      LLVMGetTypeContext(LLVMTypeOf(function)), LLVMGetEnumAttributeKindForName("range", 5), 32,
+      &lowest, &end);
+  LLVMAddAttributeAtIndex(function, LLVMAttributeReturnIndex, range);
+  LLVMAddAttributeAtIndex(function, LLVMAttributeReturnIndex,
+                          LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
+                                                  LLVMGetEnumAttributeKindForName("noundef", 7),
+                                                  0));
+}
+
+static void replace_operation(const WidePlan *plan, SimtOperation operation, LLVMValueRef value) {
+  IR_EACH_USE (use, simt_declare(plan->module, operation)) {
+    LLVMValueRef call = LLVMGetUser(use);
+    if (LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)) == plan->kernel) {
+      LLVMReplaceAllUsesWith(call, value);
+      LLVMInstructionEraseFromParent(call);
+    }
+  }
+}
+
+static void replace_identities(const WidePlan *plan) {
+  const guint32 *size = plan->variant.block_size;
+  LLVMTypeRef word = LLVMInt32TypeInContext(plan->context);
+  LLVMTypeRef signature = LLVMFunctionType(word, NULL, 0, FALSE);
+  LLVMValueRef thread = LLVMAddFunction(plan->module, WIDE_THREAD_NAME, signature);
+  ir_add_attribute(thread, "memory");
+  ir_add_attribute(thread, "nounwind");
+  ir_add_attribute(thread, "willreturn");
+  limit_result(thread, 0, plan->threads);
+
+  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(plan->context);
+  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(plan->kernel)));
+  LLVMValueRef rest = LLVMBuildCall2(builder, signature, thread, NULL, 0, ""), indices[3];
+  for (guint axis = 0; axis < 3; axis++) {
+    LLVMValueRef extent = LLVMConstInt(word, axis ? size[axis] : plan->row, FALSE);
+    indices[axis] = LLVMBuildURem(builder, rest, extent, "");
+    rest = LLVMBuildUDiv(builder, rest, extent, "");
+  }
+  for (guint axis = 0; axis < 3; axis++) {
+    replace_operation(plan, SIMT_THREAD_X + axis, indices[axis]);
+    replace_operation(plan, SIMT_BLOCK_SIZE_X + axis, LLVMConstInt(word, size[axis], FALSE));
+    guint64 blocks = axis                     ? 1U << 16
+                     : plan->variant.is_large ? 1U << 31
+                                              : (1U << 31) / power_of_two_from(size[0]);
+    limit_result(simt_declare(plan->module, SIMT_BLOCK_X + axis), 0, blocks);
+    limit_result(simt_declare(plan->module, SIMT_GRID_SIZE_X + axis), 1, blocks + 1);
+  }
+}
+
+static void describe_argument(const WidePlan *plan, guint index, const char *kind, guint64 value) {
+  guint id = LLVMGetEnumAttributeKindForName(kind, strlen(kind));
+  LLVMAddAttributeAtIndex(plan->kernel, index + 1,
+                          LLVMCreateEnumAttribute(plan->context, id, value));
+}
+
+// A wide gang shares the scalar work and hides latencies. A long program has enough to overlap by
+// itself, and each further chunk would only multiply its build time.
+static void choose_gang(WidePlan *plan, WarpUse use) {
+  guint gang = SIMT_WARP_SIZE, length = 0;
+  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel)
+    length++;
+  while (use != WARPS_COLLECTIVE && gang > plan->widths.chunk &&
+         (gang / 2 >= plan->threads ||
+          ((use == WARPS_UNSEEN || plan->waits_at_markers) &&
+           (plan->is_quick || length * (gang / plan->widths.chunk) > LONGEST_PROGRAM))))
+    gang /= 2;
+  plan->widths.gang = gang;
+  plan->gangs = round_up(plan->threads, gang) / gang;
+}
+
+gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **reason) {
+  if (!check_functions(plan, reason))
+    return FALSE;
+  LLVMStripModuleDebugInfo(plan->module);
+  if (!simt_warps_span_rows(plan->variant.block_size))
+    simt_remove_markers(plan->module, SIMT_CONVERGE_ROWS);
+  WarpUse use = find_warp_use(plan);
+  choose_rows(plan, use);
+  // The other markers stay, to keep the optimiser from reordering accesses.
+  if (!plan->waits_at_markers) {
+    simt_remove_markers(plan->module, SIMT_AFTER_READS);
+    simt_remove_markers(plan->module, SIMT_COPY_TOGETHER);
+  }
+  replace_identities(plan);
+  // With this machine's features, the scalar passes would make masked accesses of their own.
+  LLVMAddTargetDependentFunctionAttr(plan->kernel, "target-cpu", "x86-64");
+  LLVMAddTargetDependentFunctionAttr(plan->kernel, "target-features", "+sse4.2");
+  describe_argument(plan, 0, "noalias", 0);
+  describe_argument(plan, 0, "readonly", 0);
+  describe_argument(plan, 1, "align", 128);
+  if (!ir_run_passes(plan->module, OPTIMIZE, machine, reason))
+    return FALSE;
+  choose_gang(plan, use);
+  return TRUE;
+}

@@ -1,0 +1,113 @@
+// When a gang stops, the next one nearly always resumes where this one did. So each stop tests for
+// that and jumps straight there, which makes the code between two barriers a plain loop over gangs.
+// Only the first gang of a round, or one that has gone its own way, pays for the switch.
+#include "device/simt/wide/emit.h"
+
+// How many places to resume at a stop tests for.
+enum { MOST_SHORTCUTS = 2 };
+
+typedef struct {
+  WideEmitter *emitter;
+  LLVMBasicBlockRef top; // It works out all that depends on the gang's number, and dispatches.
+  LLVMValueRef current;  // A variable with that number.
+} Shortcuts;
+
+static gboolean is_in_top(const Shortcuts *shortcuts, LLVMValueRef value) {
+  return LLVMIsAInstruction(value) && LLVMGetInstructionParent(value) == shortcuts->top;
+}
+
+// The same value, worked out again from the variable.
+static LLVMValueRef repeat(const Shortcuts *shortcuts, LLVMValueRef value) {
+  WideEmitter *emitter = shortcuts->emitter;
+  if (!is_in_top(shortcuts, value))
+    return value;
+  if (LLVMIsAPHINode(value))
+    return wide_load(emitter, emitter->word, shortcuts->current);
+  LLVMValueRef operands[2] = {0};
+  for (int i = 0; i < LLVMGetNumOperands(value); i++)
+    operands[i] = repeat(shortcuts, LLVMGetOperand(value, i));
+  return wide_copy(emitter, value, operands);
+}
+
+// A shortcut skips the top block, so no other block may use its values.
+static void detach_from_top(const Shortcuts *shortcuts, const WideBlock *block) {
+  g_autoptr(GHashTable) repeated = g_hash_table_new(NULL, NULL);
+  IR_EACH_INSTRUCTION (user, block->basic)
+    for (int i = 0; i < LLVMGetNumOperands(user); i++) {
+      LLVMValueRef value = LLVMGetOperand(user, i);
+      if (!is_in_top(shortcuts, value))
+        continue;
+      gboolean is_phi = LLVMIsAPHINode(user) != NULL;
+      LLVMPositionBuilderBefore(shortcuts->emitter->builder,
+                                is_phi ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, i))
+                                       : user);
+      if (!is_phi && !g_hash_table_contains(repeated, value))
+        g_hash_table_insert(repeated, value, repeat(shortcuts, value));
+      LLVMSetOperand(user, i,
+                     is_phi ? repeat(shortcuts, value) : g_hash_table_lookup(repeated, value));
+    }
+}
+
+static void add_shortcut(const Shortcuts *shortcuts, WidePause *pause, guint state,
+                         LLVMBasicBlockRef resume) {
+  const WideEmitter *emitter = shortcuts->emitter;
+  LLVMBuilderRef builder = emitter->builder;
+  LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(pause->stop));
+  LLVMPositionBuilderAtEnd(builder, pause->stop);
+  LLVMValueRef next = LLVMBuildNUWAdd(
+      builder, wide_load(emitter, emitter->word, shortcuts->current), wide_word(emitter, 1), "");
+  LLVMValueRef its_state =
+      wide_load(emitter, emitter->word,
+                wide_index(emitter, emitter->schedule.states,
+                           LLVMBuildZExt(builder, next, emitter->quad, ""), sizeof(guint32)));
+  WideIf same =
+      wide_if(emitter, LLVMBuildICmp(builder, LLVMIntEQ, its_state, wide_word(emitter, state), ""));
+  wide_expect(emitter, same.branch, emitter->plan->gangs);
+  wide_store(emitter, next, shortcuts->current);
+  LLVMBuildBr(builder, resume);
+  LLVMPositionBuilderAtEnd(builder, same.otherwise);
+  LLVMBuildBr(builder, emitter->schedule.next_gang);
+  pause->stop = same.otherwise;
+}
+
+// The blocks that a gang may run from here until it stops.
+static GHashTable *find_region(const WideEmitter *emitter, WideBlock *start) {
+  GHashTable *region = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) pending = g_ptr_array_new();
+  g_ptr_array_add(pending, start);
+  while (pending->len) {
+    WideBlock *block = g_ptr_array_steal_index(pending, pending->len - 1);
+    if (block->basic != emitter->schedule.next_gang && g_hash_table_add(region, block))
+      g_ptr_array_extend(pending, block->successors, NULL, NULL);
+  }
+  return region;
+}
+
+void wide_add_shortcuts(WideEmitter *emitter, const WideGraph *graph) {
+  const WideSchedule *schedule = &emitter->schedule;
+  Shortcuts shortcuts = {emitter, LLVMGetInstructionParent(schedule->dispatch),
+                         wide_variable(emitter, emitter->word)};
+  WIDE_EACH (WideBlock, block, graph->blocks)
+    if (block->basic != shortcuts.top)
+      detach_from_top(&shortcuts, block);
+  LLVMPositionBuilderBefore(emitter->builder, schedule->dispatch);
+  wide_store(emitter, LLVMGetOperand(schedule->gang, 0), shortcuts.current);
+
+  guint count = schedule->pauses->len;
+  WidePause *pauses = &g_array_index(schedule->pauses, WidePause, 0);
+  struct {
+    const WideBlock *block;
+    guint shortcuts;
+  } *stops = g_malloc0_n(count, sizeof *stops);
+  for (guint i = 0; i < count; i++)
+    stops[i].block = wide_graph_find(graph, pauses[i].stop);
+  // Later places come first: a loop's barrier is reached from its own end more than from before it.
+  for (guint state = count; state-- > 0;) {
+    g_autoptr(GHashTable) region =
+        find_region(emitter, wide_graph_find(graph, pauses[state].resume));
+    for (guint i = 0; i < count; i++)
+      if (g_hash_table_contains(region, stops[i].block) && stops[i].shortcuts++ < MOST_SHORTCUTS)
+        add_shortcut(&shortcuts, &pauses[i], state, pauses[state].resume);
+  }
+  g_free(stops);
+}

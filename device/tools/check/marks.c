@@ -1,0 +1,188 @@
+// The checker's early passes. They note what the lowering is about to lose: which local variables
+// have been set, where a thread returns, which copies are of whole structures, and which barriers
+// and shuffles have strict rules. A mark's site is filled in once it has been inlined.
+#include "device/tools/check/private.h"
+
+#include <llvm-c/DebugInfo.h>
+
+enum { MOST_BLOCKS_TO_END = 16 };
+
+// Clang makes atomicAdd and its kin sequentially consistent, but CUDA's are relaxed.
+static void relax_atomics(LLVMValueRef function) {
+  IR_EACH_BLOCK (block, function)
+    IR_EACH_INSTRUCTION (instruction, block) {
+      if (LLVMIsAAtomicRMWInst(instruction)) {
+        LLVMSetOrdering(instruction, LLVMAtomicOrderingMonotonic);
+      } else if (LLVMIsAAtomicCmpXchgInst(instruction)) {
+        LLVMSetCmpXchgSuccessOrdering(instruction, LLVMAtomicOrderingMonotonic);
+        LLVMSetCmpXchgFailureOrdering(instruction, LLVMAtomicOrderingMonotonic);
+      }
+    }
+}
+
+static void mark_copy(Emitter *emit, LLVMValueRef copy) {
+  LLVMMetadataRef location = LLVMInstructionGetDebugLoc(copy);
+  if (location)
+    LLVMInstructionSetDebugLoc(
+        copy, LLVMDIBuilderCreateDebugLocation(emit->context, LLVMDILocationGetLine(location),
+                                               CHECK_COPY_COLUMN, LLVMDILocationGetScope(location),
+                                               LLVMDILocationGetInlinedAt(location)));
+}
+
+// Whether anything depends on the value. Passing it on does not count: a shuffle that broadcasts
+// one lane's value is given an unset variable by all the others.
+static gboolean is_used(LLVMValueRef value) {
+  IR_EACH_USE (use, value) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMIsAStoreInst(user)) {
+      if (LLVMGetOperand(user, 1) == value ||
+          !LLVMIsAAllocaInst(cpu_probe_base(LLVMGetOperand(user, 1))))
+        return TRUE;
+    } else if (LLVMIsACastInst(user)) {
+      if (is_used(user))
+        return TRUE;
+    } else if (!LLVMIsACallInst(user) && !LLVMIsAReturnInst(user) && !LLVMIsAPHINode(user)) {
+      return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+// Whether it is only read and written, and not given a value where it is declared.
+static gboolean may_be_unset(LLVMValueRef variable, LLVMValueRef declaration) {
+  IR_EACH_USE (use, variable) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (!LLVMIsALoadInst(user) && !g_str_has_prefix(emit_callee_name(user), "llvm.lifetime.") &&
+        !(LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != variable))
+      return FALSE;
+  }
+  for (LLVMValueRef next = declaration; (next = LLVMGetNextInstruction(next));) {
+    int pointer = ir_address_operand(next);
+    if (pointer >= 0 && LLVMGetOperand(next, pointer) == variable)
+      return LLVMIsALoadInst(next) != NULL;
+  }
+  return TRUE;
+}
+
+// Gives the variable a flag, which like the variable ends up in a register.
+static void follow_scalar(Emitter *emit, LLVMValueRef variable, LLVMValueRef declaration) {
+  emit_before(emit, variable);
+  LLVMValueRef flag = LLVMBuildAlloca(emit->builder, emit->i32, "");
+  LLVMBuildStore(emit->builder, emit_i32(emit, TRUE), flag);
+  IR_EACH_USE (use, variable) {
+    LLVMValueRef user = LLVMGetUser(use);
+    emit_before(emit, user);
+    if (user == declaration || LLVMIsAStoreInst(user))
+      LLVMBuildStore(emit->builder, emit_i32(emit, user != declaration), flag);
+    else if (LLVMIsALoadInst(user) && is_used(user))
+      CPU_PROBE_CALL(emit, "probe_variable", emit->none, emit_i32(emit, 0),
+                     LLVMBuildLoad2(emit->builder, emit->i32, flag, ""),
+                     emit_i32(emit, LLVMGetDebugLocLine(declaration)));
+  }
+}
+
+// An array is kept in memory by its mark, where a constant index that is out of bounds would
+// vanish.
+static void mark_variable(Emitter *emit, LLVMValueRef declaration) {
+  LLVMValueRef variable = LLVMGetOperand(declaration, 0);
+  if (!LLVMIsAAllocaInst(variable))
+    return;
+  LLVMTypeKind kind = LLVMGetTypeKind(LLVMGetAllocatedType(variable));
+  emit_before(emit, declaration);
+  if (kind == LLVMArrayTypeKind)
+    CPU_PROBE_CALL(emit, "probe_declare", emit->none, emit_i32(emit, 0), variable);
+  else if (kind != LLVMStructTypeKind && kind != LLVMVectorTypeKind &&
+           may_be_unset(variable, declaration))
+    follow_scalar(emit, variable, declaration);
+}
+
+// Clang leaves a scope by a switch, and tests the program's own conditions by a branch.
+static gboolean leads_to_end(LLVMBasicBlockRef block, guint *budget) {
+  LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+  if (LLVMIsAReturnInst(end))
+    return TRUE;
+  if (LLVMIsABranchInst(end) && LLVMIsConditional(end))
+    return FALSE;
+  for (unsigned i = 0; i < LLVMGetNumSuccessors(end) && *budget; i++) {
+    --*budget;
+    if (leads_to_end(LLVMGetSuccessor(end, i), budget))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static LLVMBasicBlockRef only_predecessor(LLVMBasicBlockRef block) {
+  LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block));
+  return use && !LLVMGetNextUse(use) ? LLVMGetInstructionParent(LLVMGetUser(use)) : NULL;
+}
+
+static gboolean starts_loop(Emitter *emit, LLVMBasicBlockRef block) {
+  unsigned kind = LLVMGetMDKindIDInContext(emit->context, "llvm.loop", strlen("llvm.loop"));
+  IR_EACH_USE (use, LLVMBasicBlockAsValue(block))
+    if (LLVMIsAInstruction(LLVMGetUser(use)) && LLVMGetMetadata(LLVMGetUser(use), kind))
+      return TRUE;
+  return FALSE;
+}
+
+// A `return` jumps over other code to the function's end, or is all that a branch holds. The end of
+// a `for` looks the same, but for coming from the loop's test.
+static gboolean is_return(Emitter *emit, LLVMValueRef jump) {
+  if (!LLVMIsABranchInst(jump) || LLVMIsConditional(jump))
+    return FALSE;
+  LLVMBasicBlockRef block = LLVMGetInstructionParent(jump), before = only_predecessor(block);
+  LLVMValueRef first = LLVMGetFirstInstruction(block);
+  gboolean is_bare =
+      first == jump || (LLVMIsAStoreInst(first) && LLVMGetNextInstruction(first) == jump);
+  return (LLVMGetSuccessor(jump, 0) != LLVMGetNextBasicBlock(block) || (before && is_bare)) &&
+         !(before && starts_loop(emit, before) &&
+           g_str_has_prefix(emit_callee_name(first), "llvm.lifetime.end")) &&
+         leads_to_end(LLVMGetSuccessor(jump, 0), &(guint){MOST_BLOCKS_TO_END});
+}
+
+static void mark_function(Emitter *emit, LLVMValueRef function, gboolean is_users) {
+  IR_EACH_BLOCK (block, function) {
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+    if (is_users && is_return(emit, end)) {
+      emit_before(emit, end);
+      CPU_PROBE_CALL(emit, "probe_return", emit->none, emit_i32(emit, 0));
+    }
+  }
+  IR_EACH_BLOCK (block, function)
+    IR_EACH_INSTRUCTION (instruction, block) {
+      if (LLVMIsAMemCpyInst(instruction))
+        mark_copy(emit, instruction);
+      else if (is_users && g_str_has_prefix(emit_callee_name(instruction), "llvm.lifetime.start"))
+        mark_variable(emit, instruction);
+    }
+}
+
+gboolean check_mark_source(Lowering *lowering) {
+  g_autoptr(GRegex) atomic = g_regex_new("^_ZL\\d+__[a-z]+Atomic[A-Z]", G_REGEX_RAW, 0, NULL);
+  IR_EACH_FUNCTION (function, lowering->emit.module) {
+    if (g_regex_match(atomic, ir_name(function), 0, NULL))
+      relax_atomics(function);
+    mark_function(&lowering->emit, function, cpu_probe_is_users(lowering, function));
+  }
+  return TRUE;
+}
+
+// A shuffle up or down reads past the last lane as a matter of course, and inline PTX may bring the
+// warps of a block to a barrier at different places.
+static gboolean is_strict(LLVMValueRef call) {
+  const char *name = emit_callee_name(call);
+  if (g_str_has_prefix(name, "llvm.nvvm.barrier.cta."))
+    return g_str_has_suffix(name, ".all") && LLVMIsNull(LLVMGetOperand(call, 0));
+  return g_str_has_prefix(name, "llvm.nvvm.shfl.sync.idx.") ||
+         g_str_has_prefix(name, "llvm.nvvm.shfl.sync.bfly.");
+}
+
+gboolean check_mark_strict(Lowering *lowering) {
+  Emitter *emit = &lowering->emit;
+  EMIT_EACH_INSTRUCTION (instruction, emit->module) {
+    if (!is_strict(instruction))
+      continue;
+    emit_before(emit, instruction);
+    CPU_PROBE_CALL(emit, "probe_strict", emit->none, emit_i32(emit, 0));
+  }
+  return TRUE;
+}

@@ -1,0 +1,215 @@
+// Which accesses happen before which. An access is known by its block, its thread and the block's
+// time. Nearly all order comes from barriers and collectives, for which a time for the block and
+// one for each warp are enough. Vector clocks carry the rest: what fences and atomics pass on.
+//
+// An atomic write releases what its thread knew at its last fence. Any atomic read of that address
+// acquires it, with or without a fence of its own, as the programming guide's examples assume.
+#include "device/tools/check/private.h"
+
+// A clock's key is a block and one of these: the accesses of one of its threads, the atomic ones
+// only, those of a warp, or all of the block's.
+enum {
+  SLOT_THREAD = 0,
+  SLOT_ATOMICS = CPU_MAX_BLOCK_THREADS,
+  SLOT_WARP = 2 * CPU_MAX_BLOCK_THREADS,
+  SLOT_BLOCK = SLOT_WARP + EXACT_MAX_WARPS,
+  SLOT_BITS = 12
+};
+
+static guint64 key(guint64 block, guint slot) { return (block << SLOT_BITS | slot) & G_MAXINT64; }
+
+static gboolean covers(const CheckClock *clock, guint64 block, guint rank, guint64 time,
+                       gboolean is_atomic) {
+  return clock && (time < check_clock_get(clock, key(block, SLOT_BLOCK)) ||
+                   time < check_clock_get(clock, key(block, SLOT_THREAD + rank)) ||
+                   time < check_clock_get(clock, key(block, SLOT_WARP + rank / SIMT_WARP_SIZE)) ||
+                   (is_atomic && time < check_clock_get(clock, key(block, SLOT_ATOMICS + rank))));
+}
+
+gboolean check_order_knows(const CheckRun *run, guint rank, guint64 block, guint other,
+                           guint64 time, gboolean is_atomic) {
+  return covers(run->clocks[CHECK_KNOWN], block, other, time, is_atomic) ||
+         covers(run->threads[rank].clocks[CHECK_KNOWN], block, other, time, is_atomic);
+}
+
+static void clear_all(CheckClock *clocks[CHECK_CLOCKS]) {
+  for (int i = 0; i < CHECK_CLOCKS; i++)
+    check_clock_clear(&clocks[i]);
+}
+
+static void join_all(CheckClock *clocks[CHECK_CLOCKS], CheckClock *others[CHECK_CLOCKS]) {
+  for (int i = 0; i < CHECK_CLOCKS; i++)
+    check_clock_join(&clocks[i], others[i]);
+}
+
+static void free_clock(void *clock) { check_clock_clear(&(CheckClock *){clock}); }
+
+GHashTable *check_order_table_new(void) {
+  return g_hash_table_new_full(NULL, NULL, NULL, free_clock);
+}
+
+void check_order_clear(CheckRun *run) {
+  for (guint i = 0; i < EXACT_MAX_WARPS; i++) {
+    g_free(run->warps[i].lanes);
+    run->warps[i] = (CheckWarp){0};
+  }
+  if (!run->has_clocks)
+    return;
+  run->has_clocks = FALSE;
+  clear_all(run->clocks);
+  for (guint i = 0; i < EXACT_BARRIERS; i++)
+    clear_all(run->barriers[i]);
+  for (guint rank = 0; rank < run->launch->thread_count; rank++)
+    clear_all(run->threads[rank].clocks);
+  g_hash_table_remove_all(run->released);
+}
+
+void check_order_begin_block(CheckRun *run) {
+  check_order_clear(run);
+  run->barrier_time = 0;
+  run->now = 1;
+}
+
+static guint32 lanes_of(const CheckRun *run, guint warp) {
+  guint count = MIN(run->launch->thread_count - warp * SIMT_WARP_SIZE, SIMT_WARP_SIZE);
+  return ((guint64)1 << count) - 1;
+}
+
+static void meet_in_part(CheckWarp *warp, guint32 mask, guint64 time) {
+  if (!warp->lanes)
+    warp->lanes = g_malloc0(SIMT_WARP_SIZE * sizeof *warp->lanes);
+  guint64 heard[SIMT_WARP_SIZE] = {0};
+  EXACT_EACH_BIT (other, ~mask)
+    EXACT_EACH_BIT (lane, mask)
+      heard[other] = MAX(heard[other], warp->lanes[lane][other]);
+  EXACT_EACH_BIT (lane, mask)
+    heard[lane] = time;
+  EXACT_EACH_BIT (lane, mask)
+    memcpy(warp->lanes[lane], heard, sizeof heard);
+}
+
+static void gather(CheckRun *run, guint warp, guint32 mask, CheckClock *clocks[CHECK_CLOCKS]) {
+  EXACT_EACH_BIT (lane, mask)
+    join_all(clocks, run->threads[warp * SIMT_WARP_SIZE + lane].clocks);
+}
+
+static void scatter(CheckRun *run, guint warp, guint32 mask, CheckClock *clocks[CHECK_CLOCKS]) {
+  EXACT_EACH_BIT (lane, mask)
+    join_all(run->threads[warp * SIMT_WARP_SIZE + lane].clocks, clocks);
+}
+
+void check_order_meet(CheckRun *run, guint warp, guint32 mask) {
+  mask &= lanes_of(run, warp);
+  if (mask == lanes_of(run, warp))
+    run->warps[warp].time = ++run->now;
+  else
+    meet_in_part(&run->warps[warp], mask, ++run->now);
+  if (!run->has_clocks)
+    return;
+  CheckClock *clocks[CHECK_CLOCKS] = {0};
+  gather(run, warp, mask, clocks);
+  scatter(run, warp, mask, clocks);
+  clear_all(clocks);
+}
+
+void check_order_barrier(CheckRun *run) {
+  run->barrier_time = ++run->now;
+  for (guint rank = 0; run->has_clocks && rank < run->launch->thread_count; rank++) {
+    join_all(run->clocks, run->threads[rank].clocks);
+    clear_all(run->threads[rank].clocks);
+  }
+}
+
+void check_order_arrive(CheckRun *run, guint warp, guint32 barrier) {
+  run->has_clocks = TRUE;
+  gather(run, warp, lanes_of(run, warp), run->barriers[barrier]);
+  check_clock_raise(&run->barriers[barrier][CHECK_KNOWN], key(run->block, SLOT_WARP + warp),
+                    ++run->now);
+}
+
+void check_order_open(CheckRun *run, guint32 warps, guint32 barrier) {
+  EXACT_EACH_BIT (warp, warps)
+    scatter(run, warp, lanes_of(run, warp), run->barriers[barrier]);
+  clear_all(run->barriers[barrier]);
+}
+
+// All that has happened before the thread's present.
+static CheckClock *snapshot(CheckRun *run, guint rank) {
+  guint number = rank / SIMT_WARP_SIZE;
+  const CheckWarp *warp = &run->warps[number];
+  CheckClock *clock = NULL;
+  run->has_clocks = TRUE;
+  check_clock_raise(&clock, key(run->block, SLOT_THREAD + rank), ++run->now);
+  check_clock_raise(&clock, key(run->block, SLOT_BLOCK), run->barrier_time);
+  if (warp->time > run->barrier_time)
+    check_clock_raise(&clock, key(run->block, SLOT_WARP + number), warp->time);
+  for (guint lane = 0; warp->lanes && lane < SIMT_WARP_SIZE; lane++) {
+    guint64 heard = warp->lanes[rank % SIMT_WARP_SIZE][lane];
+    if (heard > MAX(warp->time, run->barrier_time))
+      check_clock_raise(&clock, key(run->block, SLOT_THREAD + number * SIMT_WARP_SIZE + lane),
+                        heard);
+  }
+  check_clock_join(&clock, run->threads[rank].clocks[CHECK_KNOWN]);
+  check_clock_join(&clock, run->clocks[CHECK_KNOWN]);
+  return clock;
+}
+
+void probe_fence(CpuWorker *worker, guint32 site) {
+  CheckRun *run = check_run(worker);
+  CheckClock **clocks = run->threads[check_rank(run)].clocks,
+             *clock = snapshot(run, check_rank(run));
+  check_clock_join(&clocks[CHECK_FENCED_FOR_BLOCK], clock);
+  if (!(run->sites[site].flags & CHECK_IS_NARROW))
+    check_clock_join(&clocks[CHECK_FENCED_FOR_DEVICE], clock);
+  check_clock_clear(&clock);
+}
+
+static gboolean is_shared(const CheckRun *run, guint64 address) {
+  return address - run->shared_start < run->shared_bytes;
+}
+
+// Accesses of different widths to one flag or counter meet at its first word.
+static void *word_of(guint64 address) { return (void *)(address & ~(guint64)3); }
+
+static void publish(CheckRun *run, GHashTable *table, guint rank, int scope, CheckClock *own,
+                    guint64 address) {
+  CheckClock *clock = NULL;
+  check_clock_join(&clock, own);
+  check_clock_join(&clock, run->threads[rank].clocks[scope]);
+  check_clock_join(&clock, run->clocks[scope]);
+  // Whoever sees the write comes after it, and so may reset a counter with a plain store.
+  check_clock_raise(&clock, key(run->block, SLOT_ATOMICS + rank), ++run->now);
+  check_clock_join(&clock, g_hash_table_lookup(table, word_of(address)));
+  g_hash_table_insert(table, word_of(address), clock);
+}
+
+void check_order_release(CheckRun *run, guint rank, const CpuSite *site, guint64 address) {
+  CheckClock *own = site->flags & CHECK_RELEASES ? snapshot(run, rank) : NULL;
+  CheckClock *const *fenced = run->threads[rank].clocks;
+  gboolean is_wide = !is_shared(run, address) && (own || fenced[CHECK_FENCED_FOR_DEVICE] ||
+                                                  run->clocks[CHECK_FENCED_FOR_DEVICE]);
+  gboolean adds_for_block =
+      !is_wide || fenced[CHECK_FENCED_FOR_BLOCK] != fenced[CHECK_FENCED_FOR_DEVICE] ||
+      run->clocks[CHECK_FENCED_FOR_BLOCK] != run->clocks[CHECK_FENCED_FOR_DEVICE];
+  if (adds_for_block &&
+      (own || fenced[CHECK_FENCED_FOR_BLOCK] || run->clocks[CHECK_FENCED_FOR_BLOCK]))
+    publish(run, run->released, rank, CHECK_FENCED_FOR_BLOCK, own, address);
+  if (is_wide) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->launch->lock);
+    publish(run, run->launch->released, rank, CHECK_FENCED_FOR_DEVICE, own, address);
+    run->launch->has_released = TRUE;
+  }
+  check_clock_clear(&own);
+}
+
+void probe_acquire(CpuWorker *worker, guint64 address) {
+  CheckRun *run = check_run(worker);
+  CheckClock **known = &run->threads[check_rank(run)].clocks[CHECK_KNOWN];
+  if (run->has_clocks)
+    check_clock_join(known, g_hash_table_lookup(run->released, word_of(address)));
+  if (!run->launch->has_released || is_shared(run, address))
+    return;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->launch->lock);
+  check_clock_join(known, g_hash_table_lookup(run->launch->released, word_of(address)));
+  run->has_clocks |= *known != NULL;
+}

@@ -1,0 +1,184 @@
+// Words the reports, and keeps one for each kind of mistake at each line: that of the lowest block
+// of the first launch, so that it does not depend on which worker was quickest.
+#include "device/tools/check/private.h"
+
+// In characters. A library's kernel can have a name of thousands.
+enum { LONGEST_NAME = 160 };
+
+static void note_clear(void *data) {
+  CheckNote *note = data;
+  g_free(note->text);
+  g_free(note->shared_variable);
+}
+
+static void draft_free(void *draft) {
+  g_array_unref(((CheckReport *)draft)->notes);
+  g_free(draft);
+}
+
+static gboolean is_same_place(const CheckPlace *first, const CheckPlace *second) {
+  return first->code.file == second->code.file && first->code.line == second->code.line &&
+         first->trace == second->trace;
+}
+
+static guint draft_hash(const void *data) {
+  const CheckDraft *draft = data;
+  return draft->finding + 16 * (draft->places[0].code.line + draft->places[1].code.line);
+}
+
+static gboolean draft_equal(const void *first, const void *second) {
+  const CheckDraft *one = first, *other = second;
+  int start = !is_same_place(&one->places[0], &other->places[0]);
+  return one->finding == other->finding && is_same_place(&one->places[0], &other->places[start]) &&
+         is_same_place(&one->places[1], &other->places[!start]);
+}
+
+void check_reports_init(Checker *checker) {
+  checker->reports = g_ptr_array_new_with_free_func(draft_free);
+  checker->reports_by_key = g_hash_table_new(draft_hash, draft_equal);
+}
+
+void check_reports_clear(Checker *checker) {
+  g_hash_table_unref(checker->reports_by_key);
+  g_ptr_array_unref(checker->reports);
+}
+
+// A read that races with the first write may come before it, and the race is then the mistake.
+static gboolean follows_from_race(const GPtrArray *drafts, const CheckDraft *draft) {
+  for (guint i = 0; draft->finding == CHECK_UNINITIALIZED && i < drafts->len; i++) {
+    const CheckDraft *race = drafts->pdata[i];
+    if (race->finding == CHECK_RACE && race->region == draft->region &&
+        (is_same_place(&race->places[0], draft->places) ||
+         is_same_place(&race->places[1], draft->places)))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static int compare_drafts(const void *first, const void *second) {
+  const CheckDraft *one = *(CheckDraft **)first, *other = *(CheckDraft **)second;
+  if (one->launch != other->launch)
+    return one->launch < other->launch ? -1 : 1;
+  return (one->block > other->block) - (one->block < other->block);
+}
+
+GPtrArray *checker_take_reports(Checker *checker) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->lock);
+  GPtrArray *drafts = g_ptr_array_ref(checker->reports);
+  check_reports_clear(checker);
+  check_reports_init(checker);
+  for (guint i = drafts->len; i-- > 0;)
+    if (follows_from_race(drafts, drafts->pdata[i]))
+      g_ptr_array_remove_index(drafts, i);
+  g_ptr_array_sort(drafts, compare_drafts);
+  return drafts;
+}
+
+void check_submit(Checker *checker, CheckDraft *draft) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->lock);
+  draft->launch = draft->launch ? draft->launch : ++checker->launches;
+  CheckDraft *earlier = g_hash_table_lookup(checker->reports_by_key, draft);
+  if (earlier && compare_drafts(&earlier, &draft) <= 0) {
+    draft_free(draft);
+    return;
+  }
+  g_hash_table_add(checker->reports_by_key, draft);
+  if (earlier)
+    g_ptr_array_remove(checker->reports, earlier);
+  g_ptr_array_add(checker->reports, draft);
+}
+
+gboolean check_is_new(CheckRun *run, CheckFinding finding, guint32 site) {
+  gboolean is_new = !(run->site_states[site].reported >> finding & 1);
+  run->site_states[site].reported |= 1U << finding;
+  return is_new;
+}
+
+static CheckNote *add_note(CheckDraft *draft, CheckPlace place, char *text) {
+  GArray *notes = g_array_append_vals(draft->report.notes, &(CheckNote){place, text}, 1);
+  return &g_array_index(notes, CheckNote, notes->len - 1);
+}
+
+CheckDraft *check_draft_new(CheckFinding finding, CheckPlace place, char *text) {
+  CheckDraft *draft = g_new(CheckDraft, 1);
+  *draft = (CheckDraft){{TRUE, g_array_new(FALSE, FALSE, sizeof(CheckNote))}, finding, {place}};
+  g_array_set_clear_func(draft->report.notes, note_clear);
+  add_note(draft, place, text);
+  return draft;
+}
+
+CheckDraft *check_draft(CheckRun *run, CheckFinding finding, guint32 site, guint rank,
+                        const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *what = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_autofree char *kernel = ir_demangle(run->launch->kernel->lowered.name);
+  if (g_utf8_strlen(kernel, -1) > LONGEST_NAME)
+    g_strlcpy(g_utf8_offset_to_pointer(kernel, LONGEST_NAME - 3), "...", sizeof "...");
+  g_autofree char *thread = check_name_thread(run->launch, run->block, rank);
+  CheckDraft *draft =
+      check_draft_new(finding, (CheckPlace){run->sites[site].place},
+                      g_strdup_printf("%s, by %s of the kernel '%s'", what, thread, kernel));
+  draft->launch = run->launch->serial;
+  draft->block = run->block;
+  if (!run->sites[site].is_users)
+    check_note(draft, (CheckPlace){.trace = run->launch->trace}, "the kernel was launched here");
+  return draft;
+}
+
+void check_note(CheckDraft *draft, CheckPlace place, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  add_note(draft, place, g_strdup_vprintf(format, arguments));
+  va_end(arguments);
+}
+
+void check_note_region(CheckDraft *draft, const CheckRegion *region, guint64 address) {
+  static const char *const owners[] = {[CHECK_GLOBAL] = "",
+                                       [CHECK_SHARED] = "",
+                                       [CHECK_LOCAL] = " of this local variable",
+                                       [CHECK_PARAMETERS] = " of the kernel's parameters"};
+  if (!region)
+    return;
+  CheckNote *note = add_note(draft, region->made,
+                             g_strdup_printf("the address is at offset %" G_GINT64_FORMAT
+                                             " of the %" G_GUINT64_FORMAT " byte%s%s",
+                                             (gint64)(address - region->start), region->size,
+                                             region->size == 1 ? "" : "s", owners[region->space]));
+  note->allocation = region->space == CHECK_GLOBAL ? region->start : 0;
+  note->shared_variable = g_strdup(region->name);
+  draft->region = region->name ? (guint64)region->name : region->start;
+  if (region->is_freed)
+    check_note(draft, region->freed, "they were freed%s",
+               region->freed.code.file || region->freed.trace ? " here" : " in a stream");
+}
+
+const char *check_name_bad_free(const CheckRegion *region, guint64 address) {
+  if (!region || region->space != CHECK_GLOBAL)
+    return "invalid free of an address that was not allocated";
+  if (region->start != address)
+    return "invalid free of an address inside an allocation";
+  return region->is_freed ? "double free"
+                          : "invalid free: the call does not match the allocation's";
+}
+
+char *check_name_thread(const CheckLaunch *launch, guint64 block, guint rank) {
+  const guint32 *grid = launch->shape.grid_size, *size = launch->shape.block_size;
+  return g_strdup_printf("block (%u,%u,%u), thread (%u,%u,%u)", (guint)(block % grid[0]),
+                         (guint)(block / grid[0] % grid[1]), (guint)(block / grid[0] / grid[1]),
+                         rank % size[0], rank / size[0] % size[1], rank / size[0] / size[1]);
+}
+
+const char *check_name_access(const CpuSite *site) {
+  if (site->kind == CHECK_READ || site->kind == CHECK_ATOMIC_READ)
+    return "read";
+  return site->kind == CHECK_ATOMIC_WRITE && site->flags & CHECK_IS_OPERATION ? "atomic operation"
+                                                                              : "write";
+}
+
+const char *check_name_space(CheckSpace space) {
+  static const char *const names[] = {"global memory", "shared memory", "local memory",
+                                      "parameter memory"};
+  return names[space];
+}

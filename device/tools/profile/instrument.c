@@ -1,0 +1,184 @@
+// The profiler's passes. Branches and arithmetic are counted before the device library comes in,
+// since its code is the CPU's way of doing what is one instruction on a GPU.
+#include "device/tools/profile/private.h"
+
+#include "device/simt/merge_accesses.h"
+
+enum { WIDEST_ACCESS = 16 };
+
+// The copy of a float4 or the like is one access, even if only some of its members are then used.
+gboolean profile_keep_vectors(Lowering *lowering) {
+  Emitter *emit = &lowering->emit;
+  EMIT_EACH_INSTRUCTION (copy, emit->module) {
+    if (!LLVMIsAMemCpyInst(copy) || !LLVMIsAConstantInt(LLVMGetOperand(copy, 2)) ||
+        !LLVMIsNull(LLVMGetOperand(copy, 3)))
+      continue;
+    guint64 size = LLVMConstIntGetZExtValue(LLVMGetOperand(copy, 2));
+    if ((size != sizeof(guint64) && size != WIDEST_ACCESS) ||
+        cpu_probe_argument_alignment(copy, 0) < size ||
+        cpu_probe_argument_alignment(copy, 1) < size)
+      continue;
+    emit_before(emit, copy);
+    LLVMValueRef whole =
+        LLVMBuildLoad2(emit->builder, LLVMVectorType(emit->i32, size / sizeof(guint32)),
+                       LLVMGetOperand(copy, 1), "");
+    LLVMSetAlignment(whole, size);
+    LLVMSetAlignment(LLVMBuildStore(emit->builder, whole, LLVMGetOperand(copy, 0)), size);
+    LLVMInstructionEraseFromParent(copy);
+  }
+  return TRUE;
+}
+
+// Which successor a switch takes. Cases that share a block are one way.
+static LLVMValueRef way_of_switch(Emitter *emit, LLVMValueRef branch) {
+  LLVMValueRef way = emit_i32(emit, 0);
+  for (unsigned i = 1; i < LLVMGetNumSuccessors(branch); i++) {
+    unsigned first = 0;
+    while (LLVMGetSuccessor(branch, first) != LLVMGetSuccessor(branch, i))
+      first++;
+    LLVMValueRef is_taken = LLVMBuildICmp(emit->builder, LLVMIntEQ, LLVMGetOperand(branch, 0),
+                                          LLVMGetSwitchCaseValue(branch, i), "");
+    way = LLVMBuildSelect(emit->builder, is_taken, emit_i32(emit, first), way, "");
+  }
+  return way;
+}
+
+gboolean profile_count_branches(Lowering *lowering) {
+  Emitter *emit = &lowering->emit;
+  EMIT_EACH_INSTRUCTION (branch, emit->module) {
+    if (!LLVMIsASwitchInst(branch) && !(LLVMIsABranchInst(branch) && LLVMIsConditional(branch)))
+      continue;
+    // Clang's own, such as those that leave a scope, have no line. A library's ternary or `min` is
+    // a selection on a GPU.
+    CpuSite site = cpu_probe_locate(lowering, branch);
+    if (!site.place.file || (site.is_direct && !site.is_written))
+      continue;
+    emit_before(emit, branch);
+    LLVMValueRef way = LLVMIsASwitchInst(branch)
+                           ? way_of_switch(emit, branch)
+                           : LLVMBuildZExt(emit->builder, LLVMGetCondition(branch), emit->i32, "");
+    CPU_PROBE_CALL(emit, "probe_warp_branch", emit->none, cpu_probe_add_site(lowering, site), way);
+  }
+  return TRUE;
+}
+
+static guint operations_of_call(const char *name) {
+  // Choosing, rounding, converting and moving are not arithmetic.
+  static const char others[] =
+      "abs|min|max|copysign|floor|ceil|trunc|round|rint|nearby|saturate|_nan|"
+      "shfl|tex|tld4|ldu|ldg|_as_|bitcast|canonicalize|convert|(?<!exp|log|tan)2[fdhb]";
+  if ((!g_str_has_prefix(name, "__nv_") && !g_str_has_prefix(name, "llvm.")) ||
+      g_regex_match_simple(others, name, G_REGEX_RAW, 0))
+    return 0;
+  return strstr(name, "fma") || strstr(name, "fmuladd") ? 2 : 1;
+}
+
+static guint operations_of(LLVMValueRef instruction) {
+  LLVMTypeRef type = LLVMTypeOf(instruction);
+  gboolean is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+  LLVMTypeKind kind = LLVMGetTypeKind(is_vector ? LLVMGetElementType(type) : type);
+  if (kind != LLVMFloatTypeKind && kind != LLVMDoubleTypeKind && kind != LLVMHalfTypeKind &&
+      kind != LLVMBFloatTypeKind)
+    return 0;
+  guint each = LLVMIsACallInst(instruction) ? operations_of_call(emit_callee_name(instruction))
+                                            : LLVMIsABinaryOperator(instruction) != NULL;
+  if (LLVMIsAAtomicRMWInst(instruction))
+    each = LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpFAdd;
+  return each * (is_vector ? LLVMGetVectorSize(type) : 1);
+}
+
+// One call serves the operations that follow each other on a line.
+gboolean profile_count_operations(Lowering *lowering) {
+  Emitter *emit = &lowering->emit;
+  LLVMValueRef call = NULL;
+  CpuPlace place = {0};
+  EMIT_EACH_INSTRUCTION (instruction, emit->module) {
+    guint count = operations_of(instruction);
+    if (!count)
+      continue;
+    CpuSite site = cpu_probe_locate(lowering, instruction);
+    if (call && LLVMGetInstructionParent(call) == LLVMGetInstructionParent(instruction) &&
+        site.place.file == place.file && site.place.line == place.line) {
+      LLVMSetOperand(call, 2,
+                     emit_i32(emit, count + LLVMConstIntGetZExtValue(LLVMGetOperand(call, 2))));
+      continue;
+    }
+    emit_before(emit, instruction);
+    place = site.place;
+    call = CPU_PROBE_CALL(emit, "probe_operations", emit->none, cpu_probe_add_site(lowering, site),
+                          emit_i32(emit, count));
+  }
+  return TRUE;
+}
+
+// Local variables and parameters are registers for the most part, and constants have a cache of
+// their own.
+static gboolean is_counted(Emitter *emit, LLVMValueRef access, LLVMValueRef pointer) {
+  LLVMValueRef base = cpu_probe_base(pointer);
+  unsigned invariant =
+      LLVMGetMDKindIDInContext(emit->context, "invariant.load", strlen("invariant.load"));
+  return !LLVMIsAAllocaInst(base) && !(LLVMIsAGlobalVariable(base) && LLVMIsGlobalConstant(base)) &&
+         !(LLVMIsAConstant(base) && LLVMGetMetadata(access, invariant));
+}
+
+static void count_access(Lowering *lowering, LLVMValueRef access, unsigned operand,
+                         ProfileTrafficKind kind, LLVMValueRef size, guint32 alignment) {
+  Emitter *emit = &lowering->emit;
+  LLVMValueRef pointer = LLVMGetOperand(access, operand);
+  if (!is_counted(emit, access, pointer))
+    return;
+  guint64 limits =
+      alignment | WIDEST_ACCESS | (LLVMIsAConstantInt(size) ? LLVMConstIntGetZExtValue(size) : 0);
+  CPU_PROBE_CALL(emit, "probe_warp_access", emit->none,
+                 cpu_probe_add_site(lowering, cpu_probe_locate(lowering, access)),
+                 emit_i32(emit, kind), cpu_probe_generic(emit, pointer),
+                 LLVMBuildZExt(emit->builder, size, emit->i64, ""),
+                 emit_i32(emit, limits & -limits));
+}
+
+static void count_accesses_of(Lowering *lowering, LLVMValueRef instruction) {
+  Emitter *emit = &lowering->emit;
+  int operand = ir_address_operand(instruction);
+  if (operand >= 0)
+    count_access(lowering, instruction, operand,
+                 LLVMIsALoadInst(instruction) ? PROFILE_LOADS : PROFILE_STORES,
+                 emit_i64(emit, ir_access_size(instruction)), LLVMGetAlignment(instruction));
+  if (!LLVMIsAMemIntrinsic(instruction))
+    return;
+  LLVMValueRef size = LLVMGetOperand(instruction, 2);
+  if (!LLVMIsAMemSetInst(instruction))
+    count_access(lowering, instruction, 1, PROFILE_LOADS, size,
+                 cpu_probe_argument_alignment(instruction, 1));
+  count_access(lowering, instruction, 0, PROFILE_STORES, size,
+               cpu_probe_argument_alignment(instruction, 0));
+}
+
+// Without the call, lanes that skip the rest of a lap would run ahead into the next.
+static void end_laps(Emitter *emit, LLVMValueRef function) {
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  IR_EACH_BLOCK (block, function) {
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+    gboolean goes_back = FALSE;
+    g_hash_table_add(seen, block);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
+      goes_back |= g_hash_table_contains(seen, LLVMGetSuccessor(end, i));
+    emit_before(emit, end);
+    if (goes_back)
+      CPU_PROBE_CALL(emit, "probe_warp_lap", emit->none, emit_i32(emit, 0));
+  }
+}
+
+// Neighbouring accesses that are known to be aligned become one, as a GPU's compiler makes them.
+gboolean profile_count_accesses(Lowering *lowering) {
+  Emitter *emit = &lowering->emit;
+  if (!ir_run_passes(emit->module, "function(dce)", NULL, lowering->error))
+    return FALSE;
+  cpu_merge_accesses(emit->module, (CpuMergeOptions){.needs_alignment = TRUE});
+  EMIT_EACH_INSTRUCTION (instruction, emit->module) {
+    emit_before(emit, instruction);
+    count_accesses_of(lowering, instruction);
+  }
+  IR_EACH_FUNCTION (function, emit->module)
+    end_laps(emit, function);
+  return TRUE;
+}

@@ -1,0 +1,145 @@
+// The profiler's life, and the sums of its counts. Each worker counts by site, and a launch that
+// has finished adds those counts to its kernel's lines.
+#include "device/cpu/kernel.h"
+#include "device/tools/check/check.h"
+#include "device/tools/profile/private.h"
+
+struct Profiler {
+  CpuTool tool;
+  CpuDevice *device;
+  GMutex lock; // For the kernels, and each launch's runs.
+  GPtrArray *kernels;
+};
+
+typedef struct {
+  Profiler *profiler;
+  const CpuProbed *kernel;
+  GHashTable *runs; // CpuWorker → ProfileRun.
+} Launch;
+
+static void *resolve(const char *name, G_GNUC_UNUSED void *data) {
+#define X(function, parameters)                                                                    \
+  if (g_str_equal(name, #function))                                                                \
+    return function;
+  PROFILE_CALLS(X)
+#undef X
+  return NULL;
+}
+
+static void *begin_launch(CpuTool *tool, const CpuProbed *kernel,
+                          G_GNUC_UNUSED const CpuShape *shape) {
+  Launch launch = {(Profiler *)tool, kernel, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+  return g_memdup2(&launch, sizeof launch);
+}
+
+static ExactWatcher *begin_run(void *data, CpuWorker *worker, const SimtBlocks *blocks) {
+  Launch *launch = data;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->profiler->lock);
+  ProfileRun *run = g_hash_table_lookup(launch->runs, worker);
+  if (!run) {
+    run = g_malloc0(sizeof *run + launch->kernel->sites->len * sizeof(ProfileLine));
+    g_hash_table_insert(launch->runs, worker, run);
+  }
+  run->shared = blocks->shared;
+  return &run->watcher;
+}
+
+void profile_line_add(ProfileLine *sum, const ProfileLine *line) {
+  for (int kind = 0; kind < PROFILE_TRAFFICS; kind++) {
+    sum->traffic[kind].requests += line->traffic[kind].requests;
+    sum->traffic[kind].bytes += line->traffic[kind].bytes;
+    sum->traffic[kind].cost += line->traffic[kind].cost;
+    sum->traffic[kind].least_cost += line->traffic[kind].least_cost;
+  }
+  sum->branches += line->branches;
+  sum->divergent_branches += line->divergent_branches;
+  sum->operations += line->operations;
+}
+
+static ProfileKernel *find_kernel(Profiler *profiler, const char *name) {
+  for (guint i = 0; i < profiler->kernels->len; i++)
+    if (g_str_equal(((ProfileKernel *)profiler->kernels->pdata[i])->name, name))
+      return profiler->kernels->pdata[i];
+  ProfileKernel kernel = {g_strdup(name), 0, g_array_new(FALSE, FALSE, sizeof(ProfileLine))};
+  g_ptr_array_add(profiler->kernels, g_memdup2(&kernel, sizeof kernel));
+  return profiler->kernels->pdata[profiler->kernels->len - 1];
+}
+
+static ProfileLine *find_line(GArray *lines, CpuPlace place) {
+  for (guint i = lines->len; i-- > 0;) {
+    ProfileLine *line = &g_array_index(lines, ProfileLine, i);
+    if (line->place.line == place.line && line->place.file == place.file)
+      return line;
+  }
+  g_array_append_vals(lines, &(ProfileLine){place}, 1);
+  return &g_array_index(lines, ProfileLine, lines->len - 1);
+}
+
+static gboolean is_empty(const ProfileLine *line) {
+  guint64 events = line->branches | line->operations;
+  for (int kind = 0; kind < PROFILE_TRAFFICS; kind++)
+    events |= line->traffic[kind].requests;
+  return !events;
+}
+
+static void end_launch(void *data) {
+  g_autofree Launch *launch = data;
+  g_autoptr(GHashTable) runs = launch->runs;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->profiler->lock);
+  ProfileKernel *kernel = find_kernel(launch->profiler, launch->kernel->lowered.name);
+  kernel->launches++;
+  GHashTableIter iterator;
+  g_hash_table_iter_init(&iterator, runs);
+  for (const ProfileRun *run = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&run);)
+    for (guint site = 0; site < launch->kernel->sites->len; site++)
+      if (!is_empty(&run->counts[site]))
+        profile_line_add(find_line(kernel->lines, cpu_probed_site(launch->kernel, site)->place),
+                         &run->counts[site]);
+}
+
+static const CpuProbe probe = {
+    {[CPU_PROBE_AS_WRITTEN] = profile_keep_vectors,
+     [CPU_PROBE_INLINED] = profile_count_branches,
+     [CPU_PROBE_WITHOUT_PTX] = profile_count_operations,
+     [CPU_PROBE_LINKED] = profile_count_accesses},
+    .resolve = resolve,
+    begin_launch,
+    begin_run,
+    end_launch,
+};
+
+static void kernel_free(void *data) {
+  ProfileKernel *kernel = data;
+  g_array_unref(kernel->lines);
+  g_free(kernel->name);
+  g_free(kernel);
+}
+
+Profiler *profiler_start(CpuDevice *device, GStrv library_folders) {
+  Profiler *profiler = g_new(Profiler, 1);
+  *profiler = (Profiler){{&probe, g_strdupv(library_folders)}, device};
+  g_mutex_init(&profiler->lock);
+  profiler->kernels = g_ptr_array_new_with_free_func(kernel_free);
+  return device->profiler = profiler;
+}
+
+void profiler_stop(Profiler *profiler) {
+  profiler->device->profiler = NULL;
+  if (profiler->device->checker)
+    checker_assume_initialized(profiler->device->checker);
+}
+
+void profiler_free(Profiler *profiler) {
+  g_ptr_array_unref(profiler->kernels);
+  g_mutex_clear(&profiler->lock);
+  g_strfreev(profiler->tool.library_folders);
+  g_free(profiler);
+}
+
+// If it cannot be built, its launch says why.
+void profiler_prepare(Profiler *profiler, CUfunction function) {
+  if (cpu_handle_context(profiler->device, function))
+    cpu_kernel_probe(function, &profiler->tool, NULL);
+}
+
+const GPtrArray *profiler_kernels(Profiler *profiler) { return profiler->kernels; }

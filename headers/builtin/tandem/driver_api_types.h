@@ -1,1 +1,0 @@
-../../../device/driver_types.h

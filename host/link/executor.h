@@ -1,0 +1,62 @@
+// The host code of all cells. It keeps each cell's IR, and generates code only for what a cell is
+// about to run, from the newest definitions. Names resolve from the mappings, then cells, then the
+// owner's hook, then loaded libraries and the process. For one thread at a time.
+#pragma once
+#include "base/ir/indirect.h"
+#include "base/ir/store.h"
+#include "base/ir/tools.h"
+#include "host/guard/lifetime.h"
+#include "host/link/libraries.h"
+
+typedef struct Executor Executor;
+
+typedef struct {
+  // An address for a name that no cell defines. NULL with no error if the hook has none either.
+  void *(*find)(const char *name, void *data, GError **error);
+  // For a variable of a cell that must live elsewhere, a place that outlasts the executor. NULL
+  // with no error for the usual.
+  IrPlace *(*place)(const char *name, void *data, GError **error);
+  // May refuse a definition that is about to be used.
+  gboolean (*check)(const char *name, void *data, GError **error);
+  // A definition has been given its address, or with a NULL name has lost it.
+  void (*placed)(const char *name, void *address, void *data);
+  void *data; // Also the data of the signal watch that a failing thread interrupts.
+} ExecutorHooks;
+
+// The store and the libraries are the caller's, and outlive the executor. level is 0 to 3.
+Executor *executor_new(IrStore *store, Libraries *libraries, int level, const ExecutorHooks *hooks);
+void executor_free(Executor *executor);
+Lifetime *executor_lifetime(Executor *executor);
+// Comes before any code is linked, and sets the level anew. The tools outlive the executor.
+void executor_use_tools(Executor *executor, const IrTools *tools, int level);
+// Treats all code as out of date, and refreshes it.
+void executor_rebuild(Executor *executor);
+
+void executor_map(Executor *executor, const char *name, void *address);
+// Defines name as a call of function(data, ...), with up to five integer arguments of its own.
+void executor_bind(Executor *executor, const char *name, void *function, void *data);
+
+IrUnit *executor_add(Executor *executor, GBytes *bitcode, GError **error);
+void executor_remove(Executor *executor, IrUnit *unit);
+// The unit will never be removed: frees what it replaced, and what of it nothing can use.
+void executor_seal(Executor *executor, IrUnit *unit);
+
+// Makes these names, and all they reach, ready to use. Where one is missing it changes nothing.
+// A caller that will keep an address must say so, and its code is then kept up to date.
+gboolean executor_link(Executor *executor, GPtrArray *names, gboolean keeps, GError **error);
+gboolean executor_can_link(Executor *executor, GPtrArray *names);
+// Brings up to date the functions that pointers may reach, after units were added or removed, and
+// frees the code that nothing uses. One that cannot be linked fails when it is called.
+void executor_refresh(Executor *executor);
+// The address of a linked name, or NULL. size is set for a variable, and may be NULL.
+void *executor_address(Executor *executor, const char *name, gsize *size);
+// Lets go of a function that has run and will not run again.
+void executor_release(Executor *executor, const char *name);
+// Frees what it can of a dead variable's memory.
+void executor_discard(Executor *executor, const char *variable);
+// Code that uses the variable no longer links, for this reason.
+void executor_condemn(Executor *executor, const char *variable, const char *reason);
+
+// The object file holding an address of generated code, and its offset. Async-signal-safe while
+// user code runs.
+GBytes *executor_object_at(Executor *executor, const void *address, guint64 *offset);

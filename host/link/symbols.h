@@ -1,0 +1,78 @@
+// What the executor's files share: its table of symbols, and the batches of code behind them.
+#pragma once
+#include "base/jit/native.h"
+#include "host/link/executor.h"
+#include "host/link/storage.h"
+#include "host/link/stubs.h"
+
+// One object file: the functions that a link needed, with copies of what they inline.
+typedef struct {
+  NativeCode *code;
+  GHashTable *sources; // Name → serial, for each definition that went into it.
+  guint users;         // Stubs that point into it.
+  gboolean is_optimised, is_stale;
+} Batch;
+
+typedef struct {
+  char *name;
+  void *address; // A function's stub, a variable's storage, or what stands for that.
+  // A variable.
+  guint64 serial;
+  gsize size;
+  gboolean is_borrowed;
+  IrPlace *place;   // For one that the owner's hook has placed.
+  gboolean follows; // Its initial value points into such a one.
+  // A function.
+  Batch *batch;
+  gboolean is_exposed; // A pointer that user code holds may lead to it.
+  char *refusal;       // Why it cannot be used.
+} Symbol;
+
+struct Executor {
+  IrStore *store;
+  int level;
+  ExecutorHooks hooks;
+  NativeJit *jit;
+  Stubs *stubs;
+  Storage *storage;
+  Lifetime *lifetime;
+  Libraries *libraries;
+  GHashTable *mappings, *built_in; // Name → address.
+  GHashTable *symbols;             // Name → Symbol.
+  GPtrArray *batches;
+  GHashTable *outdated; // The function Symbols whose code is stale or was refused.
+  gboolean has_unused_batch;
+  IrTools tools;
+};
+
+#define THREAD_LOCAL_ADDRESS "tandem.thread_local"
+#define LIBRARY_THREAD_LOCAL_ADDRESS "tandem.library_thread_local"
+#define PLACED_ADDRESS "tandem.placed"
+
+// symbols.c
+Symbol *symbols_function(Executor *executor, const char *name);
+// NULL if the variable has no storage yet.
+Symbol *symbols_variable(Executor *executor, const IrDefinition *definition);
+// NULL unless the name means a variable that lives elsewhere.
+IrPlace *symbols_place(Executor *executor, const char *name);
+// Gives storage and first values to those of these IrDefinitions that have none.
+gboolean symbols_place_variables(Executor *executor, GPtrArray *variables, GError **error);
+// Where a name is to be found outside the cells, or NULL.
+void *symbols_external(Executor *executor, const char *name, GError **error);
+// The address that generated code uses for any name that has been linked.
+void *symbols_resolve(const char *name, void *data); // data is the Executor.
+void symbols_set_code(Executor *executor, Symbol *symbol, Batch *batch, void *code);
+void symbols_refuse(Executor *executor, Symbol *symbol, const char *reason);
+void symbols_forget(Executor *executor, Symbol *symbol);
+
+// batch.c: generates code for the IrDefinitions in included, and points the stubs of those in
+// exported (a set) at it.
+gboolean batch_build(Executor *executor, GPtrArray *included, GHashTable *exported,
+                     gboolean optimise, GError **error);
+void batch_free(Batch *batch);
+
+// lower_thread_locals.c: makes each use of a thread-local variable a call that finds its address.
+void lower_thread_locals(LLVMModuleRef module, IrStore *store);
+// lower_placed.c: the same for a variable that lives elsewhere, and what it calls.
+void lower_placed(LLVMModuleRef module, Executor *executor);
+void *placed_address(const IrPlace *place);

@@ -1,1 +1,0 @@
-tandem_core_sources()

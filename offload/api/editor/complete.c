@@ -1,0 +1,190 @@
+// Completion. The compiler gives the names in code; a command's usage says what its arguments are.
+#include "offload/api/editor/draft.h"
+#include "offload/api/editor/editor.h"
+#include "offload/api/editor/query.h"
+#include "offload/commands/commands.h"
+
+typedef struct {
+  TandemCandidate shown;
+  CompilerOrigin origin;
+} Candidate;
+
+typedef struct {
+  TandemInterpreter *self;
+  const char *text;
+  Draft draft;
+  gsize start;
+  GArray *candidates;
+  CompilerGoal goal;
+} Search;
+
+static const char *keep(Search *search, const char *text) {
+  char *copy = g_utf8_make_valid(text, -1);
+  g_ptr_array_add(search->self->advice, copy);
+  return copy;
+}
+
+static void add(Search *search, const char *text, const char *kind, const char *detail,
+                CompilerOrigin origin) {
+  if (strncmp(text, search->text + search->start, search->draft.cursor - search->start) != 0 ||
+      !g_utf8_validate(text, -1, NULL))
+    return;
+  Candidate candidate = {{keep(search, text), kind, *detail ? keep(search, detail) : ""}, origin};
+  g_array_append_val(search->candidates, candidate);
+}
+
+// The word starts after the last of these characters, and not before first.
+static void start_after(Search *search, const char *characters, gsize first) {
+  search->start = search->draft.cursor;
+  while (search->start > first && !strchr(characters, search->text[search->start - 1]))
+    search->start--;
+}
+
+static void add_names(Search *search, gboolean only_kernels) {
+  static const char *const kinds[] = {
+      [COMPILER_NAME_FUNCTION] = "function",   [COMPILER_NAME_KERNEL] = "kernel",
+      [COMPILER_NAME_VARIABLE] = "variable",   [COMPILER_NAME_FIELD] = "field",
+      [COMPILER_NAME_CONSTANT] = "constant",   [COMPILER_NAME_TYPE] = "type",
+      [COMPILER_NAME_NAMESPACE] = "namespace", [COMPILER_NAME_MACRO] = "macro",
+      [COMPILER_NAME_KEYWORD] = "keyword",     [COMPILER_NAME_HEADER] = "file"};
+  const Draft *draft = &search->draft;
+  if (search->start < draft->cursor && g_ascii_isdigit(draft->code[search->start]) &&
+      draft->code[draft->line] != '#')
+    return;
+  g_autoptr(QueryNames) names =
+      query_names(search->self, draft->code, search->start, draft->cursor, search->goal);
+  for (gsize i = 0; names && i < names->count; i++) {
+    QueryName name = names->all[i];
+    g_autofree char *text = g_strdup(name.text);
+    char *last = text + strlen(text) - 1;
+    if (name.kind == COMPILER_NAME_HEADER && *last == search->text[draft->cursor])
+      *last = '\0';
+    if (!only_kernels || name.kind == COMPILER_NAME_KERNEL ||
+        (name.kind == COMPILER_NAME_NAMESPACE && name.origin == COMPILER_FROM_USER))
+      add(search, text, kinds[name.kind], name.signature, name.origin);
+  }
+}
+
+static void add_commands(Search *search, const char *mark) {
+  g_autoptr(GPtrArray) types = command_types();
+  for (guint i = 0; i < types->len; i++) {
+    const CommandType *type = types->pdata[i];
+    g_autofree char *text = g_strconcat(mark, type->name, NULL);
+    add(search, text, "command", type->help, COMPILER_FROM_LANGUAGE);
+  }
+}
+
+// The path starts at an offset, and may have spaces.
+static void add_files(Search *search, gsize path) {
+  path += search->text[path] == '"' && path < search->draft.cursor;
+  start_after(search, "/", path);
+  g_autofree char *typed = g_strndup(search->text + path, search->start - path);
+  const char *folder = *typed ? typed : ".";
+  g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+  for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
+    if (*name == '.' && search->start == search->draft.cursor)
+      continue;
+    g_autofree char *whole = g_build_filename(folder, name, NULL);
+    g_autofree char *text =
+        g_strconcat(name, g_file_test(whole, G_FILE_TEST_IS_DIR) ? "/" : "", NULL);
+    add(search, text, "file", "", COMPILER_FROM_USER);
+  }
+}
+
+// The words in lower case of a usage such as "[on|off]" stand for themselves.
+static void add_choices(Search *search, const char *usage) {
+  g_auto(GStrv) choices = g_strsplit_set(usage, "[]| ", -1);
+  for (char **choice = choices; *choice; choice++)
+    if (g_ascii_islower(**choice))
+      add(search, *choice, "keyword", "", COMPILER_FROM_NEARBY);
+}
+
+// Finds the word of the usage that stands for the argument at the cursor, and where that starts.
+static const char *find_argument(const Search *search, char **usage, gsize *start) {
+  const char *text = search->text;
+  gsize cursor = search->draft.cursor;
+  for (*start = search->draft.argument;; usage++) {
+    *start = MIN(*start + strspn(text + *start, " \t"), cursor);
+    gsize end = *start + strcspn(text + *start, " \t\r\n");
+    if (!usage[1] || end >= cursor)
+      return *usage;
+    *start = end;
+  }
+}
+
+static void add_arguments(Search *search, const CommandType *type) {
+  g_auto(GStrv) usage = g_strsplit(type->argument, " ", -1);
+  gsize start = 0;
+  const char *word = *usage ? find_argument(search, usage, &start) : "";
+  if (g_regex_match_simple("FILE|LIBRARY", word, 0, 0)) {
+    add_files(search, start);
+    return;
+  }
+  add_choices(search, word);
+  if (strstr(word, "COMMAND"))
+    add_commands(search, "");
+  else if (g_regex_match_simple("[A-Z]", word, 0, 0))
+    add_names(search, strstr(word, "KERNEL") != NULL);
+}
+
+// A header's name needs nothing else to be parsed. A macro's body is completed as the code it will
+// be.
+static void read_directive(Search *search) {
+  char *code = search->draft.code;
+  gsize cursor = search->draft.cursor, line = MIN(search->draft.line, cursor);
+  g_autofree char *before = g_strndup(code + line, cursor - line);
+  if (g_regex_match_simple("^#\\s*include\\s*[<\"][^>\"]*$", before, G_REGEX_RAW, 0)) {
+    start_after(search, "/<\"", line);
+    memset(code, ' ', line);
+    code[cursor] = '\0';
+    search->goal = COMPILER_FIND_HEADERS;
+    return;
+  }
+  g_autoptr(GRegex) head =
+      *before == '#' ? g_regex_new("^#\\s*define\\s+\\w+(\\([^)]*\\))?\\s", G_REGEX_RAW, 0, NULL)
+                     : NULL;
+  g_autoptr(GMatchInfo) match = NULL;
+  int end = 0;
+  if (head && g_regex_match(head, before, 0, &match) &&
+      g_match_info_fetch_pos(match, 0, NULL, &end))
+    memset(code + line, ' ', end);
+}
+
+static void add_all(Search *search) {
+  const Draft *draft = &search->draft;
+  const char *line = search->text + draft->line;
+  const CommandType *type = draft->command ? command_type_named(draft->command) : NULL;
+  gboolean follows_mark = search->start > draft->line && search->text[search->start - 1] == '%';
+  if (draft->command && follows_mark && (draft->cursor <= draft->argument || *line == '?')) {
+    search->start--;
+    add_commands(search, "%");
+  } else if (type && *line == '%' && draft->cursor > draft->argument) {
+    add_arguments(search, type);
+  } else if (!draft->command || *line == '?') {
+    read_directive(search);
+    add_names(search, FALSE);
+  }
+}
+
+static int likeliest_first(const void *left, const void *right) {
+  const Candidate *first = left, *second = right;
+  return first->origin != second->origin ? (int)first->origin - (int)second->origin
+                                         : strcmp(first->shown.text, second->shown.text);
+}
+
+TandemCompletion editor_complete(TandemInterpreter *self, const char *text, gsize cursor) {
+  g_auto(Draft) draft = {0};
+  if (!draft_read(&draft, text, cursor))
+    return (TandemCompletion){draft.cursor, draft.cursor};
+  g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+  Search search = {self, text, draft, draft_word_start(text, draft.cursor), candidates};
+  if (draft.cursor < draft.argument || !draft.command)
+    search.start = MAX(search.start, MIN(draft.line, draft.cursor));
+  add_all(&search);
+  g_array_sort(candidates, likeliest_first);
+  TandemCandidate *shown = g_new(TandemCandidate, candidates->len);
+  g_ptr_array_add(self->advice, shown);
+  for (guint i = 0; i < candidates->len; i++)
+    shown[i] = g_array_index(candidates, Candidate, i).shown;
+  return (TandemCompletion){search.start, draft.cursor, shown, candidates->len};
+}

@@ -1,0 +1,87 @@
+// Tells what the name at a cursor means or, failing that, the function whose arguments it is among.
+#include "offload/api/editor/draft.h"
+#include "offload/api/editor/editor.h"
+#include "offload/api/editor/query.h"
+#include "offload/commands/commands.h"
+
+enum { MOST_DECLARATIONS = 24 };
+
+static void add_signature(GString *text, const QueryName *name) {
+  const char *folder = name->origin == COMPILER_FROM_LIBRARY ? strrchr(name->place, '/') : NULL;
+  int head = (int)strcspn(name->signature, "\n");
+  g_string_append_printf(text, "%.*s%s%s%s\n", head, name->signature, *name->place ? "  // " : "",
+                         folder ? folder + 1 : name->place, name->signature + head);
+}
+
+// A library has a page of comment on each of many overloads, so one stands for all.
+static char *describe(const QueryNames *names) {
+  gsize count = names ? names->count : 0;
+  if (count == 0)
+    return NULL;
+  g_autoptr(GString) text = g_string_new(NULL);
+  g_autoptr(GString) shared = g_string_new(NULL);
+  for (gsize i = 0; i < MIN(count, MOST_DECLARATIONS); i++) {
+    const QueryName *name = &names->all[i];
+    add_signature(text, name);
+    gboolean is_library = name->origin == COMPILER_FROM_LIBRARY;
+    g_autofree char *comment = editor_plain_comment(is_library && shared->len ? "" : name->comment);
+    g_string_append(is_library ? shared : text, comment);
+  }
+  if (count > MOST_DECLARATIONS)
+    g_string_append_printf(text, "and %zu more\n", count - MOST_DECLARATIONS);
+  g_string_append(text, shared->str);
+  return g_utf8_make_valid(text->str, -1);
+}
+
+static char *describe_word(TandemInterpreter *self, const char *code, gsize at) {
+  gsize start = draft_word_start(code, at), end = draft_word_end(code, at);
+  if (start == end || g_ascii_isdigit(code[start]))
+    return NULL;
+  g_autoptr(QueryNames) names = query_names(self, code, start, end, COMPILER_FIND_DECLARATIONS);
+  gboolean is_qualified = start > 0 && strchr(".>:", code[start - 1]);
+  if (!names || names->count > 0 || is_qualified || !strpbrk(code + end, ";{"))
+    return describe(names);
+  // It may be being declared here.
+  g_autofree char *longer = g_strdup_printf("%s\n;%.*s", code, (int)(end - start), code + start);
+  gsize size = strlen(longer);
+  g_autoptr(QueryNames) later =
+      query_names(self, longer, size - (end - start), size, COMPILER_FIND_DECLARATIONS);
+  return describe(later);
+}
+
+// Goes back over space and what is in angle brackets, as in `k<float><<<1, 32>>>`.
+static gsize name_before(const char *code, gsize at) {
+  for (guint depth = 0; at > 0; at--) {
+    char c = code[at - 1];
+    if (c == ';' || (depth == 0 && c != '>' && !g_ascii_isspace(c)))
+      break;
+    depth += (c == '>' && (at < 2 || code[at - 2] != '-')) - (c == '<');
+  }
+  return at;
+}
+
+static char *describe_callee(TandemInterpreter *self, const char *code, gsize at) {
+  for (guint depth = 0; at > 0 && !strchr(";{}", code[at - 1]); at--) {
+    gboolean opens_launch = at >= 3 && depth == 0 && g_str_has_prefix(code + at - 3, "<<<");
+    if (opens_launch || (code[at - 1] == '(' && depth == 0))
+      return describe_word(self, code, name_before(code, at - (opens_launch ? 3 : 1)));
+    depth += (code[at - 1] == ')') - (code[at - 1] == '(');
+  }
+  return NULL;
+}
+
+char *editor_inspect(TandemInterpreter *self, const char *text, gsize cursor) {
+  g_auto(Draft) draft = {0};
+  if (!draft_read(&draft, text, cursor))
+    return NULL;
+  const CommandType *type = draft.command ? command_type_named(draft.command) : NULL;
+  if (type && draft.cursor <= draft.argument)
+    return command_help(type);
+  char *found = describe_word(self, draft.code, draft.cursor);
+  gsize end = name_before(draft.code, draft.cursor);
+  if (!found && end < draft.cursor && draft.code[draft.cursor - 1] == '>')
+    found = describe_word(self, draft.code, end);
+  if (!found)
+    found = describe_callee(self, draft.code, draft.cursor);
+  return found || !type || text[draft.line] == '?' ? found : command_help(type);
+}

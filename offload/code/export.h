@@ -1,6 +1,0 @@
-// %export: the live definitions as files for other programs.
-#pragma once
-#include "offload/interpreter.h"
-
-// The extension chooses the format. A file that is there is replaced only by a whole new one.
-gboolean export_definitions(TandemInterpreter *self, const char *path, GError **error);

@@ -1,0 +1,228 @@
+#include "offload/commands/code/info.h"
+
+#include "base/ir/constant.h"
+#include "base/util/error.h"
+#include "device/program/code.h"
+#include "device/program/link/link.h"
+#include "device/target/arch.h"
+#include "offload/commands/code/nvidia.h"
+#include "offload/commands/code/occupancy.h"
+
+enum { MOST_THREADS = 1024, UNKNOWN = -1 };
+enum { REGISTERS, SPILL_STORES, SPILL_LOADS, STACK, SHARED, INSTRUCTIONS, FIGURES };
+
+static const struct {
+  const char *label, *unit;
+  const char *pattern; // In ptxas's report.
+} figures[FIGURES] = {
+    {"registers", "a thread", "Used (\\d+) registers"},
+    {"spill stores", "bytes", "(\\d+) bytes spill stores"},
+    {"spill loads", "bytes", "(\\d+) bytes spill loads"},
+    {"stack", "bytes a thread", "(\\d+) bytes (?:stack frame|cumulative stack size)"},
+    {"shared memory", "bytes a block", "(\\d+) bytes smem"},
+    {"PTX instructions", ""},
+};
+
+typedef struct {
+  gint64 values[FIGURES];
+  guint most_threads; // By __launch_bounds__.
+  char *ptx;
+} Measure;
+
+static void measure_clear(Measure *measure) { g_clear_pointer(&measure->ptx, g_free); }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Measure, measure_clear)
+
+typedef struct {
+  guint threads; // 0 for the usual sizes.
+  guint64 dynamic_shared;
+} Launch;
+
+static GArray *numbers_in(const char *text, const char *pattern) {
+  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  GArray *numbers = g_array_new(FALSE, FALSE, sizeof(gint64));
+  for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+       g_match_info_next(match, NULL)) {
+    g_autofree char *digits = g_match_info_fetch(match, 1);
+    gint64 number = g_ascii_strtoll(digits, NULL, 10);
+    g_array_append_val(numbers, number);
+  }
+  return numbers;
+}
+
+// The report has the kernel and each function that it calls. Their spills add up.
+static void read_report(Measure *measure, const char *report) {
+  for (int figure = 0; figure < INSTRUCTIONS; figure++) {
+    g_autoptr(GArray) numbers = numbers_in(report, figures[figure].pattern);
+    gint64 *value = &measure->values[figure];
+    *value = 0;
+    for (guint i = 0; i < numbers->len; i++)
+      *value = figure == SPILL_STORES || figure == SPILL_LOADS
+                   ? *value + g_array_index(numbers, gint64, i)
+                   : MAX(*value, g_array_index(numbers, gint64, i));
+  }
+}
+
+static gint64 shared_bytes(LLVMModuleRef module) {
+  gsize bytes = 0;
+  IR_EACH_VARIABLE (variable, module) {
+    gsize alignment = ir_variable_alignment(variable);
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == LINK_SPACE_SHARED &&
+        !LLVMIsDeclaration(variable))
+      bytes = (bytes + alignment - 1) / alignment * alignment + ir_variable_size(variable);
+  }
+  return (gint64)bytes;
+}
+
+static void read_ptx(Measure *measure) {
+  g_autoptr(GArray) instructions = numbers_in(measure->ptx, "^\\s*()[@a-z].*;");
+  measure->values[INSTRUCTIONS] = instructions->len;
+  const char *bound = strstr(measure->ptx, "\n.maxntid ");
+  g_autofree char *line = bound ? g_strndup(bound, strcspn(bound + 1, "\n") + 1) : NULL;
+  g_autoptr(GArray) sides = numbers_in(line ? line : "1024", "(\\d+)");
+  guint64 threads = 1;
+  for (guint i = 0; i < sides->len; i++)
+    threads = MIN(threads * g_array_index(sides, gint64, i), MOST_THREADS);
+  measure->most_threads = MAX(threads, 1);
+}
+
+static gboolean measure(TandemInterpreter *self, const char *kernel, DeviceView view,
+                        Measure *result, GError **error) {
+  g_auto(LLVMContextRef) context = ir_context_new();
+  g_auto(LLVMModuleRef) module = device_program_module(self->program, kernel, view, context, error);
+  g_autoptr(GBytes) ptx =
+      module ? device_program_generate(self->program, module, DEVICE_FORMAT_PTX, error) : NULL;
+  if (!ptx)
+    return FALSE;
+  *result = (Measure){{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, shared_bytes(module)},
+                      .ptx = g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx))};
+  read_ptx(result);
+  if (!nvidia_has_assembler(self->toolkit, NULL))
+    return TRUE;
+  g_autofree char *report = NULL;
+  g_autoptr(GBytes) cubin =
+      nvidia_assemble(self->toolkit, device_arch(self->device), ptx, &report, error);
+  if (cubin)
+    read_report(result, report);
+  return cubin != NULL;
+}
+
+static void add_figures(GString *out, const Measure *now, const Measure *before) {
+  gboolean differs = FALSE;
+  for (int figure = 0; figure < FIGURES; figure++) {
+    gint64 value = now->values[figure];
+    if (value == UNKNOWN)
+      continue;
+    g_string_append_printf(out, "  %-16s %7" G_GINT64_FORMAT "%s%s", figures[figure].label, value,
+                           *figures[figure].unit ? " " : "", figures[figure].unit);
+    if (before && before->values[figure] != value) {
+      g_string_append_printf(out, " (was %" G_GINT64_FORMAT ")", before->values[figure]);
+      differs = TRUE;
+    }
+    g_string_append_c(out, '\n');
+  }
+  if (before && !differs)
+    g_string_append_printf(out, "  %s as for the last definition\n",
+                           g_str_equal(now->ptx, before->ptx) ? "The code is the same"
+                                                              : "The code is new, with figures");
+}
+
+static Occupancy occupancy_for(int capability, const Measure *kernel, Launch launch) {
+  Occupancy occupancy = occupancy_of(capability, launch.threads, kernel->values[REGISTERS],
+                                     kernel->values[SHARED] + launch.dynamic_shared);
+  if (launch.threads > kernel->most_threads)
+    return (Occupancy){0, 0, occupancy.most_warps, "__launch_bounds__"};
+  return occupancy;
+}
+
+static double percent(Occupancy occupancy) {
+  return 100.0 * occupancy.warps / occupancy.most_warps;
+}
+
+static void add_occupancy(GString *out, int capability, const Measure *now, const Measure *before,
+                          Launch launch) {
+  Occupancy occupancy = occupancy_for(capability, now, launch);
+  g_string_append_printf(out, "  %7u %10u %9u %9.0f%%  %s", launch.threads, occupancy.blocks,
+                         occupancy.warps, percent(occupancy), occupancy.limit);
+  if (before && occupancy_for(capability, before, launch).warps != occupancy.warps)
+    g_string_append_printf(out, " (was %.0f%%)",
+                           percent(occupancy_for(capability, before, launch)));
+  g_string_append_c(out, '\n');
+}
+
+static void add_occupancies(GString *out, int capability, const Measure *now, const Measure *before,
+                            Launch launch) {
+  g_string_append(out, "  threads  blocks/SM  warps/SM  occupancy  limited by\n");
+  for (guint threads = 32; !launch.threads && threads < now->most_threads; threads *= 2)
+    add_occupancy(out, capability, now, before, (Launch){threads});
+  launch.threads = launch.threads ? launch.threads : now->most_threads;
+  add_occupancy(out, capability, now, before, launch);
+  if (!launch.dynamic_shared && strstr(now->ptx, ".extern .shared"))
+    g_string_append(
+        out, "  Dynamic shared memory is not counted; give it as %info KERNEL THREADS BYTES\n");
+}
+
+// A kernel that this device cannot run still has figures for a GPU.
+static void say_engine(TandemInterpreter *self, const char *kernel) {
+  g_autoptr(GError) error = NULL;
+  g_autofree char *engine = device_program_describe(self->program, kernel, &error);
+  g_autofree char *name = ir_demangle(kernel);
+  if (engine)
+    call_say(self, TANDEM_MESSAGE_OUTPUT, "%s", engine);
+  else
+    call_say(self, TANDEM_MESSAGE_OUTPUT, "%s does not run on this device: %s\n", name,
+             error->message);
+}
+
+static gboolean say_kernel(TandemInterpreter *self, const char *kernel, Launch launch,
+                           GError **error) {
+  say_engine(self, kernel);
+  g_auto(Measure) now = {0}, earlier = {0};
+  if (!measure(self, kernel, DEVICE_VIEW_PLAIN, &now, error))
+    return FALSE;
+  const Measure *before =
+      measure(self, kernel, DEVICE_VIEW_EARLIER, &earlier, NULL) ? &earlier : NULL;
+  const Arch *arch = arch_find(device_arch(self->device), NULL);
+  g_autoptr(GString) out = g_string_new(NULL);
+  g_string_append_printf(out, "Compiled for %s:\n", arch->name);
+  add_figures(out, &now, before);
+  g_autoptr(GError) missing = NULL;
+  if (nvidia_has_assembler(self->toolkit, &missing))
+    add_occupancies(out, arch->number, &now, before, launch);
+  else
+    g_string_append_printf(out, "  Registers, spills and occupancy are unknown: %s\n",
+                           missing->message);
+  call_say(self, TANDEM_MESSAGE_OUTPUT, "%s", out->str);
+  return TRUE;
+}
+
+// A name may have spaces in it, but does not end with a number by itself.
+static char *parse(const char *argument, Launch *launch, GError **error) {
+  g_autoptr(GRegex) form =
+      g_regex_new("^(.*?)(?:\\s+(\\d+))?(?:\\s+(\\d+))?$", G_REGEX_RAW, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  g_regex_match(form, argument, 0, &match);
+  g_autofree char *threads = g_match_info_fetch(match, 2), *bytes = g_match_info_fetch(match, 3);
+  guint64 count = 0;
+  if ((threads && *threads &&
+       !g_ascii_string_to_unsigned(threads, 10, 1, MOST_THREADS, &count, NULL)) ||
+      (bytes && *bytes &&
+       !g_ascii_string_to_unsigned(bytes, 10, 0, G_MAXINT, &launch->dynamic_shared, NULL))) {
+    error_set(error, "a block has 1 to %d threads, and less than 2 GiB of shared memory",
+              MOST_THREADS);
+    return NULL;
+  }
+  launch->threads = count;
+  char *name = g_match_info_fetch(match, 1);
+  return name ? name : g_strdup(argument);
+}
+
+gboolean info_say(TandemInterpreter *self, const char *argument, GError **error) {
+  Launch launch = {0};
+  g_autofree char *name = parse(argument, &launch, error);
+  g_autoptr(GPtrArray) kernels = name ? device_program_match(self->program, name, error) : NULL;
+  for (guint i = 0; kernels && i < kernels->len; i++)
+    if (!say_kernel(self, kernels->pdata[i], launch, error))
+      return FALSE;
+  return kernels != NULL;
+}

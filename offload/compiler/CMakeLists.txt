@@ -1,0 +1,38 @@
+# This folder's own C files are the interpreter's end of the socket. The rest is the program at the
+# other end, which is all that links Clang.
+tandem_llvm_library(tandem_clang_llvm bitwriter coroutines coverage debuginfodwarf extensions
+                    frontenddriver frontendhlsl frontendopenmp hipstdpar lto option passes plugins
+                    windowsdriver)
+set(clang_archives CodeGen Frontend Driver Options Parse Serialization Sema Analysis
+                   AnalysisLifetimeSafety APINotes Edit ASTMatchers AST Lex Basic Support)
+list(TRANSFORM clang_archives REPLACE .+ ${LLVM_LIBRARY_DIR}/libclang\\0.a)
+
+file(GLOB bridge_sources CONFIGURE_DEPENDS bridge/*.cpp)
+file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.c)
+add_executable(tandem_compiler ${bridge_sources} ${worker_sources} message.c plan.c
+                               ${PROJECT_SOURCE_DIR}/base/util/error.c)
+set_target_properties(tandem_compiler PROPERTIES OUTPUT_NAME compiler
+                                                 RUNTIME_OUTPUT_DIRECTORY ${TANDEM_RESOURCES})
+target_include_directories(tandem_compiler PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(tandem_compiler PRIVATE
+                       $<$<COMPILE_LANGUAGE:CXX>:-fno-access-control -fno-exceptions -fno-rtti -O1 -DNDEBUG>)
+target_precompile_headers(tandem_compiler PRIVATE
+                          $<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/bridge/clang.h>)
+target_link_libraries(tandem_compiler PRIVATE ${clang_archives} tandem_clang_llvm PkgConfig::GLIB)
+# At a fixed address nothing is relocated at start-up, and every checkpoint shares those pages.
+target_link_options(tandem_compiler PRIVATE -no-pie
+                    LINKER:--wrap=_ZN4llvm27ConstantFoldCastInstructionEjPNS_8ConstantEPNS_4TypeE
+                    LINKER:--wrap=_ZN4llvm29ConstantFoldBinaryInstructionEjPNS_8ConstantES1_
+                    LINKER:--wrap=_ZN5clang14BinaryOperator6CreateERKNS_10ASTContextEPNS_4ExprES5_NS_18BinaryOperatorKindENS_8QualTypeENS_13ExprValueKindENS_14ExprObjectKindENS_14SourceLocationENS_17FPOptionsOverrideE
+                    LINKER:--wrap=_ZN5clang12Preprocessor3LexERNS_5TokenE
+                    LINKER:--wrap=_ZN5clang6Parser24ParseExternalDeclarationERNS_16ParsedAttributesES2_PNS_15ParsingDeclSpecE
+                    LINKER:--wrap=_ZN5clang4Sema10LookupNameERNS_12LookupResultEPNS_5ScopeEbb
+                    LINKER:--wrap=_ZN5clang4Sema16LookupParsedNameERNS_12LookupResultEPNS_5ScopeEPNS_12CXXScopeSpecENS_8QualTypeEbb
+                    LINKER:--wrap=_ZN5clang4Sema19LookupQualifiedNameERNS_12LookupResultEPNS_11DeclContextEb
+                    LINKER:--wrap=_ZN5clang4Sema15ActOnDeclaratorEPNS_5ScopeERNS_10DeclaratorE
+                    LINKER:--wrap=_ZN5clang4Sema17ActOnEnumConstantEPNS_5ScopeEPNS_4DeclES4_NS_14SourceLocationEPNS_14IdentifierInfoERKNS_20ParsedAttributesViewES5_PNS_4ExprEPNS_12SkipBodyInfoE
+                    LINKER:--wrap=_ZN5clang4Sema21ActOnAliasDeclarationEPNS_5ScopeENS_15AccessSpecifierEN4llvm15MutableArrayRefIPNS_21TemplateParameterListEEENS_14SourceLocationERNS_13UnqualifiedIdERKNS_20ParsedAttributesViewENS_12ActionResultINS_9OpaquePtrINS_8QualTypeEEELb0EEEPNS_4DeclE
+                    LINKER:--wrap=_ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE
+                    LINKER:--wrap=_ZN5clang4Sema17ActOnIdExpressionEPNS_5ScopeERNS_12CXXScopeSpecENS_14SourceLocationERNS_13UnqualifiedIdEbbPNS_27CorrectionCandidateCallbackEbPNS_5TokenE
+                    LINKER:--wrap=_ZN5clang4Sema28ActOnNameClassifiedAsNonTypeEPNS_5ScopeERKNS_12CXXScopeSpecEPNS_9NamedDeclENS_14SourceLocationERKNS_5TokenE
+                    LINKER:--wrap=_ZN5clang4Sema36ActOnLambdaExpressionAfterIntroducerERNS_16LambdaIntroducerEPNS_5ScopeE)

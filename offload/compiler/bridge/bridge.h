@@ -1,0 +1,180 @@
+// One Clang instance with its action and incremental parser, for C. The bridge holds mechanism: it
+// parses, reports what was declared and what that uses, hides declarations and generates IR. What
+// to hide and parse again is the caller's decision. Nothing here undoes a failed parse: the caller
+// throws the process away. Strings that the bridge hands out live as long as what holds them.
+#pragma once
+#include "offload/compiler/code.h"
+#include "offload/compiler/names.h"
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+typedef struct Bridge Bridge;
+
+typedef enum {
+  BRIDGE_FUNCTION,    // Its users depend on its signature alone.
+  BRIDGE_VARIABLE,    // Its value outlives what computed it.
+  BRIDGE_TEMPLATE,    // It holds on to names that are looked up again later.
+  BRIDGE_CONSTANT,    // Types, aliases and anything else that is compiled into its users.
+  BRIDGE_MACRO,       // A #define.
+  BRIDGE_INCLUDE,     // An #include of a system header.
+  BRIDGE_STATEMENT,   // A statement that made a lambda, which may outlive it.
+  BRIDGE_DIRECTIVE,   // A using-directive.
+  BRIDGE_CONDITIONAL, // An #if group outside any declaration, up to its #endif.
+} BridgeKind;
+
+// One declaration in the user's code, outside any class or function. Names are qualified and
+// interned (g_intern_string). A macro's starts with '#', or with "#?" where a conditional tests it.
+// A name that argument-dependent lookup has yet to resolve starts with '?', and a class that the
+// unit would itself declare if need be with '~'. The bridge owns it.
+typedef struct BridgeUnit {
+  BridgeKind kind;
+  const char *id;      // The same on both sides, and after a replay.
+  const char *place;   // FILE:LINE.
+  const char *summary; // One line for a listing.
+  const char *source;  // Its text, inside its namespaces.
+  GPtrArray *names;
+  GPtrArray *interface_uses; // Names whose change also changes this unit for its users.
+  GPtrArray *body_uses;
+  GPtrArray *owners; // Names that must be declared afresh before this one can be defined again.
+  const char *argument_name;      // The '?' name that finds it, if it is a non-member function.
+  struct BridgeUnit *predecessor; // The hidden unit that declared the same thing, if any.
+  gboolean is_definition;
+  gboolean is_specialization;
+  gboolean follows_instance; // A partial specialization that an existing instance should have used.
+  gboolean can_be_declared;  // Its text gives a declaration that is not a definition.
+  gboolean was_declared;     // An earlier unit is such a declaration.
+  gboolean keeps_interface;  // Code compiled against the predecessor works with this one.
+  gboolean was_reset;        // A replayed variable that could not keep its value.
+  gboolean from_header;
+  void *data; // The caller's.
+} BridgeUnit;
+
+typedef struct {
+  gboolean is_error;
+  const char *key;           // Equal for the same diagnostic on both sides.
+  const char *message;       // The first line, without its place.
+  const char *text;          // As Clang prints it, with its notes.
+  BridgeUnit *conflict;      // The unit whose definition this error collides with, if any.
+  const char *conflict_part; // For bridge_detach, or "" if it collides with the whole unit.
+  gboolean follows_instance; // It refuses a specialization because the instance exists already.
+  const char *missing;       // The header that was not found, if that is the error.
+} BridgeDiagnostic;
+
+typedef struct {
+  void (*declared)(BridgeUnit *unit, void *data);
+  void (*diagnosed)(const BridgeDiagnostic *diagnostic, void *data);
+  void (*undefined)(const char *macro, void *data); // An #undef of one of the user's macros.
+  void (*found_array_bound)(const CompilerArrayBound *bound, void *data);
+  void *data;
+} BridgeListener;
+
+// Precompiles text, with Clang's command line. Adds the path of each file read to inputs.
+GBytes *bridge_precompile(const char *const *arguments, const char *text, GPtrArray *inputs,
+                          const BridgeListener *listener);
+
+// Creation and teardown. Each step needs those before it; ending one that never began is allowed.
+Bridge *bridge_new(const BridgeListener *listener);
+gboolean bridge_create_instance(Bridge *bridge, const char *const *arguments);
+gboolean bridge_begin_action(Bridge *bridge);
+// Parses the prelude and then the opening, whose code comes with the first cell's.
+gboolean bridge_create_parser(Bridge *bridge, const char *opening);
+// These fail, and do nothing, where something that refers to their object is still alive.
+gboolean bridge_reset_parser(Bridge *bridge);
+gboolean bridge_finalize_action(Bridge *bridge);
+gboolean bridge_destroy_instance(Bridge *bridge);
+gboolean bridge_destroy_context(Bridge *bridge);
+void bridge_free(Bridge *bridge);
+
+typedef struct {
+  const char *text;
+  const char *name;      // For diagnostics.
+  const char *directory; // Where quoted includes are looked for first.
+  guint line;
+  guint number; // Never used before in this history, and the same on both sides.
+} BridgeCell;
+
+void bridge_begin_cell(Bridge *bridge, const BridgeCell *cell);
+// Parses one declaration or statement. FALSE at the end of the cell.
+gboolean bridge_parse_next(Bridge *bridge);
+gboolean bridge_is_at_end(Bridge *bridge);
+// Where the declaration that is being parsed, or else the next, begins. The caller frees it.
+char *bridge_position(Bridge *bridge);
+// Adds the next declaration's identifiers, interned, to a set: all, or those before its body.
+void bridge_peek_words(Bridge *bridge, gboolean only_head, GHashTable *words);
+// Takes a unit's names out of scope. Adds to also the units that redeclared the same things, which
+// are hidden with it.
+void bridge_hide(Bridge *bridge, BridgeUnit *hidden, GPtrArray *also);
+// Takes one part out of a unit. An enumerator, a binding or one declarator of several is returned
+// as a unit of its own. A member function only loses its body in the unit's text, and gives NULL.
+BridgeUnit *bridge_detach(Bridge *bridge, BridgeUnit *whole, const char *part);
+
+typedef struct {
+  GPtrArray *unseen;      // BridgeUnits that name lookup must not find.
+  gboolean only_declares; // Leave out the body. The result is another unit.
+} BridgeReplay;
+
+// Parses a hidden unit's text again, here, with the newest definitions of its macros. Returns
+// whether any of the unseen units could have mattered.
+gboolean bridge_replay(Bridge *bridge, BridgeUnit *replayed, const BridgeReplay *how);
+// Whether an instance of a template calls a function of this one's name on one of its types.
+gboolean bridge_instance_may_call(Bridge *bridge, BridgeUnit *pattern, BridgeUnit *function);
+
+// Whether a macro that the unit's conditionals test has been defined or undefined since.
+gboolean bridge_tests_changed(Bridge *bridge, BridgeUnit *unit);
+// Whether a BRIDGE_CONDITIONAL would now take another branch.
+gboolean bridge_branch_changed(Bridge *bridge, BridgeUnit *conditional);
+// Adds the units that came from a conditional's branch to members.
+void bridge_branch_units(Bridge *bridge, BridgeUnit *conditional, GPtrArray *members);
+// Between these, bridge_parse_next reads the conditional's text as new, without its statements.
+void bridge_begin_conditional(Bridge *bridge, BridgeUnit *conditional);
+void bridge_end_conditional(Bridge *bridge);
+// Takes a macro's definition back, for the units that used it too.
+void bridge_remove_macro(Bridge *bridge, BridgeUnit *macro);
+
+// Makes the functions of a hidden unit that get no successor in this cell refuse to link. Members
+// are spared, for the objects that exist, unless the unit is broken rather than replaced.
+void bridge_retire(Bridge *bridge, BridgeUnit *retired, gboolean is_broken);
+// Instantiates what the cell needs. FALSE if the cell has had an error.
+gboolean bridge_end_cell(Bridge *bridge);
+CompilerSyntax bridge_syntax(Bridge *bridge);
+// Generates the cell's IR: a GVariant of COMPILER_CODE_TYPE, or NULL after an error.
+GVariant *bridge_generate(Bridge *bridge);
+
+typedef struct {
+  const char *text;
+  CompilerNameKind kind;
+  CompilerOrigin origin;
+  const char *signature;       // Empty in a long list of a library's names.
+  const char *place, *comment; // Of a declaration: FILE:LINE, and the comment as written.
+} BridgeName;
+
+typedef struct {
+  guint cursor;     // An offset into the cell's text.
+  const char *word; // What stands just before it.
+  CompilerGoal goal;
+  void (*found)(const BridgeName *name, void *data);
+  void *data;
+} BridgeQuery;
+
+// These take the place of bridge_begin_cell and bridge_end_cell. Parsing stops at the cursor, and
+// the process is of no further use.
+void bridge_begin_query(Bridge *bridge, const BridgeCell *cell, const BridgeQuery *query);
+void bridge_end_query(Bridge *bridge);
+
+// The directives that give the macros in use their meanings for this unit, where those differ from
+// the ones last returned. A NULL unit asks for today's meanings. The caller frees it.
+char *bridge_macro_directives(Bridge *bridge, BridgeUnit *unit, GHashTable *written);
+// A unit's text, or only its declaration, as any compiler takes it. The caller frees it.
+char *bridge_portable_source(Bridge *bridge, BridgeUnit *unit, gboolean only_declares);
+// Directives that give back, in Tandem, the names that those change. The caller frees them.
+char *bridge_renaming_directives(Bridge *bridge);
+// For each global name or macro in the text that a library declares, gives the path of its header
+// and then those of the headers that included that one, until `visit` returns TRUE.
+void bridge_each_header_used(Bridge *bridge, const char *text,
+                             gboolean (*visit)(const char *path, void *data), void *data);
+// Adds FILE:LINE for an offset into an object file's text, and then for each call that it was
+// inlined from. The caller frees them.
+void bridge_locate(GBytes *object, guint64 offset, GPtrArray *places);
+
+G_END_DECLS

@@ -1,0 +1,249 @@
+#include "offload/compiler/compiler.h"
+
+#include "base/util/error.h"
+#include "offload/compiler/request_log.h"
+#include <errno.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// The working process, or a checkpoint.
+typedef struct {
+  int socket;
+  gboolean is_being_forked; // Its first message, which says that it exists, has yet to be read.
+  RequestLog *log;
+} Process;
+
+struct Compiler {
+  char *program;
+  char *folder;    // The working folder that its processes have.
+  GArray *reapers; // The pid_t of each process that was started, which outlives its workers.
+  Process worker;
+  GArray *checkpoints; // Of Process, oldest first.
+  int socket_failure;  // The errno of the last socket pair, or 0.
+};
+
+// A child that user code forked holds the socket too, and must not keep the compiler alive.
+static void hang_up(int socket) {
+  if (socket < 0)
+    return;
+  shutdown(socket, SHUT_RDWR);
+  close(socket);
+}
+
+static void end_process(Process *process) {
+  hang_up(process->socket);
+  request_log_unref(process->log);
+  *process = (Process){.socket = -1};
+}
+
+static gboolean is_connected(const Process *process) {
+  return process->socket >= 0 && poll(&(struct pollfd){process->socket, 0}, 1, 0) <= 0;
+}
+
+static Process fork_process(Compiler *compiler, const Process *original) {
+  int pair[2] = {-1, -1};
+  compiler->socket_failure =
+      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0 ? 0 : errno;
+  if (!compiler->socket_failure) {
+    message_send(original->socket, MESSAGE_CHECKPOINT, NULL, pair[1]);
+    close(pair[1]);
+  }
+  return (Process){pair[0], TRUE, request_log_ref(original->log)};
+}
+
+static void await_fork(Process *process) {
+  if (process->is_being_forked) {
+    G_GNUC_UNUSED g_autoptr(GVariant) greeting = message_receive(process->socket, NULL, NULL);
+  }
+  process->is_being_forked = FALSE;
+}
+
+// Counts from the newest, which is 1.
+static Process *checkpoint_at(Compiler *compiler, guint age) {
+  return &g_array_index(compiler->checkpoints, Process, compiler->checkpoints->len - age);
+}
+
+// The process that is to make a copy ends when its socket closes, even with that still to do.
+static Process *await_checkpoint(Compiler *compiler, guint age) {
+  await_fork(checkpoint_at(compiler, age));
+  return checkpoint_at(compiler, age);
+}
+
+static void forget_ended_reapers(Compiler *compiler) {
+  for (guint i = compiler->reapers->len; i-- > 0;)
+    if (waitpid(g_array_index(compiler->reapers, pid_t, i), NULL, WNOHANG) != 0)
+      g_array_remove_index_fast(compiler->reapers, i);
+}
+
+static gboolean spawn_process(Compiler *compiler, Process *spawned, GError **error) {
+  char *program = compiler->program;
+  forget_ended_reapers(compiler);
+  int pair[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+    return error_set(error, "cannot start the compiler: %s", g_strerror(errno));
+  // Not GLib's spawn, which forks in order to close descriptors: an embedding program may be large.
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, pair[1], STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  g_autofree char *current = g_get_current_dir();
+  if (!g_str_equal(current, compiler->folder) && g_file_test(compiler->folder, G_FILE_TEST_IS_DIR))
+    posix_spawn_file_actions_addchdir_np(&actions, compiler->folder);
+  pid_t process = 0;
+  int failure = posix_spawn(&process, program, &actions, NULL, (char *[]){program, NULL}, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(pair[1]);
+  if (failure) {
+    close(pair[0]);
+    return error_set(error, "cannot start the compiler %s: %s", program, g_strerror(failure));
+  }
+  g_array_append_val(compiler->reapers, process);
+  *spawned = (Process){.socket = pair[0]};
+  return TRUE;
+}
+
+gboolean compiler_start_afresh(Compiler *compiler, GError **error) {
+  if (compiler->checkpoints->len > 0)
+    await_checkpoint(compiler, 1);
+  end_process(&compiler->worker);
+  return spawn_process(compiler, &compiler->worker, error);
+}
+
+Compiler *compiler_spawn(const char *program, GError **error) {
+  Compiler *compiler = g_new(Compiler, 1);
+  *compiler = (Compiler){.program = g_strdup(program),
+                         .folder = g_get_current_dir(),
+                         .reapers = g_array_new(FALSE, FALSE, sizeof(pid_t)),
+                         .worker = {.socket = -1},
+                         .checkpoints = g_array_new(FALSE, FALSE, sizeof(Process))};
+  if (compiler_start_afresh(compiler, error))
+    return compiler;
+  compiler_free(compiler);
+  return NULL;
+}
+
+gboolean compiler_free(Compiler *compiler) {
+  end_process(&compiler->worker);
+  while (compiler->checkpoints->len > 0)
+    compiler_forget(compiler, 0);
+  gboolean is_clean = TRUE;
+  for (guint i = 0; i < compiler->reapers->len; i++) {
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(g_array_index(compiler->reapers, pid_t, i), &status, 0));
+    is_clean &= status == 0 || WIFSIGNALED(status); // Being killed is no fault of its own.
+  }
+  g_array_unref(compiler->reapers);
+  g_array_unref(compiler->checkpoints);
+  g_free(compiler->folder);
+  g_free(compiler->program);
+  g_free(compiler);
+  return is_clean;
+}
+
+void compiler_ask(Compiler *compiler, MessageKind kind, GVariant *request) {
+  Process *worker = &compiler->worker;
+  worker->log = request_log_add(worker->log, kind, request);
+  message_send(worker->socket, kind, request, -1);
+}
+
+GVariant *compiler_wait(Compiler *compiler, int cancel) {
+  Process *worker = &compiler->worker;
+  struct pollfd watched[] = {{worker->socket, POLLIN}, {cancel, POLLIN}};
+  while (worker->socket >= 0 && poll(watched, G_N_ELEMENTS(watched), -1) < 0 && errno == EINTR) {
+  }
+  GVariant *reply = watched[1].revents ? NULL : message_receive(worker->socket, NULL, NULL);
+  if (reply)
+    request_log_note_reply(worker->log, reply);
+  return reply;
+}
+
+// Says whether the process can work. fork_failure gets the errno of its last fork, or 0.
+static gboolean ping(const Process *process, int *fork_failure) {
+  message_send(process->socket, MESSAGE_PING, NULL, -1);
+  g_autoptr(GVariant) reply = message_receive(process->socket, NULL, NULL);
+  if (reply && fork_failure)
+    *fork_failure = g_variant_get_int32(reply);
+  return reply != NULL;
+}
+
+// A process in the latest state on the way to the worker's that can still be had.
+static gboolean start_replacement(Compiler *compiler, Process *replacement, GError **error) {
+  for (guint age = 1; age <= compiler->checkpoints->len; age++) {
+    const Process *checkpoint = await_checkpoint(compiler, age);
+    if (!request_log_starts_with(compiler->worker.log, checkpoint->log))
+      continue;
+    *replacement = fork_process(compiler, checkpoint);
+    await_fork(replacement);
+    if (ping(replacement, NULL))
+      return TRUE;
+    end_process(replacement);
+  }
+  return spawn_process(compiler, replacement, error);
+}
+
+static CompilerState replace_worker(Compiler *compiler, GError **error) {
+  Process *worker = &compiler->worker, replacement = {.socket = -1};
+  if (!start_replacement(compiler, &replacement, error))
+    return COMPILER_UNAVAILABLE;
+  gboolean is_restored = request_log_replay(worker->log, replacement.log, replacement.socket);
+  if (is_restored) {
+    hang_up(worker->socket);
+    worker->socket = replacement.socket;
+    replacement.socket = -1;
+  }
+  end_process(&replacement);
+  return is_restored ? COMPILER_REPLACED : COMPILER_LOST;
+}
+
+static gboolean replace_checkpoint(Compiler *compiler, GError **error) {
+  compiler_forget(compiler, compiler->checkpoints->len - 1);
+  compiler_checkpoint(compiler);
+  int failure = compiler->socket_failure;
+  if (!failure)
+    ping(&compiler->worker, &failure);
+  return !failure ||
+         error_set(error, "the compiler cannot make a checkpoint: %s", g_strerror(failure));
+}
+
+gboolean compiler_is_alive(Compiler *compiler) { return is_connected(&compiler->worker); }
+
+gboolean compiler_seems_ready(Compiler *compiler) {
+  return is_connected(&compiler->worker) && is_connected(checkpoint_at(compiler, 1));
+}
+
+CompilerState compiler_prepare(Compiler *compiler, GError **error) {
+  CompilerState state =
+      ping(&compiler->worker, NULL) ? COMPILER_READY : replace_worker(compiler, error);
+  if (state > COMPILER_REPLACED ||
+      (state == COMPILER_READY && is_connected(checkpoint_at(compiler, 1))))
+    return state;
+  return replace_checkpoint(compiler, error) ? state : COMPILER_UNAVAILABLE;
+}
+
+void compiler_checkpoint(Compiler *compiler) {
+  Process copy = fork_process(compiler, &compiler->worker);
+  g_array_append_val(compiler->checkpoints, copy);
+}
+
+static void exchange_worker(Compiler *compiler, guint age) {
+  Process *checkpoint = await_checkpoint(compiler, age), worker = compiler->worker;
+  compiler->worker = *checkpoint;
+  *checkpoint = worker;
+}
+
+void compiler_use_copy(Compiler *compiler) { exchange_worker(compiler, 1); }
+
+void compiler_restore(Compiler *compiler, guint count) {
+  exchange_worker(compiler, count);
+  for (; count > 0; count--)
+    compiler_forget(compiler, compiler->checkpoints->len - 1);
+}
+
+void compiler_forget(Compiler *compiler, guint index) {
+  end_process(&g_array_index(compiler->checkpoints, Process, index));
+  g_array_remove_index(compiler->checkpoints, index);
+}

@@ -1,0 +1,80 @@
+#include "offload/compiler/request_log.h"
+
+struct RequestLog {
+  grefcount references;
+  RequestLog *earlier;
+  MessageKind kind;
+  GVariant *request;
+  gboolean is_answered;
+  guint code_hash;
+};
+
+RequestLog *request_log_ref(RequestLog *log) {
+  if (log)
+    g_ref_count_inc(&log->references);
+  return log;
+}
+
+// A loop, since a long session has more entries than the stack has room for calls.
+void request_log_unref(RequestLog *log) {
+  while (log && g_ref_count_dec(&log->references)) {
+    RequestLog *earlier = log->earlier;
+    g_clear_pointer(&log->request, g_variant_unref);
+    g_free(log);
+    log = earlier;
+  }
+}
+
+RequestLog *request_log_add(RequestLog *log, MessageKind kind, GVariant *request) {
+  if (kind > MESSAGE_CREATE_PARSER && kind != MESSAGE_COMPILE)
+    return log;
+  RequestLog *entry = g_new(RequestLog, 1);
+  *entry = (RequestLog){.earlier = log, .kind = kind};
+  g_ref_count_init(&entry->references);
+  if (request) {
+    entry->request = g_variant_ref_sink(request);
+    (void)g_variant_get_data(request); // The serialised form takes much less memory.
+  }
+  return entry;
+}
+
+static guint hash_code(GVariant *compiled) {
+  g_autoptr(GVariant) code = g_variant_get_child_value(compiled, 2);
+  g_autoptr(GBytes) bytes = g_variant_get_data_as_bytes(code);
+  return g_bytes_hash(bytes);
+}
+
+void request_log_note_reply(RequestLog *log, GVariant *reply) {
+  if (!log || log->kind != MESSAGE_COMPILE || log->is_answered)
+    return;
+  log->is_answered = TRUE;
+  log->code_hash = hash_code(reply);
+}
+
+gboolean request_log_starts_with(const RequestLog *log, const RequestLog *start) {
+  while (log && log != start)
+    log = log->earlier;
+  return log == start;
+}
+
+static gboolean repeat(const RequestLog *entry, int socket) {
+  message_send(socket, entry->kind, entry->request, -1);
+  g_autoptr(GVariant) reply = message_receive(socket, NULL, NULL);
+  if (!reply)
+    return FALSE;
+  if (entry->kind == MESSAGE_COMPILE)
+    return hash_code(reply) == entry->code_hash;
+  gboolean succeeded = FALSE;
+  g_variant_get_child(reply, 0, "b", &succeeded);
+  return succeeded;
+}
+
+gboolean request_log_replay(const RequestLog *log, const RequestLog *start, int socket) {
+  g_autoptr(GSList) entries = NULL;
+  for (; log != start; log = log->earlier)
+    entries = g_slist_prepend(entries, (void *)log);
+  for (GSList *link = entries; link; link = link->next)
+    if (!repeat(link->data, socket))
+      return FALSE;
+  return TRUE;
+}

@@ -1,0 +1,190 @@
+#include "offload/compiler/setup.h"
+
+#include "base/util/error.h"
+#include "offload/compiler/message.h"
+#include <dlfcn.h>
+#include <glob.h>
+#include <stdlib.h>
+
+static gboolean is_toolkit(const char *folder) {
+  g_autofree char *header =
+      folder && *folder ? g_build_filename(folder, "include", "cuda_runtime.h", NULL) : NULL;
+  return header && g_file_test(header, G_FILE_TEST_EXISTS);
+}
+
+static char *folder_of_nvcc(void) {
+  g_autofree char *found = g_find_program_in_path("nvcc");
+  g_autofree char *real = found ? realpath(found, NULL) : NULL;
+  return real ? g_canonicalize_filename("../..", real) : NULL;
+}
+
+gboolean setup_find_toolkit(const char *asked, char **toolkit, GError **error) {
+  *toolkit = NULL;
+  if (g_strcmp0(asked, "none") == 0)
+    return TRUE;
+  if (asked && !is_toolkit(asked))
+    return error_set(error, "'%s' is not a CUDA toolkit: it has no include/cuda_runtime.h", asked);
+  g_autofree char *beside_nvcc = folder_of_nvcc();
+  const char *places[] = {asked,       g_getenv("CUDA_HOME"), g_getenv("CUDA_PATH"),
+                          beside_nvcc, "/usr/local/cuda",     "/opt/cuda"};
+  for (gsize i = 0; i < G_N_ELEMENTS(places) && !*toolkit; i++)
+    if (is_toolkit(places[i]))
+      *toolkit = g_canonicalize_filename(places[i], NULL);
+  return TRUE;
+}
+
+char *setup_resource(const char *name) {
+  Dl_info library;
+  dladdr(setup_resource, &library);
+  g_autofree char *real = realpath(library.dli_fname, NULL);
+  g_autofree char *folder = g_path_get_dirname(real ? real : library.dli_fname);
+  return g_build_filename(folder, "tandem", name, NULL);
+}
+
+gboolean setup_level(const char *const *arguments, int *level, GError **error) {
+  *level = 2;
+  for (; arguments && *arguments; arguments++) {
+    if (!g_str_has_prefix(*arguments, "-O"))
+      continue;
+    const char *value = *arguments + 2;
+    if (strlen(value) > 1 || !strchr("0123sg", *value))
+      return error_set(error, "unknown optimisation level '%s'", *arguments);
+    *level = g_ascii_isdigit(*value) ? *value - '0' : *value == 's' ? 2 : 1;
+  }
+  return TRUE;
+}
+
+static void add(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void add(GPtrArray *words, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_ptr_array_add(words, g_strdup_vprintf(format, arguments));
+  va_end(arguments);
+}
+
+static void add_all(GPtrArray *words, const char *spaced) {
+  g_auto(GStrv) split = g_strsplit(spaced, " ", -1);
+  for (char **word = split; *word; word++)
+    add(words, "%s", *word);
+}
+
+static void add_language(GPtrArray *words, gboolean for_device, const Device *device) {
+  // Always -O2: the front end then leaves nothing out, and the level applies where code is made.
+  add_all(words,
+          "/usr/bin/clang++ -x cuda -std=c++17 -O2 -fsyntax-only -fPIC -nocudainc -nocudalib "
+          "--cuda-path=/nonexistent -Xclang -target-sdk-version=12.9 -gline-tables-only "
+          "-fdebug-default-version=4 "
+          "-fdebug-compilation-dir=. -fno-color-diagnostics -fbracket-depth=2048");
+  // nvcc accepts these, and real programs have them.
+  add_all(words,
+          "-Wno-c++11-narrowing -Wno-register -Wno-unknown-cuda-version -Wno-vla-cxx-extension "
+          "-Wno-unused-command-line-argument -Wno-cuda-compat "
+          "-Wno-implicit-const-int-float-conversion");
+  // Real programs read memory through another type, and nvcc lets them.
+  add_all(words, "-fno-strict-aliasing");
+  // The optimiser would delete code that holds one of these mistakes, where nvcc keeps it.
+  add_all(words, "-fno-delete-null-pointer-checks -fno-strict-return -fno-finite-loops");
+  add(words, "--offload-arch=%s", device_arch(device));
+  add(words, "--cuda-feature=+ptx%d", device_ptx_version(device));
+  if (for_device) {
+    // A shuffle is often given an unset variable, and `new` gives null when the heap is full.
+    add_all(words, "--cuda-device-only -Xclang -no-enable-noundef-analysis -fcheck-new");
+    return;
+  }
+  // nvcc does not optimise host code unless asked to, so programs expect an overflow to wrap.
+  add_all(words, "-fwrapv");
+  // Clang writes its registration calls only when given a file to register. The last option makes a
+  // stack overflow a fault that can be reported.
+  add_all(words, "--cuda-host-only -Xclang -fcuda-include-gpubinary -Xclang /dev/null "
+                 "-fstack-clash-protection");
+}
+
+// Clang would take the newest GCC, even one that came without its C++ headers, as the one that
+// builds NVIDIA's driver on Ubuntu does. The wheel and the archive bring headers of their own.
+static void add_standard_headers(GPtrArray *words) {
+  glob_t found = {0};
+  glob("/usr/lib*/gcc/x86_64*linux*/*/crtbegin.o", 0, NULL, &found);
+  g_autofree char *best = NULL;
+  for (gsize i = 0; i < found.gl_pathc; i++) {
+    g_autofree char *folder = g_path_get_dirname(found.gl_pathv[i]);
+    const char *version = strrchr(folder, '/');
+    g_autofree char *header = g_strconcat("/usr/include/c++", version, "/cmath", NULL);
+    if (g_file_test(header, G_FILE_TEST_EXISTS) &&
+        (!best || strverscmp(version, strrchr(best, '/')) > 0)) {
+      g_free(best);
+      best = g_steal_pointer(&folder);
+    }
+  }
+  g_autofree char *system = setup_resource("system");
+  if (best && found.gl_pathc > 1) {
+    add(words, "--gcc-install-dir=%s", best);
+  } else if (!best && g_file_test(system, G_FILE_TEST_IS_DIR)) {
+    add(words, "--sysroot=%s", system);
+    add(words, "-idirafter/usr/include");
+  }
+  globfree(&found);
+}
+
+static void add_headers(GPtrArray *words, const char *toolkit) {
+  g_autofree char *clang = setup_resource("clang"), *headers = setup_resource("headers");
+  add(words, "-resource-dir=%s", clang);
+  add(words, "-isystem%s/include/cuda_wrappers", clang);
+  add(words, "-isystem%s/%s", headers, toolkit ? "prelude/toolkit" : "cuda");
+  add(words, "-isystem%s/prelude", headers);
+  add_standard_headers(words);
+  // Debian's toolkit is in /usr, whose headers must keep their place after the C++ library's.
+  if (toolkit && !g_str_equal(toolkit, "/usr")) {
+    add(words, "-isystem%s/include", toolkit);
+    add(words, "-isystem%s/include/cccl", toolkit);
+  }
+}
+
+// Options that come after the prelude, which has more in it than nvcc's and so more for a -DN=4 to
+// break. The macros that configure the libraries in it must still come before.
+static gboolean add_directive(GString *opening, const char *option) {
+  if (strpbrk(option, "\r\n") ||
+      g_regex_match_simple("^-[DU](_|CU|NDEBUG\\b)|\\\\$", option, G_REGEX_RAW, 0))
+    return FALSE;
+  const char *value = strchr(option, '=');
+  if (g_str_has_prefix(option, "-D"))
+    g_string_append_printf(opening, "#define %.*s %s\n", (int)strcspn(option + 2, "="), option + 2,
+                           value ? value + 1 : "1");
+  else if (g_str_has_prefix(option, "-U"))
+    g_string_append_printf(opening, "#undef %s\n", option + 2);
+  else if (g_str_has_prefix(option, "-include") && !strchr(option, '"'))
+    g_string_append_printf(opening, "#include \"%s\"\n", option + strlen("-include"));
+  else
+    return FALSE;
+  return TRUE;
+}
+
+GVariant *setup_start_message(gboolean for_device, const Device *device, const char *toolkit,
+                              const char *const *arguments, const char *includes) {
+  g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+  g_autoptr(GPtrArray) later = g_ptr_array_new_with_free_func(g_free);
+  add_language(words, for_device, device);
+  add_headers(words, toolkit);
+  g_autoptr(GString) opening = g_string_new(NULL);
+  for (; arguments && *arguments; arguments++) {
+    const char *word = *arguments;
+    gboolean is_split =
+        g_strv_contains((const char *[]){"-I", "-D", "-U", "-include", NULL}, word) && arguments[1];
+    g_autofree char *joined = g_strconcat(word, is_split ? *++arguments : "", NULL);
+    // Folders and warnings leave the prelude as it is, so that projects can share its cache entry.
+    if (g_str_has_prefix(joined, "-I") || g_str_has_prefix(joined, "-W"))
+      add(later, "%s", joined);
+    else if (!g_str_has_prefix(joined, "-O") && !add_directive(opening, joined))
+      add(words, "%s", joined);
+    // Each cell describes whole types, and device code has its variables described too.
+    if (g_regex_match_simple(SETUP_DEBUG_PATTERN, joined, G_REGEX_RAW, 0))
+      add_all(words, "-fstandalone-debug --cuda-noopt-device-debug");
+  }
+  g_ptr_array_add(words, NULL);
+  g_ptr_array_add(later, NULL);
+  g_autofree char *prelude = setup_resource("headers/prelude/tandem/start.h");
+  g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "tandem", NULL);
+  // The opening's macros may configure the libraries.
+  g_autofree char *more = includes ? g_strconcat(opening->str, includes, NULL) : g_strdup("");
+  return g_variant_new("(^aay^aay^ay^ay^ay^ay)", words->pdata, later->pdata, prelude, more, cache,
+                       opening->str);
+}

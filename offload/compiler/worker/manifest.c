@@ -1,0 +1,77 @@
+// Each line is "HASH SIZE TIME PATH". The output's is the last, so a list cut short does not pass.
+#include "offload/compiler/worker/manifest.h"
+
+#include <llvm-c/blake3.h>
+#include <sys/stat.h>
+
+enum { HASH_BYTES = 16, HASH_DIGITS = 2 * HASH_BYTES };
+
+static void append_hash(GString *out, const char *path) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+  guint8 hash[HASH_BYTES] = {0};
+  if (file) {
+    llvm_blake3_hasher hasher;
+    llvm_blake3_hasher_init(&hasher);
+    llvm_blake3_hasher_update(&hasher, g_mapped_file_get_contents(file),
+                              g_mapped_file_get_length(file));
+    llvm_blake3_hasher_finalize(&hasher, hash, sizeof hash);
+  }
+  for (gsize i = 0; i < sizeof hash; i++)
+    g_string_append_printf(out, "%02x", hash[i]);
+}
+
+// Appends the file's line, with the hash of an earlier one if nothing else in that differs. Returns
+// the time of the last change, which no tool can set back as it can the time of the last write.
+static gint64 append_line(GString *out, const char *path, const char *earlier) {
+  struct stat status = {0};
+  (void)stat(path, &status);
+  g_autofree char *stamp = g_strdup_printf(" %ld %ld.%ld %s", status.st_size, status.st_ctim.tv_sec,
+                                           status.st_ctim.tv_nsec, path);
+  if (earlier && g_str_equal(earlier + HASH_DIGITS, stamp))
+    g_string_append_len(out, earlier, HASH_DIGITS);
+  else
+    append_hash(out, path);
+  g_string_append_c(g_string_append(out, stamp), '\n');
+  return (status.st_ctim.tv_sec * G_USEC_PER_SEC) + (status.st_ctim.tv_nsec / 1000);
+}
+
+static gboolean store(const char *manifest, const GString *lines) {
+  return g_file_set_contents_full(manifest, lines->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
+                                  NULL);
+}
+
+gboolean manifest_write(const char *manifest, GPtrArray *inputs, const char *output, gint64 began) {
+  g_autoptr(GString) lines = g_string_new(NULL);
+  for (guint i = 0; i < inputs->len; i++) {
+    const char *input = inputs->pdata[i];
+    g_autofree char *path =
+        g_path_is_absolute(input) ? g_strdup(input) : g_canonicalize_filename(input, NULL);
+    gint64 changed = append_line(lines, path, NULL);
+    // Clang's empty main file is a device, whose time means nothing.
+    if (changed > began && changed <= g_get_real_time() && !g_str_has_prefix(path, "/dev/null"))
+      return FALSE;
+  }
+  append_line(lines, output, NULL);
+  return store(manifest, lines);
+}
+
+gboolean manifest_holds(const char *manifest, const char *output) {
+  g_autofree char *recorded = NULL;
+  g_autofree char *ending = g_strconcat(" ", output, "\n", NULL);
+  if (!g_file_get_contents(manifest, &recorded, NULL, NULL) || !g_str_has_suffix(recorded, ending))
+    return FALSE;
+  g_autoptr(GString) now = g_string_new(NULL);
+  g_auto(GStrv) lines = g_strsplit(recorded, "\n", -1);
+  for (char **line = lines; line[1]; line++) {
+    const char *path = strchr(*line, '/');
+    gsize start = now->len;
+    if (!path || path < *line + HASH_DIGITS)
+      return FALSE;
+    append_line(now, path, *line);
+    if (memcmp(now->str + start, *line, HASH_DIGITS) != 0)
+      return FALSE;
+  }
+  if (!g_str_equal(now->str, recorded))
+    store(manifest, now);
+  return TRUE;
+}

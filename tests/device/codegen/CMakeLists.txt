@@ -1,0 +1,8 @@
+foreach(name assumptions assemble signatures intrinsics intrinsic_values)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+    "TANDEM_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/device;PYTHONDONTWRITEBYTECODE=1")
+endforeach()
+# These judge what Tandem writes, declares and computes, which a sanitizer does not change.
+set_tests_properties(assemble signatures intrinsics intrinsic_values
+  PROPERTIES DISABLED ${TANDEM_SANITIZE})

@@ -1,0 +1,13 @@
+# A libcuda.so.1 for tests, which find it through LD_LIBRARY_PATH.
+file(GLOB sources CONFIGURE_DEPENDS standin/*.c)
+add_library(standin_libcuda SHARED ${sources})
+set(standin ${CMAKE_CURRENT_BINARY_DIR}/standin)
+set_target_properties(standin_libcuda PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${standin})
+target_link_libraries(standin_libcuda PRIVATE tandem_device)
+target_link_options(standin_libcuda PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/standin/exports.map)
+
+add_test(NAME gpu_table COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_gpu_table.py)
+set_tests_properties(gpu_table PROPERTIES ENVIRONMENT
+  "TANDEM_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/device;PYTHONDONTWRITEBYTECODE=1")

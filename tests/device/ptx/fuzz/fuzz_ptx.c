@@ -1,0 +1,10 @@
+// A libFuzzer target: any text is either lowered to valid IR or refused with a message.
+#include "tests/device/ptx/harness.h"
+
+#include <glib.h>
+
+int LLVMFuzzerTestOneInput(const guint8 *data, gsize size) {
+  g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+  g_free(harness_lower(text));
+  return 0;
+}

@@ -1,0 +1,62 @@
+// What the lowering of inline PTX accepts, and what it says of the rest. The values that
+// instructions give are checked by the cases in tests/cases/ptx.
+#include "tests/device/ptx/harness.h"
+
+#include <fstream>
+#include <glib.h>
+#include <gmock/gmock.h>
+
+namespace {
+
+std::string refusal(const std::string &text) {
+  g_autofree char *message = harness_lower(text.c_str());
+  return message ? message : "";
+}
+
+TEST(InlinePtx, LowersEachAcceptedFormToValidIr) {
+  std::ifstream forms(ACCEPTED_FORMS);
+  ASSERT_TRUE(forms);
+  for (std::string form; std::getline(forms, form);)
+    EXPECT_EQ(refusal(form), "") << form;
+}
+
+TEST(InlinePtx, TakesModifiersInAnyOrder) {
+  EXPECT_EQ(refusal("atom.u32.gpu.add.global.relaxed $0, [$6], 1;"), "");
+}
+
+TEST(InlinePtx, NamesAnUnsupportedInstructionAndItsLine) {
+  EXPECT_EQ(refusal("wgmma.fence.sync.aligned;"),
+            "user.cu:7: inline PTX 'wgmma.fence.sync.aligned': the CPU device does not support "
+            "this instruction");
+}
+
+TEST(InlinePtx, RefusesWhatItWouldOtherwiseHaveToIgnore) {
+  const std::pair<const char *, const char *> cases[] = {
+      {"min.xorsign.abs.f32 $3, $8, $8;", "does not support .xorsign"},
+      {"add.s32 $0, $5, $5, $5;", "too many operands"},
+      {"add.s32 $0, $5;", "too few operands"},
+      {"cvt.s32.f32 $0, $8;", "rni rzi rmi rpi"},
+      {"mov.u32 $0, %clusterid.x;", "%clusterid.x is not a register"},
+      {"vadd4.u32.u32.u32 $0, $5.b0123, $5, 0;", "$5.b0123 is not a register"},
+      {"{ .reg .b32 t; } mov.b32 $0, t;", "t is not a register"},
+      {"mov.b32 1, $5;", "must go to a declared register"},
+      {"bra elsewhere;", "label in the same asm statement"},
+      {"{ inner: } bra inner;", "label in the same asm statement"},
+      {"ld.v2.u32 {$0}, [$6];", "vector of 2"},
+      {"ld.release.u32 $0, [$6];", "ordering"},
+      {"lop3.b32 $0, $5, $5, $5, $5;", "must be a constant"},
+      {"barrier.cluster.arrive;", "no clusters"},
+      {"mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32 {$3}, {$5}, {$5}, {$8};", "this shape"},
+  };
+  for (const auto &[text, reason] : cases)
+    EXPECT_THAT(refusal(text), testing::HasSubstr(reason)) << text;
+}
+
+TEST(InlinePtx, SaysWhereTheSyntaxIsWrong) {
+  EXPECT_EQ(refusal("ld.u32 $0, [$6 oops];"), "user.cu:7: inline PTX: expected ']' before 'oops]'");
+  EXPECT_THAT(refusal(".shared .b32 x;"), testing::HasSubstr("expected '.reg'"));
+  EXPECT_THAT(refusal("mov.u32 $0, 1 / 0;"), testing::HasSubstr("divisor"));
+  EXPECT_THAT(refusal("mov.u32 $0, " + std::string(100000, '(')), testing::HasSubstr("simpler"));
+}
+
+} // namespace

@@ -1,0 +1,1 @@
+tandem_test_suite(interpreter tandem_library)

@@ -1,0 +1,56 @@
+// Fuzzes the cell splitter and the command parser. Beyond not crashing, splitting must lose
+// nothing: every line comes out in order, as code or as a command that knows its line.
+#include "offload/cells/cell.h"
+#include "offload/cells/scanner.h"
+
+static gboolean ends_part(const char *command) { return *command == 'u' || *command == 'w'; }
+
+static gboolean is_valid(const Command *command) { return *command->name != 'x'; }
+
+static GArray *split(const char *text) {
+  g_autoptr(GHashTable) decided = g_hash_table_new(NULL, NULL);
+  return cell_split(text, 1, &(CellRules){ends_part, is_valid, decided}, NULL);
+}
+
+static void check_command(const Command *command, const char *line) {
+  g_assert_true(*command->name && !strpbrk(command->name, " \t\n"));
+  g_assert_nonnull(strstr(line, command->name));
+  g_assert_nonnull(strstr(line, command->argument));
+}
+
+// The text has no carriage return and no byte-order mark, so that its lines are easy to count.
+static void check_split(const char *text) {
+  g_autoptr(GArray) parts = split(text);
+  g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+  g_autoptr(GString) joined = g_string_new(NULL);
+  guint count = g_strv_length(lines);
+  gboolean ends_with_command = FALSE;
+  for (guint i = 0; parts && i < parts->len; i++) {
+    const Part *part = &g_array_index(parts, Part, i);
+    g_string_append(joined, part->code->str);
+    for (guint c = 0; c < part->commands->len; c++) {
+      const Command *command = &g_array_index(part->commands, Command, c);
+      g_assert_true(command->line >= part->line && command->line <= count);
+      check_command(command, lines[command->line - 1]);
+      *lines[command->line - 1] = '\0';
+      ends_with_command = command->line == count;
+    }
+  }
+  g_autofree char *code = g_strjoinv("\n", lines);
+  g_autofree char *expected = g_strconcat(code, ends_with_command ? "\n" : "", NULL);
+  g_assert_true(!parts || g_str_equal(joined->str, expected));
+}
+
+int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+  g_autoptr(TandemInput) input = tandem_input_new();
+  for (size_t start = 0, end = 0; start < size; start = end) {
+    const char *newline = memchr(data + start, '\n', size - start);
+    end = newline ? (size_t)(newline + 1 - data) : size;
+    tandem_input_continues(input, data + start, end - start);
+    tandem_input_add(input, data + start, end - start);
+  }
+  g_autofree char *text = g_strndup(data, size);
+  G_GNUC_UNUSED g_autoptr(GArray) parts = split(text);
+  check_split(g_strdelimit(text, "\r\xef", ' '));
+  return 0;
+}
