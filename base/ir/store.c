@@ -17,7 +17,7 @@ struct IrUnit {
   LLVMModuleRef module;
   GPtrArray *entries;
   GPtrArray *mentions; // The names that it declares.
-  gboolean is_sealed;
+  gboolean is_permanent;
 };
 
 struct IrStore {
@@ -163,7 +163,7 @@ static gboolean is_needed(IrStore *store, Entry *entry, const IrCollector *colle
 // Frees the unit if it can go, and adds to suspects those that it may have been keeping.
 static void collect(IrStore *store, IrUnit *unit, const IrCollector *collector,
                     GPtrArray *suspects) {
-  if (!g_hash_table_contains(store->units, unit) || !unit->is_sealed)
+  if (!g_hash_table_contains(store->units, unit) || !unit->is_permanent)
     return;
   for (guint i = 0; i < unit->entries->len; i++)
     if (is_needed(store, unit->entries->pdata[i], collector))
@@ -186,9 +186,9 @@ static void drop_entry(Entry *entry) {
     g_clear_pointer(&((Entry *)entries->pdata[i])->references, g_array_unref);
 }
 
-void ir_store_seal(IrStore *store, IrUnit *unit, const IrCollector *collector) {
+void ir_store_make_permanent(IrStore *store, IrUnit *unit, const IrCollector *collector) {
   g_autoptr(GPtrArray) suspects = g_ptr_array_new();
-  unit->is_sealed = TRUE;
+  unit->is_permanent = TRUE;
   g_ptr_array_add(suspects, unit);
   for (guint i = 0; i < unit->entries->len; i++) {
     Entry *replaced = g_steal_pointer(&((Entry *)unit->entries->pdata[i])->earlier);

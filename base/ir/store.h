@@ -44,8 +44,8 @@ typedef struct {
   void *data;
 } IrCollector;
 // Says that the unit will never be removed, oldest first. The definitions that it replaced are
-// freed, and so is each sealed unit left with nothing that a later cell could not emit again.
-void ir_store_seal(IrStore *store, IrUnit *unit, const IrCollector *collector);
+// freed, and so is each permanent unit left with nothing that a later cell could not emit again.
+void ir_store_make_permanent(IrStore *store, IrUnit *unit, const IrCollector *collector);
 
 // What the name means now, or NULL.
 const IrDefinition *ir_store_find(IrStore *store, const char *name);

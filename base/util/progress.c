@@ -72,7 +72,7 @@ Progress *progress_attach(Progress *progress) {
 
 void progress_observe(ProgressObserver *observer) { observing = observer; }
 
-gboolean progress_is_timed(void) { return observing != NULL; }
+gboolean progress_has_observer(void) { return observing != NULL; }
 
 ProgressScope progress_enter(void) {
   if (observing && observing->depth++ == 0)

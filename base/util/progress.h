@@ -34,8 +34,7 @@ typedef struct {
 } ProgressObserver;
 // Sets this thread's, or with NULL takes it away.
 void progress_observe(ProgressObserver *observer);
-// Whether this thread has one. What it launches should then be built at its best from the start.
-gboolean progress_is_timed(void);
+gboolean progress_has_observer(void);
 
 // How many such blocks this thread is in, counting any that a fault took it out of.
 guint progress_depth(void);

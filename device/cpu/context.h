@@ -54,6 +54,7 @@ struct CpuDevice {
   int arch;
   guint threads, multiprocessors;
   CpuEngine engine;
+  atomic_bool is_timed; // See device_set_timed.
   char *name;
 
   CpuMemory *memory;

@@ -102,8 +102,8 @@ const CpuBuild *cpu_kernel_build(CpuKernel *kernel, const guint32 grid_size[3],
     if (!(build = find_build(kernel, &variant)))
       build = add_build(kernel, &variant, grid_size, error);
   }
-  if (build && build->wide)
-    wide_code_prepare(build->wide);
+  if (build && build->wide && kernel->device->is_timed)
+    wide_code_optimize(build->wide);
   if (build != kernel->last_used)
     kernel->last_used = build;
   return build;

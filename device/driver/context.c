@@ -3,7 +3,7 @@
 void device_contexts_init(Device *device) {
   g_mutex_init(&device->start_lock);
   g_mutex_init(&device->lock);
-  g_rec_mutex_init(&device->tour_lock);
+  g_rec_mutex_init(&device->contexts_lock);
   device->others = g_ptr_array_new_with_free_func(g_free);
   device->by_handle = g_hash_table_new(NULL, NULL);
   device->created = g_ptr_array_new();
@@ -18,7 +18,7 @@ void device_contexts_clear(Device *device) {
   g_ptr_array_unref(device->created);
   g_hash_table_unref(device->by_handle);
   g_ptr_array_unref(device->others);
-  g_rec_mutex_clear(&device->tour_lock);
+  g_rec_mutex_clear(&device->contexts_lock);
   g_mutex_clear(&device->lock);
   g_mutex_clear(&device->start_lock);
 }
@@ -47,7 +47,7 @@ gboolean device_may_reset(const Device *device) { return g_atomic_int_get(&devic
 void device_allow_reset(Device *device) { g_atomic_int_set(&device->may_reset, TRUE); }
 
 CUresult device_reset(Device *device, const DeviceContext *primary) {
-  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&device->tour_lock);
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&device->contexts_lock);
   device_enter(device);
   return device->cpu ? cpu_end_context(primary->handle)
                      : device->gpus->opening.cuDevicePrimaryCtxReset_v2(
@@ -180,18 +180,18 @@ void device_adopt_context(Device *device) {
   DeviceContext *context = device_context(device);
   if (!context)
     return;
-  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&device->tour_lock);
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&device->contexts_lock);
   context->kind = CONTEXT_CREATED;
   g_ptr_array_add(device->created, context);
 }
 
 DeviceContext *device_newest_created(Device *device) {
-  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&device->tour_lock);
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&device->contexts_lock);
   return device->created->len ? device->created->pdata[device->created->len - 1] : NULL;
 }
 
 CUresult device_destroy_context(Device *device, DeviceContext *context) {
-  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&device->tour_lock);
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&device->contexts_lock);
   g_ptr_array_remove(device->created, context);
   device_enter(device);
   return device->cpu ? cpu_destroy_context(context->handle)
@@ -208,35 +208,35 @@ void device_end_use(Device *device) {
   device_enter(device)->cuCtxPopCurrent_v2(&(CUcontext){NULL});
 }
 
-DeviceTour device_tour(Device *device) {
-  g_rec_mutex_lock(&device->tour_lock);
-  return (DeviceTour){.device = device, .start = device_context(device)};
+DeviceContextIterator device_contexts_begin(Device *device) {
+  g_rec_mutex_lock(&device->contexts_lock);
+  return (DeviceContextIterator){.device = device, .start = device_context(device)};
 }
 
 // NULL for a step that leads nowhere.
-static DeviceContext *destination(const DeviceTour *tour, guint step) {
-  Device *device = tour->device;
+static DeviceContext *destination(const DeviceContextIterator *each, guint step) {
+  Device *device = each->device;
   if (step < (guint)device->count)
     return device_is_live(device, &device->primaries[step]) ? &device->primaries[step] : NULL;
   if (step - device->count < device->created->len)
     return device->created->pdata[step - device->count];
-  return tour->start && tour->start->kind == CONTEXT_FOREIGN ? tour->start : NULL;
+  return each->start && each->start->kind == CONTEXT_FOREIGN ? each->start : NULL;
 }
 
-gboolean device_tour_next(DeviceTour *tour) {
-  Device *device = tour->device;
-  g_clear_pointer(&tour->use, device_end_use);
-  tour->context = NULL;
-  while (!tour->context && tour->step <= device->count + device->created->len)
-    tour->context = destination(tour, tour->step++);
-  if (tour->context)
-    tour->use = device_use(device, tour->context->handle);
-  return tour->context != NULL;
+gboolean device_contexts_next(DeviceContextIterator *each) {
+  Device *device = each->device;
+  g_clear_pointer(&each->use, device_end_use);
+  each->context = NULL;
+  while (!each->context && each->step <= device->count + device->created->len)
+    each->context = destination(each, each->step++);
+  if (each->context)
+    each->use = device_use(device, each->context->handle);
+  return each->context != NULL;
 }
 
-void device_end_tour(DeviceTour *tour) {
-  g_clear_pointer(&tour->use, device_end_use);
-  g_rec_mutex_unlock(&tour->device->tour_lock);
+void device_contexts_end(DeviceContextIterator *each) {
+  g_clear_pointer(&each->use, device_end_use);
+  g_rec_mutex_unlock(&each->device->contexts_lock);
 }
 
 DeviceCaptureMode device_relax_capture(Device *device) {

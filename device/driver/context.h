@@ -81,22 +81,23 @@ DeviceUse device_use(Device *device, CUcontext handle);
 void device_end_use(Device *device);
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(DeviceUse, device_end_use, NULL)
 
-// Runs the statement that follows in each context that may be touched, which is tour.context: the
+// Runs the statement that follows in each context that may be touched, which is each.context: the
 // live primary ones, the created ones, and a foreign one that is current. Other threads wait
-// meanwhile to create or destroy a context, or to go on a tour.
-#define DEVICE_TOUR(tour, device)                                                                  \
-  for (g_auto(DeviceTour) tour = device_tour(device); device_tour_next(&(tour));)
+// meanwhile to create or destroy a context, or to start such a loop.
+#define DEVICE_EACH_CONTEXT(each, device)                                                          \
+  for (g_auto(DeviceContextIterator) each = device_contexts_begin(device);                         \
+       device_contexts_next(&(each));)
 typedef struct {
   DeviceContext *context;
   Device *device;
   DeviceContext *start;
   guint step;
   DeviceUse use;
-} DeviceTour;
-DeviceTour device_tour(Device *device);
-gboolean device_tour_next(DeviceTour *tour);
-void device_end_tour(DeviceTour *tour);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DeviceTour, device_end_tour)
+} DeviceContextIterator;
+DeviceContextIterator device_contexts_begin(Device *device);
+gboolean device_contexts_next(DeviceContextIterator *each);
+void device_contexts_end(DeviceContextIterator *each);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DeviceContextIterator, device_contexts_end)
 
 // Until the end of the enclosing block, lets this thread allocate while a stream is capturing.
 #define DEVICE_RELAX_CAPTURE(device)                                                               \

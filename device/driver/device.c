@@ -175,6 +175,11 @@ char *device_fault(Device *device, char **kernel) {
   return device->cpu ? cpu_failure(device->cpu, kernel) : NULL;
 }
 
+void device_set_timed(Device *device, gboolean is_timed) {
+  if (device->cpu)
+    cpu_set_timed(device->cpu, is_timed);
+}
+
 void device_clear_fault(Device *device) {
   if (device->cpu)
     cpu_clear_failure(device->cpu);

@@ -64,6 +64,10 @@ char *device_fault(Device *device, char **kernel);
 // Lets the CPU device work again after a fault or an interrupt. A GPU's fault cannot be cleared.
 void device_clear_fault(Device *device);
 
+// While launches are being timed, the CPU device gives each kernel optimised code from its first
+// launch. Otherwise a small launch starts on code that is quick to build.
+void device_set_timed(Device *device, gboolean is_timed);
+
 // For signal handlers, which are the interpreter's: the device installs none. Async-signal-safe.
 
 // Ends running and queued CPU-device kernels, and so any wait for them. A GPU's cannot be ended.

@@ -21,7 +21,7 @@ struct Device {
   GMutex lock;                    // For the next two.
   GPtrArray *others;              // Owns all that are not primary.
   GHashTable *by_handle;          // The latest of them to have each handle.
-  GRecMutex tour_lock;            // For the next, and held throughout a tour.
+  GRecMutex contexts_lock;        // For the next, and held throughout DEVICE_EACH_CONTEXT.
   GPtrArray *created;             // Those that cells have yet to destroy, oldest first.
 };
 

@@ -48,9 +48,9 @@ static void sweep(DeviceProgram *program, Residence *residence, gboolean is_last
 }
 
 void device_program_sweep(DeviceProgram *program) {
-  DEVICE_TOUR (tour, program->device) {
+  DEVICE_EACH_CONTEXT (each, program->device) {
     PROGRAM_LOCK(program);
-    Residence *residence = find(program, tour.context);
+    Residence *residence = find(program, each.context);
     if (residence)
       sweep(program, residence, FALSE);
   }
@@ -80,6 +80,6 @@ void device_program_forget(DeviceProgram *program, const DeviceContext *context)
 }
 
 void device_program_unload(DeviceProgram *program) {
-  DEVICE_TOUR (tour, program->device)
+  DEVICE_EACH_CONTEXT (each, program->device)
     device_program_evict(program);
 }

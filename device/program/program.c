@@ -66,9 +66,9 @@ void device_program_remove(DeviceProgram *program, DeviceUnit *unit) {
   g_hash_table_remove(program->units, unit);
 }
 
-void device_program_seal(DeviceProgram *program, DeviceUnit *unit) {
+void device_program_make_permanent(DeviceProgram *program, DeviceUnit *unit) {
   PROGRAM_LOCK(program);
-  linker_seal(program->linker, unit->ir, forget_unit, program);
+  linker_make_permanent(program->linker, unit->ir, forget_unit, program);
   g_hash_table_remove(program->units, unit);
 }
 

@@ -25,7 +25,7 @@ DeviceUnit *device_program_add(DeviceProgram *program, GBytes *bitcode, GError *
 void device_program_remove(DeviceProgram *program, DeviceUnit *unit);
 // Says that the unit will never be taken back, so that what it replaced can be freed. Units are
 // sealed oldest first, and the handle ends here.
-void device_program_seal(DeviceProgram *program, DeviceUnit *unit);
+void device_program_make_permanent(DeviceProgram *program, DeviceUnit *unit);
 
 // Checks, without building, that the kernel and all it reaches are defined. The error names what
 // is missing, demangled. Kernels and variables go by their linker names on the device.

@@ -152,12 +152,12 @@ static CUresult synchronize(Runtime *runtime) {
 static gboolean finish_devices(Runtime *runtime, GError **error) {
   gboolean is_sound = TRUE, is_idle = TRUE;
   runtime_notice_resets(runtime);
-  DEVICE_TOUR (tour, runtime->device) {
+  DEVICE_EACH_CONTEXT (each, runtime->device) {
     is_idle = FALSE;
     CUresult fault = synchronize(runtime);
     if (!fault)
       continue;
-    int ordinal = tour.context->ordinal;
+    int ordinal = each.context->ordinal;
     const char *last_kernel = g_atomic_pointer_get(&runtime->last_kernels[ordinal]);
     report_fault(runtime, fault, ordinal, last_kernel, is_sound ? error : NULL);
     is_sound = FALSE;

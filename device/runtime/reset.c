@@ -59,7 +59,7 @@ static CUresult settle(Runtime *runtime) {
 static cudaError_t destroy(Runtime *runtime, DeviceContext *primary, gboolean has_managed) {
   // Other contexts' kernels may be using those. Waiting would spoil a capture, though.
   if (has_managed && !runtime_is_capturing(runtime)) {
-    DEVICE_TOUR (tour, runtime->device)
+    DEVICE_EACH_CONTEXT (each, runtime->device)
       runtime->driver->cuCtxSynchronize();
   }
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->reset_lock);

@@ -42,8 +42,8 @@ void runtime_free(Runtime *runtime) {
     if (runtime_holds_any(runtime, device_primary(runtime->device, ordinal)))
       device_start(runtime->device, ordinal);
   // Graphs go with the primary contexts, before any context whose kernels they may hold.
-  DEVICE_TOUR (tour, runtime->device)
-    runtime_release_all(runtime, tour.context, TRUE);
+  DEVICE_EACH_CONTEXT (each, runtime->device)
+    runtime_release_all(runtime, each.context, TRUE);
   DeviceContext *context = NULL;
   while ((context = device_newest_created(runtime->device)))
     runtime_destroy_context(runtime, context);

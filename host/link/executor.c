@@ -156,8 +156,9 @@ static gboolean may_be_called(const IrDefinition *definition, void *executor) {
   return symbol && symbol->is_exposed && LLVMIsAFunction(definition->value);
 }
 
-void executor_seal(Executor *executor, IrUnit *unit) {
-  ir_store_seal(executor->store, unit, &(IrCollector){.keeps = may_be_called, .data = executor});
+void executor_make_permanent(Executor *executor, IrUnit *unit) {
+  ir_store_make_permanent(executor->store, unit,
+                          &(IrCollector){.keeps = may_be_called, .data = executor});
 }
 
 void executor_discard(Executor *executor, const char *variable) {
@@ -230,7 +231,7 @@ void executor_release(Executor *executor, const char *name) {
     symbols_forget(executor, symbol);
 }
 
-void executor_condemn(Executor *executor, const char *variable, const char *reason) {
+void executor_forbid(Executor *executor, const char *variable, const char *reason) {
   Symbol *symbol = g_hash_table_lookup(executor->symbols, variable);
   if (symbol && !symbol->refusal)
     symbol->refusal = g_strdup(reason);

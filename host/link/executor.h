@@ -39,7 +39,7 @@ void executor_bind(Executor *executor, const char *name, void *function, void *d
 IrUnit *executor_add(Executor *executor, GBytes *bitcode, GError **error);
 void executor_remove(Executor *executor, IrUnit *unit);
 // The unit will never be removed: frees what it replaced, and what of it nothing can use.
-void executor_seal(Executor *executor, IrUnit *unit);
+void executor_make_permanent(Executor *executor, IrUnit *unit);
 
 // Makes these names, and all they reach, ready to use. Where one is missing it changes nothing.
 // A caller that will keep an address must say so, and its code is then kept up to date.
@@ -55,7 +55,7 @@ void executor_release(Executor *executor, const char *name);
 // Frees what it can of a dead variable's memory.
 void executor_discard(Executor *executor, const char *variable);
 // Code that uses the variable no longer links, for this reason.
-void executor_condemn(Executor *executor, const char *variable, const char *reason);
+void executor_forbid(Executor *executor, const char *variable, const char *reason);
 
 // The object file holding an address of generated code, and its offset. Async-signal-safe while
 // user code runs.

@@ -1,8 +1,8 @@
 // Works out what must be compiled before some names can be used, and how well.
 #include "base/ir/constant.h"
+#include "base/ir/outdated.h"
 #include "base/util/error.h"
 #include "host/link/symbols.h"
-#include "offload/compiler/code.h"
 
 // Past these sizes, a function that has code already is called, and a constant is read.
 enum { COPIED_INSTRUCTIONS = 300, COPIED_BYTES = 4096 };
@@ -26,7 +26,7 @@ static gboolean is_weak_reference(const IrDefinition *from, const char *name) {
 }
 
 static void report_missing(Link *link, const char *name, const IrDefinition *from) {
-  gboolean is_retired = from && g_str_has_prefix(name, COMPILER_RETIRED_PREFIX);
+  gboolean is_retired = from && g_str_has_prefix(name, IR_OUTDATED_PREFIX);
   g_autofree char *what = ir_demangle(is_retired ? from->name : name);
   g_autofree char *user = from ? ir_demangle(from->name) : NULL;
   if (is_retired)

@@ -36,6 +36,3 @@ typedef struct {
   unsigned comma;          // Before the array's own declarator, or 0 if that is the first.
   unsigned begin, end;     // What stands between the brackets.
 } CompilerArrayBound;
-
-// What the body of a retired function calls, and nothing defines, followed by its name.
-#define COMPILER_RETIRED_PREFIX "an outdated definition of "

@@ -11,7 +11,7 @@ gboolean await_is_possible(TandemInterpreter *self, GError **error) {
 gboolean await_devices(TandemInterpreter *self, GError **error) {
   if (!await_is_possible(self, error))
     return FALSE;
-  DEVICE_TOUR (tour, self->device) {
+  DEVICE_EACH_CONTEXT (each, self->device) {
     if (!device_check(device_driver(self->device)->cuCtxSynchronize(), "wait for the device",
                       error))
       return FALSE;

@@ -154,7 +154,7 @@ static gboolean run_steps(Run *run) {
     is_running = is_running && run_commands_before(run, step->line) && run_step(run, step);
 
     if (!is_running && *step->function && *step->variable)
-      executor_condemn(
+      executor_forbid(
           executor, step->variable,
           "was never initialised, since its cell did not run that far; define it again");
     executor_release(executor, step->function);

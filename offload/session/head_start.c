@@ -15,7 +15,7 @@ static gboolean has_succeeded(TandemInterpreter *self, int side) {
 }
 
 void head_start_take(TandemInterpreter *self, const char *code) {
-  if (!self->toolkit || self->history.length > 0 || self->has_sealed)
+  if (!self->toolkit || self->history.length > 0 || self->has_permanent)
     return;
   const char *const *arguments = self->options->compiler_arguments;
   g_autofree char *includes = library_includes_of(code, arguments);

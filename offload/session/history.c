@@ -55,15 +55,15 @@ Record *history_add(TandemInterpreter *self, GVariant *code[SIDES], GError **err
 
 // The record's cell can no longer be undone, so what it replaced is dead.
 static void seal(TandemInterpreter *self, Record *record) {
-  self->has_sealed = TRUE;
+  self->has_permanent = TRUE;
   for (guint i = 0; i < record->replaced->len; i++) {
     run_destructors_of(self, record->replaced->pdata[i]);
     executor_discard(self->executor, record->replaced->pdata[i]);
   }
   if (record->host)
-    executor_seal(self->executor, record->host);
+    executor_make_permanent(self->executor, record->host);
   if (record->device)
-    device_program_seal(self->program, record->device);
+    device_program_make_permanent(self->program, record->device);
   if (record->next)
     seal(self, g_steal_pointer(&record->next));
   record_free(record);
@@ -150,5 +150,5 @@ gboolean history_undo(TandemInterpreter *self, guint count, GError **error) {
 
 void history_clear(TandemInterpreter *self) {
   g_queue_clear_full(&self->history, (GDestroyNotify)record_free);
-  self->has_sealed = FALSE;
+  self->has_permanent = FALSE;
 }

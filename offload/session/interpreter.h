@@ -55,9 +55,9 @@ struct TandemInterpreter {
   Values *values;
   DeviceProgram *program;
   Runtime *runtime;
-  GHashTable *pairs;   // Host name → Pair.
-  GQueue history;      // The Records that can be undone, oldest first. Each has a checkpoint.
-  gboolean has_sealed; // There were others before those.
+  GHashTable *pairs;      // Host name → Pair.
+  GQueue history;         // The Records that can be undone, oldest first. Each has a checkpoint.
+  gboolean has_permanent; // There were others before those.
   gboolean main_is_waiting;
   gboolean shares_cuda_cells; // See notebook_magic.c.
 

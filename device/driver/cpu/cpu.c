@@ -115,6 +115,8 @@ const Driver *cpu_driver(void) {
 
 CUresult cpu_drain(void) { return cpu_cuCtxSynchronize(); }
 
+void cpu_set_timed(CpuDevice *device, gboolean is_timed) { device->is_timed = is_timed; }
+
 const char *cpu_name(const CpuDevice *device) { return device->name; }
 
 gboolean cpu_owns_address(const CpuDevice *device, const void *address) {

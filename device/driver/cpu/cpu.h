@@ -41,6 +41,9 @@ gboolean cpu_is_in_callback(void);
 // Such as "CPU device (8 threads, AVX2)".
 const char *cpu_name(const CpuDevice *device);
 
+// As device_set_timed.
+void cpu_set_timed(CpuDevice *device, gboolean is_timed);
+
 // Async-signal-safe, and described in device/driver/device.h.
 void cpu_interrupt(CpuDevice *device);
 void cpu_handle_fault(int signal, siginfo_t *info, void *context);

@@ -21,9 +21,9 @@ IrTools *linker_tools(Linker *linker);
 // Takes a module of the store's context.
 IrUnit *linker_add(Linker *linker, LLVMModuleRef module);
 void linker_remove(Linker *linker, IrUnit *unit);
-// As ir_store_seal. freeing is told of each unit that goes.
-void linker_seal(Linker *linker, IrUnit *unit, void (*freeing)(IrUnit *unit, void *data),
-                 void *data);
+// As ir_store_make_permanent. freeing is told of each unit that goes.
+void linker_make_permanent(Linker *linker, IrUnit *unit, void (*freeing)(IrUnit *unit, void *data),
+                           void *data);
 // The IrDefinitions that are the newest of their names, oldest first. The caller frees the array.
 GPtrArray *linker_definitions(Linker *linker);
 // The value of a pointer to the named function. It never changes.

@@ -2,11 +2,11 @@
 #include "device/program/link/link.h"
 
 #include "base/ir/debug.h"
+#include "base/ir/outdated.h"
 #include "base/util/error.h"
 #include "device/codegen/undefined.h"
 #include "device/program/link/indirect.h"
 #include "device/program/link/inline_asm.h"
-#include "offload/compiler/code.h"
 #include <llvm-c/DebugInfo.h>
 
 // It leaves blocks in the order of the source, in which the CPU device runs them.

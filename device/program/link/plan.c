@@ -1,9 +1,9 @@
 // The linker's view of the store, and the walk that finds what a kernel needs.
 #include "device/program/link/link.h"
 
+#include "base/ir/outdated.h"
 #include "base/jit/outlines.h"
 #include "device/program/link/indirect.h"
-#include "offload/compiler/code.h"
 
 // Small, so that the switch is dense, yet not null. Even, because the low bit of a pointer to a
 // member function marks a virtual one.
@@ -68,12 +68,12 @@ static void note_freeing(IrUnit *unit, void *data) {
   g_queue_remove(&sealing->linker->units, unit);
 }
 
-void linker_seal(Linker *linker, IrUnit *unit, void (*freeing)(IrUnit *unit, void *data),
-                 void *data) {
+void linker_make_permanent(Linker *linker, IrUnit *unit, void (*freeing)(IrUnit *unit, void *data),
+                           void *data) {
   g_hash_table_remove_all(linker->call_types);
   Sealing sealing = {linker, freeing, data};
   IrCollector collector = {.keeps = is_used_unseen, .freeing = note_freeing, .data = &sealing};
-  ir_store_seal(linker->store, unit, &collector);
+  ir_store_make_permanent(linker->store, unit, &collector);
 }
 
 GPtrArray *linker_definitions(Linker *linker) {
@@ -105,7 +105,7 @@ gboolean link_is_kernel(LLVMValueRef global) {
 gboolean link_is_retired(const IrDefinition *definition) {
   GArray *references = ir_definition_references(definition);
   return references->len == 1 &&
-         g_str_has_prefix(g_array_index(references, IrReference, 0).name, COMPILER_RETIRED_PREFIX);
+         g_str_has_prefix(g_array_index(references, IrReference, 0).name, IR_OUTDATED_PREFIX);
 }
 
 static gboolean is_shared(LLVMValueRef global) {

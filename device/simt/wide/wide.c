@@ -72,8 +72,8 @@ static void optimize(WideCode *code) {
   code->settled = is_usable ? code->optimized.run : code->quick.run;
 }
 
-void wide_code_prepare(WideCode *code) {
-  if (!code->settled && progress_is_timed() && !atomic_exchange(&code->is_optimizing, TRUE))
+void wide_code_optimize(WideCode *code) {
+  if (!code->settled && !atomic_exchange(&code->is_optimizing, TRUE))
     optimize(code);
 }
 

@@ -38,8 +38,8 @@ WideCode *wide_code_new(const SimtKernel *kernel, const WideVariant *variant,
                         const guint32 grid_size[3], const WideTools *tools, GError **reason);
 void wide_code_free(WideCode *code);
 
-// Before each launch. One that is being timed gets the optimised code, which is built here.
-void wide_code_prepare(WideCode *code);
+// Builds the optimised code now, without waiting until the quick code has run for long enough.
+void wide_code_optimize(WideCode *code);
 // How many bytes SimtBlocks.scratch must have, for the threads' local memory.
 gsize wide_code_scratch_size(const WideCode *code);
 // Runs blocks on the calling thread, of which there may be many at once. Between blocks it may take

@@ -93,7 +93,7 @@ static void note_compiling(gboolean begins, void *data) {
 }
 
 Stopwatch *stopwatch_new(TandemInterpreter *self, GError **error) {
-  if (progress_is_timed()) {
+  if (progress_has_observer()) {
     error_set(error, "a statement is being timed already");
     return NULL;
   }
@@ -109,11 +109,13 @@ Stopwatch *stopwatch_new(TandemInterpreter *self, GError **error) {
     if (!device_check(driver->cuEventCreate(&stopwatch->events[i], 0), "make an event", error))
       return NULL;
   progress_observe(&stopwatch->observer);
+  device_set_timed(self->device, TRUE);
   return g_steal_pointer(&stopwatch);
 }
 
 void stopwatch_free(Stopwatch *stopwatch) {
   progress_observe(NULL);
+  device_set_timed(stopwatch->interpreter->device, FALSE);
   for (int i = 0; i < 2 && has_events(stopwatch) && stopwatch->events[i]; i++)
     device_driver(stopwatch->interpreter->device)->cuEventDestroy_v2(stopwatch->events[i]);
   g_clear_error(&stopwatch->error);

@@ -1,6 +1,8 @@
 // Gives a generated module's symbols the names and linkage by which cells find each other.
 #include "offload/compiler/bridge/state.h"
 
+#include "base/ir/outdated.h"
+
 #include <clang/AST/ASTLambda.h>
 #include <llvm/IR/IRBuilder.h>
 
@@ -136,7 +138,7 @@ void define_refusal(llvm::Module &module, StringRef symbol) {
   llvm::IRBuilder<> builder(module.getContext());
   auto *type = llvm::FunctionType::get(builder.getVoidTy(), false);
   llvm::Function *refusal = new_function(module, type, GlobalValue::WeakAnyLinkage, builder);
-  builder.CreateCall(module.getOrInsertFunction((COMPILER_RETIRED_PREFIX + symbol).str(), type));
+  builder.CreateCall(module.getOrInsertFunction((IR_OUTDATED_PREFIX + symbol).str(), type));
   builder.CreateUnreachable();
   rename(*refusal, symbol.str());
 }
