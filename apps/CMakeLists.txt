@@ -1,0 +1,2 @@
+add_subdirectory(tandem)
+add_subdirectory(jupyter)
