@@ -11,9 +11,6 @@ void runtime_count_capture(Runtime *runtime, CUstream stream, int change);
 gboolean runtime_began_capture(Runtime *runtime, CUstream stream);
 // Comes after cuStreamEndCapture, with its result, which it returns. graph may be NULL.
 cudaError_t runtime_conclude_capture(CUstream stream, CUresult result, const CUgraph *graph);
-static inline gboolean runtime_is_capturing(Runtime *runtime) {
-  return g_atomic_int_get(&runtime->capture_count) > 0;
-}
 // Ends the capture that began in this stream, or with NULL in any of the current context's, and
 // discards its graph.
 void runtime_abandon_captures(Runtime *runtime, CUstream stream);

@@ -36,6 +36,10 @@ void runtime_count_capture(Runtime *runtime, CUstream stream, int change) {
   g_atomic_int_set(&runtime->capture_count, runtime->captures->len);
 }
 
+gboolean runtime_is_capturing(Runtime *runtime) {
+  return g_atomic_int_get(&runtime->capture_count) > 0;
+}
+
 gboolean runtime_began_capture(Runtime *runtime, CUstream stream) {
   RUNTIME_LOCK(runtime);
   return g_ptr_array_find(runtime->captures, stream, NULL);

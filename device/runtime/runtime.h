@@ -33,3 +33,5 @@ gboolean runtime_is_kernel(Runtime *runtime, const void *host_address);
 gboolean runtime_finish_cell(Runtime *runtime, GError **error);
 // Whether a GPU fault has left the device unusable until a new process starts.
 gboolean runtime_is_lost(Runtime *runtime);
+// Whether a stream capture that a cell began is in progress.
+gboolean runtime_is_capturing(Runtime *runtime);

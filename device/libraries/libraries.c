@@ -1,0 +1,3 @@
+#include "device/libraries/libraries.h"
+
+void libraries_register(G_GNUC_UNUSED Runtime *runtime) {}
