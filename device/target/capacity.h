@@ -1,5 +1,6 @@
-// The sizes that the CPU device reports and enforces.
-// The device library includes this header, so it includes nothing.
+// The limits that the CPU device reports and enforces whatever its architecture. Those that depend
+// on the architecture are in arch.h. The device library includes this header and is compiled
+// without a C library, so this header includes nothing.
 #pragma once
 
 enum {
@@ -8,12 +9,14 @@ enum {
   CPU_MAX_BLOCK_Z = 64,
   CPU_MAX_GRID_X = 0x7fffffff,
   CPU_MAX_GRID_YZ = 65535,
-  CPU_MAX_RESIDENT_THREADS = 2048, // On one multiprocessor.
-  CPU_MAX_RESIDENT_BLOCKS = 32,
   CPU_MAX_PARAMETER_BYTES = 32764,
   CPU_MAX_LOCAL_BYTES = 512 << 10,
-  CPU_DEFAULT_SHARED_BYTES = 48 << 10, // More must be asked for, kernel by kernel.
-  CPU_SHARED_SPAN = 228 << 10,         // The most that any architecture has.
+  CPU_DEFAULT_SHARED_BYTES = 48 << 10, // A kernel must opt in to use more.
+
+  // The largest values in arch.h's table, for code that is the same for every architecture.
+  CPU_MAX_RESIDENT_THREADS = 2048,
+  CPU_MAX_RESIDENT_BLOCKS = 32,
+  CPU_SHARED_SPAN = 228 << 10, // The shared memory of one multiprocessor.
 
   CPU_MAX_TEXTURE_1D = 131072,
   CPU_MAX_TEXTURE_2D_HEIGHT = 65536,

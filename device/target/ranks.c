@@ -1,10 +1,11 @@
-// Launchers say it in the environment, so it is known before the program calls MPI_Init.
+// MPI launchers put the local rank in the environment, so the rank is known before the program
+// calls MPI_Init.
 #include "device/target/ranks.h"
 
 #include <sched.h>
 #include <unistd.h>
 
-// The first number counts: Slurm lists every machine's, as in "4(x2),3".
+// Reads only the first number, since Slurm lists a count for every machine, as in "4(x2),3".
 static int read_number(const char *variable) {
   const char *text = g_getenv(variable);
   if (!text || !g_ascii_isdigit(*text))
@@ -21,11 +22,12 @@ LocalRanks ranks_local(void) {
                    {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
                    {"SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"}};
   for (gsize i = 0; i < G_N_ELEMENTS(launchers); i++) {
-    LocalRanks ranks = {read_number(launchers[i].rank), read_number(launchers[i].count)};
+    LocalRanks ranks = {.rank = read_number(launchers[i].rank),
+                        .count = read_number(launchers[i].count)};
     if (ranks.rank >= 0 && ranks.count > 0)
       return ranks;
   }
-  return (LocalRanks){-1, 1};
+  return (LocalRanks){.rank = -1, .count = 1};
 }
 
 static guint count_allowed(pid_t process) {
@@ -34,8 +36,8 @@ static guint count_allowed(pid_t process) {
                                                                    : g_get_num_processors();
 }
 
-// A rank may be bound to a core of its own, to a socket that it shares, or to nothing. Whichever it
-// is, the ranks together have what their launcher has.
+// A rank may be bound to a core of its own, to a socket that it shares, or to nothing. In each case
+// the ranks together have the processors that their launcher, the parent process, is allowed.
 guint ranks_processors(void) {
   guint own = count_allowed(0), ranks = ranks_local().count;
   guint share = ranks > 1 ? MAX(own, count_allowed(getppid())) / ranks : own;

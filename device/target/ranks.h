@@ -1,10 +1,10 @@
-// This process's place among the ranks that a launcher, such as mpirun, has started on this
+// This process's rank among the processes that an MPI launcher, such as mpirun, has started on this
 // machine.
 #pragma once
 #include <glib.h>
 
 typedef struct {
-  int rank; // -1 where no launcher started the process.
+  int rank; // -1 if no launcher started the process.
   int count;
 } LocalRanks;
 

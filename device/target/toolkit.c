@@ -1,3 +1,4 @@
+// Looks for files in the layouts that NVIDIA's installer, Debian and pip give a toolkit.
 #include "device/target/toolkit.h"
 
 #include "base/util/error.h"
@@ -21,7 +22,7 @@ int toolkit_version(const char *folder) {
 }
 
 char *toolkit_libdevice(const char *folder) {
-  // The second is where Debian's own packages have it.
+  // Debian's packages use the second place.
   static const char *const places[] = {"nvvm/libdevice", "lib/nvidia-cuda-toolkit/libdevice"};
   for (gsize i = 0; folder && i < G_N_ELEMENTS(places); i++) {
     g_autofree char *path = g_build_filename(folder, places[i], "libdevice.10.bc", NULL);

@@ -1,4 +1,5 @@
-// What the device and the runtime need to know of the user's CUDA toolkit, given its folder.
+// Finds the version, libdevice and libraries of the user's CUDA toolkit, given the toolkit's
+// folder.
 #pragma once
 #include <glib.h>
 
