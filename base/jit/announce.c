@@ -62,8 +62,9 @@ static gboolean is_text(const char *object, guint index) {
                      ".text");
 }
 
-// GDB relocates the object itself, from its sections' addresses. Only that of the text is known, so
-// the others are marked as not in memory. The unwinding tables must still be within its reach.
+// GDB relocates the object itself, from its sections' addresses. Only the text section's address is
+// known, so the others are marked as not in memory. They get that address too, to keep the 32-bit
+// offsets in the unwinding tables in range.
 static void place_sections(char *object, guint64 text) {
   for (guint i = 0; i < ((Elf64_Ehdr *)object)->e_shnum; i++) {
     Elf64_Shdr *section = &sections_of(object)[i];
@@ -88,7 +89,8 @@ Announcement *announce_to_gdb(GBytes *object, guint64 text) {
   place_sections(copy, text);
   Announcement *announcement = g_new(Announcement, 1);
   GdbEntry *entry = &announcement->entry;
-  *entry = (GdbEntry){process.descriptor->first, NULL, copy, g_bytes_get_size(object)};
+  *entry = (GdbEntry){
+      .next = process.descriptor->first, .object = copy, .size = g_bytes_get_size(object)};
   if (entry->next)
     entry->next->previous = entry;
   process.descriptor->first = entry;
@@ -107,7 +109,8 @@ void announcement_withdraw(Announcement *announcement) {
   g_free(announcement);
 }
 
-// The name is known in advance and the folder is everyone's, so what is there may be a trap.
+// The path is predictable and anyone can write to /tmp, so another user may have put a link or a
+// file there.
 static gboolean open_map(GError **error) {
   g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", getpid());
   int map = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
@@ -137,7 +140,7 @@ void announce_to_perf_end(void) {
     close(process.map);
 }
 
-// What follows a dot was added to keep names apart.
+// A symbol's suffix after a dot was added to make it unique, and is not shown.
 static char *name_for_perf(const char *symbol, const char *kernel) {
   gboolean is_entry = g_str_has_prefix(symbol, "simt.") || g_str_has_prefix(symbol, "wide.");
   if (g_str_has_prefix(symbol, "_Z.step."))

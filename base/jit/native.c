@@ -91,8 +91,9 @@ static LLVMErrorRef define_imports(G_GNUC_UNUSED LLVMOrcDefinitionGeneratorRef g
     if (!address)
       continue;
     LLVMOrcRetainSymbolStringPoolEntry(names[i].Name);
-    pairs[found++] =
-        (LLVMOrcCSymbolMapPair){names[i].Name, {address, {LLVMJITSymbolGenericFlagsExported, 0}}};
+    pairs[found++] = (LLVMOrcCSymbolMapPair){
+        .Name = names[i].Name,
+        .Sym = {.Address = address, .Flags.GenericFlags = LLVMJITSymbolGenericFlagsExported}};
   }
   return found ? LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(pairs, found)) : NULL;
 }
@@ -116,7 +117,8 @@ static gboolean start_orc(NativeJit *jit, GError **error) {
   return TRUE;
 }
 
-// Swaps a declaration for a new one, since LLVM-C cannot take back a promise that it is nearby.
+// Replaces a declaration by a new one whose name holds its address. Renaming is not enough, because
+// LLVM-C cannot clear dso_local, which would make the code assume an address within 2 GiB.
 static void bind_import(NativeJit *jit, LLVMValueRef global, void *address) {
   LLVMModuleRef module = LLVMGetGlobalParent(global);
   // Unwinding finds a personality routine through a weak pointer that is named after it. Modules
@@ -167,14 +169,15 @@ static gboolean name_symbols(NativeJit *jit, LLVMModuleRef module, NativeResolve
   return TRUE;
 }
 
-// Addresses are traced to code by the one section, and a cold function would be given another.
+// An address is mapped to its code by its offset in .text, so a cold function must not go into
+// another section.
 static void gather_text(LLVMModuleRef module) {
   IR_EACH_FUNCTION (function, module)
     if (!LLVMIsDeclaration(function))
       LLVMSetSection(function, ".text");
 }
 
-// Works out where the text section went from where one of its functions did.
+// Finds the address of the text section from the address of one of its functions.
 static void find_text(NativeCode *code, const char *symbol, guint64 address) {
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
       g_bytes_get_data(code->object, NULL), g_bytes_get_size(code->object), "", FALSE);
@@ -216,8 +219,9 @@ static gboolean link_object(NativeJit *jit, NativeCode *code, GBytes *object, GH
   return TRUE;
 }
 
-// Ctrl-C's handler unwinds, and may have interrupted malloc. But libgcc allocates when it first
-// searches a new object's tables, so they are all searched, for an address in none, before it can.
+// The SIGINT handler unwinds the stack, and may have interrupted malloc. But libgcc allocates when
+// it first searches a new object's unwinding tables. Looking up an address that is in no table
+// makes it search them all now, while SIGINT is blocked.
 static gboolean link_unwindable(NativeJit *jit, NativeCode *code, GBytes *object,
                                 GHashTable *exports, GError **error) {
   sigset_t interrupt, earlier;
@@ -272,8 +276,9 @@ gboolean native_code_offset(NativeCode *code, const void *address, guint64 *offs
 
 void native_code_free(NativeCode *code) {
   g_bytes_unref(code->object);
-  // Announced memory stays until the JIT goes. perf gives an address one name for all time, and GDB
-  // would take a breakpoint out of whatever code had come to lie there.
+  // The memory of announced code is not reused until the JIT is freed. perf's map can give an
+  // address only one name, and GDB, in removing a breakpoint, would write old bytes over the new
+  // code.
   if (!code->is_known_to_perf && !code->announcement)
     ir_check(LLVMOrcResourceTrackerRemove(code->tracker), NULL);
   g_clear_pointer(&code->announcement, announcement_withdraw);

@@ -1,5 +1,5 @@
-// Turns a module into machine code in this process, through ORC. Host cells and the CPU device's
-// kernels both end here. One thread at a time may use a NativeJit and its code handles.
+// Turns a module into machine code in this process, through ORC. Both host cells and the CPU
+// device's kernels use it. One thread at a time may use a NativeJit and its NativeCodes.
 #pragma once
 #include "base/ir/ir.h"
 
@@ -11,20 +11,22 @@ typedef void *(*NativeResolver)(const char *name, void *data);
 
 // Cheap: ORC and the target machines are made when first needed.
 NativeJit *native_jit_new(void);
-// Its code must have been freed.
+// Every NativeCode of the JIT must have been freed.
 void native_jit_free(NativeJit *jit);
 // The machine for this processor at a code generation level of 0 to 3. The JIT owns it.
 LLVMTargetMachineRef native_jit_machine(NativeJit *jit, int level);
 
-// Generates code for an optimised module, which it changes but does not take, and links it. Loaded
-// modules never see each other: every declaration in use goes to resolve. What the code generator
-// calls by itself (memcpy, sinf, __divti3) comes from the process. The code is announced to GDB
-// and perf, which knows a CPU-device kernel by its module's source file name.
+// Generates code for an optimised module and links it. The module is changed, and still belongs to
+// the caller. Loaded modules do not see each other: every declaration in use goes to resolve.
+// Functions that the code generator calls by itself (memcpy, sinf, __divti3) come from the process.
+// The code is announced to GDB and perf. For a CPU-device kernel, perf shows the module's source
+// file name.
 NativeCode *native_jit_load(NativeJit *jit, LLVMModuleRef module, int level, NativeResolver resolve,
                             void *data, GError **error);
 // The address of a definition that had external linkage, or NULL.
 void *native_code_lookup(NativeCode *code, const char *name);
-// The object file, and where in its text an address lies. FALSE if not there. Async-signal-safe.
+// The object file, and the offset of an address in its text section. native_code_offset returns
+// FALSE for an address outside that section. Both are async-signal-safe.
 GBytes *native_code_object(NativeCode *code);
 gboolean native_code_offset(NativeCode *code, const void *address, guint64 *offset);
 void native_code_free(NativeCode *code);

@@ -12,8 +12,8 @@ struct Outlines {
 
 Outlines *outlines_new(void) {
   Outlines *outlines = g_new(Outlines, 1);
-  *outlines = (Outlines){native_jit_new(),
-                         g_ptr_array_new_with_free_func((GDestroyNotify)native_code_free)};
+  *outlines = (Outlines){.jit = native_jit_new(),
+                         .codes = g_ptr_array_new_with_free_func((GDestroyNotify)native_code_free)};
   return outlines;
 }
 
@@ -36,7 +36,7 @@ static void add_lines(LLVMBuilderRef builder, LLVMValueRef function, LLVMTypeRef
     }
 }
 
-// A breakpoint's condition must make sense here too.
+// GDB parses a breakpoint's condition at each location, so the outline must have the variables too.
 static void add_variables(LLVMModuleRef module, LLVMValueRef function, LLVMValueRef slot) {
   LLVMDIBuilderRef describer = LLVMCreateDIBuilder(module);
   g_autoptr(GPtrArray) records = debug_declarations(function);
@@ -51,11 +51,11 @@ static void add_variables(LLVMModuleRef module, LLVMValueRef function, LLVMValue
 static void outline(LLVMModuleRef module, LLVMValueRef function) {
   LLVMContextRef context = LLVMGetModuleContext(module);
   LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), NULL, 0, FALSE);
-  LLVMValueRef twin = LLVMAddFunction(module, "outline", type);
-  LLVMSetSubprogram(twin, LLVMGetSubprogram(function));
+  LLVMValueRef copy = LLVMAddFunction(module, "outline", type);
+  LLVMSetSubprogram(copy, LLVMGetSubprogram(function));
   LLVMSetSubprogram(function, NULL);
   g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(context);
-  LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, twin, ""));
+  LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, copy, ""));
   LLVMValueRef slot = LLVMBuildAlloca(builder, LLVMInt8TypeInContext(context), "");
   add_lines(builder, function, type);
   LLVMBuildRetVoid(builder);
@@ -93,7 +93,8 @@ void outlines_add(const IrTools *tools, IrStore *store, LLVMModuleRef module, gb
   LLVMSetModuleDataLayout(copy, layout);
   LLVMDisposeTargetData(layout);
   LLVMSetTarget(copy, "x86_64-pc-linux-gnu");
-  // Without one, the cell works as well, and its breakpoints are found when its code is.
+  // A failure is ignored: the cell still works, and GDB finds its breakpoints once its code is
+  // generated.
   NativeCode *code = native_jit_load(tools->outlines->jit, copy, 0, NULL, NULL, NULL);
   if (code)
     g_ptr_array_add(tools->outlines->codes, code);

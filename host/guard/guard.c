@@ -1,6 +1,6 @@
 // An exception is caught without C++: the frame that calls user code has a personality routine that
-// claims everything. It is asked first with the stack whole, which gives the line of the throw, and
-// again when the user's destructors have run.
+// accepts every exception. The unwinder calls it in the search phase, while the stack still shows
+// the line of the throw, and again once the user's destructors have run.
 #include "host/guard/guard.h"
 
 #include "base/ir/ir.h"
@@ -98,7 +98,7 @@ static void describe_exception(struct _Unwind_Exception *exception, Ending *endi
   const char *what = NULL;
   if (class_catches(&standard_exception, type, &object, 1))
     what = ((const char *(*)(void *))(*(void ***)object)[2])(object);
-  // Its name is known, and there may be no memory to demangle it in.
+  // There may be no memory left to demangle this name in.
   if (g_str_equal(type->name, "St9bad_alloc")) {
     g_strlcpy(ending->cause, "out of memory: uncaught exception of type std::bad_alloc",
               sizeof ending->cause);

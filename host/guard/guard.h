@@ -1,5 +1,6 @@
-// Calls user code so that however it ends, the caller goes on: by returning, by exit, by an
-// exception, and, while signals.h's handlers are installed, by a fault or an interrupt.
+// Calls user code so that control comes back to the caller however the code ends: by returning, by
+// exit, by an exception and, while the handlers of signals.h are installed, by a fault or an
+// interrupt.
 #pragma once
 #include <glib.h>
 #include <setjmp.h>
@@ -17,12 +18,12 @@ typedef struct {
   char cause[1024]; // Why it failed.
   void *address;    // What a bad memory access touched.
   gboolean is_bad_access;
-  gboolean is_abrupt;   // It was cut short inside a library, which may hold a lock.
-  gboolean is_hopeless; // If so, that library was the interpreter's own, or the driver.
+  gboolean is_abrupt;   // It was stopped inside a library, which may hold a lock.
+  gboolean is_hopeless; // That library was the interpreter or the driver.
   gboolean broke_heap;
-  gboolean broke_build; // A build that it set off never returned.
+  gboolean broke_build; // It was stopped during a kernel's build, which never finished.
   gboolean gave_up; // It ended as code does that has run out of memory: bad_alloc, abort or trap.
-  void *frames[48]; // Where it was, innermost first: an address in each instruction.
+  void *frames[48]; // Its backtrace, innermost first: an address in each instruction.
   int frame_count;
 } Ending;
 
@@ -36,8 +37,8 @@ gboolean guard_is_own_code(const void *address);
 void guard_exit(int status);
 void guard_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-// In place of __cxa_guard_acquire, _release and _abort: a `static` whose initialiser was cut short
-// is tried again, as after an exception.
+// These replace __cxa_guard_acquire, _release and _abort, so that a `static` whose initialiser was
+// stopped by a fault or an interrupt is initialised again on its next use, as after an exception.
 int guard_begin_static(gint64 *flag);
 void guard_end_static(gint64 *flag);
 void guard_abandon_static(gint64 *flag);
@@ -56,5 +57,6 @@ Guard *guard_current(void);
 // Fills in the ending's frames from the stack.
 void guard_trace(Guard *guard);
 G_GNUC_NORETURN void guard_leave(Guard *guard, EndingKind kind);
-// What user code is called from, and an address to return to that ends it as interrupted.
+// guard_trampoline_return is the return address of the outermost frame of user code. A frame whose
+// return address is set to guard_diversion ends the call as interrupted when it returns.
 extern const char guard_trampoline_return[], guard_diversion[];

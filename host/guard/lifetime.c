@@ -47,8 +47,9 @@ static void thread_free(Thread *thread) {
 
 static Thread *thread_new(Lifetime *lifetime) {
   Thread *thread = g_new0(Thread, 1);
-  *thread = (Thread){lifetime, g_ptr_array_new_with_free_func(g_aligned_free),
-                     g_array_new(FALSE, FALSE, sizeof(Destructor))};
+  *thread = (Thread){.lifetime = lifetime,
+                     .copies = g_ptr_array_new_with_free_func(g_aligned_free),
+                     .destructors = g_array_new(FALSE, FALSE, sizeof(Destructor))};
   g_mutex_lock(&lifetime->lock);
   g_hash_table_add(lifetime->threads, thread);
   g_mutex_unlock(&lifetime->lock);
@@ -91,7 +92,7 @@ static gboolean run_destructors(Lifetime *lifetime, GArray *list, const Range *o
   return had_any;
 }
 
-// The cell may be waiting for this thread, and would wait for ever.
+// Interrupts the cell, which may be waiting for this thread and would wait for ever.
 static void note_thread_ending(const Ending *ending, void *data) {
   Lifetime *lifetime = data;
   g_mutex_lock(&lifetime->lock);
@@ -147,14 +148,17 @@ void lifetime_free(Lifetime *lifetime) {
 
 int lifetime_add_destructor(Lifetime *lifetime, void *function, void *object) {
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lifetime->lock);
-  // An array's destructor has no object to know it by.
-  Destructor destructor = {function, object, object ? NULL : lifetime->owner};
+  // An array's destructor is registered with no object, so it is attributed to the variable being
+  // initialised.
+  Destructor destructor = {
+      .function = function, .object = object, .owner = object ? NULL : lifetime->owner};
   g_array_append_val(lifetime->destructors, destructor);
   return 0;
 }
 
 int lifetime_add_thread_destructor(Lifetime *lifetime, void *function, void *object) {
-  g_array_append_vals(this_thread(lifetime)->destructors, &(Destructor){function, object}, 1);
+  g_array_append_vals(this_thread(lifetime)->destructors,
+                      &(Destructor){.function = function, .object = object}, 1);
   return 0;
 }
 
@@ -165,7 +169,7 @@ void lifetime_set_owner(Lifetime *lifetime, void *storage) {
 
 gboolean lifetime_destroy(Lifetime *lifetime, void *storage, gsize size, EndingHandler handler,
                           void *data) {
-  Range owner = {storage, size};
+  Range owner = {.start = storage, .size = size};
   gboolean was_thread_local =
       run_destructors(lifetime, this_thread(lifetime)->destructors, &owner, handler, data);
   return run_destructors(lifetime, lifetime->destructors, &owner, handler, data) ||
@@ -228,8 +232,11 @@ void lifetime_start_standard_thread(Lifetime *lifetime, pthread_t *thread, void 
 
 void *lifetime_add_thread_local(Lifetime *lifetime, void *image, gsize size, gsize alignment) {
   ThreadLocal *variable = g_new(ThreadLocal, 1);
-  *variable = (ThreadLocal){lifetime, lifetime->thread_locals->len, image, size,
-                            MAX(alignment, sizeof(void *))};
+  *variable = (ThreadLocal){.lifetime = lifetime,
+                            .index = lifetime->thread_locals->len,
+                            .image = image,
+                            .size = size,
+                            .alignment = MAX(alignment, sizeof(void *))};
   g_ptr_array_add(lifetime->thread_locals, variable);
   return variable;
 }

@@ -1,5 +1,6 @@
-// What a process does for a program, done for cells: atexit handlers and destructors, thread-local
-// variables, and threads. The functions that take a Lifetime first stand in for libc's.
+// Does for cells what the C and C++ runtimes do for a program: atexit handlers, destructors,
+// thread-local variables and threads. Several of these functions replace libc's, with the Lifetime
+// as an added first argument.
 #pragma once
 #include "host/guard/guard.h"
 #include <pthread.h>
@@ -7,7 +8,7 @@
 typedef struct Lifetime Lifetime;
 typedef void (*EndingHandler)(const Ending *ending, void *data);
 
-// A thread that fails interrupts the signal watch that has this data.
+// A thread that fails interrupts the SignalWatch whose hooks have this data.
 Lifetime *lifetime_new(const void *watch_data);
 void lifetime_free(Lifetime *lifetime);
 
@@ -21,13 +22,14 @@ void lifetime_start_standard_thread(Lifetime *lifetime, pthread_t *thread, void 
 
 // Destructors registered from now on belong to this variable's storage, or with NULL to none.
 void lifetime_set_owner(Lifetime *lifetime, void *storage);
-// Runs one variable's destructors, newest first. Says whether it had any.
+// Runs one variable's destructors, newest first, and returns whether it had any.
 gboolean lifetime_destroy(Lifetime *lifetime, void *storage, gsize size, EndingHandler handler,
                           void *data);
 // Runs this thread's thread-local destructors and then all the others, newest first.
 void lifetime_destroy_all(Lifetime *lifetime, EndingHandler handler, void *data);
 
-// Returns what lifetime_thread_local takes. image is the initial bytes, which it takes, or NULL.
+// Returns the key for lifetime_thread_local. It takes ownership of image, the initial bytes, which
+// is NULL for zeros.
 void *lifetime_add_thread_local(Lifetime *lifetime, void *image, gsize size, gsize alignment);
 // This thread's copy.
 void *lifetime_thread_local(void *key);

@@ -12,15 +12,15 @@
 enum {
   HANDLER_STACK_BYTES = 256 << 10,
   TICK_MILLISECONDS = 5,
-  // How long a library call is given to come back before it is cut short.
-  PATIENCE_TICKS = 2000 / TICK_MILLISECONDS,
+  // How long an interrupted library call is given to return before it is abandoned.
+  GRACE_TICKS = 2000 / TICK_MILLISECONDS,
 };
 
 struct SignalWatch {
   SignalHooks hooks;
   pid_t thread;
   SignalWatch *outer; // The watch that this thread had open already, which waits for this one.
-  Guard *outer_guard; // The guarded call that this watch began inside, which is not its to end.
+  Guard *outer_guard; // The guarded call inside which this watch began. The watch must not end it.
   void *stack;
   timer_t timer;
   gboolean has_timer;
@@ -32,21 +32,21 @@ struct SignalWatch {
 
 static const int handled[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGINT};
 
-// A handler has no argument to find these by. It cannot take the lock, so it reads neither the list
-// nor another thread's watch, which that thread could be freeing.
+// This is global because a signal handler takes no context. A handler cannot take the lock, so it
+// reads neither the list nor another thread's watch, which that thread could be freeing.
 static struct {
   GMutex lock;
   GSList *watches; // Newest first.
   _Atomic pid_t newest_thread;
   _Atomic SignalFaultHook on_fault;
-  struct sigaction displaced[NSIG];
+  struct sigaction previous[NSIG];
 } process;
 static _Thread_local SignalWatch *volatile innermost;
 
 unsigned *__cxa_get_globals(void);
 
 static void pass_on(int signal, siginfo_t *info, void *context) {
-  struct sigaction *other = &process.displaced[signal];
+  struct sigaction *other = &process.previous[signal];
   if (other->sa_flags & SA_SIGINFO) {
     other->sa_sigaction(signal, info, context);
   } else if (other->sa_handler != SIG_DFL && other->sa_handler != SIG_IGN) {
@@ -89,19 +89,20 @@ static gboolean program_timer(SignalWatch *watch, struct itimerspec times) {
 }
 
 static gboolean set_timer(SignalWatch *watch, long milliseconds) {
-  struct timespec period = {0, milliseconds * 1000000};
-  return program_timer(watch, (struct itimerspec){period, period});
+  struct timespec period = {.tv_nsec = milliseconds * 1000000};
+  return program_timer(watch, (struct itimerspec){.it_interval = period, .it_value = period});
 }
 
-// One tick that is late enough for any call that works, and then many.
+// The first tick comes after two seconds, when any call that is not deadlocked has returned.
+// Further ticks follow quickly.
 static void set_watchdog(SignalWatch *watch) {
   watch->is_watchdog = TRUE;
-  program_timer(watch, (struct itimerspec){{0, 100000}, {2, 0}});
+  program_timer(watch, (struct itimerspec){.it_interval.tv_nsec = 100000, .it_value.tv_sec = 2});
 }
 
 static void on_fault(int signal, siginfo_t *info, void *context) {
   Guard *guard = guard_current();
-  // A stack too damaged to read ends the call with what is known of it.
+  // If the stack is too damaged to unwind, the call ends with the frames found so far.
   if (guard && guard->is_tracing)
     abandon_trace(guard, signal == SIGABRT);
   process.on_fault(signal, info, context);
@@ -129,57 +130,58 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
   guard_leave(guard, ENDING_FAILED);
 }
 
-// The stack from the interrupted instruction out to the guard, as far as it can be read.
+// What unwinding from the interrupted instruction to the first frame of user code has found.
 typedef struct {
   SignalWatch *watch;
   gboolean has_begun, is_whole, in_interpreter;
-  void **return_slot; // Holds the address at which user code goes on.
-} Survey;
+  void **return_slot; // Where the return address into user code is stored.
+} StackScan;
 
-static _Unwind_Reason_Code survey_frame(struct _Unwind_Context *context, void *data) {
-  Survey *survey = data;
+static _Unwind_Reason_Code scan_frame(struct _Unwind_Context *context, void *data) {
+  StackScan *scan = data;
   int is_interrupted = 0;
   void *address = (void *)_Unwind_GetIPInfo(context, &is_interrupted);
-  survey->has_begun |= is_interrupted;
-  if (!survey->has_begun)
+  scan->has_begun |= is_interrupted;
+  if (!scan->has_begun)
     return _URC_NO_REASON;
   if (address == guard_trampoline_return ||
-      survey->watch->hooks.is_user_code(address, survey->watch->hooks.data)) {
-    survey->is_whole = TRUE;
-    survey->return_slot = is_interrupted ? NULL : (void **)_Unwind_GetCFA(context) - 1;
-    if (survey->return_slot && *survey->return_slot != address)
-      survey->is_whole = FALSE;
+      scan->watch->hooks.is_user_code(address, scan->watch->hooks.data)) {
+    scan->is_whole = TRUE;
+    scan->return_slot = is_interrupted ? NULL : (void **)_Unwind_GetCFA(context) - 1;
+    if (scan->return_slot && *scan->return_slot != address)
+      scan->is_whole = FALSE;
     return _URC_END_OF_STACK;
   }
-  survey->in_interpreter |= guard_is_own_code(address);
+  scan->in_interpreter |= guard_is_own_code(address);
   return _URC_NO_REASON;
 }
 
-// User code can be left at any instruction, and a library while it waits in a system call. Else the
-// library is let finish, and returns to the guard instead of to its caller.
+// User code can be stopped at any instruction, and a library while it waits in a system call. Any
+// other library call is allowed to finish, and its return address is changed so that it returns to
+// the guard.
 static void stop_user_code(SignalWatch *watch, Guard *guard, const greg_t *registers) {
-  Survey survey = {watch};
+  StackScan scan = {.watch = watch};
   // The unwinder takes a lock, which an exception in flight may be holding.
   gboolean is_throwing = __cxa_get_globals()[2] > 0;
   if (watch->hooks.is_user_code((void *)registers[REG_RIP], watch->hooks.data)) {
-    survey.is_whole = TRUE;
+    scan.is_whole = TRUE;
   } else if (!guard->is_diverted && !is_throwing) {
-    _Unwind_Backtrace(survey_frame, &survey);
-    guard->ending->is_hopeless = survey.in_interpreter || !survey.is_whole;
+    _Unwind_Backtrace(scan_frame, &scan);
+    guard->ending->is_hopeless = scan.in_interpreter || !scan.is_whole;
   }
-  if (survey.is_whole && !guard->is_diverted)
+  if (scan.is_whole && !guard->is_diverted)
     guard_trace(guard);
-  gboolean is_waiting = registers[REG_RAX] == -EINTR && !survey.in_interpreter;
-  if (survey.is_whole && (!survey.return_slot || is_waiting)) {
+  gboolean is_waiting = registers[REG_RAX] == -EINTR && !scan.in_interpreter;
+  if (scan.is_whole && (!scan.return_slot || is_waiting)) {
     guard->ending->is_hopeless = FALSE;
     guard_leave(guard, ENDING_INTERRUPTED);
   }
-  if (survey.is_whole) {
-    *survey.return_slot = (void *)guard_diversion;
+  if (scan.is_whole) {
+    *scan.return_slot = (void *)guard_diversion;
     guard->is_diverted = TRUE;
   }
-  // A build always comes back, however long it takes.
-  if (!progress_is_compiling() && ++watch->ticks > PATIENCE_TICKS) {
+  // A kernel's build always finishes, so it is never abandoned.
+  if (!progress_is_compiling() && ++watch->ticks > GRACE_TICKS) {
     guard->ending->is_abrupt = TRUE;
     guard_leave(guard, ENDING_INTERRUPTED);
   }
@@ -229,8 +231,8 @@ void signals_remove_stack(void *stack) {
   g_free(stack);
 }
 
-// The lock is held. Only a tick is certain to stay on its thread, so with no timer the interrupt
-// waits unless this is the newest watch.
+// The caller holds the lock. Only a timer's tick is sure to be handled on its own thread, so
+// without a timer the interrupt stays pending unless this is the newest watch.
 static void deliver_pending(SignalWatch *watch) {
   if (!watch->is_pending || watch->has_inner)
     return;
@@ -245,14 +247,13 @@ static void install_handlers(void) {
     gboolean is_fault = handled[i] != SIGINT;
     struct sigaction action = {.sa_sigaction = is_fault ? on_fault : on_interrupt,
                                .sa_flags = SA_SIGINFO | (is_fault ? SA_ONSTACK | SA_NODEFER : 0)};
-    sigaction(handled[i], &action, &process.displaced[handled[i]]);
+    sigaction(handled[i], &action, &process.previous[handled[i]]);
   }
 }
 
 SignalWatch *signals_begin(const SignalHooks *hooks) {
   SignalWatch *watch = g_new(SignalWatch, 1);
-  // Thread-local storage is allocated when first touched, which a handler must not be the one to
-  // do.
+  // Thread-local storage is allocated on first use, which must not happen in a signal handler.
   (void)__cxa_get_globals();
   *watch = (SignalWatch){.hooks = *hooks,
                          .thread = gettid(),
@@ -286,7 +287,7 @@ void signals_end(SignalWatch *watch) {
   }
   process.watches = g_slist_remove(process.watches, watch);
   for (gsize i = 0; !process.watches && i < G_N_ELEMENTS(handled); i++)
-    sigaction(handled[i], &process.displaced[handled[i]], NULL);
+    sigaction(handled[i], &process.previous[handled[i]], NULL);
   process.newest_thread = process.watches ? ((SignalWatch *)process.watches->data)->thread : 0;
   innermost = watch->outer;
   if (watch->outer) {

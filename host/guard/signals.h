@@ -1,6 +1,6 @@
 // Signal handlers that turn a fault or Ctrl-C into the end of a guarded call. Handlers belong to
-// the whole process, so they are there only between signals_begin and signals_end, and what is not
-// theirs to handle goes to the handlers that they displaced.
+// the whole process, so they are installed only between signals_begin and signals_end, and they
+// pass any signal that is not for user code to the previous handlers.
 #pragma once
 #include <glib.h>
 #include <signal.h>
@@ -9,8 +9,8 @@ typedef void (*SignalFaultHook)(int signal, siginfo_t *info, void *context);
 
 // All are called from handlers.
 typedef struct {
-  // Offered each fault first, on any thread. It returns if the fault is not its own. Every watch
-  // of a process gives the same function.
+  // Called first for each fault, on any thread. It returns if it does not handle the fault. Every
+  // watch of a process must give the same function.
   SignalFaultHook on_fault;
   void (*on_interrupt)(void *data);
   gboolean (*is_user_code)(const void *address, void *data);
@@ -19,19 +19,20 @@ typedef struct {
 
 typedef struct SignalWatch SignalWatch;
 
-// Ctrl-C goes to the calling thread, of the newest watch if there are several. A thread ends its
-// watches in the reverse order. Where the system has no timer to give, an interrupt is not
-// repeated, and so cannot cut short a library call that neither waits nor returns.
+// Starts handling signals for the calling thread. If several threads have a watch, Ctrl-C goes to
+// the newest. A thread must end its watches in reverse order. If no POSIX timer can be created, an
+// interrupt is not repeated, and so cannot stop a library call that neither waits nor returns.
 SignalWatch *signals_begin(const SignalHooks *hooks);
 void signals_end(SignalWatch *watch);
 // Interrupts the watch whose hooks have this data, if there is one, as Ctrl-C would. It waits for
 // the watches that began inside that one to end.
 void signals_interrupt(const void *data);
-// Stops pressing an interrupt that has had its effect.
+// Stops repeating an interrupt that has taken effect.
 void signals_calm(SignalWatch *watch);
 // Whether malloc still works, where a fault may have left it locked or damaged.
 gboolean signals_heap_works(SignalWatch *watch);
 
-// Room for this thread's handlers to run when its stack has overflowed. NULL if it has some.
+// Gives this thread an alternate signal stack, so that handlers can run after a stack overflow.
+// Returns NULL if it has one already.
 void *signals_add_stack(void);
 void signals_remove_stack(void *stack);

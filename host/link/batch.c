@@ -5,7 +5,8 @@
 
 #define BODY_SUFFIX ".body"
 
-// Calls go straight to the body, and may inline it. Whatever takes the address gets the stub.
+// Makes direct calls go to the body, where they can be inlined, and every other use of the
+// function's address get its stub.
 static void split_from_stub(LLVMValueRef function) {
   g_autofree char *name = g_strdup(ir_name(function));
   g_autofree char *body_name = g_strconcat(name, BODY_SUFFIX, NULL);
@@ -37,7 +38,7 @@ static void set_linkage(Executor *executor, LLVMModuleRef module, const IrDefini
   LLVMSetLinkage(function, is_exported ? LLVMExternalLinkage : LLVMInternalLinkage);
 }
 
-// Code that reaches what the compiler held impossible must stop, not run on into the next function.
+// Code that reaches an `unreachable` must trap, instead of running on into the next function.
 static void trap_unreachable(LLVMModuleRef module) {
   g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
   LLVMValueRef trap = LLVMGetIntrinsicDeclaration(
@@ -50,7 +51,8 @@ static void trap_unreachable(LLVMModuleRef module) {
       }
 }
 
-// A call of CUDA's keeps its caller's frame, by which the checker names the line of an allocation.
+// The checker finds the line of an allocation from the caller's stack frame, which a tail call
+// would remove.
 static void keep_callers_of_cuda(LLVMModuleRef module) {
   IR_EACH_FUNCTION (function, module)
     if (g_str_has_prefix(ir_name(function), "cuda") || g_str_has_prefix(ir_name(function), "cuMem"))
@@ -59,8 +61,8 @@ static void keep_callers_of_cuda(LLVMModuleRef module) {
           LLVMSetTailCallKind(LLVMGetUser(use), LLVMTailCallKindNoTail);
 }
 
-static gboolean extend(Executor *executor, TandemPoint point, LLVMModuleRef module,
-                       GError **error) {
+static gboolean run_plugin_passes(Executor *executor, TandemPoint point, LLVMModuleRef module,
+                                  GError **error) {
   return extensions_run(executor->tools.extensions, TANDEM_SIDE_HOST, point, module, error);
 }
 
@@ -76,7 +78,7 @@ static NativeCode *generate(Executor *executor, LLVMModuleRef module, int level,
   lower_placed(module, executor);
   keep_callers_of_cuda(module);
   if (!ir_run_passes(module, pipeline, native_jit_machine(executor->jit, level), error) ||
-      !extend(executor, TANDEM_POINT_AFTER_OPTIMIZATION, module, error))
+      !run_plugin_passes(executor, TANDEM_POINT_AFTER_OPTIMIZATION, module, error))
     return NULL;
   trap_unreachable(module);
   return native_jit_load(executor->jit, module, level, resolve, executor, error);
@@ -93,7 +95,7 @@ static void note_sources(Executor *executor, Batch *batch, const IrDefinition *d
   for (guint i = 0; i < references->len; i++) {
     const char *name = g_array_index(references, IrReference, i).name;
     const IrDefinition *used = ir_store_find(executor->store, name);
-    if (!used) // A cell may yet define it in a library's place.
+    if (!used) // A later cell may define it in place of a library's.
       g_hash_table_insert(batch->sources, g_strdup(name), NULL);
     else if (!LLVMIsAFunction(used->value))
       note_source(batch, used);
@@ -104,7 +106,7 @@ gboolean batch_build(Executor *executor, GPtrArray *included, GHashTable *export
                      gboolean optimise, GError **error) {
   PROGRESS_COMPILING;
   g_auto(LLVMModuleRef) module = ir_store_extract(executor->store, included, error);
-  if (!module || !extend(executor, TANDEM_POINT_PIPELINE_START, module, error))
+  if (!module || !run_plugin_passes(executor, TANDEM_POINT_PIPELINE_START, module, error))
     return FALSE;
   if (executor->tools.cell_folder)
     debug_prepare(&executor->tools, executor->store, module, FALSE);
@@ -115,7 +117,8 @@ gboolean batch_build(Executor *executor, GPtrArray *included, GHashTable *export
   if (!code)
     return FALSE;
   Batch *batch = g_new(Batch, 1);
-  *batch = (Batch){code, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+  *batch = (Batch){.code = code,
+                   .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                    .is_optimised = optimise};
   g_ptr_array_add(executor->batches, batch);
   for (guint i = 0; i < included->len; i++) {

@@ -1,4 +1,4 @@
-// The executor's life, and keeping its code in step with the store.
+// Creates and frees the executor, and keeps its code up to date as the store changes.
 #include "base/jit/outlines.h"
 #include "host/link/symbols.h"
 
@@ -180,7 +180,8 @@ static void refresh_outdated(Executor *executor) {
   for (GList *link = outdated; link; link = link->next) {
     Symbol *symbol = link->data;
     const IrDefinition *definition = ir_store_find(executor->store, symbol->name);
-    // The others keep their stubs, which callers have in their code, until a link reaches them.
+    // A function that no pointer reaches is rebuilt only when a link reaches it. It keeps its stub,
+    // whose address is in its callers' code.
     if (symbol->is_exposed && definition && LLVMIsAFunction(definition->value))
       g_ptr_array_add(exposed, symbol);
     else
@@ -199,7 +200,7 @@ static void refresh_outdated(Executor *executor) {
 
 void executor_refresh(Executor *executor) {
   refresh_outdated(executor);
-  // A thread may be in the middle of code that nothing points to any more.
+  // A thread that a cell started may still be running code that no stub points to.
   if (!executor->has_unused_batch || lifetime_has_threads(executor->lifetime))
     return;
   executor->has_unused_batch = FALSE;

@@ -13,8 +13,8 @@ typedef struct Executor Executor;
 typedef struct {
   // An address for a name that no cell defines. NULL with no error if the hook has none either.
   void *(*find)(const char *name, void *data, GError **error);
-  // For a variable of a cell that must live elsewhere, a place that outlasts the executor. NULL
-  // with no error for the usual.
+  // The place of a variable that the owner stores, such as a __managed__ one. It must outlast the
+  // executor. NULL with no error if the executor is to store the variable.
   IrPlace *(*place)(const char *name, void *data, GError **error);
   // May refuse a definition that is about to be used.
   gboolean (*check)(const char *name, void *data, GError **error);
@@ -27,7 +27,7 @@ typedef struct {
 Executor *executor_new(IrStore *store, Libraries *libraries, int level, const ExecutorHooks *hooks);
 void executor_free(Executor *executor);
 Lifetime *executor_lifetime(Executor *executor);
-// Comes before any code is linked, and sets the level anew. The tools outlive the executor.
+// Call it before any code is linked. It replaces the level. The tools must outlive the executor.
 void executor_use_tools(Executor *executor, const IrTools *tools, int level);
 // Treats all code as out of date, and refreshes it.
 void executor_rebuild(Executor *executor);
@@ -38,11 +38,12 @@ void executor_bind(Executor *executor, const char *name, void *function, void *d
 
 IrUnit *executor_add(Executor *executor, GBytes *bitcode, GError **error);
 void executor_remove(Executor *executor, IrUnit *unit);
-// The unit will never be removed: frees what it replaced, and what of it nothing can use.
+// Declares that the unit will never be removed, and frees what it replaced and the parts of it that
+// nothing can use.
 void executor_make_permanent(Executor *executor, IrUnit *unit);
 
-// Makes these names, and all they reach, ready to use. Where one is missing it changes nothing.
-// A caller that will keep an address must say so, and its code is then kept up to date.
+// Makes these names, and all that they reach, ready to use. If a definition is missing it changes
+// nothing. Pass keeps if the caller will keep their addresses: their code is then kept up to date.
 gboolean executor_link(Executor *executor, GPtrArray *names, gboolean keeps, GError **error);
 gboolean executor_can_link(Executor *executor, GPtrArray *names);
 // Brings up to date the functions that pointers may reach, after units were added or removed, and
@@ -50,9 +51,9 @@ gboolean executor_can_link(Executor *executor, GPtrArray *names);
 void executor_refresh(Executor *executor);
 // The address of a linked name, or NULL. size is set for a variable, and may be NULL.
 void *executor_address(Executor *executor, const char *name, gsize *size);
-// Lets go of a function that has run and will not run again.
+// Frees a function that has run and will not run again.
 void executor_release(Executor *executor, const char *name);
-// Frees what it can of a dead variable's memory.
+// Returns the whole pages of a destroyed variable to the system.
 void executor_discard(Executor *executor, const char *variable);
 // Code that uses the variable no longer links, for this reason.
 void executor_forbid(Executor *executor, const char *variable, const char *reason);

@@ -11,8 +11,8 @@ static void close_handle(void *handle) { dlclose(handle); }
 
 Libraries *libraries_new(void) {
   Libraries *libraries = g_new(Libraries, 1);
-  *libraries = (Libraries){g_ptr_array_new_with_free_func(g_free),
-                           g_ptr_array_new_with_free_func(close_handle)};
+  *libraries = (Libraries){.folders = g_ptr_array_new_with_free_func(g_free),
+                           .handles = g_ptr_array_new_with_free_func(close_handle)};
   return libraries;
 }
 
@@ -41,14 +41,16 @@ static char *find_file(Libraries *libraries, const char *name) {
 }
 
 gboolean libraries_load(Libraries *libraries, const char *name, GError **error) {
-  // Every cell has these, and their .so files are mostly scripts for the linker.
+  // Every cell can use these already, and most of their .so files are linker scripts that dlopen
+  // refuses.
   static const char *const built_in[] = {
       "c",         "m", "dl", "rt", "pthread", "stdc++", "cuda", "cudart", "cudart_static",
       "cudadevrt", NULL};
   if (g_strv_contains(built_in, name))
     return TRUE;
   g_autofree char *file = find_file(libraries, name);
-  // Global, as for a program that linked it. Its threads and handlers may outlast the interpreter.
+  // Its symbols are global, as in a program that linked it. It is never unloaded, because its
+  // threads and handlers may outlast the interpreter.
   void *handle = dlopen(file, RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE);
   if (!handle)
     return error_set(error, "cannot load library '%s': %s", name, dlerror());

@@ -1,4 +1,4 @@
-// The shared libraries that the user asked for, and the process's own.
+// Finds symbols in the shared libraries that the user asked for, and then in the process.
 #pragma once
 #include <glib.h>
 

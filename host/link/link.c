@@ -1,18 +1,20 @@
-// Works out what must be compiled before some names can be used, and how well.
+// Works out which definitions must be compiled before some names can be used, and whether to
+// optimise them.
 #include "base/ir/constant.h"
 #include "base/ir/outdated.h"
 #include "base/util/error.h"
 #include "host/link/symbols.h"
 
-// Past these sizes, a function that has code already is called, and a constant is read.
+// Functions and constants up to these sizes are copied into optimised code, so that they can be
+// inlined and folded. Larger ones are used where they are.
 enum { COPIED_INSTRUCTIONS = 300, COPIED_BYTES = 4096 };
 
 typedef struct {
   Executor *executor;
   GError *error;
-  GPtrArray *functions;     // All reached.
+  GPtrArray *functions;     // Every function that the names reach.
   GPtrArray *new_variables; // Reached, and without storage.
-  GHashTable *pointed_at;   // Names.
+  GHashTable *pointed_at;   // The names whose addresses are taken.
   GHashTable *exported;     // The functions whose stubs need code.
   GPtrArray *included;
   gboolean optimise;
@@ -26,10 +28,10 @@ static gboolean is_weak_reference(const IrDefinition *from, const char *name) {
 }
 
 static void report_missing(Link *link, const char *name, const IrDefinition *from) {
-  gboolean is_retired = from && g_str_has_prefix(name, IR_OUTDATED_PREFIX);
-  g_autofree char *what = ir_demangle(is_retired ? from->name : name);
+  gboolean is_outdated = from && g_str_has_prefix(name, IR_OUTDATED_PREFIX);
+  g_autofree char *what = ir_demangle(is_outdated ? from->name : name);
   g_autofree char *user = from ? ir_demangle(from->name) : NULL;
-  if (is_retired)
+  if (is_outdated)
     error_set(&link->error, "'%s' is out of date: it, or something that it uses, has been replaced",
               what);
   else if (user && !from->is_anonymous && !strstr(user, "__tandem_cell") &&
@@ -54,8 +56,8 @@ static gboolean check_variable(Link *link, const IrDefinition *definition) {
   return TRUE;
 }
 
-static gboolean survey(const char *name, const IrDefinition *definition, const IrDefinition *from,
-                       void *data) {
+static gboolean note_reached(const char *name, const IrDefinition *definition,
+                             const IrDefinition *from, void *data) {
   Link *link = data;
   Executor *executor = link->executor;
   if (link->error || g_hash_table_contains(executor->mappings, name))
@@ -137,7 +139,7 @@ static gboolean has_loop(LLVMValueRef function) {
   IR_EACH_BLOCK (block, function) {
     g_hash_table_add(passed, block);
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-    // Clang lays landing pads out early, so an invoke's way back is no loop.
+    // Clang puts landing pads early, so an invoke's backward edge is not a loop.
     for (unsigned i = 0; !LLVMIsAInvokeInst(branch) && i < LLVMGetNumSuccessors(branch); i++)
       if (g_hash_table_contains(passed, LLVMGetSuccessor(branch, i)))
         return TRUE;
@@ -163,8 +165,9 @@ static gboolean has_recursion(IrStore *store, const IrDefinition *function, GHas
   return FALSE;
 }
 
-// Optimising costs milliseconds, which code that runs straight through once can never earn back.
-// What a pointer leads to may be called from any loop, unless it only launches a kernel.
+// Optimising costs milliseconds, which is more than it can save in code that runs straight through
+// once. A function whose address is taken may be called from any loop, unless it only launches a
+// kernel.
 static gboolean may_repeat(Link *link) {
   g_autoptr(GHashTable) states = g_hash_table_new(NULL, NULL);
   for (guint i = 0; i < link->included->len; i++) {
@@ -199,7 +202,7 @@ static gboolean build(Link *link, GPtrArray *names, gboolean keeps) {
       (link->included->len > 0 &&
        !batch_build(executor, link->included, link->exported, link->optimise, &link->error)))
     return FALSE;
-  // What an exposed function has come to call is exposed too.
+  // A function that an exposed function now calls can be reached through that pointer too.
   for (guint i = 0; i < link->functions->len; i++) {
     const IrDefinition *function = link->functions->pdata[i];
     Symbol *symbol = g_hash_table_lookup(executor->symbols, function->name);
@@ -219,8 +222,14 @@ static gboolean link_names(Executor *executor, GPtrArray *names, gboolean builds
   g_autoptr(GPtrArray) included = g_ptr_array_new();
   g_autoptr(GHashTable) pointed_at = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GHashTable) exported = g_hash_table_new(NULL, NULL);
-  Link link = {executor, NULL, functions, new_variables, pointed_at, exported, included};
-  ir_store_walk(executor->store, (const char *const *)names->pdata, names->len, survey, &link);
+  Link link = {.executor = executor,
+               .functions = functions,
+               .new_variables = new_variables,
+               .pointed_at = pointed_at,
+               .exported = exported,
+               .included = included};
+  ir_store_walk(executor->store, (const char *const *)names->pdata, names->len, note_reached,
+                &link);
   if (!link.error && (!builds || build(&link, names, keeps)))
     return TRUE;
   g_propagate_error(error, link.error);

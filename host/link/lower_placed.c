@@ -1,5 +1,7 @@
-// A variable that lives elsewhere may move during any call, so each use asks where it is. The
-// optimiser is told that no store changes the answer, and so takes the question out of loops.
+// Lowers the uses of variables that the executor does not store itself, such as __managed__ ones.
+// Any call may move such a variable, so each use calls a function to get its address. That function
+// is declared to read only inaccessible memory, which lets the optimiser hoist it out of loops that
+// only load and store.
 #include "host/link/symbols.h"
 
 // memory(inaccessiblemem: read), as llvm::MemoryEffects numbers it.
@@ -27,7 +29,8 @@ static LLVMValueRef ask_address(LLVMBuilderRef builder, void *place) {
 void *placed_address(const IrPlace *place) { return place->address; }
 
 void lower_placed(LLVMModuleRef module, Executor *executor) {
-  // A constant that points into one changes when that moves.
+  // A constant that points into such a variable changes when the variable moves, so it must not be
+  // folded.
   IR_EACH_VARIABLE (variable, module) {
     const Symbol *symbol = g_hash_table_lookup(executor->symbols, ir_name(variable));
     if (symbol && symbol->follows)

@@ -46,7 +46,7 @@ void lower_thread_locals(LLVMModuleRef module, IrStore *store) {
     if (!LLVMIsThreadLocal(variable))
       continue;
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
-    ir_make_indirect(variable, find_address, &(Lowering){variable, store, addresses});
+    ir_make_indirect(variable, find_address, &(Lowering){.variable = variable, .store = store, .addresses = addresses});
     LLVMSetThreadLocal(variable, FALSE);
   }
 }

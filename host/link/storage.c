@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-enum { PAGE = 4096, CHUNK_BYTES = 1 << 20 };
+static const gsize PAGE = 4096, CHUNK_BYTES = 1 << 20;
 
 typedef struct {
   char *start;
@@ -32,10 +32,11 @@ void storage_free(Storage *storage) {
   g_free(storage);
 }
 
-// Between two pages that fault.
+// Each chunk lies between two guard pages.
 static gboolean add_chunk(Storage *storage, gsize size) {
-  Chunk chunk = {mmap(NULL, size + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-                 size + 2 * PAGE};
+  Chunk chunk = {.start =
+                     mmap(NULL, size + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                 .size = size + 2 * PAGE};
   if (chunk.start == MAP_FAILED)
     return FALSE;
   if (mprotect(chunk.start + PAGE, size, PROT_READ | PROT_WRITE) != 0) {
@@ -59,7 +60,7 @@ void *storage_allocate(Storage *storage, gsize size, gsize alignment) {
 }
 
 void storage_discard(void *address, gsize size) {
-  gsize first = round_up((gsize)address, PAGE), end = ((gsize)address + size) & ~(gsize)(PAGE - 1);
+  gsize first = round_up((gsize)address, PAGE), end = ((gsize)address + size) & ~(PAGE - 1);
   if (first < end)
     madvise((void *)first, end - first, MADV_DONTNEED);
 }

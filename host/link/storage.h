@@ -1,6 +1,6 @@
-// Memory for the variables of cells. It is apart from malloc's, so that running off the end of an
-// array does not damage the interpreter, and no address is used twice, so that a pointer to a
-// variable that has been replaced or undone never comes to point at another.
+// Memory for the variables of cells. It is separate from malloc's heap, so that running off the end
+// of an array does not damage the interpreter. No address is used twice, so a pointer to a variable
+// that has been replaced or undone never comes to point at another variable.
 #pragma once
 #include <glib.h>
 
@@ -8,7 +8,7 @@ typedef struct Storage Storage;
 
 Storage *storage_new(void);
 void storage_free(Storage *storage);
-// Zeroed. NULL if there is no room.
+// Returns zeroed memory, or NULL if it cannot be mapped.
 void *storage_allocate(Storage *storage, gsize size, gsize alignment);
 // Gives the whole pages of a dead variable back to the system.
 void storage_discard(void *address, gsize size);

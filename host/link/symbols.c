@@ -18,7 +18,7 @@ static Symbol *symbol_new(Executor *executor, const char *name, void *address) {
 
 static void refuse_call(const char *reason) {
   guard_fail("%s", reason);
-  g_error("%s", reason); // Called by the embedding program itself, which cannot be told otherwise.
+  g_error("%s", reason); // The embedding program made the call itself, outside any guard.
 }
 
 static void leave_batch(Executor *executor, Symbol *symbol) {
@@ -125,7 +125,7 @@ static void follow(LLVMValueRef global, gsize offset, void *data) {
   symbol->follows = TRUE;
 }
 
-// Sets *bytes to where the first value goes, or NULL if that is someone else's to write.
+// Sets *bytes to where the initial value must be written. It stays NULL if there is none to write.
 static gboolean allocate(Executor *executor, const IrDefinition *definition, void **bytes,
                          GError **error) {
   g_autoptr(GError) failure = NULL;
@@ -145,7 +145,7 @@ static gboolean allocate(Executor *executor, const IrDefinition *definition, voi
   }
   if (!address) {
     g_autofree char *name = ir_demangle(definition->name);
-    return error_set(error, "there is no room for the %zu bytes of '%s'", size, name);
+    return error_set(error, "there is not enough memory for the %zu bytes of '%s'", size, name);
   }
   Symbol *symbol = symbol_new(executor, definition->name, address);
   symbol->serial = definition->serial;
@@ -156,7 +156,7 @@ static gboolean allocate(Executor *executor, const IrDefinition *definition, voi
 }
 
 gboolean symbols_place_variables(Executor *executor, GPtrArray *variables, GError **error) {
-  // Addresses first, since first values may point at each other.
+  // All get their addresses first, since initial values may point at each other.
   g_autofree void **bytes = g_new0(void *, variables->len + 1);
   gboolean succeeded = TRUE;
   for (guint i = 0; succeeded && i < variables->len; i++)
@@ -166,7 +166,8 @@ gboolean symbols_place_variables(Executor *executor, GPtrArray *variables, GErro
     succeeded =
         !bytes[i] || ir_variable_write(variable->value, bytes[i], address_of, executor, error);
     if (succeeded && bytes[i])
-      ir_variable_each_pointer(variable->value, follow, &(Holder){executor, variable});
+      ir_variable_each_pointer(variable->value, follow,
+                               &(Holder){.executor = executor, .variable = variable});
   }
   for (guint i = 0; !succeeded && i < variables->len; i++) {
     Symbol *symbol = symbols_variable(executor, variables->pdata[i]);

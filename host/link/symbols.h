@@ -1,9 +1,9 @@
-// What the executor's files share: its table of symbols, and the batches of code behind them.
+// The executor's private header: its table of symbols, and the batches of code behind them.
 #pragma once
 #include "base/jit/native.h"
+#include "base/jit/stubs.h"
 #include "host/link/executor.h"
 #include "host/link/storage.h"
-#include "host/link/stubs.h"
 
 // One object file: the functions that a link needed, with copies of what they inline.
 typedef struct {
@@ -15,13 +15,13 @@ typedef struct {
 
 typedef struct {
   char *name;
-  void *address; // A function's stub, a variable's storage, or what stands for that.
+  void *address; // A function's stub, or a variable's storage, IrPlace or thread-local key.
   // A variable.
   guint64 serial;
   gsize size;
   gboolean is_borrowed;
-  IrPlace *place;   // For one that the owner's hook has placed.
-  gboolean follows; // Its initial value points into such a one.
+  IrPlace *place;   // Set if the owner's hook stores the variable.
+  gboolean follows; // Its initial value points into a variable that has a place.
   // A function.
   Batch *batch;
   gboolean is_exposed; // A pointer that user code holds may lead to it.
@@ -53,9 +53,9 @@ struct Executor {
 Symbol *symbols_function(Executor *executor, const char *name);
 // NULL if the variable has no storage yet.
 Symbol *symbols_variable(Executor *executor, const IrDefinition *definition);
-// NULL unless the name means a variable that lives elsewhere.
+// NULL unless the name means a variable that the owner's hook stores.
 IrPlace *symbols_place(Executor *executor, const char *name);
-// Gives storage and first values to those of these IrDefinitions that have none.
+// Gives storage and initial values to these IrDefinitions, which have none yet.
 gboolean symbols_place_variables(Executor *executor, GPtrArray *variables, GError **error);
 // Where a name is to be found outside the cells, or NULL.
 void *symbols_external(Executor *executor, const char *name, GError **error);
@@ -73,6 +73,7 @@ void batch_free(Batch *batch);
 
 // lower_thread_locals.c: makes each use of a thread-local variable a call that finds its address.
 void lower_thread_locals(LLVMModuleRef module, IrStore *store);
-// lower_placed.c: the same for a variable that lives elsewhere, and what it calls.
+// lower_placed.c: the same for a variable that the owner's hook stores. That call is to
+// placed_address.
 void lower_placed(LLVMModuleRef module, Executor *executor);
 void *placed_address(const IrPlace *place);

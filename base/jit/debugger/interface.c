@@ -1,5 +1,5 @@
-// The two names that GDB looks for. It needs them global, and libtandem exports only its own, so
-// they are in a library of their own that -g loads.
+// The two symbols of GDB's JIT interface. GDB needs them to be global, and libtandem exports only
+// tandem_* names, so they are in a library of their own that -g loads.
 #include "base/jit/gdb_interface.h"
 
 GdbDescriptor __jit_debug_descriptor = {.version = 1};
