@@ -1,4 +1,4 @@
-tandem_layer(tandem_device USES tandem_base EXCEPT "^(simt/library|codegen/libdevice)/")
+tandem_layer(tandem_device USES tandem_base EXCEPT "^(simt/library|codegen/libdevice|codegen/math)/")
 
 # Kernels find SLEEF's functions by name, so the linker sees no use of it.
 pkg_check_modules(SLEEF REQUIRED sleef)
@@ -28,9 +28,11 @@ function(tandem_embed_bitcode name embedder macro)
     OBJECT_DEPENDS ${bitcode} COMPILE_DEFINITIONS ${macro}="${bitcode}")
 endfunction()
 
+file(GLOB math_sources CONFIGURE_DEPENDS codegen/math/*.c)
 file(GLOB library_sources CONFIGURE_DEPENDS simt/library/*.c)
-tandem_embed_bitcode(cpu_library simt/lower/library.c CPU_LIBRARY_PATH ${library_sources})
+tandem_embed_bitcode(cpu_library simt/lower/library.c CPU_LIBRARY_PATH
+  ${library_sources} ${math_sources})
 
 file(GLOB libdevice_sources CONFIGURE_DEPENDS codegen/libdevice/*.c)
-tandem_embed_bitcode(libdevice codegen/libdevice.c LIBDEVICE_PATH ${libdevice_sources}
-  simt/library/integer.c simt/library/math.c simt/library/narrow.c simt/library/rounding.c)
+tandem_embed_bitcode(libdevice codegen/libdevice.c LIBDEVICE_PATH
+  ${libdevice_sources} ${math_sources})

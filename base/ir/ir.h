@@ -17,6 +17,9 @@
   IR_EACH (LLVMBasicBlockRef, item, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
 #define IR_EACH_INSTRUCTION(item, block)                                                           \
   IR_EACH (LLVMValueRef, item, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
+#define IR_EACH_INSTRUCTION_OF(item, function)                                                     \
+  IR_EACH_BLOCK (item##_block, function)                                                           \
+    IR_EACH_INSTRUCTION (item, item##_block)
 #define IR_EACH_USE(item, value) IR_EACH (LLVMUseRef, item, LLVMGetFirstUse(value), LLVMGetNextUse)
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(LLVMModuleRef, LLVMDisposeModule, NULL)

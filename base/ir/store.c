@@ -1,10 +1,9 @@
 #include "base/ir/store.h"
 
+#include "base/ir/address_space.h"
 #include "base/util/error.h"
 #include <llvm-c/Comdat.h>
 #include <llvm-c/Linker.h>
-
-enum { SHARED_MEMORY = 3 }; // NVPTX's address space.
 
 typedef struct Entry {
   IrDefinition definition;
@@ -153,8 +152,9 @@ void ir_store_remove(IrStore *store, IrUnit *unit) {
 static gboolean is_needed(IrStore *store, Entry *entry, const IrCollector *collector) {
   const IrDefinition *definition = &entry->definition;
   // A named variable has an address and a value to keep, unless each launch makes it anew.
-  gboolean is_lasting = !LLVMIsAFunction(definition->value) && !definition->is_anonymous &&
-                        LLVMGetPointerAddressSpace(LLVMTypeOf(definition->value)) != SHARED_MEMORY;
+  gboolean is_lasting =
+      !LLVMIsAFunction(definition->value) && !definition->is_anonymous &&
+      LLVMGetPointerAddressSpace(LLVMTypeOf(definition->value)) != IR_SPACE_SHARED;
   return !definition->is_inline || is_lasting || entry->is_successor ||
          g_hash_table_contains(store->mentions, definition->name) ||
          collector->keeps(definition, collector->data);

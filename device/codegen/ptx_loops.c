@@ -1,38 +1,12 @@
 #include "device/codegen/ptx_loops.h"
 
+#include "base/ir/graph.h"
+
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>
 
 // What a thread's 255 registers can hold.
 #define REGISTER_BYTES 1020
-
-// Maps the last block of each loop to its first. In a depth-first walk, the edge between them is
-// one to a block on the present path.
-static GHashTable *find_back_edges(LLVMValueRef function) {
-  GHashTable *edges = g_hash_table_new(NULL, NULL);
-  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  g_autoptr(GHashTable) finished = g_hash_table_new(NULL, NULL);
-  g_autoptr(GPtrArray) path = g_ptr_array_new();
-  if (!LLVMIsDeclaration(function))
-    g_ptr_array_add(path, LLVMGetEntryBasicBlock(function));
-  while (path->len) {
-    LLVMBasicBlockRef block = path->pdata[path->len - 1], unseen = NULL;
-    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-    g_hash_table_add(seen, block);
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(branch) && !unseen; i++) {
-      LLVMBasicBlockRef next = LLVMGetSuccessor(branch, i);
-      if (!g_hash_table_contains(seen, next))
-        unseen = next;
-      else if (!g_hash_table_contains(finished, next))
-        g_hash_table_insert(edges, block, next);
-    }
-    if (unseen)
-      g_ptr_array_add(path, unseen);
-    else
-      g_hash_table_add(finished, g_ptr_array_steal_index(path, path->len - 1));
-  }
-  return edges;
-}
 
 static gboolean holds_array(LLVMTypeRef type) {
   if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
@@ -53,7 +27,8 @@ gboolean ptx_has_local_arrays(LLVMModuleRef module) {
 
 // The search for what one array's indices depend on.
 typedef struct {
-  GHashTable *back_edges, *seen;
+  const IrGraph *graph;
+  GHashTable *seen;
   GPtrArray *latches; // The branches that close the loops which have to go.
 } Search;
 
@@ -66,8 +41,10 @@ static gboolean trace(Search *search, LLVMValueRef value) {
     return FALSE;
   for (unsigned i = 0; LLVMIsAPHINode(value) && i < LLVMCountIncoming(value); i++) {
     LLVMBasicBlockRef from = LLVMGetIncomingBlock(value, i);
-    if (g_hash_table_lookup(search->back_edges, from) == LLVMGetInstructionParent(value))
-      g_ptr_array_add(search->latches, LLVMGetBasicBlockTerminator(from));
+    int edge = ir_graph_back_edge(search->graph, from);
+    LLVMValueRef latch = LLVMGetBasicBlockTerminator(from);
+    if (edge >= 0 && LLVMGetSuccessor(latch, edge) == LLVMGetInstructionParent(value))
+      g_ptr_array_add(search->latches, latch);
   }
   for (int i = 0; i < LLVMGetNumOperands(value); i++)
     if (!trace(search, LLVMGetOperand(value, i)))
@@ -113,13 +90,13 @@ static void ask_to_unroll(LLVMContextRef context, LLVMValueRef latch) {
   LLVMSetMetadata(latch, kind, LLVMMetadataAsValue(context, loop));
 }
 
-static void unroll_for(LLVMModuleRef module, LLVMValueRef array, GHashTable *back_edges) {
+static void unroll_for(LLVMModuleRef module, LLVMValueRef array, const IrGraph *graph) {
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL),
                         followed = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) latches = g_ptr_array_new();
   guint64 size = LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGetAllocatedType(array));
   if (size <= REGISTER_BYTES &&
-      trace_addresses(&(Search){back_edges, seen, latches}, array, followed))
+      trace_addresses(&(Search){.graph = graph, .seen = seen, .latches = latches}, array, followed))
     for (guint i = 0; i < latches->len; i++)
       ask_to_unroll(LLVMGetModuleContext(module), latches->pdata[i]);
 }
@@ -128,10 +105,10 @@ void ptx_unroll_for_registers(LLVMModuleRef module) {
   IR_EACH_FUNCTION (function, module) {
     if (LLVMIsDeclaration(function))
       continue;
-    g_autoptr(GHashTable) back_edges = find_back_edges(function);
+    g_autoptr(IrGraph) graph = ir_graph_new(function);
     IR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function))
       if (LLVMIsAAllocaInst(instruction))
-        unroll_for(module, instruction, back_edges);
+        unroll_for(module, instruction, graph);
   }
 }
 
@@ -158,11 +135,13 @@ static void turn(LLVMBuilderRef builder, LLVMValueRef branch) {
 void ptx_turn_loop_tests(LLVMModuleRef module) {
   g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
   IR_EACH_FUNCTION (function, module) {
-    g_autoptr(GHashTable) back_edges = find_back_edges(function);
+    if (LLVMIsDeclaration(function))
+      continue;
+    g_autoptr(IrGraph) graph = ir_graph_new(function);
     IR_EACH_BLOCK (block, function) {
       LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
       if (LLVMIsABranchInst(branch) && LLVMIsConditional(branch) &&
-          LLVMGetSuccessor(branch, 1) == g_hash_table_lookup(back_edges, block))
+          ir_graph_back_edge(graph, block) == 1)
         turn(builder, branch);
     }
   }

@@ -94,8 +94,8 @@ static void copy_to_shared(Ptx *ptx) {
   guint count = ptx_operand_count(ptx);
   if (ptx_take(ptx, "L2::cache_hint") && count > 3)
     ptx_operand(ptx, --count);
-  LLVMValueRef to = ptx_address(ptx, ptx_operand(ptx, 0), PTX_SHARED);
-  LLVMValueRef from = ptx_address(ptx, ptx_operand(ptx, 1), PTX_GENERIC);
+  LLVMValueRef to = ptx_address(ptx, ptx_operand(ptx, 0), IR_SPACE_SHARED);
+  LLVMValueRef from = ptx_address(ptx, ptx_operand(ptx, 1), IR_SPACE_GENERIC);
   guint64 size = ptx_read_constant(ptx, 2);
   if (size != 4 && size != 8 && size != 16) {
     ptx_fail(ptx, "the size must be 4, 8 or 16");
@@ -125,14 +125,15 @@ static void copy_to_shared(Ptx *ptx) {
 
 static void copy_in_bulk(Ptx *ptx) {
   static const char spaces[] = "global shared::cta shared::cluster";
-  LLVMValueRef to =
-      ptx_address(ptx, ptx_operand(ptx, 0), ptx_require(ptx, spaces) ? PTX_SHARED : PTX_GENERIC);
-  LLVMValueRef from = ptx_address(ptx, ptx_operand(ptx, 1),
-                                  ptx_require_another(ptx, spaces) ? PTX_SHARED : PTX_GENERIC);
+  LLVMValueRef to = ptx_address(ptx, ptx_operand(ptx, 0),
+                                ptx_require(ptx, spaces) ? IR_SPACE_SHARED : IR_SPACE_GENERIC);
+  LLVMValueRef from =
+      ptx_address(ptx, ptx_operand(ptx, 1),
+                  ptx_require_another(ptx, spaces) ? IR_SPACE_SHARED : IR_SPACE_GENERIC);
   LLVMValueRef bytes = read_count(ptx, 2);
   LLVMBuildMemCpy(ptx->builder, to, 1, from, 1, bytes);
   if (ptx_require(ptx, "bulk_group mbarrier::complete_tx::bytes"))
-    add_bytes(ptx, ptx_address(ptx, ptx_operand(ptx, 3), PTX_SHARED), bytes, -1);
+    add_bytes(ptx, ptx_address(ptx, ptx_operand(ptx, 3), IR_SPACE_SHARED), bytes, -1);
 }
 
 // Without .noinc the instruction first adds the arrival that it then makes, to no net effect.

@@ -6,6 +6,7 @@
 // ignored by accident. A failure is recorded and the helper returns a stand-in of the right type,
 // so instructions read as straight-line code and the IR stays valid.
 #pragma once
+#include "base/ir/address_space.h"
 #include "base/ir/ir.h"
 #include "device/ptx/syntax.h"
 
@@ -106,16 +107,15 @@ LLVMValueRef ptx_special_register(Ptx *ptx, const char *name);
 
 // Memory (memory.c)
 
-typedef enum { PTX_GENERIC = 0, PTX_SHARED = 3, PTX_CONSTANT = 4, PTX_LOCAL = 5 } PtxSpace;
 // Takes the state space. Global memory is generic, since its addresses are the same.
-PtxSpace ptx_take_space(Ptx *ptx);
+IrAddressSpace ptx_take_space(Ptx *ptx);
 // Takes the scope and the ordering, and gives the second, or otherwise where there is none.
 LLVMAtomicOrdering ptx_take_ordering(Ptx *ptx, LLVMAtomicOrdering otherwise);
 // The generic pointer for an address in a space, and for an address operand.
-LLVMValueRef ptx_pointer(Ptx *ptx, LLVMValueRef address, PtxSpace space);
-LLVMValueRef ptx_address(Ptx *ptx, const PtxOperand *operand, PtxSpace space);
+LLVMValueRef ptx_pointer(Ptx *ptx, LLVMValueRef address, IrAddressSpace space);
+LLVMValueRef ptx_address(Ptx *ptx, const PtxOperand *operand, IrAddressSpace space);
 // A generic pointer's address in a space.
-LLVMValueRef ptx_address_in(Ptx *ptx, LLVMValueRef pointer, PtxSpace space);
+LLVMValueRef ptx_address_in(Ptx *ptx, LLVMValueRef pointer, IrAddressSpace space);
 LLVMValueRef ptx_offset(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef ptx_load(Ptx *ptx, LLVMValueRef pointer, unsigned bits);
 LLVMValueRef ptx_store(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef value);

@@ -361,7 +361,7 @@ static void lower_squares(Ptx *ptx, int is_store) {
   take_square(ptx);
   guint count = 1U << ptx_require(ptx, "x1 x2 x4"), pieces = ptx_take(ptx, "trans") ? 2 : 1;
   LLVMValueRef own = ptx_address(ptx, ptx_operand(ptx, !is_store), ptx_take_space(ptx));
-  own = ptx_resize(ptx, ptx_address_in(ptx, own, PTX_SHARED), 32, FALSE);
+  own = ptx_resize(ptx, ptx_address_in(ptx, own, IR_SPACE_SHARED), 32, FALSE);
   for (guint i = 0; i < count; i++) {
     const PtxOperand *element = ptx_element(ptx, ptx_operand(ptx, is_store), i, count);
     LLVMValueRef fields[2];
@@ -370,8 +370,8 @@ static void lower_squares(Ptx *ptx, int is_store) {
                                      : linear(ptx, lane_column(ptx), 2, BLOCK_ROWS * i + j);
       LLVMValueRef offset =
           pieces == 1 ? linear(ptx, lane_column(ptx), 4, 0) : linear(ptx, lane_row(ptx), 2, 0);
-      LLVMValueRef pointer =
-          ptx_pointer(ptx, ptx_op(ptx, LLVMAdd, ptx_shuffle(ptx, own, row), offset), PTX_SHARED);
+      LLVMValueRef pointer = ptx_pointer(
+          ptx, ptx_op(ptx, LLVMAdd, ptx_shuffle(ptx, own, row), offset), IR_SPACE_SHARED);
       if (is_store)
         ptx_store(ptx, pointer,
                   ptx_field(ptx, ptx_value(ptx, element, ptx_type_named("b32")), j, 32 / pieces));

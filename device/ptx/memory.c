@@ -9,9 +9,10 @@ enum { STORABLE = PTX_INTEGERS | PTX_REALS, VECTOR_LIMIT = 8 };
   "L1::evict_last L1::no_allocate L2::evict_normal L2::evict_unchanged L2::evict_first "           \
   "L2::evict_last L2::64B L2::128B L2::256B"
 
-PtxSpace ptx_take_space(Ptx *ptx) {
-  static const PtxSpace spaces[] = {PTX_GENERIC, PTX_GENERIC,  PTX_SHARED, PTX_SHARED,
-                                    PTX_SHARED,  PTX_CONSTANT, PTX_LOCAL};
+IrAddressSpace ptx_take_space(Ptx *ptx) {
+  static const IrAddressSpace spaces[] = {IR_SPACE_GENERIC, IR_SPACE_GENERIC, IR_SPACE_SHARED,
+                                          IR_SPACE_SHARED,  IR_SPACE_SHARED,  IR_SPACE_CONSTANT,
+                                          IR_SPACE_LOCAL};
   // There are no clusters here, so a block's cluster is the block.
   return spaces[1 + ptx_take_one(ptx, "global shared shared::cta shared::cluster const local")];
 }
@@ -25,12 +26,12 @@ LLVMAtomicOrdering ptx_take_ordering(Ptx *ptx, LLVMAtomicOrdering otherwise) {
   return ordering < 0 ? otherwise : orderings[ordering];
 }
 
-LLVMValueRef ptx_pointer(Ptx *ptx, LLVMValueRef address, PtxSpace space) {
+LLVMValueRef ptx_pointer(Ptx *ptx, LLVMValueRef address, IrAddressSpace space) {
   LLVMValueRef pointer = ptx_from_bits(ptx, address, LLVMPointerTypeInContext(ptx->context, space));
   return LLVMBuildPointerCast(ptx->builder, pointer, LLVMPointerTypeInContext(ptx->context, 0), "");
 }
 
-LLVMValueRef ptx_address_in(Ptx *ptx, LLVMValueRef pointer, PtxSpace space) {
+LLVMValueRef ptx_address_in(Ptx *ptx, LLVMValueRef pointer, IrAddressSpace space) {
   LLVMTypeRef type = LLVMPointerTypeInContext(ptx->context, space);
   return ptx_to_bits(ptx, LLVMBuildPointerCast(ptx->builder, pointer, type, ""));
 }
@@ -39,13 +40,13 @@ LLVMValueRef ptx_offset(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef bytes) {
   return LLVMBuildGEP2(ptx->builder, ptx_integer_type(ptx, 8), pointer, &bytes, 1, "");
 }
 
-LLVMValueRef ptx_address(Ptx *ptx, const PtxOperand *operand, PtxSpace space) {
+LLVMValueRef ptx_address(Ptx *ptx, const PtxOperand *operand, IrAddressSpace space) {
   if (operand->kind != PTX_ADDRESS || operand->parts->len != 1) {
     ptx_fail(ptx, "an operand should be an address in brackets");
     return ptx_pointer(ptx, ptx_constant(ptx, 64, 0), space);
   }
   // A shared address wraps at 32 bits, so its base alone may lie outside the memory.
-  const PtxType *type = ptx_type_named(space == PTX_SHARED ? "u32" : "u64");
+  const PtxType *type = ptx_type_named(space == IR_SPACE_SHARED ? "u32" : "u64");
   LLVMValueRef base = ptx_value(ptx, operand->parts->pdata[0], type);
   return ptx_pointer(ptx, ptx_op_n(ptx, LLVMAdd, base, (gint64)operand->value), space);
 }
@@ -209,18 +210,18 @@ static void lower_fence(Ptx *ptx, int is_sequential) {
 
 static void lower_convert_address(Ptx *ptx, int variant G_GNUC_UNUSED) {
   LLVMValueRef address = ptx_read(ptx, 1, ptx_take_type(ptx, 0, PTX_UNSIGNED));
-  PtxSpace space = ptx_take_space(ptx);
+  IrAddressSpace space = ptx_take_space(ptx);
   if (ptx_take(ptx, "to"))
-    ptx_write(ptx, ptx_address_in(ptx, ptx_pointer(ptx, address, PTX_GENERIC), space));
+    ptx_write(ptx, ptx_address_in(ptx, ptx_pointer(ptx, address, IR_SPACE_GENERIC), space));
   else
     ptx_write(ptx, ptx_pointer(ptx, address, space));
 }
 
 static void lower_is_in_space(Ptx *ptx, int variant G_GNUC_UNUSED) {
-  static const char *const names[] = {[PTX_GENERIC] = "nvvm.isspacep.global",
-                                      [PTX_SHARED] = "nvvm.isspacep.shared",
-                                      [PTX_CONSTANT] = "nvvm.isspacep.const",
-                                      [PTX_LOCAL] = "nvvm.isspacep.local"};
+  static const char *const names[] = {[IR_SPACE_GENERIC] = "nvvm.isspacep.global",
+                                      [IR_SPACE_SHARED] = "nvvm.isspacep.shared",
+                                      [IR_SPACE_CONSTANT] = "nvvm.isspacep.const",
+                                      [IR_SPACE_LOCAL] = "nvvm.isspacep.local"};
   LLVMValueRef address = ptx_read(ptx, 1, ptx_type_named("u64"));
   ptx_write(ptx, ptx_intrinsic(ptx, names[ptx_take_space(ptx)], &address, 1));
 }

@@ -17,7 +17,7 @@ static LLVMValueRef reserved_shared_address(Ptx *ptx) {
   LLVMValueRef variable = LLVMGetNamedGlobal(ptx->module, name);
   if (!variable) {
     LLVMTypeRef type = LLVMArrayType2(ptx_integer_type(ptx, 8), RESERVED_SHARED_BYTES);
-    variable = LLVMAddGlobalInAddressSpace(ptx->module, type, name, PTX_SHARED);
+    variable = LLVMAddGlobalInAddressSpace(ptx->module, type, name, IR_SPACE_SHARED);
     LLVMSetInitializer(variable, LLVMGetUndef(type));
     LLVMSetLinkage(variable, LLVMInternalLinkage);
     LLVMSetAlignment(variable, 16);

@@ -1,7 +1,7 @@
 #include "device/simt/accesses.h"
 
+#include "base/ir/address_space.h"
 #include "base/ir/emit.h"
-#include "device/program/link/link.h"
 
 enum { MOST_MERGES = 32, DEEPEST_INDEX = 8 };
 
@@ -18,15 +18,15 @@ static CpuOrigin origin_of_root(LLVMValueRef root) {
     return (CpuOrigin){CPU_SPACE_LOCAL, root};
   if (g_str_equal(emit_callee_name(root), CPU_LOCAL_MEMORY_NAME))
     return (CpuOrigin){CPU_SPACE_LOCAL};
-  if (space == LINK_SPACE_SHARED || is_kernel_parameter(root, 1))
+  if (space == IR_SPACE_SHARED || is_kernel_parameter(root, 1))
     return (CpuOrigin){CPU_SPACE_SHARED, is_variable ? root : NULL};
-  if (space == LINK_SPACE_CONSTANT || is_kernel_parameter(root, 0) ||
+  if (space == IR_SPACE_CONSTANT || is_kernel_parameter(root, 0) ||
       (is_variable && LLVMIsGlobalConstant(root)))
     return (CpuOrigin){CPU_SPACE_READ_ONLY};
   if (LLVMIsALoadInst(root) && is_kernel_parameter(ir_without_indexing(LLVMGetOperand(root, 0)), 0))
     return (CpuOrigin){CPU_SPACE_GLOBAL, root};
-  return (CpuOrigin){space == LINK_SPACE_GLOBAL || LLVMIsConstant(root) ? CPU_SPACE_GLOBAL
-                                                                        : CPU_SPACE_ANY};
+  return (CpuOrigin){space == IR_SPACE_GLOBAL || LLVMIsConstant(root) ? CPU_SPACE_GLOBAL
+                                                                      : CPU_SPACE_ANY};
 }
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "device/simt/spinning.h"
 
 #include "device/simt/accesses.h"
-#include "device/simt/wide/split.h"
+#include "device/simt/divergence.h"
 
 static LLVMValueRef without_casts(LLVMValueRef value) {
   while (LLVMIsABitCastInst(value) || LLVMIsAPtrToIntInst(value) || LLVMIsAIntToPtrInst(value) ||
@@ -33,12 +33,11 @@ static LLVMValueRef swap_tested_by(LLVMValueRef condition, gboolean *on_success)
 }
 
 // Whether a swap expects what it last found, or what was just loaded from its address.
-static gboolean expects_fresh_value(const WideGraph *graph, const WideLoop *loop,
-                                    LLVMValueRef swap) {
+static gboolean expects_fresh_value(const IrGraph *graph, const IrLoop *loop, LLVMValueRef swap) {
   LLVMValueRef expected = without_casts(LLVMGetOperand(swap, 1));
   if (LLVMIsALoadInst(expected))
     return LLVMGetInstructionParent(expected) == loop->header->basic &&
-           wide_graph_block_of(graph, swap) == loop->header &&
+           ir_graph_block_of(graph, swap) == loop->header &&
            LLVMGetOperand(expected, 0) == LLVMGetOperand(swap, 0);
   if (!LLVMIsAPHINode(expected) || LLVMGetInstructionParent(expected) != loop->header->basic)
     return FALSE;
@@ -49,26 +48,26 @@ static gboolean expects_fresh_value(const WideGraph *graph, const WideLoop *loop
 
 // Whether the block leaves the loop once such a swap succeeds. Then a thread goes round again only
 // because another has made progress.
-static gboolean ends_retries(const WideGraph *graph, const WideLoop *loop, const WideBlock *block) {
+static gboolean ends_retries(const IrGraph *graph, const IrLoop *loop, const IrBlock *block) {
   if (block->successors->len < 2)
     return FALSE;
   gboolean on_success = FALSE;
   LLVMValueRef swap =
       swap_tested_by(LLVMGetCondition(LLVMGetBasicBlockTerminator(block->basic)), &on_success);
-  return swap && !wide_loop_contains(loop, block->successors->pdata[!on_success]) &&
+  return swap && !ir_loop_contains(loop, block->successors->pdata[!on_success]) &&
          expects_fresh_value(graph, loop, swap);
 }
 
-static gboolean only_retries(const WideGraph *graph, const WideLoop *loop) {
-  for (const WideBlock *block = loop->latch; block != loop->header->dominator;
+static gboolean only_retries(const IrGraph *graph, const IrLoop *loop) {
+  for (const IrBlock *block = loop->latch; block != loop->header->dominator;
        block = block->dominator)
     if (ends_retries(graph, loop, block))
       return TRUE;
   return FALSE;
 }
 
-static gboolean has_barrier_in_every_round(const WideLoop *loop) {
-  for (const WideBlock *block = loop->latch; block != loop->header->dominator;
+static gboolean has_barrier_in_every_round(const IrLoop *loop) {
+  for (const IrBlock *block = loop->latch; block != loop->header->dominator;
        block = block->dominator)
     IR_EACH_INSTRUCTION (instruction, block->basic)
       if (simt_is_barrier(simt_operation(instruction)))
@@ -78,8 +77,8 @@ static gboolean has_barrier_in_every_round(const WideLoop *loop) {
 
 // What, in one loop, may change because another thread wrote to memory.
 typedef struct {
-  const WideGraph *graph;
-  const WideLoop *loop;
+  const IrGraph *graph;
+  const IrLoop *loop;
   gboolean has_barrier; // So the block's own threads get on, and only other blocks may not.
   gboolean has_fence;
   GHashTable *values;
@@ -97,9 +96,8 @@ static gboolean polls_after_fence(const Signals *signals, LLVMValueRef load) {
   if (!signals->has_fence || !LLVMIsALoadInst(load))
     return FALSE;
   for (LLVMValueRef address = LLVMGetOperand(load, 0);; address = LLVMGetOperand(address, 0)) {
-    if (!LLVMIsAInstruction(address) ||
-        !wide_loop_contains(signals->loop, wide_graph_block_of(signals->graph, address)))
-      return cpu_origin_of(address).spaces & (CPU_SPACE_SHARED | CPU_SPACE_GLOBAL);
+    if (!ir_loop_defines(signals->graph, signals->loop, address))
+      return (cpu_origin_of(address).spaces & (CPU_SPACE_SHARED | CPU_SPACE_GLOBAL)) != 0;
     if (!LLVMIsAGetElementPtrInst(address) ||
         !LLVMIsConstant(LLVMGetOperand(address, LLVMGetNumOperands(address) - 1)))
       return FALSE;
@@ -128,41 +126,41 @@ static gboolean carries_signal(const Signals *signals, LLVMValueRef instruction)
 }
 
 // Returns whether the branch decides if the loop goes round again.
-static gboolean follow_branch(Signals *signals, WideLoop *loop, WideBlock *block) {
-  g_autoptr(WideSplit) split = wide_split_new(signals->graph, block);
-  WIDE_EACH (WideBlock, join, split->joins)
-    WIDE_EACH_PHI (phi, join)
+static gboolean follow_branch(Signals *signals, IrLoop *loop, IrBlock *block) {
+  g_autoptr(SimtDivergence) divergence = simt_divergence_new(signals->graph, block);
+  IR_EACH_OF (IrBlock, join, divergence->joins)
+    IR_EACH_PHI (phi, join)
       g_hash_table_add(signals->values, phi);
-  WIDE_EACH (WideBlock, apart, split->apart)
-    IR_EACH_INSTRUCTION (store, apart->basic)
+  IR_EACH_OF (IrBlock, partial, divergence->divergent)
+    IR_EACH_INSTRUCTION (store, partial->basic)
       if (LLVMIsAStoreInst(store) && cpu_is_private_pointer(LLVMGetOperand(store, 1)))
         signals->is_in_memory = TRUE;
-  return g_ptr_array_find(split->loops, loop, NULL);
+  return g_ptr_array_find(divergence->loops, loop, NULL);
 }
 
-static gboolean may_spin(const WideGraph *graph, WideLoop *loop) {
+static gboolean may_spin(const IrGraph *graph, IrLoop *loop) {
   g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL);
   Signals signals = {.graph = graph,
                      .loop = loop,
                      .has_barrier = has_barrier_in_every_round(loop),
                      .values = values};
-  WIDE_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end)
+  IR_GRAPH_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end)
     signals.has_fence |= LLVMIsAFenceInst(instruction) != NULL;
   for (guint before = G_MAXUINT; before != g_hash_table_size(values);) {
     before = g_hash_table_size(values);
-    WIDE_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end) {
+    IR_GRAPH_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end) {
       if (!carries_signal(&signals, instruction) || !g_hash_table_add(values, instruction))
         continue;
       if (LLVMIsAStoreInst(instruction))
         signals.is_in_memory |= cpu_is_private_pointer(LLVMGetOperand(instruction, 1));
       if (LLVMIsABranchInst(instruction) &&
-          follow_branch(&signals, loop, wide_graph_at(graph, instruction_order)))
+          follow_branch(&signals, loop, ir_graph_at(graph, instruction_order)))
         return TRUE;
     }
   }
   return FALSE;
 }
 
-gboolean cpu_loop_may_spin(const WideGraph *graph, WideLoop *loop) {
+gboolean cpu_loop_may_spin(const IrGraph *graph, IrLoop *loop) {
   return may_spin(graph, loop) && !only_retries(graph, loop);
 }

@@ -1,7 +1,7 @@
 // Gives the CPU device's library, on a GPU, what it takes from SLEEF and from the native helpers.
 // The gamma and Bessel functions are not among them: a kernel that calls one needs the toolkit.
 #include "device/codegen/libdevice/portable.h"
-#include "device/simt/library/abi.h"
+#include "device/codegen/math/primitives.h"
 
 #define SLEEF(name, accuracy)                                                                      \
   double Sleef_##name##_##accuracy(double x) { return portable_##name(x); }                        \

@@ -5,6 +5,7 @@
 // Nothing here is contracted or reassociated, and the lowering does not guard its conversions,
 // shifts or divisions: it means just what it says.
 #pragma once
+#include "device/codegen/math/common.h"
 #include "device/simt/library/abi.h"
 
 #include <stdbool.h>
@@ -30,12 +31,3 @@ static inline uint32_t thread_rank(void) {
 }
 
 static inline uint32_t lane(void) { return thread_rank() % 32; }
-
-#define BITS_AS(type, value) __builtin_bit_cast(type, value)
-
-// Defines a family of functions for float, whose names end in f, and for double.
-#define FOR_BOTH_PRECISIONS(DEFINE) DEFINE(float, f) DEFINE(double, )
-// Defines a family of functions for each rounding that the hardware does not do by default.
-#define FOR_DIRECTED_ROUNDINGS(DEFINE, ...)                                                        \
-  DEFINE(rz, CPU_ROUND_ZERO, __VA_ARGS__)                                                          \
-  DEFINE(rd, CPU_ROUND_DOWN, __VA_ARGS__) DEFINE(ru, CPU_ROUND_UP, __VA_ARGS__)

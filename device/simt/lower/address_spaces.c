@@ -4,6 +4,7 @@
 //
 // LLVM-C cannot change a value's type, so each value in another space gets a generic twin, its
 // users are moved to the twin, and then the original is erased.
+#include "base/ir/address_space.h"
 #include "device/simt/lower/passes.h"
 
 typedef struct {
@@ -33,7 +34,7 @@ static gboolean needs_twin(LLVMValueRef value) {
 static LLVMValueRef from_integer(Rewriter *rewriter, LLVMValueRef integer, unsigned space) {
   Emitter *emit = rewriter->emit;
   integer = LLVMBuildIntCast2(emit->builder, integer, emit->i64, FALSE, "");
-  return space == LOWER_SHARED_SPACE
+  return space == IR_SPACE_SHARED
              ? LLVMBuildGEP2(emit->builder, emit->i8, rewriter->shared, &integer, 1, "")
              : LLVMBuildIntToPtr(emit->builder, integer, emit->pointer, "");
 }
@@ -42,7 +43,7 @@ static LLVMValueRef to_integer(Rewriter *rewriter, LLVMValueRef pointer, unsigne
                                LLVMTypeRef type) {
   Emitter *emit = rewriter->emit;
   LLVMValueRef integer = LLVMBuildPtrToInt(emit->builder, pointer, emit->i64, "");
-  if (space == LOWER_SHARED_SPACE)
+  if (space == IR_SPACE_SHARED)
     integer = LLVMBuildSub(emit->builder, integer,
                            LLVMBuildPtrToInt(emit->builder, rewriter->shared, emit->i64, ""), "");
   return LLVMBuildIntCast2(emit->builder, integer, type, FALSE, "");
@@ -112,8 +113,8 @@ static LLVMValueRef rebuild(Rewriter *rewriter, LLVMValueRef value) {
   if (LLVMIsUndef(value))
     return LLVMGetUndef(rewriter->emit->pointer);
   if (LLVMIsAConstantPointerNull(value))
-    return space_of(value) == LOWER_SHARED_SPACE ? rewriter->shared
-                                                 : LLVMConstNull(rewriter->emit->pointer);
+    return space_of(value) == IR_SPACE_SHARED ? rewriter->shared
+                                              : LLVMConstNull(rewriter->emit->pointer);
   if (!LLVMIsAUser(value))
     return NULL;
   unsigned count = LLVMGetNumOperands(value);

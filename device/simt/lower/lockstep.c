@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
   Emitter *emit;
   IrTools tools;
-  WideGraph *graph;
+  IrGraph *graph;
   const Step *call; // What a function that was not inlined may do.
   gboolean calls_may_wait;
   GArray *steps;      // Of the whole function, in order.
@@ -90,7 +90,7 @@ static gboolean is_librarys(const Analysis *analysis, LLVMValueRef instruction) 
 }
 
 static void list_steps(Analysis *analysis) {
-  WIDE_EACH (WideBlock, block, analysis->graph->blocks) {
+  IR_EACH_OF (IrBlock, block, analysis->graph->blocks) {
     analysis->blocks[block->order].first_step = analysis->steps->len;
     IR_EACH_INSTRUCTION (instruction, block->basic) {
       Step steps[2] = {0};
@@ -139,7 +139,7 @@ static SimtOperation marker_for(Analysis *analysis, const Step *step, guint now)
   return marker;
 }
 
-static void mark(Analysis *analysis, const WideBlock *block, SimtOperation marker,
+static void mark(Analysis *analysis, const IrBlock *block, SimtOperation marker,
                  LLVMValueRef before, guint now) {
   if (marker == SIMT_NONE)
     return;
@@ -159,7 +159,7 @@ static void mark(Analysis *analysis, const WideBlock *block, SimtOperation marke
     analysis->progress.ordered = now;
 }
 
-static void follow_access(Analysis *analysis, const WideBlock *block, guint now) {
+static void follow_access(Analysis *analysis, const IrBlock *block, guint now) {
   const Step *step = step_at(analysis, now);
   const CpuAccess *access = &step->access;
   LLVMValueRef instruction = access->instruction;
@@ -183,7 +183,7 @@ static void follow_access(Analysis *analysis, const WideBlock *block, guint now)
   }
 }
 
-static void follow_step(Analysis *analysis, const WideBlock *block, guint now) {
+static void follow_step(Analysis *analysis, const IrBlock *block, guint now) {
   const Step *step = step_at(analysis, now);
   if (step->kind == STEP_ACCESS)
     follow_access(analysis, block, now);
@@ -196,7 +196,7 @@ static void follow_step(Analysis *analysis, const WideBlock *block, guint now) {
 }
 
 // Whether no lane can get past an iteration's last access before the rest of its warp does.
-static gboolean ends_with_barrier(const Analysis *analysis, const WideLoop *loop) {
+static gboolean ends_with_barrier(const Analysis *analysis, const IrLoop *loop) {
   const BlockState *latch = &analysis->blocks[loop->latch->order];
   return latch->end_step > analysis->blocks[loop->header->order].first_step &&
          step_at(analysis, latch->end_step - 1)->kind == STEP_BARRIER &&
@@ -205,8 +205,8 @@ static gboolean ends_with_barrier(const Analysis *analysis, const WideLoop *loop
 
 // What lanes know as they leave a loop from a block. Other lanes may go on to more iterations,
 // unless a barrier keeps them together.
-static Progress progress_at_exit(const Analysis *analysis, const WideLoop *loop,
-                                 const WideBlock *block, Progress known) {
+static Progress progress_at_exit(const Analysis *analysis, const IrLoop *loop, const IrBlock *block,
+                                 Progress known) {
   guint start = analysis->blocks[loop->header->order].first_step;
   guint end = analysis->blocks[loop->latch->order].end_step;
   if (known.ordered >= analysis->blocks[block->order].end_step && ends_with_barrier(analysis, loop))
@@ -214,14 +214,14 @@ static Progress progress_at_exit(const Analysis *analysis, const WideLoop *loop,
   return (Progress){MIN(known.waited, start), MIN(known.ordered, start)};
 }
 
-static Progress progress_at_start(const Analysis *analysis, const WideBlock *block) {
+static Progress progress_at_start(const Analysis *analysis, const IrBlock *block) {
   guint start = analysis->blocks[block->order].first_step;
   Progress progress = {start, start};
-  WIDE_EACH (WideBlock, predecessor, block->predecessors) {
+  IR_EACH_OF (IrBlock, predecessor, block->predecessors) {
     if (predecessor->order >= block->order)
       continue;
     Progress known = analysis->blocks[predecessor->order].at_end;
-    for (WideLoop *loop = predecessor->loop; loop && !wide_loop_contains(loop, block);
+    for (IrLoop *loop = predecessor->loop; loop && !ir_loop_contains(loop, block);
          loop = loop->parent)
       known = progress_at_exit(analysis, loop, predecessor, known);
     progress.waited = MIN(progress.waited, known.waited);
@@ -231,7 +231,7 @@ static Progress progress_at_start(const Analysis *analysis, const WideBlock *blo
 }
 
 // The marker that the loop's accesses need, if they were all made after step `now`.
-static SimtOperation marker_for_loop(Analysis *analysis, const WideLoop *loop, guint now) {
+static SimtOperation marker_for_loop(Analysis *analysis, const IrLoop *loop, guint now) {
   SimtOperation strongest = SIMT_NONE;
   for (guint i = analysis->blocks[loop->header->order].first_step;
        i < analysis->blocks[loop->header->end - 1].end_step && strongest != SIMT_CONVERGE; i++)
@@ -242,23 +242,23 @@ static SimtOperation marker_for_loop(Analysis *analysis, const WideLoop *loop, g
   return strongest;
 }
 
-static gboolean may_wait(const Analysis *analysis, WideLoop *loop) {
+static gboolean may_wait(const Analysis *analysis, IrLoop *loop) {
   gboolean reads_others = FALSE, has_exit = FALSE;
-  WIDE_EACH_INSTRUCTION_IN (instruction, analysis->graph, loop->header->order, loop->header->end) {
+  IR_GRAPH_EACH_INSTRUCTION_IN (instruction, analysis->graph, loop->header->order,
+                                loop->header->end) {
     if (reads_clock(instruction) || (analysis->calls_may_wait && calls_definition(instruction)))
       return TRUE;
     reads_others |= cpu_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction);
     if (LLVMIsATerminatorInst(instruction))
-      WIDE_EACH (WideBlock, successor,
-                 wide_graph_at(analysis->graph, instruction_order)->successors)
-        has_exit |= !wide_loop_contains(loop, successor);
+      IR_EACH_OF (IrBlock, successor, ir_graph_at(analysis->graph, instruction_order)->successors)
+        has_exit |= !ir_loop_contains(loop, successor);
   }
   return reads_others && (!has_exit || cpu_loop_may_spin(analysis->graph, loop));
 }
 
 // Lanes finish an iteration together if they can stop in it, or if it conflicts with the next one.
-static void end_iteration(Analysis *analysis, const WideBlock *latch, guint now) {
-  WideLoop *loop = latch->loop;
+static void end_iteration(Analysis *analysis, const IrBlock *latch, guint now) {
+  IrLoop *loop = latch->loop;
   gboolean can_stop = analysis->last_stop > analysis->blocks[loop->header->order].first_step;
   for (guint order = loop->header->order; order <= latch->order; order++)
     can_stop |= analysis->blocks[order].is_marked;
@@ -269,7 +269,7 @@ static void end_iteration(Analysis *analysis, const WideBlock *latch, guint now)
   mark(analysis, latch, marker, LLVMGetBasicBlockTerminator(latch->basic), now);
 }
 
-static void follow_block(Analysis *analysis, const WideBlock *block) {
+static void follow_block(Analysis *analysis, const IrBlock *block) {
   BlockState *state = &analysis->blocks[block->order];
   analysis->progress = progress_at_start(analysis, block);
   for (guint now = state->first_step; now < state->end_step; now++)
@@ -277,8 +277,8 @@ static void follow_block(Analysis *analysis, const WideBlock *block) {
   if (block->loop && block->loop->latch == block)
     end_iteration(analysis, block, state->end_step);
   // One marker before a loop spares its accesses a marker in every iteration.
-  WIDE_EACH (WideBlock, successor, block->successors)
-    if (wide_block_is_header(successor) && successor->order > block->order)
+  IR_EACH_OF (IrBlock, successor, block->successors)
+    if (ir_block_is_header(successor) && successor->order > block->order)
       mark(analysis, block, marker_for_loop(analysis, successor->loop, state->end_step),
            LLVMGetBasicBlockTerminator(block->basic), state->end_step);
   state->at_end = analysis->progress;
@@ -286,17 +286,17 @@ static void follow_block(Analysis *analysis, const WideBlock *block) {
 
 static void follow_blocks(Analysis *analysis) {
   analysis->last_stop = 0;
-  WIDE_EACH (WideBlock, block, analysis->graph->blocks)
+  IR_EACH_OF (IrBlock, block, analysis->graph->blocks)
     follow_block(analysis, block);
 }
 
 static gboolean mark_function(Lowering *lowering, LLVMValueRef function, const Step *call,
                               gboolean calls_may_wait) {
-  g_autoptr(WideGraph) graph = wide_graph_new(function);
-  if (!wide_graph_nest(graph))
+  g_autoptr(IrGraph) graph = ir_graph_new(function);
+  if (!ir_graph_nest(graph))
     return lower_refuse(lowering, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function)),
                         "the jumps of this function");
-  wide_graph_lay_out(graph);
+  ir_graph_lay_out(graph);
   g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
   g_autofree BlockState *blocks = g_new0(BlockState, graph->blocks->len);
   Analysis analysis = {.emit = &lowering->emit,

@@ -1,10 +1,10 @@
 #include "device/simt/lower/pins.h"
 
-#include "device/simt/wide/split.h"
+#include "device/simt/divergence.h"
 
 typedef struct {
   Emitter *emit;
-  const WideGraph *graph;
+  const IrGraph *graph;
   const BlockContents *blocks;
 } Pinner;
 
@@ -22,10 +22,10 @@ gboolean lower_pin_branches(Lowering *lowering) {
 }
 
 // Whether the block's branch decides which lanes come to a marker, or when.
-static gboolean controls_marker(const Pinner *pinner, WideBlock *block) {
-  g_autoptr(WideSplit) split = wide_split_new(pinner->graph, block);
-  WIDE_EACH (WideBlock, apart, split->apart)
-    if (pinner->blocks[apart->order].is_marked)
+static gboolean controls_marker(const Pinner *pinner, IrBlock *block) {
+  g_autoptr(SimtDivergence) divergence = simt_divergence_new(pinner->graph, block);
+  IR_EACH_OF (IrBlock, partial, divergence->divergent)
+    if (pinner->blocks[partial->order].is_marked)
       return TRUE;
   return FALSE;
 }
@@ -38,14 +38,14 @@ static gboolean *find_forks(const Pinner *pinner) {
   g_autofree BlockContents *regions = g_memdup2(pinner->blocks, count * sizeof(BlockContents));
   gboolean *is_fork = g_new0(gboolean, count);
   for (guint order = count - 1; order > 0; order--) {
-    BlockContents *parent = &regions[wide_graph_at(pinner->graph, order)->parent->order];
+    BlockContents *parent = &regions[ir_graph_at(pinner->graph, order)->parent->order];
     parent->has_accesses |= regions[order].has_accesses;
     parent->is_marked |= regions[order].is_marked;
   }
-  WIDE_EACH (WideBlock, block, pinner->graph->blocks)
+  IR_EACH_OF (IrBlock, block, pinner->graph->blocks)
     if (block->parent && regions[block->order].has_accesses &&
-        !wide_block_is_certain(pinner->graph, block) && sides[block->parent->order]++ > 0 &&
-        regions[block->order].is_marked)
+        !ir_block_always_follows_parent(pinner->graph, block) &&
+        sides[block->parent->order]++ > 0 && regions[block->order].is_marked)
       is_fork[block->parent->order] = TRUE;
   return is_fork;
 }
@@ -54,11 +54,11 @@ static gboolean *find_forks(const Pinner *pinner) {
 // an access into one side of a branch, or lay the sides out in another order.
 static void pin_blocks(const Pinner *pinner) {
   g_autofree gboolean *is_fork = find_forks(pinner);
-  WIDE_EACH (WideBlock, block, pinner->graph->blocks) {
+  IR_EACH_OF (IrBlock, block, pinner->graph->blocks) {
     const BlockContents *own = &pinner->blocks[block->order];
-    gboolean is_join = block->predecessors->len > 1 && !wide_block_is_header(block);
+    gboolean is_join = block->predecessors->len > 1 && !ir_block_is_header(block);
     if (own->is_marked ||
-        (block->parent && is_fork[block->parent->order] && !wide_block_is_header(block)) ||
+        (block->parent && is_fork[block->parent->order] && !ir_block_is_header(block)) ||
         (block->successors->len > 1 && (is_join || own->has_accesses) &&
          controls_marker(pinner, block)))
       pin(pinner->emit, LLVMGetBasicBlockTerminator(block->basic), block->order);
@@ -68,13 +68,13 @@ static void pin_blocks(const Pinner *pinner) {
 // If `if (a) { ...; if (b) break; }` became `if (a) { ...; break; }`, the body of the `if` would
 // run after the loop, and no longer in its iteration.
 static void pin_exits(const Pinner *pinner) {
-  WIDE_EACH (WideBlock, block, pinner->graph->blocks) {
-    const WideLoop *loop = block->loop;
+  IR_EACH_OF (IrBlock, block, pinner->graph->blocks) {
+    const IrLoop *loop = block->loop;
     gboolean exits = FALSE;
-    WIDE_EACH (WideBlock, successor, block->successors)
-      exits |= loop && !wide_loop_contains(loop, successor);
+    IR_EACH_OF (IrBlock, successor, block->successors)
+      exits |= loop && !ir_loop_contains(loop, successor);
     if (!exits || !pinner->blocks[loop->latch->order].is_marked ||
-        wide_block_dominates(block, loop->latch))
+        ir_block_dominates(block, loop->latch))
       continue;
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(block->basic),
                  condition = LLVMGetCondition(branch);
@@ -82,8 +82,7 @@ static void pin_exits(const Pinner *pinner) {
   }
 }
 
-void lower_pin_around_markers(Emitter *emit, const WideGraph *graph,
-                              const BlockContents *contents) {
+void lower_pin_around_markers(Emitter *emit, const IrGraph *graph, const BlockContents *contents) {
   Pinner pinner = {.emit = emit, .graph = graph, .blocks = contents};
   pin_blocks(&pinner);
   pin_exits(&pinner);

@@ -1,7 +1,7 @@
 // Pins keep an optimiser from changing where a warp's lanes part and rejoin.
 #pragma once
+#include "base/ir/graph.h"
 #include "device/simt/lower/passes.h"
-#include "device/simt/wide/graph.h"
 
 // Pins every branch, until lower_lockstep has found those that matter.
 gboolean lower_pin_branches(Lowering *lowering);
@@ -12,4 +12,4 @@ typedef struct {
 } BlockContents;
 
 // Pins what decides when lanes come to a marker. `contents` is indexed by the blocks' order.
-void lower_pin_around_markers(Emitter *emit, const WideGraph *graph, const BlockContents *contents);
+void lower_pin_around_markers(Emitter *emit, const IrGraph *graph, const BlockContents *contents);

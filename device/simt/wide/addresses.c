@@ -254,7 +254,7 @@ gboolean wide_lower_addresses(WidePlan *plan, GError **reason) {
                        LLVMInt64TypeInContext(plan->context),
                        translated};
   g_autoptr(GPtrArray) locals = g_ptr_array_new();
-  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
+  IR_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
     if (LLVMIsAAllocaInst(instruction))
       g_ptr_array_add(locals, instruction);
     simplify(&lowering, instruction);
@@ -262,7 +262,7 @@ gboolean wide_lower_addresses(WidePlan *plan, GError **reason) {
   for (guint i = 0; i < locals->len; i++)
     if (!move_local(&lowering, locals->pdata[i], reason))
       return FALSE;
-  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel)
+  IR_EACH_INSTRUCTION_OF (instruction, plan->kernel)
     translate_accesses(&lowering, instruction);
   return TRUE;
 }

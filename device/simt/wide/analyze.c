@@ -4,7 +4,7 @@
 // again is varying.
 #include "device/simt/wide/plan.h"
 
-#include "device/simt/wide/split.h"
+#include "device/simt/divergence.h"
 
 const WideShape *wide_plan_shape(const WidePlan *plan, LLVMValueRef value) {
   WideShape *shape = g_hash_table_lookup(plan->shapes, value);
@@ -40,8 +40,8 @@ static guint common_flat_span(const WidePlan *plan, LLVMValueRef instruction) {
   return span;
 }
 
-static WideShape shape_of_phi(const WidePlan *plan, const WideBlock *block, LLVMValueRef phi) {
-  if (block->is_join)
+static WideShape shape_of_phi(const WidePlan *plan, const IrBlock *block, LLVMValueRef phi) {
+  if (wide_plan_flow(plan, block)->is_join)
     return wide_shape_varying();
   const WideShape *before = wide_plan_shape(plan, phi);
   WideShape shape = before ? *before : wide_shape_flat(plan->widths.gang);
@@ -82,7 +82,7 @@ static WideShape shape_of_call(const WidePlan *plan, LLVMValueRef call) {
   return wide_shape_flat(ir_is_pure_call(call) ? common_flat_span(plan, call) : 0);
 }
 
-static WideShape shape_of(const WidePlan *plan, const WideBlock *block, LLVMValueRef instruction) {
+static WideShape shape_of(const WidePlan *plan, const IrBlock *block, LLVMValueRef instruction) {
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMPHI:
     return shape_of_phi(plan, block, instruction);
@@ -105,8 +105,7 @@ static WideShape shape_of(const WidePlan *plan, const WideBlock *block, LLVMValu
   return shape.span ? shape : wide_shape_flat(common_flat_span(plan, instruction));
 }
 
-static gboolean update_shape(const WidePlan *plan, const WideBlock *block,
-                             LLVMValueRef instruction) {
+static gboolean update_shape(const WidePlan *plan, const IrBlock *block, LLVMValueRef instruction) {
   WideShape shape = shape_of(plan, block, instruction);
   const WideShape *before = wide_plan_shape(plan, instruction);
   if (before && wide_shape_equal(before, &shape))
@@ -115,33 +114,35 @@ static gboolean update_shape(const WidePlan *plan, const WideBlock *block,
   return TRUE;
 }
 
-static gboolean update_branch(const WidePlan *plan, WideBlock *block) {
-  if (block->is_divergent || block->successors->len < 2 ||
+static gboolean update_branch(const WidePlan *plan, IrBlock *block) {
+  if (wide_plan_flow(plan, block)->is_divergent || block->successors->len < 2 ||
       wide_plan_is_uniform(plan, LLVMGetCondition(LLVMGetBasicBlockTerminator(block->basic))))
     return FALSE;
-  block->is_divergent = TRUE;
-  g_autoptr(WideSplit) split = wide_split_new(plan->graph, block);
-  WIDE_EACH (WideBlock, apart, split->apart)
-    if (!apart->is_split && apart->parent->order <= block->order)
-      apart->is_split = !wide_block_is_certain(plan->graph, apart);
-  WIDE_EACH (WideBlock, join, split->joins)
-    join->is_join = TRUE;
-  WIDE_EACH (WideLoop, loop, split->loops)
-    loop->is_divergent = TRUE;
+  wide_plan_flow(plan, block)->is_divergent = TRUE;
+  g_autoptr(SimtDivergence) divergence = simt_divergence_new(plan->graph, block);
+  IR_EACH_OF (IrBlock, partial, divergence->divergent)
+    if (!wide_plan_flow(plan, partial)->is_split && partial->parent->order <= block->order)
+      wide_plan_flow(plan, partial)->is_split =
+          !ir_block_always_follows_parent(plan->graph, partial);
+  IR_EACH_OF (IrBlock, join, divergence->joins)
+    wide_plan_flow(plan, join)->is_join = TRUE;
+  IR_EACH_OF (IrLoop, loop, divergence->loops)
+    wide_plan_flow(plan, loop->header)->heads_divergent_loop = TRUE;
   return TRUE;
 }
 
 void wide_analyze(WidePlan *plan) {
+  plan->flows = g_new0(WideFlow, plan->graph->blocks->len);
   plan->shapes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   for (gboolean changed = TRUE; changed;) {
     changed = FALSE;
-    WIDE_EACH (WideBlock, block, plan->graph->blocks) {
+    IR_EACH_OF (IrBlock, block, plan->graph->blocks) {
       IR_EACH_INSTRUCTION (instruction, block->basic)
         if (LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMVoidTypeKind)
           changed |= update_shape(plan, block, instruction);
       changed |= update_branch(plan, block);
     }
   }
-  WIDE_EACH_INSTRUCTION (instruction, plan->graph)
+  IR_GRAPH_EACH_INSTRUCTION (instruction, plan->graph)
     plan->has_barriers |= wide_plan_waits_at(plan, instruction);
 }

@@ -103,7 +103,7 @@ static gboolean has_plain_operands(LLVMValueRef instruction) {
 }
 
 gboolean wide_check_instructions(const WidePlan *plan, GError **reason) {
-  WIDE_EACH_INSTRUCTION (instruction, plan->graph) {
+  IR_GRAPH_EACH_INSTRUCTION (instruction, plan->graph) {
     if (has_vector_form(LLVMTypeOf(instruction)) && has_plain_operands(instruction) &&
         is_supported(plan, instruction))
       continue;

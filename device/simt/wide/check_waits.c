@@ -4,8 +4,8 @@
 #include "device/simt/wide/plan.h"
 
 #include "base/util/error.h"
+#include "device/simt/divergence.h"
 #include "device/simt/spinning.h"
-#include "device/simt/wide/split.h"
 
 // A set of kinds of meeting. Calls meet only if their operations and their masks are the same, so
 // an operation has one bit for the mask of the whole warp and one for all other masks.
@@ -31,14 +31,14 @@ typedef struct {
   Meetings own, ahead;
 } Prospect;
 
-static void look_ahead(const WideGraph *graph, Prospect *prospects) {
-  WIDE_EACH_INSTRUCTION (instruction, graph)
+static void look_ahead(const IrGraph *graph, Prospect *prospects) {
+  IR_GRAPH_EACH_INSTRUCTION (instruction, graph)
     prospects[instruction_order].own |= meetings_of(instruction);
   for (gboolean changed = TRUE; changed;) {
     changed = FALSE;
     for (guint order = graph->blocks->len; order-- > 0;) {
       Meetings ahead = prospects[order].own;
-      WIDE_EACH (WideBlock, successor, wide_graph_at(graph, order)->successors)
+      IR_EACH_OF (IrBlock, successor, ir_graph_at(graph, order)->successors)
         ahead |= prospects[successor->order].ahead;
       changed |= ahead != prospects[order].ahead;
       prospects[order].ahead = ahead;
@@ -47,19 +47,18 @@ static void look_ahead(const WideGraph *graph, Prospect *prospects) {
 }
 
 // The meetings that some lanes may hold while others, which may be members, are yet to come.
-static Meetings missed_meetings(const WideGraph *graph, const Prospect *prospects,
-                                WideBlock *branch) {
-  g_autoptr(WideSplit) split = wide_split_new(graph, branch);
+static Meetings missed_meetings(const IrGraph *graph, const Prospect *prospects, IrBlock *branch) {
+  g_autoptr(SimtDivergence) divergence = simt_divergence_new(graph, branch);
   Meetings missed = 0;
-  for (guint i = 0; i < split->lags->len; i++) {
-    const WideLag *lag = &g_array_index(split->lags, WideLag, i);
+  for (guint i = 0; i < divergence->leads->len; i++) {
+    const SimtLead *lead = &g_array_index(divergence->leads, SimtLead, i);
     Meetings here = 0, there = 0;
-    for (guint order = lag->first; order < lag->end; order++)
+    for (guint order = lead->first; order < lead->end; order++)
       here |= prospects[order].own;
-    WIDE_EACH (WideBlock, apart, split->apart)
-      if (apart->order >= lag->end && apart->order >= lag->waiting->order)
-        there |= prospects[apart->order].own;
-    missed |= here & prospects[lag->waiting->order].ahead;
+    IR_EACH_OF (IrBlock, partial, divergence->divergent)
+      if (partial->order >= lead->end && partial->order >= lead->waiting->order)
+        there |= prospects[partial->order].own;
+    missed |= here & prospects[lead->waiting->order].ahead;
     // One side waits for the whole warp while the other waits for something else: a deadlock, which
     // the exact engine reports.
     if (here && there)
@@ -68,12 +67,13 @@ static Meetings missed_meetings(const WideGraph *graph, const Prospect *prospect
   return missed;
 }
 
-static gboolean check_meetings(const WideGraph *graph, GError **reason) {
+static gboolean check_meetings(const WidePlan *plan, GError **reason) {
+  const IrGraph *graph = plan->graph;
   Prospect *prospects = g_new0(Prospect, graph->blocks->len);
   look_ahead(graph, prospects);
   Meetings missed = 0;
-  WIDE_EACH (WideBlock, block, graph->blocks)
-    if (!missed && block->is_divergent && prospects[block->order].ahead)
+  IR_EACH_OF (IrBlock, block, graph->blocks)
+    if (!missed && wide_plan_flow(plan, block)->is_divergent && prospects[block->order].ahead)
       missed = missed_meetings(graph, prospects, block);
   g_free(prospects);
   return !missed || error_set(reason, "threads of a warp may come to a %s by different paths",
@@ -81,8 +81,8 @@ static gboolean check_meetings(const WideGraph *graph, GError **reason) {
 }
 
 gboolean wide_check_waits(const WidePlan *plan, GError **reason) {
-  WIDE_EACH (WideLoop, loop, plan->graph->loops)
+  IR_EACH_OF (IrLoop, loop, plan->graph->loops)
     if (cpu_loop_may_spin(plan->graph, loop))
       return error_set(reason, "a loop may wait for another thread");
-  return check_meetings(plan->graph, reason);
+  return check_meetings(plan, reason);
 }

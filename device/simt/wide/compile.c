@@ -12,16 +12,17 @@
 #define CLEAN_UP "function(mem2reg,early-cse,adce,simplifycfg<no-speculate-blocks>)"
 
 static void clear_plan(WidePlan *plan) {
+  g_clear_pointer(&plan->flows, g_free);
   g_clear_pointer(&plan->shapes, g_hash_table_unref);
-  g_clear_pointer(&plan->graph, wide_graph_free);
+  g_clear_pointer(&plan->graph, ir_graph_free);
   g_clear_pointer(&plan->module, LLVMDisposeModule);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WidePlan, clear_plan)
 
 static gboolean find_graph(WidePlan *plan, GError **reason) {
-  g_clear_pointer(&plan->graph, wide_graph_free);
-  plan->graph = wide_graph_new(plan->kernel);
-  return wide_graph_nest(plan->graph) || error_set(reason, "it jumps into the middle of a loop");
+  g_clear_pointer(&plan->graph, ir_graph_free);
+  plan->graph = ir_graph_new(plan->kernel);
+  return ir_graph_nest(plan->graph) || error_set(reason, "it jumps into the middle of a loop");
 }
 
 static gboolean make_plan(WidePlan *plan, LLVMTargetMachineRef machine, GError **reason) {
@@ -47,7 +48,7 @@ static gsize scratch_size(const WidePlan *plan) {
 }
 
 gboolean wide_compile(WideTier *tier, const SimtKernel *kernel, const WideVariant *variant,
-                      const WideTools *tools, gboolean is_quick, GError **reason) {
+                      NativeJit *jit, NativeResolver resolve, gboolean is_quick, GError **reason) {
   g_auto(WidePlan) plan = {.module = LLVMCloneModule(kernel->module),
                            .variant = *variant,
                            .machine = wide_machine_detect(),
@@ -57,11 +58,11 @@ gboolean wide_compile(WideTier *tier, const SimtKernel *kernel, const WideVarian
   plan.layout = LLVMGetModuleDataLayout(plan.module);
   plan.kernel = LLVMGetNamedFunction(plan.module, SIMT_KERNEL_NAME);
   int level = is_quick ? 0 : 2;
-  LLVMTargetMachineRef machine = native_jit_machine(tools->jit, level);
+  LLVMTargetMachineRef machine = native_jit_machine(jit, level);
   if (!make_plan(&plan, machine, reason) || !wide_emit(&plan, reason) ||
       !ir_run_passes(plan.module, CLEAN_UP, machine, reason))
     return FALSE;
-  tier->native = native_jit_load(tools->jit, plan.module, level, tools->resolve, NULL, reason);
+  tier->native = native_jit_load(jit, plan.module, level, resolve, NULL, reason);
   if (!tier->native)
     return FALSE;
   tier->run = (WideRun)native_code_lookup(tier->native, WIDE_RUN_NAME);

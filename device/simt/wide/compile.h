@@ -1,6 +1,8 @@
 // One run of the wide engine's compiler.
 #pragma once
-#include "device/simt/wide/wide.h"
+#include "base/jit/native.h"
+#include "device/simt/simt.h"
+#include "device/simt/wide/variant.h"
 
 typedef void (*WideRun)(const SimtBlocks *blocks);
 
@@ -13,4 +15,4 @@ typedef struct {
 // The caller holds the tools' lock. Quick code builds several times faster, and runs as much
 // slower.
 gboolean wide_compile(WideTier *tier, const SimtKernel *kernel, const WideVariant *variant,
-                      const WideTools *tools, gboolean is_quick, GError **reason);
+                      NativeJit *jit, NativeResolver resolve, gboolean is_quick, GError **reason);

@@ -246,10 +246,10 @@ void wide_emit_barrier(WideEmitter *emitter, LLVMValueRef source);
 void wide_emit_marker(WideEmitter *emitter, LLVMValueRef source);
 
 // The most lanes for which a divergent loop is better finished one lane at a time, or 0.
-guint wide_serial_limit(const WideEmitter *emitter, const WideLoop *loop);
+guint wide_serial_limit(const WideEmitter *emitter, const IrLoop *loop);
 // Does that from the present values of the header's phis. Defines the phis of the loop's only exit,
 // and returns it.
-const WideBlock *wide_emit_serial(WideEmitter *emitter, const WideLoop *loop);
+const IrBlock *wide_emit_serial(WideEmitter *emitter, const IrLoop *loop);
 
 // One step of an integer atomic or reduction on scalars or vectors, or NULL if there is none.
 LLVMValueRef wide_combine(const WideEmitter *emitter, LLVMAtomicRMWBinOp operation,
@@ -262,4 +262,4 @@ LLVMValueRef wide_reduce(const WideEmitter *emitter, LLVMAtomicRMWBinOp operatio
 gboolean wide_connect_pauses(WideEmitter *emitter, GError **reason);
 // shortcuts.c: takes the graph of the function with its pauses connected, and leaves it out of
 // date.
-void wide_add_shortcuts(WideEmitter *emitter, const WideGraph *graph);
+void wide_add_shortcuts(WideEmitter *emitter, const IrGraph *graph);

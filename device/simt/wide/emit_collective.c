@@ -47,7 +47,7 @@ void wide_emit_marker(WideEmitter *emitter, LLVMValueRef source) {
   if (!wide_plan_waits_at(plan, source))
     return;
   guint32 urgency = G_MAXINT32;
-  WIDE_EACH_INSTRUCTION (instruction, plan->graph) {
+  IR_GRAPH_EACH_INSTRUCTION (instruction, plan->graph) {
     if (instruction == source)
       pause_in_turn(emitter, urgency);
     urgency--;

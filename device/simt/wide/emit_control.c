@@ -30,26 +30,34 @@ typedef struct {
 
 typedef struct {
   WideEmitter *emitter;
-  const WideGraph *graph;
+  const IrGraph *graph;
   Target *targets; // By order.
   guint copies_left;
 } Control;
 
 #define EACH_CHILD(child, control, block)                                                          \
-  for (const WideBlock *child = next_child(control, block, (block)->order + 1); child;             \
+  for (const IrBlock *child = next_child(control, block, (block)->order + 1); child;               \
        child = next_child(control, block, child->end))
 
-static const WideBlock *next_child(const Control *control, const WideBlock *block, guint order) {
-  return order < block->end ? wide_graph_at(control->graph, order) : NULL;
+static const IrBlock *next_child(const Control *control, const IrBlock *block, guint order) {
+  return order < block->end ? ir_graph_at(control->graph, order) : NULL;
 }
 
-static void emit_region(Control *control, const WideBlock *block);
+static const WideFlow *flow_of(const Control *control, const IrBlock *block) {
+  return wide_plan_flow(control->emitter->plan, block);
+}
+
+static gboolean is_divergent_loop(const Control *control, const IrLoop *loop) {
+  return flow_of(control, loop->header)->heads_divergent_loop;
+}
+
+static void emit_region(Control *control, const IrBlock *block);
 
 static LLVMValueRef read_variable(const WideEmitter *emitter, LLVMValueRef variable) {
   return wide_load(emitter, LLVMGetAllocatedType(variable), variable);
 }
 
-static WideVector read_mask(const Control *control, const WideBlock *block) {
+static WideVector read_mask(const Control *control, const IrBlock *block) {
   WideVector lanes = {0};
   WIDE_EACH_CHUNK (chunk, control->emitter)
     lanes.chunks[chunk] =
@@ -57,7 +65,7 @@ static WideVector read_mask(const Control *control, const WideBlock *block) {
   return lanes;
 }
 
-static void write_mask(const Control *control, const WideBlock *block, const WideVector *lanes) {
+static void write_mask(const Control *control, const IrBlock *block, const WideVector *lanes) {
   WIDE_EACH_CHUNK (chunk, control->emitter)
     wide_store(control->emitter, lanes->chunks[chunk],
                control->targets[block->order].mask.chunks[chunk]);
@@ -70,10 +78,10 @@ typedef struct {
   guint component, chunk;
 } Slot;
 
-static GArray *slots_of(const Control *control, const WideBlock *block) {
+static GArray *slots_of(const Control *control, const IrBlock *block) {
   const WideEmitter *emitter = control->emitter;
   GArray *slots = g_array_new(FALSE, FALSE, sizeof(Slot));
-  WIDE_EACH_PHI (phi, block) {
+  IR_EACH_PHI (phi, block) {
     const WideShape *shape = wide_plan_shape(emitter->plan, phi);
     guint count = shape->known == WIDE_ALL_KNOWN ? 0 : wide_component_count(LLVMTypeOf(phi));
     for (guint i = 0; i < count; i++)
@@ -93,7 +101,7 @@ static GArray *slots_of(const Control *control, const WideBlock *block) {
                   *slot##_end = slot + (control)->targets[(block)->order].slots->len;              \
        slot < slot##_end; slot++)
 
-static LLVMValueRef incoming_value(LLVMValueRef phi, const WideBlock *from) {
+static LLVMValueRef incoming_value(LLVMValueRef phi, const IrBlock *from) {
   guint index = 0;
   while (LLVMGetIncomingBlock(phi, index) != from->basic)
     index++;
@@ -101,11 +109,11 @@ static LLVMValueRef incoming_value(LLVMValueRef phi, const WideBlock *from) {
 }
 
 // At a join, lanes that came earlier by another edge must keep their values.
-static void write_phis(const Control *control, const WideBlock *from, const WideBlock *to,
+static void write_phis(const Control *control, const IrBlock *from, const IrBlock *to,
                        const WideVector *lanes) {
   const WideEmitter *emitter = control->emitter;
   Target *target = &control->targets[to->order];
-  gboolean blends = to->is_join && !(target->is_fresh && from->loop == to->loop);
+  gboolean blends = flow_of(control, to)->is_join && !(target->is_fresh && from->loop == to->loop);
   target->is_fresh = FALSE;
   EACH_SLOT (slot, control, to) {
     LLVMValueRef source = incoming_value(slot->phi, from);
@@ -119,7 +127,7 @@ static void write_phis(const Control *control, const WideBlock *from, const Wide
   }
 }
 
-static void read_phis(const Control *control, const WideBlock *block) {
+static void read_phis(const Control *control, const IrBlock *block) {
   WideVector *components = NULL;
   EACH_SLOT (slot, control, block) {
     if (!components || (slot->component == 0 && slot->chunk == 0))
@@ -130,7 +138,7 @@ static void read_phis(const Control *control, const WideBlock *block) {
 }
 
 // Nothing that an earlier round of an outer loop left in the variables may look alive.
-static void expect_arrivals(const Control *control, const WideBlock *block) {
+static void expect_arrivals(const Control *control, const IrBlock *block) {
   const WideEmitter *emitter = control->emitter;
   Target *target = &control->targets[block->order];
   target->is_fresh = TRUE;
@@ -144,22 +152,22 @@ static void expect_arrivals(const Control *control, const WideBlock *block) {
                  target->mask.chunks[chunk]);
 }
 
-static void go_round(const Control *control, const WideBlock *latch, const WideVector *lanes,
+static void go_round(const Control *control, const IrBlock *latch, const WideVector *lanes,
                      gboolean may_be_none) {
   const WideEmitter *emitter = control->emitter;
-  const WideBlock *header = latch->loop->header;
+  const IrBlock *header = latch->loop->header;
   const Target *target = &control->targets[header->order];
   write_phis(control, latch, header, lanes);
-  if (latch->loop->is_divergent)
+  if (is_divergent_loop(control, latch->loop))
     write_mask(control, header, lanes);
   wide_jump(emitter, may_be_none ? wide_any(emitter, lanes->chunks, emitter->chunks) : NULL,
             target->round);
 }
 
 // In the copy of a divergent loop that has every lane, stays in that copy if all go round again.
-static void go_round_together(const Control *control, const WideBlock *latch,
+static void go_round_together(const Control *control, const IrBlock *latch,
                               const WideVector *lanes) {
-  const WideBlock *header = latch->loop->header;
+  const IrBlock *header = latch->loop->header;
   LLVMBasicBlockRef round = control->targets[header->order].full_round;
   if (!round)
     return;
@@ -167,14 +175,14 @@ static void go_round_together(const Control *control, const WideBlock *latch,
   wide_jump(control->emitter, wide_all(control->emitter, lanes), round);
 }
 
-static void take_edge(Control *control, const WideBlock *from, const WideBlock *to,
+static void take_edge(Control *control, const IrBlock *from, const IrBlock *to,
                       const WideVector *lanes) {
   const WideEmitter *emitter = control->emitter;
   const Target *target = &control->targets[to->order];
   if (to->order <= from->order) {
-    if (!from->is_divergent)
+    if (!flow_of(control, from)->is_divergent)
       go_round_together(control, from, lanes);
-    go_round(control, from, lanes, from->is_divergent);
+    go_round(control, from, lanes, flow_of(control, from)->is_divergent);
     return;
   }
   write_phis(control, from, to, lanes);
@@ -189,12 +197,11 @@ static void take_edge(Control *control, const WideBlock *from, const WideBlock *
           LLVMBuildOr(emitter->builder, all.chunks[chunk], lanes->chunks[chunk], "");
     write_mask(control, to, &all);
   }
-  if (from->loop && !from->loop->is_divergent && !wide_loop_contains(from->loop, to))
+  if (from->loop && !is_divergent_loop(control, from->loop) && !ir_loop_contains(from->loop, to))
     wide_jump(emitter, NULL, control->targets[from->loop->header->order].after);
 }
 
-static void emit_divergent_branch(Control *control, const WideBlock *block,
-                                  LLVMValueRef condition) {
+static void emit_divergent_branch(Control *control, const IrBlock *block, LLVMValueRef condition) {
   const WideEmitter *emitter = control->emitter;
   WideVector sides[2] = {wide_vector(emitter, condition, 0)};
   WIDE_EACH_CHUNK (chunk, emitter) {
@@ -203,15 +210,15 @@ static void emit_divergent_branch(Control *control, const WideBlock *block,
     sides[1].chunks[chunk] = LLVMBuildXor(emitter->builder, sides[0].chunks[chunk], running, "");
   }
   // A back edge jumps, so it is taken last.
-  guint last = ((WideBlock *)block->successors->pdata[0])->order > block->order;
-  const WideBlock *second = block->successors->pdata[last];
+  guint last = ((IrBlock *)block->successors->pdata[0])->order > block->order;
+  const IrBlock *second = block->successors->pdata[last];
   if (second->order <= block->order)
     go_round_together(control, block, &sides[last]);
   take_edge(control, block, block->successors->pdata[!last], &sides[!last]);
   take_edge(control, block, second, &sides[last]);
 }
 
-static void emit_branch(Control *control, const WideBlock *block) {
+static void emit_branch(Control *control, const IrBlock *block) {
   const WideEmitter *emitter = control->emitter;
   WideVector lanes = emitter->mask.lanes;
   if (block->successors->len == 1)
@@ -219,7 +226,7 @@ static void emit_branch(Control *control, const WideBlock *block) {
   if (block->successors->len < 2)
     return;
   LLVMValueRef condition = LLVMGetCondition(LLVMGetBasicBlockTerminator(block->basic));
-  if (block->is_divergent) {
+  if (flow_of(control, block)->is_divergent) {
     emit_divergent_branch(control, block, condition);
     return;
   }
@@ -231,15 +238,15 @@ static void emit_branch(Control *control, const WideBlock *block) {
 }
 
 // Takes the cost of a second copy from the allowance, if the copy is worth it.
-static gboolean can_copy(Control *control, const WideBlock *block) {
+static gboolean can_copy(Control *control, const IrBlock *block) {
   guint size = 0;
-  gboolean gains = wide_block_is_header(block);
+  gboolean gains = ir_block_is_header(block);
   if (control->emitter->mask.is_partial)
     return FALSE;
-  WIDE_EACH_INSTRUCTION_IN (instruction, control->graph, block->order, block->end) {
+  IR_GRAPH_EACH_INSTRUCTION_IN (instruction, control->graph, block->order, block->end) {
     size++;
     gains |= ir_address_operand(instruction) >= 0 ||
-             wide_block_is_header(wide_graph_at(control->graph, instruction_order));
+             ir_block_is_header(ir_graph_at(control->graph, instruction_order));
   }
   if (!gains || size > MIN(LARGEST_COPY, control->copies_left))
     return FALSE;
@@ -247,14 +254,14 @@ static gboolean can_copy(Control *control, const WideBlock *block) {
   return TRUE;
 }
 
-static void emit_with_mask(Control *control, const WideBlock *block, WideMask mask) {
+static void emit_with_mask(Control *control, const IrBlock *block, WideMask mask) {
   WideMask outer = control->emitter->mask;
   control->emitter->mask = mask;
   emit_region(control, block);
   control->emitter->mask = outer;
 }
 
-static void emit_for_lanes(Control *control, const WideBlock *block, WideMask mask) {
+static void emit_for_lanes(Control *control, const IrBlock *block, WideMask mask) {
   WideEmitter *emitter = control->emitter;
   gboolean is_copied = !mask.is_partial && can_copy(control, block);
   WideIf all = {0};
@@ -273,7 +280,7 @@ static void emit_for_lanes(Control *control, const WideBlock *block, WideMask ma
 }
 
 // Runs the rest of the loop lane by lane, if no more lanes than the limit are in it.
-static void finish_serially(Control *control, const WideBlock *header, WideMask mask, guint limit) {
+static void finish_serially(Control *control, const IrBlock *header, WideMask mask, guint limit) {
   WideEmitter *emitter = control->emitter;
   WideMask outer = emitter->mask;
   emitter->mask = mask;
@@ -281,7 +288,7 @@ static void finish_serially(Control *control, const WideBlock *header, WideMask 
   WideIf few = wide_if(
       emitter, LLVMBuildICmp(emitter->builder, LLVMIntULE, count, wide_word(emitter, limit), ""));
   read_phis(control, header);
-  const WideBlock *exit = wide_emit_serial(emitter, header->loop);
+  const IrBlock *exit = wide_emit_serial(emitter, header->loop);
   EACH_SLOT (slot, control, exit)
     wide_store(emitter,
                wide_blend(emitter, mask.lanes.chunks[slot->chunk],
@@ -294,19 +301,20 @@ static void finish_serially(Control *control, const WideBlock *header, WideMask 
 }
 
 // Lanes only ever leave a loop, so once one has, the rest go on in the masked copy for good.
-static void emit_loop(Control *control, const WideBlock *header) {
+static void emit_loop(Control *control, const IrBlock *header) {
   WideEmitter *emitter = control->emitter;
   Target *target = &control->targets[header->order];
   WideMask mask = emitter->mask;
   target->round = wide_new_block(emitter);
   target->after = wide_new_block(emitter);
-  if (header->loop->is_divergent) {
+  if (is_divergent_loop(control, header->loop)) {
     write_mask(control, header, &mask.lanes);
     mask.is_full = FALSE;
   }
-  guint limit = header->loop->is_divergent ? wide_serial_limit(emitter, header->loop) : 0;
+  guint limit =
+      is_divergent_loop(control, header->loop) ? wide_serial_limit(emitter, header->loop) : 0;
   gboolean uses_vectors = limit < emitter->plan->widths.gang;
-  if (header->loop->is_divergent && uses_vectors && can_copy(control, header)) {
+  if (is_divergent_loop(control, header->loop) && uses_vectors && can_copy(control, header)) {
     if (!emitter->mask.is_full)
       wide_jump(emitter, LLVMBuildNot(emitter->builder, wide_all(emitter, &mask.lanes), ""),
                 target->round);
@@ -318,7 +326,7 @@ static void emit_loop(Control *control, const WideBlock *header) {
     mask.is_partial = TRUE;
   }
   wide_fall_into(emitter, target->round);
-  if (header->loop->is_divergent)
+  if (is_divergent_loop(control, header->loop))
     mask.lanes = read_mask(control, header);
   if (limit)
     finish_serially(control, header, mask, limit);
@@ -329,8 +337,8 @@ static void emit_loop(Control *control, const WideBlock *header) {
 
 // Whether the block is one side of a test, such as `thread == 0` or `thread < 16`, that some lane
 // of every gang must fail.
-static gboolean is_for_few(const WidePlan *plan, const WideBlock *block) {
-  if (block->predecessors->len != 1 || !block->dominator->is_divergent)
+static gboolean is_for_few(const WidePlan *plan, const IrBlock *block) {
+  if (block->predecessors->len != 1 || !wide_plan_flow(plan, block->dominator)->is_divergent)
     return FALSE;
   LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(block->dominator->basic));
   if (!LLVMIsAICmpInst(test) || !wide_plan_is_uniform(plan, LLVMGetOperand(test, 1)))
@@ -347,10 +355,10 @@ static gboolean is_for_few(const WidePlan *plan, const WideBlock *block) {
          last >= (guint64)right->lanes[0];
 }
 
-static void emit_child(Control *control, const WideBlock *block) {
+static void emit_child(Control *control, const IrBlock *block) {
   WideEmitter *emitter = control->emitter;
   const Target *target = &control->targets[block->order];
-  if (wide_block_is_header(block)) {
+  if (ir_block_is_header(block)) {
     emit_loop(control, block);
   } else if (target->arrival == ARRIVAL_CERTAIN) {
     emit_region(control, block);
@@ -365,9 +373,9 @@ static void emit_child(Control *control, const WideBlock *block) {
   }
 }
 
-static void emit_region(Control *control, const WideBlock *block) {
+static void emit_region(Control *control, const IrBlock *block) {
   read_phis(control, block);
-  if (wide_block_is_header(block))
+  if (ir_block_is_header(block))
     wide_emit_poll(control->emitter);
   IR_EACH_INSTRUCTION (instruction, block->basic)
     if (!LLVMIsAPHINode(instruction) && !LLVMIsATerminatorInst(instruction))
@@ -379,38 +387,38 @@ static void emit_region(Control *control, const WideBlock *block) {
     emit_child(control, child);
 }
 
-static Arrival arrival_of(const WideGraph *graph, const WideBlock *block) {
-  if (!block->parent || wide_block_is_header(block))
+static Arrival arrival_of(const Control *control, const IrBlock *block) {
+  if (!block->parent || ir_block_is_header(block))
     return ARRIVAL_CERTAIN;
-  if (block->is_split)
+  if (flow_of(control, block)->is_split)
     return ARRIVAL_MASK;
   if (block->predecessors->len == 1 && block->dominator == block->parent &&
-      !block->parent->is_divergent)
+      !flow_of(control, block->parent)->is_divergent)
     return ARRIVAL_INLINE;
-  return wide_block_is_certain(graph, block) ? ARRIVAL_CERTAIN : ARRIVAL_FLAG;
+  return ir_block_always_follows_parent(control->graph, block) ? ARRIVAL_CERTAIN : ARRIVAL_FLAG;
 }
 
-static Target make_target(const Control *control, const WideBlock *block) {
+static Target make_target(const Control *control, const IrBlock *block) {
   const WideEmitter *emitter = control->emitter;
-  Target target = {arrival_of(control->graph, block), slots_of(control, block)};
+  Target target = {arrival_of(control, block), slots_of(control, block)};
   if (target.arrival == ARRIVAL_FLAG)
     target.flag = wide_variable(emitter, emitter->bit);
-  if (target.arrival == ARRIVAL_MASK || wide_block_is_header(block))
+  if (target.arrival == ARRIVAL_MASK || ir_block_is_header(block))
     WIDE_EACH_CHUNK (chunk, emitter)
       target.mask.chunks[chunk] = wide_variable(emitter, wide_chunk_type(emitter, emitter->bit));
   return target;
 }
 
 void wide_emit_control(WideEmitter *emitter) {
-  const WideGraph *graph = emitter->plan->graph;
+  const IrGraph *graph = emitter->plan->graph;
   g_autofree Target *targets = g_new0(Target, graph->blocks->len);
   Control control = {emitter, graph, targets, emitter->plan->is_quick ? 0 : ALL_COPIES};
-  WIDE_EACH (WideBlock, block, graph->blocks)
+  IR_EACH_OF (IrBlock, block, graph->blocks)
     targets[block->order] = make_target(&control, block);
   if (emitter->mask.is_full)
-    emit_region(&control, wide_graph_at(graph, 0));
+    emit_region(&control, ir_graph_at(graph, 0));
   else
-    emit_for_lanes(&control, wide_graph_at(graph, 0), emitter->mask);
-  WIDE_EACH (WideBlock, block, graph->blocks)
+    emit_for_lanes(&control, ir_graph_at(graph, 0), emitter->mask);
+  IR_EACH_OF (IrBlock, block, graph->blocks)
     g_array_unref(targets[block->order].slots);
 }

@@ -9,7 +9,7 @@ enum { LINE = 64, DEEPEST = 12, ROUNDS_AHEAD = 4, THREADS_AHEAD = 256, MOST_LINE
 // Which way to look: along a loop, or, with none, along the grid.
 typedef struct {
   const WideEmitter *emitter;
-  const WideLoop *loop;
+  const IrLoop *loop;
   gint64 distance;
 } Outlook;
 
@@ -30,20 +30,20 @@ static LLVMValueRef plus(const WideEmitter *emitter, LLVMValueRef first, LLVMVal
                               : LLVMBuildAdd(emitter->builder, first, second, "");
 }
 
-static LLVMValueRef incoming(LLVMValueRef phi, const WideLoop *loop, gboolean is_from_latch) {
+static LLVMValueRef incoming(LLVMValueRef phi, const IrLoop *loop, gboolean is_from_latch) {
   return LLVMGetIncomingValue(phi, (LLVMGetIncomingBlock(phi, 1) == loop->latch->basic) ==
                                        is_from_latch);
 }
 
 // What a header's phi goes up by in every round, or NULL.
-static LLVMValueRef step_of(const WideGraph *graph, const WideLoop *loop, LLVMValueRef phi) {
+static LLVMValueRef step_of(const IrGraph *graph, const IrLoop *loop, LLVMValueRef phi) {
   LLVMValueRef next = incoming(phi, loop, TRUE);
   if (LLVMGetInstructionOpcode(next) != LLVMAdd && !LLVMIsAGetElementPtrInst(next))
     return NULL;
   guint side = LLVMGetOperand(next, 0) == phi;
   LLVMValueRef step = LLVMGetOperand(next, side);
   if (LLVMGetOperand(next, !side) != phi || (LLVMIsAGetElementPtrInst(next) && !side) ||
-      (LLVMIsAInstruction(step) && wide_loop_contains(loop, wide_graph_block_of(graph, step))))
+      ir_loop_defines(graph, loop, step))
     return NULL;
   return step;
 }
@@ -52,7 +52,7 @@ static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint
 
 static LLVMValueRef change_of_phi(const Outlook *outlook, LLVMValueRef phi, guint depth) {
   const WideEmitter *emitter = outlook->emitter;
-  const WideBlock *block = wide_graph_block_of(emitter->plan->graph, phi);
+  const IrBlock *block = ir_graph_block_of(emitter->plan->graph, phi);
   LLVMValueRef step = block->loop && block->loop->header == block
                           ? step_of(emitter->plan->graph, block->loop, phi)
                           : NULL;
@@ -115,8 +115,8 @@ static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint
   }
 }
 
-static gboolean has_barrier(const WideGraph *graph, const WideLoop *loop) {
-  WIDE_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end)
+static gboolean has_barrier(const IrGraph *graph, const IrLoop *loop) {
+  IR_GRAPH_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end)
     if (simt_is_barrier(simt_operation(instruction)))
       return TRUE;
   return FALSE;
@@ -124,16 +124,16 @@ static gboolean has_barrier(const WideGraph *graph, const WideLoop *loop) {
 
 // A loop that deals its rounds out among the threads streams through memory. One that every thread
 // runs in full mostly reads what others have just read, and a hint would only cost it time.
-static gboolean choose_outlook(const WideBlock *block, Outlook *outlook) {
+static gboolean choose_outlook(const IrBlock *block, Outlook *outlook) {
   const WidePlan *plan = outlook->emitter->plan;
   outlook->distance = (THREADS_AHEAD + plan->threads - 1) / plan->threads;
-  for (const WideLoop *loop = block->loop; loop; loop = loop->parent) {
+  for (const IrLoop *loop = block->loop; loop; loop = loop->parent) {
     if (has_barrier(plan->graph, loop)) {
       *outlook = (Outlook){outlook->emitter, loop, 1};
       return TRUE;
     }
     LLVMValueRef step = NULL;
-    WIDE_EACH_PHI (phi, loop->header)
+    IR_EACH_PHI (phi, loop->header)
       if (!step && wide_plan_shape(plan, phi)->span &&
           (!wide_plan_is_uniform(plan, phi) || LLVMIsAInstruction(incoming(phi, loop, FALSE))))
         step = step_of(plan->graph, loop, phi);
@@ -162,7 +162,7 @@ void wide_emit_prefetch(const WideEmitter *emitter, LLVMValueRef access) {
   Outlook outlook = {emitter};
   if (plan->is_quick || !shape->span || emitter->mask.is_partial ||
       cpu_is_private_pointer(address) ||
-      !choose_outlook(wide_graph_block_of(plan->graph, access), &outlook))
+      !choose_outlook(ir_graph_block_of(plan->graph, access), &outlook))
     return;
   guint lanes[MOST_LINES] = {0}, count = 1;
   for (guint lane = 1; lane < plan->widths.gang; lane++) {

@@ -15,26 +15,21 @@ enum {
 // Below this, the second copy of the loop does not earn its build time.
 enum { FEWEST_LANES = 6 };
 
-static const WideBlock *only_exit(const WideGraph *graph, const WideLoop *loop) {
-  const WideBlock *exit = NULL;
+static const IrBlock *only_exit(const IrGraph *graph, const IrLoop *loop) {
+  const IrBlock *exit = NULL;
   for (guint order = loop->header->order; order < loop->header->end; order++)
-    WIDE_EACH (WideBlock, successor, wide_graph_at(graph, order)->successors) {
-      if (wide_loop_contains(loop, successor))
+    IR_EACH_OF (IrBlock, successor, ir_graph_at(graph, order)->successors) {
+      if (ir_loop_contains(loop, successor))
         continue;
       if (exit && exit != successor)
         return NULL;
       exit = successor;
     }
-  return exit && wide_block_is_certain(graph, exit) ? exit : NULL;
-}
-
-static gboolean is_inside(const WideGraph *graph, const WideLoop *loop, LLVMValueRef value) {
-  return LLVMIsAInstruction(value) && wide_loop_contains(loop, wide_graph_block_of(graph, value));
+  return exit && ir_block_always_follows_parent(graph, exit) ? exit : NULL;
 }
 
 // Whether it does the same for a thread whatever the others are doing, on scalars from outside.
-static gboolean can_run_alone(const WideGraph *graph, const WideLoop *loop,
-                              LLVMValueRef instruction) {
+static gboolean can_run_alone(const IrGraph *graph, const IrLoop *loop, LLVMValueRef instruction) {
   if (cpu_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction) ||
       LLVMIsAUnreachableInst(instruction))
     return FALSE;
@@ -46,15 +41,15 @@ static gboolean can_run_alone(const WideGraph *graph, const WideLoop *loop,
     LLVMValueRef operand = LLVMGetOperand(instruction, i);
     if (wide_is_aggregate(LLVMTypeOf(operand)) &&
         (LLVMIsAPHINode(instruction) ||
-         (LLVMIsAInstruction(operand) && !is_inside(graph, loop, operand))))
+         (LLVMIsAInstruction(operand) && !ir_loop_defines(graph, loop, operand))))
       return FALSE;
   }
   return TRUE;
 }
 
-static gboolean waits_for_load(const WideGraph *graph, const WideLoop *loop, LLVMValueRef value,
+static gboolean waits_for_load(const IrGraph *graph, const IrLoop *loop, LLVMValueRef value,
                                GHashTable *seen) {
-  if (!is_inside(graph, loop, value) || !g_hash_table_add(seen, value))
+  if (!ir_loop_defines(graph, loop, value) || !g_hash_table_add(seen, value))
     return FALSE;
   gboolean waits = LLVMIsALoadInst(value) != NULL;
   for (int i = 0; !waits && i < LLVMGetNumOperands(value); i++)
@@ -62,14 +57,14 @@ static gboolean waits_for_load(const WideGraph *graph, const WideLoop *loop, LLV
   return waits;
 }
 
-guint wide_serial_limit(const WideEmitter *emitter, const WideLoop *loop) {
-  const WideGraph *graph = emitter->plan->graph;
-  const WideBlock *exit = only_exit(graph, loop);
+guint wide_serial_limit(const WideEmitter *emitter, const IrLoop *loop) {
+  const IrGraph *graph = emitter->plan->graph;
+  const IrBlock *exit = only_exit(graph, loop);
   guint vector = 0, scalar = 0, stalls = 0;
   if (!exit || emitter->plan->is_quick)
     return 0;
-  WIDE_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end) {
-    if (wide_graph_at(graph, instruction_order)->loop != loop ||
+  IR_GRAPH_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end) {
+    if (ir_graph_at(graph, instruction_order)->loop != loop ||
         !can_run_alone(graph, loop, instruction))
       return 0;
     int address = ir_address_operand(instruction);
@@ -80,7 +75,7 @@ guint wide_serial_limit(const WideEmitter *emitter, const WideLoop *loop) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     stalls += LLVMIsABranchInst(instruction) && waits_for_load(graph, loop, instruction, seen);
   }
-  WIDE_EACH_PHI (phi, exit)
+  IR_EACH_PHI (phi, exit)
     if (wide_is_aggregate(LLVMTypeOf(phi)))
       return 0;
   guint limit = vector * emitter->chunks / (MAX(scalar, SCALAR_LEAST) + stalls * SCALAR_STALL);
@@ -88,8 +83,8 @@ guint wide_serial_limit(const WideEmitter *emitter, const WideLoop *loop) {
 }
 
 typedef struct {
-  const WideLoop *loop;
-  const WideBlock *exit;
+  const IrLoop *loop;
+  const IrBlock *exit;
   GPtrArray *inputs;  // The sources from outside the loop that it uses.
   GHashTable *lanes;  // Source → WideLanes: of inputs, the header's phis and the exit's.
   GHashTable *copies; // Source, or its block, → the scalar one.
@@ -101,7 +96,7 @@ static LLVMValueRef copy_of(const Serial *serial, LLVMValueRef source) {
   return copy ? copy : source;
 }
 
-static void copy_block(WideEmitter *emitter, const Serial *serial, const WideBlock *block) {
+static void copy_block(WideEmitter *emitter, const Serial *serial, const IrBlock *block) {
   LLVMBasicBlockRef basic =
       g_hash_table_lookup(serial->copies, LLVMBasicBlockAsValue(block->basic));
   LLVMMoveBasicBlockAfter(basic, LLVMGetInsertBlock(emitter->builder));
@@ -124,8 +119,8 @@ static void copy_block(WideEmitter *emitter, const Serial *serial, const WideBlo
   g_hash_table_insert(serial->ends, block->basic, LLVMGetInsertBlock(emitter->builder));
 }
 
-static void connect_phis(const Serial *serial, const WideBlock *block) {
-  WIDE_EACH_PHI (phi, block)
+static void connect_phis(const Serial *serial, const IrBlock *block) {
+  IR_EACH_PHI (phi, block)
     for (guint i = 0; i < LLVMCountIncoming(phi); i++) {
       LLVMBasicBlockRef from = g_hash_table_lookup(serial->ends, LLVMGetIncomingBlock(phi, i));
       LLVMValueRef value = copy_of(serial, LLVMGetIncomingValue(phi, i));
@@ -136,18 +131,18 @@ static void connect_phis(const Serial *serial, const WideBlock *block) {
 
 static void run_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
   const Serial *serial = data;
-  const WideGraph *graph = emitter->plan->graph;
-  const WideBlock *header = serial->loop->header;
+  const IrGraph *graph = emitter->plan->graph;
+  const IrBlock *header = serial->loop->header;
   g_autoptr(GPtrArray) blocks = g_ptr_array_new();
   for (guint order = header->order; order < header->end; order++)
-    g_ptr_array_add(blocks, wide_graph_at(graph, order));
-  g_ptr_array_add(blocks, wide_graph_at(graph, serial->exit->order));
-  WIDE_EACH (WideBlock, block, blocks)
+    g_ptr_array_add(blocks, ir_graph_at(graph, order));
+  g_ptr_array_add(blocks, ir_graph_at(graph, serial->exit->order));
+  IR_EACH_OF (IrBlock, block, blocks)
     g_hash_table_insert(serial->copies, LLVMBasicBlockAsValue(block->basic),
                         wide_new_block(emitter));
 
   g_autoptr(GPtrArray) starts = g_ptr_array_new();
-  WIDE_EACH_PHI (phi, header)
+  IR_EACH_PHI (phi, header)
     g_ptr_array_add(starts, wide_lanes_get(emitter, g_hash_table_lookup(serial->lanes, phi), lane));
   for (guint i = 0; i < serial->inputs->len; i++) {
     LLVMValueRef input = serial->inputs->pdata[i];
@@ -158,14 +153,14 @@ static void run_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
   LLVMBuildBr(emitter->builder,
               g_hash_table_lookup(serial->copies, LLVMBasicBlockAsValue(header->basic)));
 
-  WIDE_EACH (WideBlock, block, blocks)
+  IR_EACH_OF (IrBlock, block, blocks)
     copy_block(emitter, serial, block);
-  WIDE_EACH (WideBlock, block, blocks)
+  IR_EACH_OF (IrBlock, block, blocks)
     connect_phis(serial, block);
   guint index = 0;
-  WIDE_EACH_PHI (phi, header)
+  IR_EACH_PHI (phi, header)
     LLVMAddIncoming(copy_of(serial, phi), (LLVMValueRef *)&starts->pdata[index++], &entry, 1);
-  WIDE_EACH_PHI (phi, serial->exit)
+  IR_EACH_PHI (phi, serial->exit)
     wide_lanes_set(emitter, g_hash_table_lookup(serial->lanes, phi), lane, copy_of(serial, phi));
 }
 
@@ -177,7 +172,7 @@ static void lay_out_inputs(WideEmitter *emitter, const Serial *serial, LLVMValue
   for (int i = 0; i < LLVMGetNumOperands(user); i++) {
     LLVMValueRef input = LLVMGetOperand(user, i);
     if ((!LLVMIsAInstruction(input) && !LLVMIsAArgument(input)) ||
-        is_inside(emitter->plan->graph, serial->loop, input) ||
+        ir_loop_defines(emitter->plan->graph, serial->loop, input) ||
         g_hash_table_contains(serial->lanes, input))
       continue;
     keep_lanes(serial, input, wide_lanes_of(emitter, input, 0));
@@ -185,24 +180,24 @@ static void lay_out_inputs(WideEmitter *emitter, const Serial *serial, LLVMValue
   }
 }
 
-const WideBlock *wide_emit_serial(WideEmitter *emitter, const WideLoop *loop) {
-  const WideGraph *graph = emitter->plan->graph;
+const IrBlock *wide_emit_serial(WideEmitter *emitter, const IrLoop *loop) {
+  const IrGraph *graph = emitter->plan->graph;
   g_autoptr(GPtrArray) inputs = g_ptr_array_new();
   g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) ends = g_hash_table_new(NULL, NULL);
   Serial serial = {loop, only_exit(graph, loop), inputs, lanes, copies, ends};
   emitter->buffers_in_use = 0;
-  WIDE_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end)
+  IR_GRAPH_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end)
     lay_out_inputs(emitter, &serial, instruction);
-  WIDE_EACH_PHI (phi, loop->header)
+  IR_EACH_PHI (phi, loop->header)
     keep_lanes(&serial, phi, wide_lanes_of(emitter, phi, 0));
-  WIDE_EACH_PHI (phi, serial.exit) {
+  IR_EACH_PHI (phi, serial.exit) {
     lay_out_inputs(emitter, &serial, phi);
     keep_lanes(&serial, phi, wide_lanes_new(emitter, LLVMTypeOf(phi)));
   }
   wide_each_lane(emitter, FALSE, run_lane, &serial);
-  WIDE_EACH_PHI (phi, serial.exit)
+  IR_EACH_PHI (phi, serial.exit)
     *wide_define(emitter, phi) = wide_lanes_to_vector(emitter, g_hash_table_lookup(lanes, phi));
   return serial.exit;
 }

@@ -2,28 +2,28 @@
 #include "device/simt/wide/plan.h"
 
 // The number that the block had in the SIMT form, if it is pinned, or else -1.
-static gint64 pinned_number(const WideBlock *block) {
+static gint64 pinned_number(const IrBlock *block) {
   IR_EACH_INSTRUCTION (instruction, block->basic)
     if (simt_operation(instruction) == SIMT_PIN)
       return LLVMConstIntGetSExtValue(LLVMGetOperand(instruction, 0));
   return -1;
 }
 
-gboolean wide_restore_order(const WideGraph *graph) {
+gboolean wide_restore_order(const IrGraph *graph) {
   gboolean has_moved = FALSE;
-  WIDE_EACH (WideBlock, block, graph->blocks) {
+  IR_EACH_OF (IrBlock, block, graph->blocks) {
     gint64 own = block->parent ? pinned_number(block) : -1, nearest = G_MAXINT64;
-    const WideBlock *next = NULL;
+    const IrBlock *next = NULL;
     for (guint order = own < 0 ? block->order : block->parent->order + 1; order < block->order;
-         order = wide_graph_at(graph, order)->end) {
-      gint64 number = pinned_number(wide_graph_at(graph, order));
+         order = ir_graph_at(graph, order)->end) {
+      gint64 number = pinned_number(ir_graph_at(graph, order));
       if (number > own && number < nearest) {
         nearest = number;
-        next = wide_graph_at(graph, order);
+        next = ir_graph_at(graph, order);
       }
     }
     if (next && !has_moved)
-      wide_graph_lay_out(graph);
+      ir_graph_lay_out(graph);
     if (next)
       LLVMMoveBasicBlockBefore(block->basic, next->basic);
     has_moved |= next != NULL;

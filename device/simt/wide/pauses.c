@@ -12,16 +12,16 @@ enum { DEEPEST_REPEAT = 4, FRAME_ALIGNMENT = 64, MOST_FRAME_BYTES = 1 << 20 };
 
 typedef struct {
   WideEmitter *emitter;
-  WideGraph *graph;
+  IrGraph *graph;
   LLVMValueRef frame;     // The running gang's.
   GHashTable *offsets;    // Value → its offset in the frame, plus one.
   GHashTable **recovered; // For each block: value → what stands for it there.
   gsize frame_size;
 } Cutter;
 
-static gboolean is_available(const Cutter *cutter, LLVMValueRef value, const WideBlock *block) {
+static gboolean is_available(const Cutter *cutter, LLVMValueRef value, const IrBlock *block) {
   return !LLVMIsAInstruction(value) ||
-         wide_block_dominates(wide_graph_block_of(cutter->graph, value), block);
+         ir_block_dominates(ir_graph_block_of(cutter->graph, value), block);
 }
 
 static gboolean is_cheap(LLVMValueRef value) {
@@ -47,7 +47,7 @@ static gboolean is_cheap(LLVMValueRef value) {
 
 // A value is computed again if it is a constant step from another, which many may then share, or if
 // a few steps make it from what is at hand.
-static gboolean is_repeatable(const Cutter *cutter, LLVMValueRef value, const WideBlock *block,
+static gboolean is_repeatable(const Cutter *cutter, LLVMValueRef value, const IrBlock *block,
                               guint depth) {
   if (!depth || !is_cheap(value))
     return FALSE;
@@ -83,12 +83,12 @@ static gint64 save(Cutter *cutter, LLVMValueRef value) {
 // What stands for the value just before an instruction. Places in one block come in their order.
 static LLVMValueRef recover(Cutter *cutter, LLVMValueRef value, LLVMValueRef place) {
   WideEmitter *emitter = cutter->emitter;
-  const WideBlock *block = wide_graph_block_of(cutter->graph, place);
+  const IrBlock *block = ir_graph_block_of(cutter->graph, place);
   if (is_available(cutter, value, block))
     return value;
   // A loop with no barrier in it should not do this every round.
-  const WideBlock *home = wide_graph_block_of(cutter->graph, value);
-  while (block->loop && !wide_loop_contains(block->loop, home) &&
+  const IrBlock *home = ir_graph_block_of(cutter->graph, value);
+  while (block->loop && !ir_loop_contains(block->loop, home) &&
          block->loop->header->dominator->loop == block->loop->parent) {
     block = block->loop->header->dominator;
     place = LLVMGetBasicBlockTerminator(block->basic);
@@ -114,13 +114,13 @@ static LLVMValueRef recover(Cutter *cutter, LLVMValueRef value, LLVMValueRef pla
 }
 
 static void recover_operands(Cutter *cutter) {
-  WIDE_EACH_INSTRUCTION (instruction, cutter->graph)
+  IR_GRAPH_EACH_INSTRUCTION (instruction, cutter->graph)
     for (int i = 0; !LLVMIsAPHINode(instruction) && i < LLVMGetNumOperands(instruction); i++)
       LLVMSetOperand(instruction, i, recover(cutter, LLVMGetOperand(instruction, i), instruction));
-  WIDE_EACH_INSTRUCTION (phi, cutter->graph)
+  IR_GRAPH_EACH_INSTRUCTION (phi, cutter->graph)
     for (guint i = 0; LLVMIsAPHINode(phi) && i < LLVMCountIncoming(phi); i++) {
       LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i);
-      if (wide_graph_find(cutter->graph, from))
+      if (ir_graph_find(cutter->graph, from))
         LLVMSetOperand(phi, i,
                        recover(cutter, LLVMGetOperand(phi, i), LLVMGetBasicBlockTerminator(from)));
     }
@@ -139,7 +139,8 @@ gboolean wide_connect_pauses(WideEmitter *emitter, GError **reason) {
   LLVMValueRef start = LLVMBuildMul(emitter->builder, schedule->gang, wide_quad(emitter, 0), "");
   LLVMValueRef frame = wide_index(emitter, frames, start, 1);
 
-  g_autoptr(WideGraph) graph = wide_graph_new(emitter->function);
+  g_autoptr(IrGraph) graph = ir_graph_new(emitter->function);
+  ir_graph_find_loops(graph);
   g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
   GHashTable **recovered = g_new0(GHashTable *, graph->blocks->len);
   Cutter cutter = {emitter, graph, frame, offsets, recovered, 0};

@@ -22,7 +22,7 @@ static gboolean check_functions(const WidePlan *plan, GError **reason) {
   IR_EACH_FUNCTION (function, plan->module)
     if (function != plan->kernel && !LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
       return error_set(reason, "it uses recursion or function pointers");
-  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
+  IR_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
     if (LLVMIsACallInst(instruction) && !LLVMIsAFunction(LLVMGetCalledValue(instruction)))
       return error_set(reason, "it calls through a function pointer");
     if (wide_is_call_of(instruction, "simt.") && simt_operation(instruction) == SIMT_NONE)
@@ -58,7 +58,7 @@ static WarpUse warp_use_of(LLVMValueRef instruction) {
 static WarpUse find_warp_use(const WidePlan *plan) {
   WarpUse use = WARPS_UNSEEN;
   gboolean reduces = FALSE;
-  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
+  IR_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
     SimtOperation operation = simt_operation(instruction);
     reduces |= simt_is_barrier(operation) && operation != SIMT_BARRIER;
     use = MAX(use, warp_use_of(instruction));
@@ -144,7 +144,7 @@ static void describe_argument(const WidePlan *plan, guint index, const char *kin
 // itself, and each further chunk would only multiply its build time.
 static void choose_gang(WidePlan *plan, WarpUse use) {
   guint gang = SIMT_WARP_SIZE, length = 0;
-  WIDE_EACH_INSTRUCTION_OF (instruction, plan->kernel)
+  IR_EACH_INSTRUCTION_OF (instruction, plan->kernel)
     length++;
   while (use != WARPS_COLLECTIVE && gang > plan->widths.chunk &&
          (gang / 2 >= plan->threads ||

@@ -30,7 +30,7 @@ static LLVMValueRef repeat(const Shortcuts *shortcuts, LLVMValueRef value) {
 }
 
 // A shortcut skips the top block, so no other block may use its values.
-static void detach_from_top(const Shortcuts *shortcuts, const WideBlock *block) {
+static void detach_from_top(const Shortcuts *shortcuts, const IrBlock *block) {
   g_autoptr(GHashTable) repeated = g_hash_table_new(NULL, NULL);
   IR_EACH_INSTRUCTION (user, block->basic)
     for (int i = 0; i < LLVMGetNumOperands(user); i++) {
@@ -71,23 +71,23 @@ static void add_shortcut(const Shortcuts *shortcuts, WidePause *pause, guint sta
 }
 
 // The blocks that a gang may run from here until it stops.
-static GHashTable *find_region(const WideEmitter *emitter, WideBlock *start) {
+static GHashTable *find_region(const WideEmitter *emitter, IrBlock *start) {
   GHashTable *region = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) pending = g_ptr_array_new();
   g_ptr_array_add(pending, start);
   while (pending->len) {
-    WideBlock *block = g_ptr_array_steal_index(pending, pending->len - 1);
+    IrBlock *block = g_ptr_array_steal_index(pending, pending->len - 1);
     if (block->basic != emitter->schedule.next_gang && g_hash_table_add(region, block))
       g_ptr_array_extend(pending, block->successors, NULL, NULL);
   }
   return region;
 }
 
-void wide_add_shortcuts(WideEmitter *emitter, const WideGraph *graph) {
+void wide_add_shortcuts(WideEmitter *emitter, const IrGraph *graph) {
   const WideSchedule *schedule = &emitter->schedule;
   Shortcuts shortcuts = {emitter, LLVMGetInstructionParent(schedule->dispatch),
                          wide_variable(emitter, emitter->word)};
-  WIDE_EACH (WideBlock, block, graph->blocks)
+  IR_EACH_OF (IrBlock, block, graph->blocks)
     if (block->basic != shortcuts.top)
       detach_from_top(&shortcuts, block);
   LLVMPositionBuilderBefore(emitter->builder, schedule->dispatch);
@@ -96,15 +96,14 @@ void wide_add_shortcuts(WideEmitter *emitter, const WideGraph *graph) {
   guint count = schedule->pauses->len;
   WidePause *pauses = &g_array_index(schedule->pauses, WidePause, 0);
   struct {
-    const WideBlock *block;
+    const IrBlock *block;
     guint shortcuts;
   } *stops = g_malloc0_n(count, sizeof *stops);
   for (guint i = 0; i < count; i++)
-    stops[i].block = wide_graph_find(graph, pauses[i].stop);
+    stops[i].block = ir_graph_find(graph, pauses[i].stop);
   // Later places come first: a loop's barrier is reached from its own end more than from before it.
   for (guint state = count; state-- > 0;) {
-    g_autoptr(GHashTable) region =
-        find_region(emitter, wide_graph_find(graph, pauses[state].resume));
+    g_autoptr(GHashTable) region = find_region(emitter, ir_graph_find(graph, pauses[state].resume));
     for (guint i = 0; i < count; i++)
       if (g_hash_table_contains(region, stops[i].block) && stops[i].shortcuts++ < MOST_SHORTCUTS)
         add_shortcut(&shortcuts, &pauses[i], state, pauses[state].resume);

@@ -1,9 +1,10 @@
 // The wide engine's two tiers. A small launch usually ends sooner than optimised code could be
 // built, so it starts on quick code. Once that has run for as long as optimising would take, one
 // worker builds the optimised code, and every worker changes to it at its next block.
-#include "device/simt/wide/compile.h"
+#include "device/simt/wide/wide.h"
 
 #include "base/util/progress.h"
+#include "device/simt/wide/compile.h"
 #include <stdatomic.h>
 
 enum { MOST_QUICK_THREADS = 1 << 16 };
@@ -20,13 +21,6 @@ struct WideCode {
   _Atomic gint64 microseconds_left;
   atomic_bool is_optimizing;
 };
-
-WideVariant wide_variant(const guint32 grid_size[3], const guint32 block_size[3],
-                         gsize largest_allocation) {
-  return (WideVariant){{block_size[0], block_size[1], block_size[2]},
-                       grid_size[0] > (1U << 30) / block_size[0] ||
-                           largest_allocation > (1U << 31) - (1U << 24)};
-}
 
 static gboolean is_small(const WideVariant *variant, const guint32 grid_size[3]) {
   double threads = 1;
@@ -45,7 +39,7 @@ WideCode *wide_code_new(const SimtKernel *kernel, const WideVariant *variant,
   *code = (WideCode){*kernel, *variant, *tools};
   WideTier *tier = is_quick ? &code->quick : &code->optimized;
   gint64 start = g_get_monotonic_time();
-  if (!wide_compile(tier, kernel, variant, tools, is_quick, reason))
+  if (!wide_compile(tier, kernel, variant, tools->jit, tools->resolve, is_quick, reason))
     return NULL;
   code->scratch_size = tier->scratch_size;
   code->microseconds_left = OPTIMIZING_COST * (g_get_monotonic_time() - start) + 1;
@@ -66,9 +60,9 @@ gsize wide_code_scratch_size(const WideCode *code) { return code->scratch_size; 
 static void optimize(WideCode *code) {
   PROGRESS_COMPILING;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(code->tools.lock);
-  gboolean is_usable =
-      wide_compile(&code->optimized, &code->kernel, &code->variant, &code->tools, FALSE, NULL) &&
-      code->optimized.scratch_size <= code->scratch_size;
+  gboolean is_usable = wide_compile(&code->optimized, &code->kernel, &code->variant,
+                                    code->tools.jit, code->tools.resolve, FALSE, NULL) &&
+                       code->optimized.scratch_size <= code->scratch_size;
   code->settled = is_usable ? code->optimized.run : code->quick.run;
 }
 

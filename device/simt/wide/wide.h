@@ -4,24 +4,13 @@
 #pragma once
 #include "base/jit/native.h"
 #include "device/simt/simt.h"
+#include "device/simt/wide/variant.h"
 
 typedef struct WideCode WideCode;
 
 // The bytes before shared memory that should be mapped. Loads such as `t > 0 ? tile[t - 1] : 0` are
 // right without them, but x86 takes hundreds of cycles over an idle lane in an unmapped page.
 enum { WIDE_SHARED_MARGIN = 128 };
-
-// What a piece of code is specific to. It has no padding, so its bytes can be a key.
-typedef struct {
-  guint32 block_size[3];
-  // Whether a valid index or thread number may come near 2^31. Where none can, consecutive 32-bit
-  // indices are known to mean consecutive addresses.
-  gboolean is_large;
-} WideVariant;
-
-// largest_allocation is the size of the largest piece of memory that kernels can reach.
-WideVariant wide_variant(const guint32 grid_size[3], const guint32 block_size[3],
-                         gsize largest_allocation);
 
 // What code is built with. All of it must outlive the code, as must the kernel's module.
 typedef struct {

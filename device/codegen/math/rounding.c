@@ -1,5 +1,5 @@
 // Conversions, and arithmetic with a stated rounding.
-#include "device/simt/library/library.h"
+#include "device/codegen/math/common.h"
 
 #define REINTERPRET(name, to, from)                                                                \
   to nv_##name(from x) { return BITS_AS(to, x); }

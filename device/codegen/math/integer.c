@@ -1,5 +1,5 @@
 // Integer intrinsics. Where a result may overflow, it wraps.
-#include "device/simt/library/library.h"
+#include "device/codegen/math/common.h"
 
 #define FOR_WIDTH(suffix, width)                                                                   \
   int nv_clz##suffix(uint##width##_t x) { return __builtin_clzg(x, width); }                       \

@@ -1,7 +1,7 @@
 // The math functions, within the error bounds that the CUDA programming guide gives. What is exact
 // is an LLVM intrinsic, what is common is SLEEF's, which has vector forms, and the rest is a
 // helper.
-#include "device/simt/library/library.h"
+#include "device/codegen/math/common.h"
 
 #define UNARY(type, name, expression)                                                              \
   type nv_##name(type x) { return (type)(expression); }

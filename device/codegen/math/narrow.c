@@ -1,6 +1,6 @@
 // The elementary functions of half and bfloat16, on their bits, rounded correctly to nearest. The
 // function of floats settles all but the few results that lie next to a tie, and those take double.
-#include "device/simt/library/library.h"
+#include "device/codegen/math/common.h"
 
 enum { NARROW_NAN = 0x7fff };
 
