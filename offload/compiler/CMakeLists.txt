@@ -1,5 +1,5 @@
-# This folder's own C files are the interpreter's end of the socket. The rest is the program at the
-# other end, which is all that links Clang.
+# The C files of this folder are the session's end of the socket, and the formats that both ends share.
+# bridge/ and worker/ are the compiler program at the other end. Only that program links Clang.
 tandem_llvm_library(tandem_clang_llvm bitwriter coroutines coverage debuginfodwarf extensions
                     frontenddriver frontendhlsl frontendopenmp hipstdpar lto option passes plugins
                     windowsdriver)
@@ -9,8 +9,8 @@ list(TRANSFORM clang_archives REPLACE .+ ${LLVM_LIBRARY_DIR}/libclang\\0.a)
 
 file(GLOB bridge_sources CONFIGURE_DEPENDS bridge/*.cpp)
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.c)
-add_executable(tandem_compiler ${bridge_sources} ${worker_sources} message.c plan.c
-                               ${PROJECT_SOURCE_DIR}/base/util/error.c)
+add_executable(tandem_compiler ${bridge_sources} ${worker_sources} compiled_cell.c message.c
+                               payloads.c plan.c)
 set_target_properties(tandem_compiler PROPERTIES OUTPUT_NAME compiler
                                                  RUNTIME_OUTPUT_DIRECTORY ${TANDEM_RESOURCES})
 target_include_directories(tandem_compiler PRIVATE ${PROJECT_SOURCE_DIR})
@@ -18,8 +18,8 @@ target_compile_options(tandem_compiler PRIVATE
                        $<$<COMPILE_LANGUAGE:CXX>:-fno-access-control -fno-exceptions -fno-rtti -O1 -DNDEBUG>)
 target_precompile_headers(tandem_compiler PRIVATE
                           $<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/bridge/clang.h>)
-target_link_libraries(tandem_compiler PRIVATE ${clang_archives} tandem_clang_llvm PkgConfig::GLIB)
-# At a fixed address nothing is relocated at start-up, and every checkpoint shares those pages.
+target_link_libraries(tandem_compiler PRIVATE ${clang_archives} tandem_clang_llvm tandem_util)
+# A program at a fixed address needs no relocation at start-up, so every checkpoint shares its pages.
 target_link_options(tandem_compiler PRIVATE -no-pie
                     LINKER:--wrap=_ZN4llvm27ConstantFoldCastInstructionEjPNS_8ConstantEPNS_4TypeE
                     LINKER:--wrap=_ZN4llvm29ConstantFoldBinaryInstructionEjPNS_8ConstantES1_

@@ -18,15 +18,16 @@ typedef struct {
 
 struct Compiler {
   char *program;
-  char *folder;    // The working folder that its processes have.
-  GArray *reapers; // The pid_t of each process that was started, which outlives its workers.
+  char *folder; // The working folder of its processes.
+  GArray
+      *reapers; // The pid_t of each spawned process. It forks a worker and reaps that one's forks.
   Process worker;
   GArray *checkpoints; // Of Process, oldest first.
   int socket_failure;  // The errno of the last socket pair, or 0.
 };
 
-// A child that user code forked holds the socket too, and must not keep the compiler alive.
-static void hang_up(int socket) {
+// A child that user code forked has the socket open too, so close alone would not end the compiler.
+static void disconnect(int socket) {
   if (socket < 0)
     return;
   shutdown(socket, SHUT_RDWR);
@@ -34,13 +35,13 @@ static void hang_up(int socket) {
 }
 
 static void end_process(Process *process) {
-  hang_up(process->socket);
+  disconnect(process->socket);
   request_log_unref(process->log);
   *process = (Process){.socket = -1};
 }
 
 static gboolean is_connected(const Process *process) {
-  return process->socket >= 0 && poll(&(struct pollfd){process->socket, 0}, 1, 0) <= 0;
+  return process->socket >= 0 && poll(&(struct pollfd){.fd = process->socket}, 1, 0) <= 0;
 }
 
 static Process fork_process(Compiler *compiler, const Process *original) {
@@ -51,7 +52,8 @@ static Process fork_process(Compiler *compiler, const Process *original) {
     message_send(original->socket, MESSAGE_CHECKPOINT, NULL, pair[1]);
     close(pair[1]);
   }
-  return (Process){pair[0], TRUE, request_log_ref(original->log)};
+  return (Process){
+      .socket = pair[0], .is_being_forked = TRUE, .log = request_log_ref(original->log)};
 }
 
 static void await_fork(Process *process) {
@@ -66,7 +68,8 @@ static Process *checkpoint_at(Compiler *compiler, guint age) {
   return &g_array_index(compiler->checkpoints, Process, compiler->checkpoints->len - age);
 }
 
-// The process that is to make a copy ends when its socket closes, even with that still to do.
+// A worker exits as soon as its socket closes, even if it has yet to fork a checkpoint that was
+// requested. So the checkpoint must be awaited before the worker is ended.
 static Process *await_checkpoint(Compiler *compiler, guint age) {
   await_fork(checkpoint_at(compiler, age));
   return checkpoint_at(compiler, age);
@@ -84,7 +87,8 @@ static gboolean spawn_process(Compiler *compiler, Process *spawned, GError **err
   int pair[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
     return error_set(error, "cannot start the compiler: %s", g_strerror(errno));
-  // Not GLib's spawn, which forks in order to close descriptors: an embedding program may be large.
+  // GLib's spawn would fork in order to close descriptors, which is slow in a large embedding
+  // program.
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, pair[1], STDIN_FILENO);
@@ -134,7 +138,7 @@ gboolean compiler_free(Compiler *compiler) {
   for (guint i = 0; i < compiler->reapers->len; i++) {
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(g_array_index(compiler->reapers, pid_t, i), &status, 0));
-    is_clean &= status == 0 || WIFSIGNALED(status); // Being killed is no fault of its own.
+    is_clean &= status == 0 || WIFSIGNALED(status); // Being killed is not the compiler's error.
   }
   g_array_unref(compiler->reapers);
   g_array_unref(compiler->checkpoints);
@@ -152,7 +156,8 @@ void compiler_ask(Compiler *compiler, MessageKind kind, GVariant *request) {
 
 GVariant *compiler_wait(Compiler *compiler, int cancel) {
   Process *worker = &compiler->worker;
-  struct pollfd watched[] = {{worker->socket, POLLIN}, {cancel, POLLIN}};
+  struct pollfd watched[] = {{.fd = worker->socket, .events = POLLIN},
+                             {.fd = cancel, .events = POLLIN}};
   while (worker->socket >= 0 && poll(watched, G_N_ELEMENTS(watched), -1) < 0 && errno == EINTR) {
   }
   GVariant *reply = watched[1].revents ? NULL : message_receive(worker->socket, NULL, NULL);
@@ -170,7 +175,8 @@ static gboolean ping(const Process *process, int *fork_failure) {
   return reply != NULL;
 }
 
-// A process in the latest state on the way to the worker's that can still be had.
+// Forks the newest live checkpoint whose requests are a prefix of the worker's. If there is none,
+// spawns a new process.
 static gboolean start_replacement(Compiler *compiler, Process *replacement, GError **error) {
   for (guint age = 1; age <= compiler->checkpoints->len; age++) {
     const Process *checkpoint = await_checkpoint(compiler, age);
@@ -191,7 +197,7 @@ static CompilerState replace_worker(Compiler *compiler, GError **error) {
     return COMPILER_UNAVAILABLE;
   gboolean is_restored = request_log_replay(worker->log, replacement.log, replacement.socket);
   if (is_restored) {
-    hang_up(worker->socket);
+    disconnect(worker->socket);
     worker->socket = replacement.socket;
     replacement.socket = -1;
   }

@@ -1,26 +1,30 @@
-// The interpreter's handle on one compiler process and its checkpoints: forked copies, each waiting
-// on a socket of its own. Going back to one is closing the newer sockets.
+// The session's handle on one compiler process (the worker) and its checkpoints. A checkpoint is a
+// fork of the worker that waits on a socket of its own. To roll back, the session closes the
+// sockets of the worker and the newer checkpoints, which exit, and the chosen checkpoint becomes
+// the worker.
 #pragma once
 #include "offload/compiler/message.h"
 
 typedef struct Compiler Compiler;
 
 Compiler *compiler_spawn(const char *program, GError **error);
-// Drops the present state for a new process that has no instance yet. The checkpoints stay.
+// Replaces the worker by a new process that has no Clang instance yet. The checkpoints stay.
 gboolean compiler_start_afresh(Compiler *compiler, GError **error);
-// Ends every process, and waits for them. FALSE if one of them reported a fault of its own.
+// Ends every process, and waits for them. Returns FALSE if one exited with an error status.
 gboolean compiler_free(Compiler *compiler);
 
-// Sends a request, so that both sides can work at once. Replies come in the same order.
+// Sends a request without waiting, so that both sides can work at once. Replies come in the order
+// of the requests. The request may be floating, or NULL.
 void compiler_ask(Compiler *compiler, MessageKind kind, GVariant *request);
-// Waits for a reply. NULL if the process died, or if cancel (a descriptor, or -1) became readable.
+// Waits for a reply, which the caller owns. NULL if the process died, or if cancel (a descriptor,
+// or -1) became readable.
 GVariant *compiler_wait(Compiler *compiler, int cancel);
 
 typedef enum {
   COMPILER_READY,
   COMPILER_REPLACED,    // It is ready, in a new process.
   COMPILER_UNAVAILABLE, // The system refused a process or a socket. A later call may succeed.
-  COMPILER_LOST,        // Its process has ended, and its state could not be made again.
+  COMPILER_LOST,        // Its process has ended, and its state could not be rebuilt.
 } CompilerState;
 
 gboolean compiler_is_alive(Compiler *compiler);
@@ -32,13 +36,13 @@ gboolean compiler_seems_ready(Compiler *compiler);
 // left. Sets the error for COMPILER_UNAVAILABLE. No reply may be outstanding.
 CompilerState compiler_prepare(Compiler *compiler, GError **error);
 
-// Keeps a copy of the present state. It is made in the background.
+// Adds a checkpoint of the present state. The fork happens in the background.
 void compiler_checkpoint(Compiler *compiler);
-// Lets the newest checkpoint, which must be of the present state, change places with the process
-// that it was copied from. Linux forks a process more slowly with each generation of copies behind
-// it, so work that is likely to be thrown away is best given to the copy.
+// Swaps the worker with the newest checkpoint, which must be of the present state. Linux forks a
+// process more slowly the longer its chain of forked ancestors is. So work that will probably be
+// rolled back is best done in the fork, which leaves the original to continue.
 void compiler_use_copy(Compiler *compiler);
-// Drops the present state and the newest `count - 1` checkpoints, and goes on from the next one.
+// Ends the worker and the newest `count - 1` checkpoints. The next checkpoint becomes the worker.
 void compiler_restore(Compiler *compiler, guint count);
-// Drops one checkpoint, counted from the oldest.
+// Ends one checkpoint, counted from the oldest.
 void compiler_forget(Compiler *compiler, guint index);

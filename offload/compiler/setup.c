@@ -1,7 +1,7 @@
 #include "offload/compiler/setup.h"
 
 #include "base/util/error.h"
-#include "offload/compiler/message.h"
+#include "offload/compiler/payloads.h"
 #include <dlfcn.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -69,13 +69,14 @@ static void add_all(GPtrArray *words, const char *spaced) {
 }
 
 static void add_language(GPtrArray *words, gboolean for_device, const Device *device) {
-  // Always -O2: the front end then leaves nothing out, and the level applies where code is made.
+  // The front end always gets -O2, so that it emits all the information that an optimiser can use.
+  // The user's level applies later, when machine code is generated.
   add_all(words,
           "/usr/bin/clang++ -x cuda -std=c++17 -O2 -fsyntax-only -fPIC -nocudainc -nocudalib "
           "--cuda-path=/nonexistent -Xclang -target-sdk-version=12.9 -gline-tables-only "
           "-fdebug-default-version=4 "
           "-fdebug-compilation-dir=. -fno-color-diagnostics -fbracket-depth=2048");
-  // nvcc accepts these, and real programs have them.
+  // nvcc accepts the code that these warnings are about, and real programs contain it.
   add_all(words,
           "-Wno-c++11-narrowing -Wno-register -Wno-unknown-cuda-version -Wno-vla-cxx-extension "
           "-Wno-unused-command-line-argument -Wno-cuda-compat "
@@ -99,8 +100,9 @@ static void add_language(GPtrArray *words, gboolean for_device, const Device *de
                  "-fstack-clash-protection");
 }
 
-// Clang would take the newest GCC, even one that came without its C++ headers, as the one that
-// builds NVIDIA's driver on Ubuntu does. The wheel and the archive bring headers of their own.
+// Clang would choose the newest GCC even if its C++ headers are missing, as they are for the GCC
+// that Ubuntu installs to build NVIDIA's driver. So this chooses the newest GCC that has them. If
+// there is none, it uses the headers that Tandem's wheel and archive include.
 static void add_standard_headers(GPtrArray *words) {
   glob_t found = {0};
   glob("/usr/lib*/gcc/x86_64*linux*/*/crtbegin.o", 0, NULL, &found);
@@ -139,8 +141,9 @@ static void add_headers(GPtrArray *words, const char *toolkit) {
   }
 }
 
-// Options that come after the prelude, which has more in it than nvcc's and so more for a -DN=4 to
-// break. The macros that configure the libraries in it must still come before.
+// Turns a -D, -U or -include option into a directive that is parsed after the prelude, and returns
+// whether it did. The prelude declares more than nvcc's does, so a macro such as -DN=4 is more
+// likely to break it. Macros that configure the prelude's libraries stay on the command line.
 static gboolean add_directive(GString *opening, const char *option) {
   if (strpbrk(option, "\r\n") ||
       g_regex_match_simple("^-[DU](_|CU|NDEBUG\\b)|\\\\$", option, G_REGEX_RAW, 0))
@@ -170,12 +173,12 @@ GVariant *setup_start_message(gboolean for_device, const Device *device, const c
     gboolean is_split =
         g_strv_contains((const char *[]){"-I", "-D", "-U", "-include", NULL}, word) && arguments[1];
     g_autofree char *joined = g_strconcat(word, is_split ? *++arguments : "", NULL);
-    // Folders and warnings leave the prelude as it is, so that projects can share its cache entry.
+    // -I and -W do not affect the prelude. Keeping them apart lets projects share its cache entry.
     if (g_str_has_prefix(joined, "-I") || g_str_has_prefix(joined, "-W"))
       add(later, "%s", joined);
     else if (!g_str_has_prefix(joined, "-O") && !add_directive(opening, joined))
       add(words, "%s", joined);
-    // Each cell describes whole types, and device code has its variables described too.
+    // Each cell's debug information must have complete types, and cover device variables too.
     if (g_regex_match_simple(SETUP_DEBUG_PATTERN, joined, G_REGEX_RAW, 0))
       add_all(words, "-fstandalone-debug --cuda-noopt-device-debug");
   }
@@ -183,8 +186,12 @@ GVariant *setup_start_message(gboolean for_device, const Device *device, const c
   g_ptr_array_add(later, NULL);
   g_autofree char *prelude = setup_resource("headers/prelude/tandem/start.h");
   g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "tandem", NULL);
-  // The opening's macros may configure the libraries.
+  // The user's macros come first, since they may configure the included libraries.
   g_autofree char *more = includes ? g_strconcat(opening->str, includes, NULL) : g_strdup("");
-  return g_variant_new("(^aay^aay^ay^ay^ay^ay)", words->pdata, later->pdata, prelude, more, cache,
-                       opening->str);
+  return start_request_encode(&(StartRequest){.arguments = (const char **)words->pdata,
+                                              .later_arguments = (const char **)later->pdata,
+                                              .prelude = prelude,
+                                              .includes = more,
+                                              .cache_folder = cache,
+                                              .opening = opening->str});
 }

@@ -10,53 +10,50 @@ typedef struct {
 
 static GVariant *request_for(TandemInterpreter *self, const Source *source, const Part *part,
                              const Plan *plan) {
-  return g_variant_ref_sink(g_variant_new("(^ay^ay^ayuu@" PLAN_TYPE ")", part->code->str,
-                                          source->name, source->directory, part->line,
-                                          self->compiles, plan_encode(plan)));
+  return g_variant_ref_sink(cell_request_encode(&(CellRequest){.text = part->code->str,
+                                                               .name = source->name,
+                                                               .directory = source->directory,
+                                                               .line = part->line,
+                                                               .number = self->compiles,
+                                                               .plan = plan_encode(plan)}));
 }
 
 // Says whether the plan grew. Where both sides give a reason, the host's is kept.
-static gboolean extend_plan(Plan *plan, GVariant *replies[SIDES]) {
+static gboolean extend_plan(Plan *plan, const CompileReply *replies[SIDES]) {
   g_autoptr(Plan) findings = plan_new();
-  for (int side = 0; side < SIDES; side++) {
-    g_autoptr(GVariant) encoded = g_variant_get_child_value(replies[side], 1);
-    g_autoptr(Plan) found = plan_decode(encoded);
-    for (guint i = 0; i < found->len; i++)
-      plan_add(findings, *plan_at(found, i));
-  }
+  for (int side = 0; side < SIDES; side++)
+    for (guint i = 0; i < replies[side]->findings->len; i++)
+      plan_add(findings, *plan_at(replies[side]->findings, i));
   return plan_extend(plan, findings, PLAN_BREAK);
 }
 
-// Whether the cell is right but for an array whose bound must be worked out first.
-static gboolean find_array_bound(GVariant *replies[SIDES], CompilerArrayBound *bound) {
-  g_autoptr(GVariant) bytes = NULL;
-  g_variant_get_child(replies[HOST], 4, "m@ay", &bytes);
-  gboolean is_error = !bytes;
-  for (int side = 0; side < SIDES; side++) {
-    g_autoptr(GVariantIter) diagnostics = NULL;
-    g_variant_get_child(replies[side], 0, "a" MESSAGE_DIAGNOSTIC, &diagnostics);
-    while (!is_error && g_variant_iter_next(diagnostics, "(b^&ay^&ay)", &is_error, NULL, NULL)) {
-    }
-  }
-  if (!is_error)
-    g_variant_store(bytes, bound);
-  return !is_error;
+static gboolean has_errors(const CompileReply *reply) {
+  for (guint i = 0; i < reply->diagnostics->len; i++)
+    if (g_array_index(reply->diagnostics, CompilerDiagnostic, i).is_error)
+      return TRUE;
+  return FALSE;
+}
+
+// Returns whether the cell's only problem is an array whose bound has to be evaluated first.
+static gboolean find_array_bound(const CompileReply *replies[SIDES], CompilerArrayBound *bound) {
+  if (!replies[HOST]->array_bound.end || has_errors(replies[HOST]) || has_errors(replies[DEVICE]))
+    return FALSE;
+  *bound = replies[HOST]->array_bound;
+  return TRUE;
 }
 
 // What both sides say is said once.
-static void report_diagnostics(TandemInterpreter *self, GVariant *replies[SIDES]) {
+static void report_diagnostics(TandemInterpreter *self, const CompileReply *replies[SIDES]) {
   g_autoptr(GHashTable) from_host = g_hash_table_new(g_str_hash, g_str_equal);
-  for (int side = 0; side < SIDES; side++) {
-    g_autoptr(GVariantIter) diagnostics = NULL;
-    g_variant_get_child(replies[side], 0, "a" MESSAGE_DIAGNOSTIC, &diagnostics);
-    for (const char *key = NULL, *text = NULL;
-         g_variant_iter_next(diagnostics, "(b^&ay^&ay)", NULL, &key, &text);) {
+  for (int side = 0; side < SIDES; side++)
+    for (guint i = 0; i < replies[side]->diagnostics->len; i++) {
+      const CompilerDiagnostic *each =
+          &g_array_index(replies[side]->diagnostics, CompilerDiagnostic, i);
       if (side == HOST)
-        g_hash_table_add(from_host, (char *)key);
-      if (side == HOST || !g_hash_table_contains(from_host, key))
-        call_say(self, TANDEM_MESSAGE_DIAGNOSTIC, "%s", text);
+        g_hash_table_add(from_host, (char *)each->key);
+      if (side == HOST || !g_hash_table_contains(from_host, each->key))
+        call_say(self, TANDEM_MESSAGE_DIAGNOSTIC, "%s", each->text);
     }
-  }
 }
 
 GVariant *compile_wait(TandemInterpreter *self, int side) {
@@ -128,15 +125,8 @@ static Outcome handle_silence(TandemInterpreter *self, const Source *source, con
   return TRY_FAILED;
 }
 
-static gboolean is_misread(CommandLines *lines, const Part *part, GVariant *reply) {
-  CompilerSyntax syntax;
-  g_variant_get_child(reply, 3, COMPILER_SYNTAX_TYPE, &syntax.command_line, &syntax.error_line,
-                      &syntax.error_is_early_end, &syntax.is_unfinished);
-  return lines && command_lines_judge(lines, part, &syntax);
-}
-
 static Outcome try_plan(TandemInterpreter *self, const Source *source, const Part *part,
-                        Tries *tries, CommandLines *lines, GVariant *code[SIDES]) {
+                        Tries *tries, CommandLines *lines, CompiledCell *code[SIDES]) {
   g_autoptr(GVariant) request = request_for(self, source, part, tries->plan);
   for (int side = 0; side < SIDES; side++)
     compiler_ask(self->compilers[side], MESSAGE_COMPILE, request);
@@ -146,28 +136,27 @@ static Outcome try_plan(TandemInterpreter *self, const Source *source, const Par
     compile_go_back(self, 0);
     return handle_silence(self, source, part, tries);
   }
-  GVariant *replies[SIDES] = {host, device};
-  for (int side = 0; side < SIDES; side++)
-    g_variant_get_child(replies[side], 2, "m@" COMPILER_CODE_TYPE, &code[side]);
-  Outcome outcome = code[HOST] && code[DEVICE]          ? TRY_COMPILED
+  g_auto(CompileReply) from_host = compile_reply_decode(host);
+  g_auto(CompileReply) from_device = compile_reply_decode(device);
+  const CompileReply *replies[SIDES] = {&from_host, &from_device};
+  Outcome outcome = from_host.code && from_device.code  ? TRY_COMPILED
                     : extend_plan(tries->plan, replies) ? TRY_AGAIN
                                                         : TRY_FAILED;
-  if (outcome != TRY_AGAIN && is_misread(lines, part, host))
+  if (outcome != TRY_AGAIN && lines && command_lines_judge(lines, part, &from_host.syntax))
     outcome = TRY_MISREAD;
   else if (outcome == TRY_FAILED && find_array_bound(replies, tries->bound))
     outcome = TRY_IN_PIECES;
   else if (outcome != TRY_AGAIN)
     report_diagnostics(self, replies);
-  if (outcome != TRY_COMPILED) {
-    for (int side = 0; side < SIDES; side++)
-      g_clear_pointer(&code[side], g_variant_unref);
+  if (outcome != TRY_COMPILED)
     compile_go_back(self, 0);
-  }
+  for (int side = 0; outcome == TRY_COMPILED && side < SIDES; side++)
+    code[side] = compiled_cell_decode(replies[side]->code);
   return outcome;
 }
 
 gboolean compile_part(TandemInterpreter *self, const Source *source, const Part *part,
-                      CommandLines *lines, GVariant *code[SIDES], CompilerArrayBound *bound) {
+                      CommandLines *lines, CompiledCell *code[SIDES], CompilerArrayBound *bound) {
   // Asking would make every cell wait for the forks of the cell before.
   if (!(compiler_seems_ready(self->compilers[HOST]) &&
         compiler_seems_ready(self->compilers[DEVICE])) &&

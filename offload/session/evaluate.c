@@ -4,21 +4,13 @@
 
 #include "offload/session/notebook.h"
 
-typedef struct {
-  CompilerStepKind kind;
-  const char *function, *variable, *replaces;
-  guint line;
-} Step;
-
 // One part of a cell on its way through.
 typedef struct {
   TandemInterpreter *self;
   const Source *source;
   const Part *part;
   CommandLines *lines;
-  GVariant *code[SIDES];
-  GArray *steps;
-  gboolean runs_main;
+  CompiledCell *code[SIDES];
   Record *record;
   CompilerArrayBound bound; // Ends at 0 unless the part must be evaluated in pieces.
   guint next_command;
@@ -37,16 +29,7 @@ static gboolean only_defines(const Run *run) {
   return (run->source->flags & TANDEM_DEFINE_ONLY) != 0;
 }
 
-static void read_steps(Run *run) {
-  g_autoptr(GVariantIter) steps = NULL;
-  g_variant_get_child(run->code[HOST], 1, "a" COMPILER_STEP_TYPE, &steps);
-  for (Step step; g_variant_iter_next(steps, "(u&s&s&su)", &step.kind, &step.function,
-                                      &step.variable, &step.replaces, &step.line);)
-    g_array_append_val(run->steps, step);
-  g_variant_get_child(run->code[HOST], 3, "b", &run->runs_main);
-}
-
-static void add_names(const Run *run, const Step *step, GPtrArray *names) {
+static void add_names(const Run *run, const CompiledStep *step, GPtrArray *names) {
   if (*step->function && !only_defines(run))
     g_ptr_array_add(names, (char *)step->function);
   if (*step->function && *step->variable)
@@ -55,11 +38,11 @@ static void add_names(const Run *run, const Step *step, GPtrArray *names) {
 
 // The first line whose step does not link by itself.
 static guint unlinked_line(const Run *run) {
-  for (guint i = 0; i < run->steps->len; i++) {
+  for (guint i = 0; i < run->code[HOST]->step_count; i++) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    add_names(run, &g_array_index(run->steps, Step, i), names);
+    add_names(run, &run->code[HOST]->steps[i], names);
     if (!executor_can_link(run->self->executor, names))
-      return g_array_index(run->steps, Step, i).line;
+      return run->code[HOST]->steps[i].line;
   }
   return 0;
 }
@@ -67,11 +50,12 @@ static guint unlinked_line(const Run *run) {
 static gboolean link_steps(Run *run) {
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   g_autoptr(GPtrArray) kept = g_ptr_array_new();
-  for (guint i = 0; i < run->steps->len; i++) {
-    const Step *step = &g_array_index(run->steps, Step, i);
+  for (guint i = 0; i < run->code[HOST]->step_count; i++) {
+    const CompiledStep *step = &run->code[HOST]->steps[i];
     add_names(run, step, step->kind == COMPILER_STEP_AT_EXIT ? kept : names);
   }
-  if (run->runs_main && !(run->source->flags & (TANDEM_DEFER_MAIN | TANDEM_DEFINE_ONLY)))
+  if (run->code[HOST]->defines_main &&
+      !(run->source->flags & (TANDEM_DEFER_MAIN | TANDEM_DEFINE_ONLY)))
     g_ptr_array_add(names, "main");
   g_autoptr(GError) error = NULL;
   return (executor_link(run->self->executor, names, FALSE, &error) &&
@@ -104,7 +88,6 @@ static gboolean build(Run *run) {
   }
   if (!(run->record = history_add(self, run->code, &error)))
     return fail_at(run, 0, error);
-  read_steps(run);
   if (!link_steps(run)) {
     history_discard(self, run->record);
     return FALSE;
@@ -126,7 +109,7 @@ static gboolean run_commands_before(Run *run, guint line) {
   return TRUE;
 }
 
-static gboolean run_step(Run *run, const Step *step) {
+static gboolean run_step(Run *run, const CompiledStep *step) {
   TandemInterpreter *self = run->self;
   Lifetime *lifetime = executor_lifetime(self->executor);
   void *function = *step->function ? executor_address(self->executor, step->function, NULL) : NULL;
@@ -149,8 +132,8 @@ static gboolean run_step(Run *run, const Step *step) {
 static gboolean run_steps(Run *run) {
   Executor *executor = run->self->executor;
   gboolean is_running = !only_defines(run);
-  for (guint i = 0; i < run->steps->len; i++) {
-    const Step *step = &g_array_index(run->steps, Step, i);
+  for (guint i = 0; i < run->code[HOST]->step_count; i++) {
+    const CompiledStep *step = &run->code[HOST]->steps[i];
     is_running = is_running && run_commands_before(run, step->line) && run_step(run, step);
 
     if (!is_running && *step->function && *step->variable)
@@ -169,12 +152,15 @@ static gboolean run_code(Run *run) {
   gboolean succeeded = run_steps(run);
   if (only_defines(run))
     return succeeded;
-  guint last_line = run->steps->len ? g_array_index(run->steps, Step, run->steps->len - 1).line : 0;
+  guint last_line = run->code[HOST]->step_count
+                        ? run->code[HOST]->steps[run->code[HOST]->step_count - 1].line
+                        : 0;
   g_autofree char *place = place_of(run, last_line);
-  const char *device_place = run->runs_main || run->steps->len > 1 ? run->source->name : place;
-  if (run->runs_main && run->source->flags & TANDEM_DEFER_MAIN)
+  const char *device_place =
+      run->code[HOST]->defines_main || run->code[HOST]->step_count > 1 ? run->source->name : place;
+  if (run->code[HOST]->defines_main && run->source->flags & TANDEM_DEFER_MAIN)
     self->main_is_waiting = TRUE;
-  else if (run->runs_main && succeeded)
+  else if (run->code[HOST]->defines_main && succeeded)
     run_main(self, run->source->name);
   run_finish(self, device_place);
   return self->result.status == TANDEM_OK;
@@ -182,14 +168,13 @@ static gboolean run_code(Run *run) {
 
 gboolean evaluate_part(TandemInterpreter *self, const Source *source, const Part *part,
                        CommandLines *lines) {
-  g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
-  Run run = {self, source, part, lines, .steps = steps};
+  Run run = {.self = self, .source = source, .part = part, .lines = lines};
   gboolean succeeded = prepare_commands(&run) &&
                        (!part->has_code || (build(&run) && run_code(&run))) &&
                        run_commands_before(&run, G_MAXUINT);
 
   for (int side = 0; side < SIDES; side++)
-    g_clear_pointer(&run.code[side], g_variant_unref);
+    g_clear_pointer(&run.code[side], compiled_cell_free);
   return run.bound.end ? array_bounds_evaluate(self, source, part, &run.bound) : succeeded;
 }
 

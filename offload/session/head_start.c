@@ -8,10 +8,7 @@
 
 static gboolean has_succeeded(TandemInterpreter *self, int side) {
   g_autoptr(GVariant) reply = compile_wait(self, side);
-  gboolean succeeded = FALSE;
-  if (reply)
-    g_variant_get_child(reply, 0, "b", &succeeded);
-  return succeeded;
+  return step_reply_decode(reply).succeeded;
 }
 
 void head_start_take(TandemInterpreter *self, const char *code) {

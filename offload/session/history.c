@@ -12,12 +12,6 @@ static void record_free(Record *record) {
   g_free(record);
 }
 
-// NULL where the cell made no code for that side.
-static GBytes *bitcode_of(GVariant *code) {
-  g_autoptr(GVariant) bitcode = g_variant_get_child_value(code, 0);
-  return g_variant_get_size(bitcode) > 0 ? g_variant_get_data_as_bytes(bitcode) : NULL;
-}
-
 static void remove_code(TandemInterpreter *self, Record *record) {
   if (record->next)
     remove_code(self, g_steal_pointer(&record->next));
@@ -36,20 +30,18 @@ void history_discard(TandemInterpreter *self, Record *record) {
   executor_refresh(self->executor);
 }
 
-Record *history_add(TandemInterpreter *self, GVariant *code[SIDES], GError **error) {
+Record *history_add(TandemInterpreter *self, CompiledCell *code[SIDES], GError **error) {
   Record *record = g_new(Record, 1);
   *record = (Record){.pairs = g_ptr_array_new_with_free_func(g_free),
                      .replaced = g_ptr_array_new_with_free_func(g_free),
                      .destroyed = g_ptr_array_new_with_free_func(g_free)};
-  g_autoptr(GBytes) host = bitcode_of(code[HOST]);
-  g_autoptr(GBytes) device = bitcode_of(code[DEVICE]);
+  GBytes *host = code[HOST]->bitcode, *device = code[DEVICE]->bitcode;
   if ((device && !(record->device = device_program_add(self->program, device, error))) ||
       (host && !(record->host = executor_add(self->executor, host, error)))) {
     history_discard(self, record);
     return NULL;
   }
-  g_autoptr(GVariant) pairs = g_variant_get_child_value(code[HOST], 2);
-  pairs_add(self, pairs, record->pairs);
+  pairs_add(self, code[HOST], record->pairs);
   return record;
 }
 

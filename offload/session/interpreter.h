@@ -6,7 +6,9 @@
 #include "host/link/executor.h"
 #include "offload/cells/cell.h"
 #include "offload/cells/heads.h"
+#include "offload/compiler/compiled_cell.h"
 #include "offload/compiler/compiler.h"
+#include "offload/compiler/payloads.h"
 #include "offload/session/command_lines.h"
 #include "offload/session/sources.h"
 #include "offload/session/values.h"
@@ -96,12 +98,12 @@ gboolean call_take_interrupt(TandemInterpreter *self);
 // The same, without forgetting.
 gboolean call_is_interrupted(const TandemInterpreter *self);
 
-// compile.c. Sets code to each side's COMPILER_CODE_TYPE. On failure the compilers are as they
+// compile.c. Sets code to each side's code. On failure the compilers are as they
 // were. If the part's lines have to be read in another way, it fails with nothing reported.
 // lines is NULL for text that has no commands. If all that stands in the way is the bound of an
 // array, it sets that and reports nothing.
 gboolean compile_part(TandemInterpreter *self, const Source *source, const Part *part,
-                      CommandLines *lines, GVariant *code[SIDES], CompilerArrayBound *bound);
+                      CommandLines *lines, CompiledCell *code[SIDES], CompilerArrayBound *bound);
 // Makes sure that both compilers can answer a request that uses their state. With no error set, the
 // process cannot go on, which has been reported.
 gboolean compile_prepare(TandemInterpreter *self, GError **error);
@@ -115,7 +117,7 @@ void head_start_take(TandemInterpreter *self, const char *code);
 
 // history.c
 // Adds compiled code to both programs. The record must then be committed or discarded.
-Record *history_add(TandemInterpreter *self, GVariant *code[SIDES], GError **error);
+Record *history_add(TandemInterpreter *self, CompiledCell *code[SIDES], GError **error);
 void history_discard(TandemInterpreter *self, Record *record);
 void history_commit(TandemInterpreter *self, Record *record);
 // Commits the record as a part of the one before.
@@ -126,7 +128,7 @@ void history_clear(TandemInterpreter *self);
 // pairs.c: kernels and device variables, as host code names them.
 ExecutorHooks pairs_hooks(TandemInterpreter *self);
 GHashTable *pairs_new(void);
-void pairs_add(TandemInterpreter *self, GVariant *pairs, GPtrArray *added);
+void pairs_add(TandemInterpreter *self, const CompiledCell *cell, GPtrArray *added);
 
 // run.c: user code, and how it ended. place is where to say that it failed if nothing better is
 // known.

@@ -54,13 +54,10 @@ static gboolean report(TandemInterpreter *interpreter, TandemStep step, GError *
 static gboolean take_outcome(TandemInterpreter *interpreter, int side, TandemStep step,
                              GError **error) {
   g_autoptr(GVariant) reply = compile_wait(interpreter, side);
-  gboolean succeeded = FALSE;
-  const char *why = "it ended unexpectedly";
-  if (reply)
-    g_variant_get(reply, "(b^&ay)", &succeeded, &why);
-  if (!succeeded)
+  StepReply outcome = step_reply_decode(reply);
+  if (!outcome.succeeded)
     return error_set(error, "the %s compiler failed at the step '%s': %s", side_names[side],
-                     tandem_step_name(step), why);
+                     tandem_step_name(step), outcome.diagnostics);
   return report(interpreter, step, error);
 }
 

@@ -7,9 +7,7 @@ char *locate_code(TandemInterpreter *self, GBytes *object, guint64 offset) {
   if (compiler_prepare(self->compilers[HOST], NULL) > COMPILER_REPLACED)
     return NULL;
   compiler_ask(self->compilers[HOST], MESSAGE_LOCATE,
-               g_variant_new("(@ayt)",
-                             g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, object, TRUE),
-                             offset));
+               locate_request_encode(&(LocateRequest){.object = object, .offset = offset}));
   g_autoptr(GVariant) reply = compiler_wait(self->compilers[HOST], -1);
   g_autofree const char **places = reply ? g_variant_get_bytestring_array(reply, NULL) : NULL;
   for (const char **place = places; place && *place; place++)

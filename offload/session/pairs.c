@@ -12,18 +12,15 @@ GHashTable *pairs_new(void) {
   return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-void pairs_add(TandemInterpreter *self, GVariant *pairs, GPtrArray *added) {
-  GVariantIter iterator;
-  g_variant_iter_init(&iterator, pairs);
-  const char *host_name = NULL, *device_name = NULL;
-  for (gboolean is_kernel = FALSE;
-       g_variant_iter_next(&iterator, "(&s&sb)", &host_name, &device_name, &is_kernel);) {
-    gsize size = strlen(device_name) + 1;
+void pairs_add(TandemInterpreter *self, const CompiledCell *cell, GPtrArray *added) {
+  for (gsize i = 0; i < cell->device_symbol_count; i++) {
+    const DeviceSymbol *symbol = &cell->device_symbols[i];
+    gsize size = strlen(symbol->device_name) + 1;
     Pair *pair = g_malloc(sizeof(Pair) + size);
-    pair->is_kernel = is_kernel;
-    memcpy(pair->device_name, device_name, size);
-    if (g_hash_table_insert(self->pairs, g_strdup(host_name), pair))
-      g_ptr_array_add(added, g_strdup(host_name));
+    pair->is_kernel = symbol->is_kernel;
+    memcpy(pair->device_name, symbol->device_name, size);
+    if (g_hash_table_insert(self->pairs, g_strdup(symbol->host_name), pair))
+      g_ptr_array_add(added, g_strdup(symbol->host_name));
   }
 }
 

@@ -53,8 +53,8 @@ static void add_names(Search *search, gboolean only_kernels) {
     return;
   g_autoptr(QueryNames) names =
       query_names(search->self, draft->code, search->start, draft->cursor, search->goal);
-  for (gsize i = 0; names && i < names->count; i++) {
-    QueryName name = names->all[i];
+  for (gsize i = 0; names && i < names->all->len; i++) {
+    QueryName name = g_array_index(names->all, QueryName, i);
     g_autofree char *text = g_strdup(name.text);
     char *last = text + strlen(text) - 1;
     if (name.kind == COMPILER_NAME_HEADER && *last == search->text[draft->cursor])

@@ -15,13 +15,13 @@ static void add_signature(GString *text, const QueryName *name) {
 
 // A library has a page of comment on each of many overloads, so one stands for all.
 static char *describe(const QueryNames *names) {
-  gsize count = names ? names->count : 0;
+  gsize count = names ? names->all->len : 0;
   if (count == 0)
     return NULL;
   g_autoptr(GString) text = g_string_new(NULL);
   g_autoptr(GString) shared = g_string_new(NULL);
   for (gsize i = 0; i < MIN(count, MOST_DECLARATIONS); i++) {
-    const QueryName *name = &names->all[i];
+    const QueryName *name = &g_array_index(names->all, QueryName, i);
     add_signature(text, name);
     gboolean is_library = name->origin == COMPILER_FROM_LIBRARY;
     g_autofree char *comment = editor_plain_comment(is_library && shared->len ? "" : name->comment);
@@ -39,7 +39,7 @@ static char *describe_word(TandemInterpreter *self, const char *code, gsize at) 
     return NULL;
   g_autoptr(QueryNames) names = query_names(self, code, start, end, COMPILER_FIND_DECLARATIONS);
   gboolean is_qualified = start > 0 && strchr(".>:", code[start - 1]);
-  if (!names || names->count > 0 || is_qualified || !strpbrk(code + end, ";{"))
+  if (!names || names->all->len > 0 || is_qualified || !strpbrk(code + end, ";{"))
     return describe(names);
   // It may be being declared here.
   g_autofree char *longer = g_strdup_printf("%s\n;%.*s", code, (int)(end - start), code + start);

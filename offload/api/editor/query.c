@@ -1,28 +1,8 @@
 #include "offload/api/editor/query.h"
 
-static QueryNames *read_names(GVariant *bytes) {
-  gsize size = 0;
-  const char *start = g_variant_get_fixed_array(bytes, &size, 1);
-  GArray *all = g_array_new(FALSE, FALSE, sizeof(QueryName));
-  for (gsize at = 0; at < size;) {
-    QueryName name = {.kind = (guchar)start[at], .origin = (guchar)start[at + 1]};
-    const char **texts[] = {&name.text, &name.signature, &name.place, &name.comment};
-    at += 2;
-    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++) {
-      *texts[i] = start + at;
-      at += strlen(start + at) + 1;
-    }
-    g_array_append_val(all, name);
-  }
-  QueryNames *names = g_new(QueryNames, 1);
-  *names = (QueryNames){bytes, .count = all->len};
-  names->all = (QueryName *)g_array_free(all, FALSE);
-  return names;
-}
-
 void query_names_free(QueryNames *names) {
-  g_variant_unref(names->bytes);
-  g_free(names->all);
+  g_array_unref(names->all);
+  g_variant_unref(names->reply);
   g_free(names);
 }
 
@@ -49,22 +29,29 @@ static GVariant *ask_copy(TandemInterpreter *self, int side, const char *code, G
 }
 
 // As in compiling, a cell that defines things again is tried again with the old ones hidden.
-static GVariant *ask_side(TandemInterpreter *self, int side, const char *code, const char *word,
-                          gsize cursor, CompilerGoal goal) {
+static QueryNames *ask_side(TandemInterpreter *self, int side, const char *code, const char *word,
+                            gsize cursor, CompilerGoal goal) {
   g_autoptr(Plan) plan = plan_new();
-  GVariant *names = NULL;
+  QueryNames *names = NULL;
   for (gboolean has_grown = TRUE; has_grown;) {
-    g_autoptr(GVariant) request = g_variant_ref_sink(
-        g_variant_new("((^ay^ay^ayuu@" PLAN_TYPE ")u^ayu)", code, "<this cell>", ".", 1,
-                      self->compiles + 1, plan_encode(plan), (guint)cursor, word, goal));
-    g_autoptr(GVariant) reply = ask_copy(self, side, code, request);
+    QueryRequest query = {.cell = {.text = code,
+                                   .name = "<this cell>",
+                                   .directory = ".",
+                                   .line = 1,
+                                   .number = self->compiles + 1,
+                                   .plan = plan_encode(plan)},
+                          .cursor = (guint)cursor,
+                          .word = word,
+                          .goal = goal};
+    g_autoptr(GVariant) request = g_variant_ref_sink(query_request_encode(&query));
+    GVariant *reply = ask_copy(self, side, code, request);
     if (!reply)
       break;
-    g_clear_pointer(&names, g_variant_unref);
-    g_autoptr(GVariant) encoded = NULL;
-    g_variant_get(reply, "(@" PLAN_TYPE "@ay)", &encoded, &names);
-    g_autoptr(Plan) findings = plan_decode(encoded);
-    has_grown = plan_extend(plan, findings, PLAN_REPLACE);
+    g_auto(QueryReply) found = query_reply_decode(reply);
+    g_clear_pointer(&names, query_names_free);
+    names = g_new(QueryNames, 1);
+    *names = (QueryNames){.reply = reply, .all = g_steal_pointer(&found.names)};
+    has_grown = plan_extend(plan, found.findings, PLAN_REPLACE);
   }
   return names;
 }
@@ -72,10 +59,10 @@ static GVariant *ask_side(TandemInterpreter *self, int side, const char *code, c
 QueryNames *query_names(TandemInterpreter *self, const char *code, gsize start, gsize cursor,
                         CompilerGoal goal) {
   g_autofree char *word = g_strndup(code + start, cursor - start);
-  GVariant *names = ask_side(self, HOST, code, word, cursor, goal);
-  if (names && g_variant_get_size(names) == 0 && strstr(code, "__CUDA_ARCH__")) {
-    g_variant_unref(names);
+  QueryNames *names = ask_side(self, HOST, code, word, cursor, goal);
+  if (names && names->all->len == 0 && strstr(code, "__CUDA_ARCH__")) {
+    query_names_free(names);
     names = ask_side(self, DEVICE, code, word, cursor, goal);
   }
-  return names ? read_names(names) : NULL;
+  return names;
 }

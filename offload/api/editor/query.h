@@ -4,16 +4,8 @@
 #include "offload/session/interpreter.h"
 
 typedef struct {
-  const char *text;
-  CompilerNameKind kind;
-  CompilerOrigin origin;
-  const char *signature, *place, *comment;
-} QueryName;
-
-typedef struct {
-  GVariant *bytes; // What the names point into.
-  QueryName *all;
-  gsize count;
+  GVariant *reply; // The names point into it.
+  GArray *all;     // Of QueryName.
 } QueryNames;
 
 // The word is from start to cursor. code must have no commands in it. NULL if the compiler did not

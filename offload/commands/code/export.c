@@ -13,7 +13,7 @@
 
 typedef struct {
   TandemInterpreter *self;
-  GVariant *code[SIDES];
+  CompiledCell *code[SIDES];
   DeviceProgram *program;
   LLVMContextRef context;
   LLVMModuleRef device; // Optimised.
@@ -21,7 +21,7 @@ typedef struct {
 
 static void export_clear(Export *export) {
   for (int side = 0; side < SIDES; side++)
-    g_clear_pointer(&export->code[side], g_variant_unref);
+    g_clear_pointer(&export->code[side], compiled_cell_free);
   g_clear_pointer(&export->device, LLVMDisposeModule);
   g_clear_pointer(&export->context, LLVMContextDispose);
   g_clear_pointer(&export->program, device_program_free);
@@ -49,7 +49,7 @@ static char *instantiations(TandemInterpreter *self) {
 }
 
 static gboolean compile_text(TandemInterpreter *fresh, const char *definitions, const char *more,
-                             GVariant *code[SIDES]) {
+                             CompiledCell *code[SIDES]) {
   g_autoptr(GString) text = g_string_new(definitions);
   g_string_append_printf(text, "\n%s", more);
   g_string_truncate(fresh->messages[TANDEM_MESSAGE_DIAGNOSTIC], 0);
@@ -100,9 +100,8 @@ static gboolean build_device(Export *export, GError **error) {
   TandemInterpreter *self = export->self;
   export->program = device_program_new(self->device, self->toolkit, self->level);
   device_program_use_tools(export->program, &(IrTools){self->tools->ir.extensions});
-  g_autoptr(GVariant) field = g_variant_get_child_value(export->code[DEVICE], 0);
-  g_autoptr(GBytes) bitcode = g_variant_get_data_as_bytes(field);
-  if (g_bytes_get_size(bitcode) > 0 && !device_program_add(export->program, bitcode, error))
+  GBytes *bitcode = export->code[DEVICE]->bitcode;
+  if (bitcode && !device_program_add(export->program, bitcode, error))
     return FALSE;
   export->context = ir_context_new();
   export->device =

@@ -2,7 +2,6 @@
 #include "offload/commands/code/object.h"
 
 #include "base/util/error.h"
-#include "offload/compiler/code.h"
 #include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
 
@@ -40,13 +39,10 @@ static void restore_linkage(LLVMModuleRef module, LLVMValueRef global) {
 }
 
 static void add_steps(const ObjectParts *parts, LLVMModuleRef module, LLVMBuilderRef builder) {
-  g_autoptr(GVariantIter) steps = NULL;
-  g_variant_get_child(parts->host, 1, "a" COMPILER_STEP_TYPE, &steps);
-  const char *name = NULL;
-  for (CompilerStepKind kind = COMPILER_STEP_RUN;
-       g_variant_iter_next(steps, "(u&s&s&su)", &kind, &name, NULL, NULL, NULL);) {
-    LLVMValueRef function = LLVMGetNamedFunction(module, name);
-    if (function && kind == COMPILER_STEP_AT_EXIT)
+  for (gsize i = 0; i < parts->host->step_count; i++) {
+    const CompiledStep *step = &parts->host->steps[i];
+    LLVMValueRef function = LLVMGetNamedFunction(module, step->function);
+    if (function && step->kind == COMPILER_STEP_AT_EXIT)
       object_call_at_exit(module, builder, function, LLVMConstNull(LLVMTypeOf(function)));
     else if (function)
       LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, NULL, 0, "");
@@ -83,11 +79,9 @@ static gboolean add_constructor(const ObjectParts *parts, LLVMModuleRef module, 
 }
 
 static LLVMModuleRef read_module(const ObjectParts *parts, LLVMContextRef context, GError **error) {
-  g_autoptr(GVariant) field = g_variant_get_child_value(parts->host, 0);
-  g_autoptr(GBytes) bitcode = g_variant_get_data_as_bytes(field);
-  LLVMModuleRef module = g_bytes_get_size(bitcode) > 0
-                             ? ir_read_bitcode(context, bitcode, error)
-                             : LLVMModuleCreateWithNameInContext("tandem", context);
+  GBytes *bitcode = parts->host->bitcode;
+  LLVMModuleRef module = bitcode ? ir_read_bitcode(context, bitcode, error)
+                                 : LLVMModuleCreateWithNameInContext("tandem", context);
   if (!module)
     return NULL;
   LLVMSetTarget(module, TRIPLE);

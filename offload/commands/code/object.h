@@ -3,9 +3,10 @@
 #pragma once
 #include "base/ir/tools.h"
 #include "device/program/program.h"
+#include "offload/compiler/compiled_cell.h"
 
 typedef struct {
-  GVariant *host; // The COMPILER_CODE_TYPE of one cell that has all the definitions.
+  const CompiledCell *host; // The host code of one cell that has all the definitions.
   DeviceProgram *program;
   LLVMModuleRef device; // What the fatbin was generated from.
   GBytes *fatbin;

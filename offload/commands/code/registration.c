@@ -7,7 +7,6 @@
 #include "base/util/error.h"
 #include "device/codegen/ptx.h"
 #include "device/program/link/link.h"
-#include "offload/compiler/code.h"
 
 #define WRAPPER_MAGIC 0x466243b1
 
@@ -121,20 +120,20 @@ static gboolean register_managed(Registration *registration, LLVMValueRef host, 
 }
 
 // What the optimiser has dropped from the device code must not be registered.
-static gboolean register_pair(Registration *registration, const char *host_name,
-                              const char *device_name, gboolean is_kernel, GError **error) {
+static gboolean register_symbol(Registration *registration, const DeviceSymbol *symbol,
+                                GError **error) {
   const ObjectParts *parts = registration->parts;
   LLVMValueRef (*find)(LLVMModuleRef, const char *) =
-      is_kernel ? LLVMGetNamedFunction : LLVMGetNamedGlobal;
-  g_autofree char *name = ptx_name(device_name);
-  LLVMValueRef host = find(registration->emit.module, host_name),
+      symbol->is_kernel ? LLVMGetNamedFunction : LLVMGetNamedGlobal;
+  g_autofree char *name = ptx_name(symbol->device_name);
+  LLVMValueRef host = find(registration->emit.module, symbol->host_name),
                device = find(parts->device, name);
   if (!host || !device)
     return TRUE;
   LLVMValueRef text = LLVMBuildGlobalString(registration->emit.builder, name, "");
-  if (is_kernel)
-    register_kernel(registration, host, device_name, text);
-  else if (device_program_is_managed(parts->program, device_name))
+  if (symbol->is_kernel)
+    register_kernel(registration, host, symbol->device_name, text);
+  else if (device_program_is_managed(parts->program, symbol->device_name))
     return register_managed(registration, host, device, text, error);
   else
     register_variable(registration, "__cudaRegisterVar", host, device, text);
@@ -153,12 +152,8 @@ gboolean object_register(const ObjectParts *parts, LLVMModuleRef module, LLVMBui
   LLVMValueRef handle =
       EMIT_CALL(emit, "__cudaRegisterFatBinary", emit->pointer, embed(emit, parts->fatbin));
   LLVMBuildStore(builder, handle, registration.handle);
-  g_autoptr(GVariantIter) pairs = NULL;
-  g_variant_get_child(parts->host, 2, "a" COMPILER_PAIR_TYPE, &pairs);
-  const char *host = NULL, *device = NULL;
-  for (gboolean is_kernel = FALSE;
-       g_variant_iter_next(pairs, "(&s&sb)", &host, &device, &is_kernel);)
-    if (!register_pair(&registration, host, device, is_kernel, error))
+  for (gsize i = 0; i < parts->host->device_symbol_count; i++)
+    if (!register_symbol(&registration, &parts->host->device_symbols[i], error))
       return FALSE;
   EMIT_CALL(emit, "__cudaRegisterFatBinaryEnd", emit->none, handle);
   LLVMValueRef unregister = LLVMGetNamedFunction(module, "__cudaUnregisterFatBinary");

@@ -1,6 +1,7 @@
 #include "offload/compiler/worker/worker.h"
 
 #include "offload/compiler/message.h"
+#include "offload/compiler/payloads.h"
 #include "offload/compiler/worker/edit.h"
 #include "offload/compiler/worker/listing.h"
 #include "offload/compiler/worker/prelude_cache.h"
@@ -8,17 +9,16 @@
 
 // As many as Clang itself shows before it gives up.
 enum { MOST_ERRORS_SHOWN = 20 };
-// Nobody asked for a cell that is being edited to be compiled, so it must not hold them up for
-// good.
+// The user is waiting to go on typing, so a query that takes longer than this ends the process.
 enum { MOST_QUERY_SECONDS = 60 };
 
 struct Worker {
   Bridge *bridge;
   Definitions *definitions;
   Edit *edit;
-  GVariant *array_bound;  // The bytes of this cell's first CompilerArrayBound, or NULL.
-  GPtrArray *diagnostics; // MESSAGE_DIAGNOSTIC
-  GHashTable *said;       // The place and message of each diagnostic of this cell.
+  CompilerArrayBound array_bound; // The cell's first that is not a constant, or all zero.
+  GArray *diagnostics;            // Of CompilerDiagnostic, whose strings it owns.
+  GHashTable *reported;           // The key and message of each diagnostic of this cell.
   guint errors;
   gboolean is_completing;
   char *opening;
@@ -26,8 +26,13 @@ struct Worker {
 };
 
 static void add_diagnostic(Worker *worker, gboolean is_error, const char *key, const char *text) {
-  g_ptr_array_add(worker->diagnostics,
-                  g_variant_ref_sink(g_variant_new("(b^ay^ay)", is_error, key, text)));
+  CompilerDiagnostic added = {.is_error = is_error, .key = g_strdup(key), .text = g_strdup(text)};
+  g_array_append_val(worker->diagnostics, added);
+}
+
+static void diagnostic_clear(CompilerDiagnostic *diagnostic) {
+  g_free((char *)diagnostic->key);
+  g_free((char *)diagnostic->text);
 }
 
 static void explain_missing_header(GString *text, const char *header) {
@@ -44,15 +49,15 @@ static void explain_missing_header(GString *text, const char *header) {
 
 static void on_diagnostic(const BridgeDiagnostic *diagnostic, void *data) {
   Worker *worker = data;
-  // The body of a function completes just as well with the old one in sight.
+  // Completion inside a function's body works even while its earlier definition is visible.
   gboolean is_harmless = worker->is_completing && diagnostic->conflict &&
                          diagnostic->conflict->kind == BRIDGE_FUNCTION;
   gboolean is_explained =
       diagnostic->is_error && !is_harmless && edit_note_error(worker->edit, diagnostic);
   if (worker->edit->replaying)
     return;
-  // The parser reads some text twice, first to see what it is.
-  if (!g_hash_table_add(worker->said, g_strconcat(diagnostic->key, diagnostic->message, NULL)))
+  // The parser reads some text twice, the first time to classify it, and so may repeat itself.
+  if (!g_hash_table_add(worker->reported, g_strconcat(diagnostic->key, diagnostic->message, NULL)))
     return;
   worker->errors += diagnostic->is_error;
   if (worker->errors > MOST_ERRORS_SHOWN) {
@@ -78,8 +83,8 @@ static void on_undefined(const char *macro, void *data) {
 
 static void on_array_bound(const CompilerArrayBound *bound, void *data) {
   Worker *worker = data;
-  if (!worker->array_bound)
-    worker->array_bound = g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, bound, sizeof *bound, 1);
+  if (!worker->array_bound.end)
+    worker->array_bound = *bound;
 }
 
 Worker *worker_new(void) {
@@ -90,18 +95,19 @@ Worker *worker_new(void) {
                                                 .found_array_bound = on_array_bound,
                                                 .data = worker});
   worker->definitions = definitions_new(worker->bridge);
-  worker->diagnostics = g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref);
+  worker->diagnostics = g_array_new(FALSE, FALSE, sizeof(CompilerDiagnostic));
+  g_array_set_clear_func(worker->diagnostics, (GDestroyNotify)diagnostic_clear);
   worker->edit = edit_new(worker->definitions);
-  worker->said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  worker->reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   return worker;
 }
 
 void worker_free(Worker *worker) {
   bridge_free(worker->bridge);
   definitions_free(worker->definitions);
-  g_ptr_array_unref(worker->diagnostics);
+  g_array_unref(worker->diagnostics);
   edit_free(worker->edit);
-  g_hash_table_unref(worker->said);
+  g_hash_table_unref(worker->reported);
   g_free(worker->opening);
   g_free(worker->precompiled.path);
   g_free(worker);
@@ -111,44 +117,43 @@ gboolean worker_is_intact(const Worker *worker) {
   return prelude_file_is_intact(&worker->precompiled);
 }
 
-static GVariant *outcome(Worker *worker, gboolean succeeded) {
+static GVariant *step_reply(Worker *worker, gboolean succeeded) {
   g_autoptr(GString) text = g_string_new(NULL);
-  for (guint i = 0; i < worker->diagnostics->len; i++) {
-    const char *part = NULL;
-    g_variant_get_child(worker->diagnostics->pdata[i], 2, "^&ay", &part);
-    g_string_append(text, part);
-  }
-  g_ptr_array_set_size(worker->diagnostics, 0);
-  return g_variant_new("(b^ay)", succeeded, g_strchomp(text->str));
+  for (guint i = 0; i < worker->diagnostics->len; i++)
+    g_string_append(text, g_array_index(worker->diagnostics, CompilerDiagnostic, i).text);
+  g_array_set_size(worker->diagnostics, 0);
+  return step_reply_encode(
+      &(StepReply){.succeeded = succeeded, .diagnostics = g_strchomp(text->str)});
 }
 
 static gboolean create_instance(Worker *worker, GVariant *request) {
-  g_autofree const char **arguments = NULL, **more = NULL;
-  const char *prelude = NULL, *libraries = NULL, *cache = NULL;
-  g_variant_get(request, "(^a&ay^a&ay^&ay^&ay^&ay^ay)", &arguments, &more, &prelude, &libraries,
-                &cache, &worker->opening);
-  worker->precompiled = prelude_cache_get(cache, arguments, prelude, libraries);
-  if (!worker->precompiled.path && *libraries)
-    worker->precompiled = prelude_cache_get(cache, arguments, prelude, "");
+  g_auto(StartRequest) start = start_request_decode(request);
+  worker->opening = g_strdup(start.opening);
+  worker->precompiled =
+      prelude_cache_get(start.cache_folder, start.arguments, start.prelude, start.includes);
+  if (!worker->precompiled.path && *start.includes)
+    worker->precompiled = prelude_cache_get(start.cache_folder, start.arguments, start.prelude, "");
   const char *precompiled = worker->precompiled.path;
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  g_strv_builder_addv(builder, arguments);
-  g_strv_builder_addv(builder, more);
+  g_strv_builder_addv(builder, start.arguments);
+  g_strv_builder_addv(builder, start.later_arguments);
   g_strv_builder_add_many(builder, "-Xclang", precompiled ? "-include-pch" : "-include", "-Xclang",
-                          precompiled ? precompiled : prelude, "/dev/null", NULL);
+                          precompiled ? precompiled : start.prelude, "/dev/null", NULL);
   g_auto(GStrv) command = g_strv_builder_end(builder);
   return bridge_create_instance(worker->bridge, (const char *const *)command);
 }
 
-// Parses a MESSAGE_CELL, to its end or to the cursor of a query.
-static void parse(Worker *worker, GVariant *request, const BridgeQuery *query) {
-  BridgeCell cell;
-  g_autoptr(GVariant) plan = NULL;
-  g_variant_get(request, "(^&ay^&ay^&ayuu@" PLAN_TYPE ")", &cell.text, &cell.name, &cell.directory,
-                &cell.line, &cell.number, &plan);
-  g_ptr_array_set_size(worker->diagnostics, 0);
-  g_hash_table_remove_all(worker->said);
-  edit_begin(worker->edit, plan);
+// Parses a cell to its end or, if there is a query, to the query's cursor.
+static void parse(Worker *worker, const CellRequest *request, const BridgeQuery *query) {
+  BridgeCell cell = {.text = request->text,
+                     .name = request->name,
+                     .directory = request->directory,
+                     .line = request->line,
+                     .number = request->number};
+  g_array_set_size(worker->diagnostics, 0);
+  g_hash_table_remove_all(worker->reported);
+  worker->array_bound = (CompilerArrayBound){0};
+  edit_begin(worker->edit, request->plan);
   if (query)
     bridge_begin_query(worker->bridge, &cell, query);
   else
@@ -157,63 +162,57 @@ static void parse(Worker *worker, GVariant *request, const BridgeQuery *query) {
 }
 
 static void on_name(const BridgeName *name, void *names) {
-  g_string_append_c(names, (char)name->kind);
-  g_string_append_c(names, (char)name->origin);
-  const char *texts[] = {name->text, name->signature, name->place, name->comment};
-  for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
-    g_string_append_len(names, texts[i], (gssize)strlen(texts[i]) + 1);
+  query_name_encode(&(QueryName){.text = name->text,
+                                 .kind = name->kind,
+                                 .origin = name->origin,
+                                 .signature = name->signature,
+                                 .place = name->place,
+                                 .comment = name->comment},
+                    names);
 }
 
 static GVariant *find_names(Worker *worker, GVariant *request) {
+  g_auto(QueryRequest) query = query_request_decode(request);
   g_autoptr(GString) names = g_string_new(NULL);
-  BridgeQuery query = {.found = on_name, .data = names};
-  g_autoptr(GVariant) cell = NULL;
-  g_variant_get(request, "(@" MESSAGE_CELL "u^&ayu)", &cell, &query.cursor, &query.word,
-                &query.goal);
+  BridgeQuery search = {.cursor = query.cursor,
+                        .word = query.word,
+                        .goal = query.goal,
+                        .found = on_name,
+                        .data = names};
   worker->is_completing = query.goal != COMPILER_FIND_DECLARATIONS;
   alarm(MOST_QUERY_SECONDS);
-  parse(worker, cell, &query);
+  parse(worker, &query.cell, &search);
   bridge_end_query(worker->bridge);
-  return g_variant_new("(@" PLAN_TYPE "@ay)", plan_encode(worker->edit->findings),
-                       g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, names->str, names->len, 1));
+  return query_reply_encode(worker->edit->findings, names);
 }
 
 static GVariant *compile(Worker *worker, GVariant *request) {
-  parse(worker, request, NULL);
+  g_auto(CellRequest) cell = cell_request_decode(request);
+  parse(worker, &cell, NULL);
   g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
   edit_end(worker->edit, notices);
-  gboolean is_complete =
-      bridge_end_cell(worker->bridge) && !worker->array_bound && worker->edit->findings->len == 0;
+  gboolean is_complete = bridge_end_cell(worker->bridge) && !worker->array_bound.end &&
+                         worker->edit->findings->len == 0;
   GVariant *code = is_complete ? bridge_generate(worker->bridge) : NULL;
   for (guint i = 0; code && i < notices->len; i++)
     add_diagnostic(worker, FALSE, notices->pdata[i], notices->pdata[i]);
-  CompilerSyntax syntax = bridge_syntax(worker->bridge);
-  GVariant *parts[] = {
-      g_variant_new_array(G_VARIANT_TYPE(MESSAGE_DIAGNOSTIC),
-                          (GVariant **)worker->diagnostics->pdata, worker->diagnostics->len),
-      plan_encode(worker->edit->findings),
-      g_variant_new_maybe(G_VARIANT_TYPE(COMPILER_CODE_TYPE), code),
-      g_variant_new(COMPILER_SYNTAX_TYPE, syntax.command_line, syntax.error_line,
-                    syntax.error_is_early_end, syntax.is_unfinished),
-      g_variant_new_maybe(G_VARIANT_TYPE_BYTESTRING, g_steal_pointer(&worker->array_bound))};
-  return g_variant_new_tuple(parts, G_N_ELEMENTS(parts));
+  return compile_reply_encode(&(CompileReply){.diagnostics = worker->diagnostics,
+                                              .findings = worker->edit->findings,
+                                              .code = code,
+                                              .syntax = bridge_syntax(worker->bridge),
+                                              .array_bound = worker->array_bound});
 }
 
 static GVariant *locate(GVariant *request) {
-  g_autoptr(GVariant) object = NULL;
-  guint64 offset = 0;
-  g_variant_get(request, "(@ayt)", &object, &offset);
-  // A copy, for the alignment that an object file needs.
-  g_autoptr(GBytes) bytes = g_bytes_new(g_variant_get_data(object), g_variant_get_size(object));
+  g_auto(LocateRequest) wanted = locate_request_decode(request);
   g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-  bridge_locate(bytes, offset, places);
+  bridge_locate(wanted.object, wanted.offset, places);
   return g_variant_new_bytestring_array((const char *const *)places->pdata, places->len);
 }
 
 GVariant *worker_answer(Worker *worker, int kind, GVariant *request) {
   static gboolean (*const steps[])(Bridge *) = {
       [MESSAGE_BEGIN_ACTION] = bridge_begin_action,
-
       [MESSAGE_RESET_PARSER] = bridge_reset_parser,
       [MESSAGE_FINALIZE_ACTION] = bridge_finalize_action,
       [MESSAGE_DESTROY_INSTANCE] = bridge_destroy_instance,
@@ -221,9 +220,9 @@ GVariant *worker_answer(Worker *worker, int kind, GVariant *request) {
   };
   switch (kind) {
   case MESSAGE_CREATE_INSTANCE:
-    return outcome(worker, create_instance(worker, request));
+    return step_reply(worker, create_instance(worker, request));
   case MESSAGE_CREATE_PARSER:
-    return outcome(worker, bridge_create_parser(worker->bridge, worker->opening));
+    return step_reply(worker, bridge_create_parser(worker->bridge, worker->opening));
   case MESSAGE_COMPILE:
     return compile(worker, request);
   case MESSAGE_QUERY:
@@ -233,6 +232,6 @@ GVariant *worker_answer(Worker *worker, int kind, GVariant *request) {
   case MESSAGE_LOCATE:
     return locate(request);
   default:
-    return outcome(worker, steps[kind](worker->bridge));
+    return step_reply(worker, steps[kind](worker->bridge));
   }
 }

@@ -1,0 +1,3 @@
+tandem_test_suite(compiler_process tandem_offload)
+target_compile_definitions(test_compiler_process PRIVATE COMPILER="$<TARGET_FILE:tandem_compiler>")
+add_dependencies(test_compiler_process tandem_compiler)
