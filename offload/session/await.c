@@ -1,7 +1,7 @@
 #include "offload/session/await.h"
 
 #include "base/util/error.h"
-#include "device/runtime/graph.h"
+#include "device/runtime/runtime.h"
 
 gboolean await_is_possible(TandemInterpreter *self, GError **error) {
   return !runtime_is_capturing(self->runtime) ||

@@ -2,6 +2,7 @@
 #include "offload/session/interpreter.h"
 
 #include "base/util/error.h"
+#include "device/libraries/libraries.h"
 #include "offload/commands/display/display.h"
 #include "offload/compiler/setup.h"
 #include "offload/session/checking.h"
@@ -143,6 +144,7 @@ static void create_executor(TandemInterpreter *interpreter) {
       device_program_new(interpreter->device, interpreter->toolkit, interpreter->level);
   interpreter->runtime =
       runtime_new(interpreter->device, interpreter->program, interpreter->toolkit);
+  libraries_register(interpreter->runtime);
   interpreter->host_store = ir_store_new();
   interpreter->executor =
       executor_new(interpreter->host_store, interpreter->libraries, interpreter->level, &hooks);

@@ -5,8 +5,8 @@
 #include "device/program/code.h"
 #include "device/program/link/link.h"
 #include "device/target/arch.h"
+#include "device/target/occupancy.h"
 #include "offload/commands/code/nvidia.h"
-#include "offload/commands/code/occupancy.h"
 
 enum { MOST_THREADS = 1024, UNKNOWN = -1 };
 enum { REGISTERS, SPILL_STORES, SPILL_LOADS, STACK, SHARED, INSTRUCTIONS, FIGURES };
@@ -127,21 +127,21 @@ static void add_figures(GString *out, const Measure *now, const Measure *before)
                                                               : "The code is new, with figures");
 }
 
-static Occupancy occupancy_for(int capability, const Measure *kernel, Launch launch) {
-  Occupancy occupancy = occupancy_of(capability, launch.threads, kernel->values[REGISTERS],
-                                     kernel->values[SHARED] + launch.dynamic_shared);
+static ArchOccupancy occupancy_for(int capability, const Measure *kernel, Launch launch) {
+  ArchOccupancy occupancy = arch_occupancy(capability, launch.threads, kernel->values[REGISTERS],
+                                           kernel->values[SHARED] + launch.dynamic_shared);
   if (launch.threads > kernel->most_threads)
-    return (Occupancy){0, 0, occupancy.most_warps, "__launch_bounds__"};
+    return (ArchOccupancy){0, 0, occupancy.most_warps, "__launch_bounds__"};
   return occupancy;
 }
 
-static double percent(Occupancy occupancy) {
+static double percent(ArchOccupancy occupancy) {
   return 100.0 * occupancy.warps / occupancy.most_warps;
 }
 
 static void add_occupancy(GString *out, int capability, const Measure *now, const Measure *before,
                           Launch launch) {
-  Occupancy occupancy = occupancy_for(capability, now, launch);
+  ArchOccupancy occupancy = occupancy_for(capability, now, launch);
   g_string_append_printf(out, "  %7u %10u %9u %9.0f%%  %s", launch.threads, occupancy.blocks,
                          occupancy.warps, percent(occupancy), occupancy.limit);
   if (before && occupancy_for(capability, before, launch).warps != occupancy.warps)

@@ -1,7 +1,7 @@
 #include "offload/commands/insight/timeline.h"
 
 #include "base/ir/ir.h"
-#include "device/runtime/private.h"
+#include "device/runtime/intercept.h"
 
 typedef struct {
   CUevent start, end;
@@ -32,7 +32,7 @@ static CUresult launch_with(const CUlaunchConfig *config, CUfunction function, v
 
 // Code that was linked while the timeline ran may have kept one of its entries.
 static Timeline *current_timeline(void) {
-  const Driver *driver = runtime_current()->driver;
+  const Driver *driver = runtime_driver(runtime_intercepted());
   return driver->cuLaunchKernelEx == launch_with ? (Timeline *)driver : NULL;
 }
 
@@ -44,7 +44,7 @@ static gboolean is_capturing(const Driver *driver, CUstream stream) {
 
 static Call begin(CUstream stream) {
   Timeline *timeline = current_timeline();
-  Call call = {NULL, timeline ? timeline->driver : runtime_current()->driver, stream};
+  Call call = {NULL, timeline ? timeline->driver : runtime_driver(runtime_intercepted()), stream};
   if (!timeline || is_capturing(call.driver, stream))
     return call;
   call.timeline = timeline;
@@ -62,7 +62,7 @@ static void destroy_events(const Driver *driver, CUevent start, CUevent end) {
 
 static void read_intervals(Timeline *timeline, gboolean takes_all) {
   const Driver *driver = timeline->driver;
-  DEVICE_RELAX_CAPTURE(timeline->runtime->device);
+  DEVICE_RELAX_CAPTURE(runtime_device(timeline->runtime));
   for (Interval *next = NULL; (next = g_queue_peek_head(&timeline->intervals));) {
     float milliseconds = 0;
     CUresult result = driver->cuEventElapsedTime(&milliseconds, next->start, next->end);
@@ -102,8 +102,7 @@ static char *spell_size(unsigned x, unsigned y, unsigned z) {
 
 // The runtime has just looked the kernel up, and so noted its name.
 static char *spell_launch(const CUlaunchConfig *config) {
-  const char *linker_name =
-      g_atomic_pointer_get(&runtime_current()->last_kernels[runtime_ordinal()]);
+  const char *linker_name = runtime_intercepted_kernel();
   g_autofree char *name = timeline_kernel_name(linker_name ? linker_name : "a kernel");
   g_autofree char *grid = spell_size(config->gridDimX, config->gridDimY, config->gridDimZ);
   g_autofree char *block = spell_size(config->blockDimX, config->blockDimY, config->blockDimZ);
@@ -164,7 +163,7 @@ static const char *name_side(CUmemorytype type, const void *host, CUdeviceptr de
                                       [cudaMemoryTypeManaged] = "managed"};
   if (type == CU_MEMORYTYPE_ARRAY)
     return "array";
-  return names[runtime_memory_type(type == CU_MEMORYTYPE_HOST ? host : (void *)device)];
+  return names[runtime_intercepted_memory_type(type == CU_MEMORYTYPE_HOST ? host : (void *)device)];
 }
 
 static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
@@ -205,7 +204,7 @@ FILL_ROWS(32, unsigned)
 
 Timeline *timeline_start(Runtime *runtime, Profiler *profiler) {
   Timeline *timeline = g_new(Timeline, 1);
-  *timeline = (Timeline){*runtime->driver, runtime->driver, runtime, profiler};
+  *timeline = (Timeline){*runtime_driver(runtime), runtime_driver(runtime), runtime, profiler};
   g_mutex_init(&timeline->lock);
   timeline->texts = g_string_chunk_new(1024);
   timeline->entries = g_array_new(FALSE, FALSE, sizeof(TimelineEntry));
@@ -219,12 +218,12 @@ Timeline *timeline_start(Runtime *runtime, Profiler *profiler) {
   table->cuMemsetD2D8Async = fill_rows_8;
   table->cuMemsetD2D16Async = fill_rows_16;
   table->cuMemsetD2D32Async = fill_rows_32;
-  g_atomic_pointer_set(&runtime->driver, table);
+  runtime_set_driver(runtime, table);
   return timeline;
 }
 
 const GArray *timeline_stop(Timeline *timeline) {
-  g_atomic_pointer_set(&timeline->runtime->driver, timeline->driver);
+  runtime_set_driver(timeline->runtime, timeline->driver);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&timeline->lock);
   read_intervals(timeline, TRUE);
   return timeline->entries;

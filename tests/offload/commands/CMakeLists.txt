@@ -9,8 +9,7 @@ endfunction()
 tandem_test_plugin(find_doubles ${PROJECT_SOURCE_DIR}/examples/plugin/find_doubles.c)
 tandem_test_plugin(probe probe.c)
 
-add_executable(test_code plugins_test.cpp occupancy_test.cpp
-                         ${PROJECT_SOURCE_DIR}/offload/commands/code/occupancy.c)
+add_executable(test_code plugins_test.cpp)
 target_include_directories(test_code PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include)
 target_include_directories(test_code SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
 target_compile_options(test_code PRIVATE -idirafter/usr/local/cuda/include)
