@@ -56,8 +56,7 @@ if(NOT TANDEM_SANITIZE) # Whose runtime is in the program.
   target_link_options(tandem_library PRIVATE LINKER:--no-undefined)
 endif()
 add_dependencies(tandem_library tandem_compiler tandem_debugger)
-add_subdirectory(apps/tandem)
-add_subdirectory(apps/jupyter)
+add_subdirectory(apps)
 
 set(clang_headers ${LLVM_LIBRARY_DIR}/clang/22/include)
 file(REMOVE_RECURSE ${TANDEM_RESOURCES}/headers)

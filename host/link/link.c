@@ -1,6 +1,7 @@
 // Works out which definitions must be compiled before some names can be used, and whether to
 // optimise them.
 #include "base/ir/constant.h"
+#include "base/ir/graph.h"
 #include "base/ir/outdated.h"
 #include "base/util/error.h"
 #include "host/link/symbols.h"
@@ -134,19 +135,6 @@ static void choose_contents(Link *link, GPtrArray *names) {
                 link);
 }
 
-static gboolean has_loop(LLVMValueRef function) {
-  g_autoptr(GHashTable) passed = g_hash_table_new(NULL, NULL);
-  IR_EACH_BLOCK (block, function) {
-    g_hash_table_add(passed, block);
-    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-    // Clang puts landing pads early, so an invoke's backward edge is not a loop.
-    for (unsigned i = 0; !LLVMIsAInvokeInst(branch) && i < LLVMGetNumSuccessors(branch); i++)
-      if (g_hash_table_contains(passed, LLVMGetSuccessor(branch, i)))
-        return TRUE;
-  }
-  return FALSE;
-}
-
 // states maps a function to TRUE while it is being searched, and to FALSE after.
 static gboolean has_recursion(IrStore *store, const IrDefinition *function, GHashTable *states) {
   void *is_open = NULL;
@@ -175,7 +163,7 @@ static gboolean may_repeat(Link *link) {
     gboolean is_callback = g_hash_table_contains(link->pointed_at, function->name) &&
                            g_hash_table_contains(link->exported, function) &&
                            !strstr(function->name, "__device_stub__");
-    if (is_callback || has_loop(function->value) ||
+    if (is_callback || ir_has_loop(function->value) ||
         has_recursion(link->executor->store, function, states))
       return TRUE;
   }
