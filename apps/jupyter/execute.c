@@ -1,36 +1,30 @@
-// execute_request: runs a cell, and answers for however it ends.
-#include "server.h"
+// Handles execute_request: evaluates a cell in the runner, and builds the reply for each way in
+// which the cell can end.
+#include "apps/jupyter/server.h"
 
-// "Run all" is many requests, and the first may fail before the last has come.
-enum { STRAGGLER_MICROSECONDS = 30000, MOST_BEHIND_FAILURE = 100000 };
+// "Run all" sends many requests, and the first cell may fail before the last request has arrived.
+// After a failure, the server waits this long for each further request.
+enum { LATE_REQUEST_MICROSECONDS = 30000, MAX_QUEUED_AFTER_FAILURE = 100000 };
 
-#define RESTART_NOTE                                                                               \
-  "note: started again, with every type, function and kernel restored. Lost: the values of "       \
-  "variables, and all host and device memory. No statement was run again.\n"
+// Of a TandemResult, the runner sends only these three fields.
+static TandemResult decode_result(GVariant *answer) {
+  guint status = 0;
+  gboolean changed_definitions = FALSE;
+  int exit_status = 0;
+  g_variant_get(answer, ANSWER_RESULT, &status, &changed_definitions, &exit_status);
+  return (TandemResult){
+      .status = status, .changed_definitions = changed_definitions, .exit_status = exit_status};
+}
 
-typedef struct {
-  guint status; // TandemStatus.
-  gboolean changed_definitions;
-  int exit_status;
-} Result;
-
-static Result evaluate(Server *self, const char *code, const char *name) {
-  g_autoptr(GVariant) cell = g_variant_ref_sink(g_variant_new(REQUEST_CELL, code, name, 0));
+static TandemResult evaluate(Server *self, const char *code, const char *name) {
   g_clear_pointer(&self->output.value, g_free);
   gboolean was_running = self->runner.process != 0;
-  g_autoptr(GVariant) answer = runner_ask(self, REQUEST_EVALUATE, cell);
-  Result result = {TANDEM_FATAL};
-  if (answer)
-    g_variant_get(answer, ANSWER_RESULT, &result.status, &result.changed_definitions,
-                  &result.exit_status);
-  // A command may have loaded a library or changed a setting, and a cell that ended the runner may
-  // have defined something first. A %%cuda program that ran apart did neither.
-  gboolean may_matter =
-      answer ? strstr(code, "%lib") || (result.status == TANDEM_OK && strchr(code, '%'))
-             : was_running && !self->runner.process;
-  if (result.changed_definitions ||
-      (may_matter && !g_str_has_prefix(code + strspn(code, " \t\r\n"), "%%")))
-    runner_remember(self, cell);
+  g_autoptr(GVariant) answer =
+      runner_ask(self, REQUEST_EVALUATE, g_variant_new(REQUEST_CELL, code, name, 0));
+  TandemResult result = answer ? decode_result(answer) : (TandemResult){.status = TANDEM_FATAL};
+  gboolean ended_runner = was_running && !self->runner.process;
+  if ((answer || ended_runner) && journal_needs(code, answer ? &result : NULL))
+    runner_add_to_journal(self, code, name);
   if (result.exit_status != 0)
     g_string_append_printf(self->output.errors,
                            result.status == TANDEM_EXITED ? "error: exit(%d) ended the cell\n"
@@ -39,17 +33,18 @@ static Result evaluate(Server *self, const char *code, const char *name) {
   return result;
 }
 
-static gboolean has_failed(Result result) {
+static gboolean has_failed(TandemResult result) {
   return result.status == TANDEM_FAILED || result.status == TANDEM_FATAL || result.exit_status != 0;
 }
 
 static void add_restart_note(Server *self) {
   if (self->runner.has_lost_state)
-    g_string_append(self->output.errors, RESTART_NOTE);
+    g_string_append(self->output.errors, "note: " JOURNAL_REPLAYED_NOTE);
   self->runner.has_lost_state = FALSE;
 }
 
-// Errors that fail no cell, such as those of a runner that ended between cells, are only text.
+// Publishes errors that did not make a cell fail, such as the end of a runner between cells, as
+// ordinary text on stderr.
 static void print_errors(Server *self) {
   add_restart_note(self);
   if (self->output.errors->len > 0)
@@ -59,13 +54,13 @@ static void print_errors(Server *self) {
 }
 
 static json_t *evaluate_expression(Server *self, const char *code) {
-  Result result = evaluate(self, code, "<expression>");
+  TandemResult result = evaluate(self, code, "<expression>");
   json_t *outcome =
       has_failed(result)
           ? output_take_failure(self)
           : json_pack("{ss s{so} s{}}", "status", "ok", "data", "text/plain",
                       wire_text(self->output.value ? self->output.value : "", -1), "metadata");
-  if (result.changed_definitions) // It is not a cell of the user's, for %undo to count.
+  if (result.changed_definitions) // The user's next %undo must not count this cell.
     evaluate(self, "%undo", "<expression>");
   g_string_truncate(self->output.errors, 0);
   return outcome;
@@ -83,7 +78,7 @@ static json_t *evaluate_expressions(Server *self, const Message *request) {
   return outcomes;
 }
 
-// Returns the payload, or NULL if it failed.
+// Runs the request's cell. Returns the payload of the reply, or NULL if the cell failed.
 static json_t *run(Server *self, Message *request, gboolean is_counted) {
   const char *code = message_text(request, "code");
   if (strlen(code) != json_string_length(json_object_get(request->content, "code"))) {
@@ -96,7 +91,7 @@ static json_t *run(Server *self, Message *request, gboolean is_counted) {
                                      : g_strdup_printf("<input %u>", ++self->uncounted);
   if (message_flag(request, "allow_stdin", TRUE))
     input_begin(self, request);
-  Result result = evaluate(self, code, name);
+  TandemResult result = evaluate(self, code, name);
   input_end(self);
   if (has_failed(result))
     return NULL;
@@ -105,18 +100,20 @@ static json_t *run(Server *self, Message *request, gboolean is_counted) {
              : json_array();
 }
 
-// Before the reply, since what a client sends after reading that is meant to run.
-static void gather_waiting(Server *self) {
-  gint64 deadline = g_get_monotonic_time() + STRAGGLER_MICROSECONDS;
-  while (!self->is_ending && self->behind_failure.length < MOST_BEHIND_FAILURE) {
+// Collects the requests that were sent before the client knew of the failure, whose cells are to be
+// aborted. This must precede the reply, because a cell sent after the client has read it should
+// run.
+static void queue_waiting_requests(Server *self) {
+  gint64 deadline = g_get_monotonic_time() + LATE_REQUEST_MICROSECONDS;
+  while (!self->is_ending && self->queued_after_failure.length < MAX_QUEUED_AFTER_FAILURE) {
     Message *waiting =
         server_wait(self, deadline, TRUE) ? wire_receive(self->wire, WIRE_SHELL) : NULL;
     if (waiting)
-      g_queue_push_tail(&self->behind_failure, waiting);
+      g_queue_push_tail(&self->queued_after_failure, waiting);
     else if (g_get_monotonic_time() >= deadline)
       return;
     if (waiting && g_str_equal(waiting->type, "execute_request"))
-      deadline = g_get_monotonic_time() + STRAGGLER_MICROSECONDS;
+      deadline = g_get_monotonic_time() + LATE_REQUEST_MICROSECONDS;
   }
 }
 
@@ -159,7 +156,7 @@ json_t *execute_request(Server *self, Message *request) {
   }
   self->output.is_muted = FALSE;
   if (!payload && !is_silent && message_flag(request, "stop_on_error", TRUE))
-    gather_waiting(self);
+    queue_waiting_requests(self);
   json_object_set_new(reply, "execution_count", json_integer(self->count));
   return reply;
 }

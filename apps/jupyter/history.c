@@ -1,5 +1,6 @@
-// history_request. There is one session, the present, whose lines are the counted cells.
-#include "server.h"
+// Handles history_request. The history has only the current session, and its lines are the cells
+// that the execution counter counted.
+#include "apps/jupyter/server.h"
 
 enum { SESSION = 1 };
 
@@ -17,11 +18,11 @@ GPtrArray *history_new(void) { return g_ptr_array_new_with_free_func((GDestroyNo
 
 void history_add(GPtrArray *history, const char *code, const char *value) {
   Entry *entry = g_new(Entry, 1);
-  *entry = (Entry){g_strdup(code), value ? g_utf8_make_valid(value, -1) : NULL};
+  *entry = (Entry){.code = g_strdup(code), .value = value ? g_utf8_make_valid(value, -1) : NULL};
   g_ptr_array_add(history, entry);
 }
 
-// Goes back from the newest, and gives the lines that it keeps in that order.
+// Returns the numbers of the lines that the request asks for, newest first.
 static GArray *select_lines(const GPtrArray *history, const Message *request) {
   const char *access = message_text(request, "hist_access_type");
   gboolean is_range = g_str_equal(access, "range"), is_search = g_str_equal(access, "search");

@@ -1,5 +1,5 @@
 // --jupyter-install: writes the kernelspec, which tells Jupyter how to start the kernel.
-#include "server.h"
+#include "apps/jupyter/server.h"
 
 #include <errno.h>
 
@@ -11,7 +11,8 @@ static char *kernels_folder(const char *prefix) {
                            : g_build_filename(g_get_user_data_dir(), "jupyter", "kernels", NULL);
 }
 
-// The value of the option that starts at *word, if it is this one. *word moves to its last word.
+// Returns the value if the option at *word is the given one, and otherwise NULL. If the value is a
+// separate word, *word is advanced to it.
 static const char *take_value(char ***word, const char *option) {
   if (g_str_equal(**word, option) && (*word)[1])
     return *++*word;
@@ -21,7 +22,8 @@ static const char *take_value(char ***word, const char *option) {
   return option[1] != '-' ? rest : *rest == '=' ? rest + 1 : NULL;
 }
 
-// A kernel starts in its notebook's folder, where a relative path would mean something else.
+// If the option at *word takes a path, adds it to argv with the path made absolute, because the
+// kernel starts in its notebook's folder. Returns whether it was such an option.
 static gboolean take_path(GPtrArray *argv, char ***word) {
   static const char *const options[] = {"-I", "-L", "-l", "--cuda-path", "--plugin"};
   for (gsize i = 0; i < G_N_ELEMENTS(options); i++) {
@@ -43,13 +45,13 @@ static GPtrArray *kernel_command(char **command) {
   g_ptr_array_add(argv, g_strdup(command[0]));
   g_ptr_array_add(argv, g_strdup("--jupyter-kernel"));
   g_ptr_array_add(argv, g_strdup("{connection_file}"));
-  gboolean is_programs = FALSE; // After "--".
+  gboolean is_after_dashes = FALSE; // Words after "--" are arguments for the user's main.
   for (char **word = command + 1; *word; word++) {
-    is_programs |= g_str_equal(*word, "--");
-    if (is_programs || (!g_str_equal(*word, "--jupyter-install") &&
-                        !take_value(&word, "--prefix") && !take_path(argv, &word)))
+    is_after_dashes |= g_str_equal(*word, "--");
+    if (is_after_dashes || (!g_str_equal(*word, "--jupyter-install") &&
+                            !take_value(&word, "--prefix") && !take_path(argv, &word)))
       g_ptr_array_add(argv, g_strdup(*word));
-    if (!is_programs && g_str_has_suffix(*word, "-Xcc") && word[1])
+    if (!is_after_dashes && g_str_has_suffix(*word, "-Xcc") && word[1])
       g_ptr_array_add(argv, g_strdup(*++word));
   }
   return argv;

@@ -1,7 +1,7 @@
 // tandem-kernel, the Jupyter kernel's server. The tandem program starts it, in one of two ways:
 //   tandem-kernel serve CONNECTION_FILE TANDEM [OPTION...]
 //   tandem-kernel install PREFIX TANDEM [OPTION...]
-#include "server.h"
+#include "apps/jupyter/server.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -11,16 +11,17 @@
 
 enum { EXIT_USAGE = 2 };
 
-// Before there is any thread, which would otherwise be given them.
-static int take_signals(void) {
-  sigset_t taken;
-  sigemptyset(&taken);
-  const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE};
+// Blocks the signals that the server handles, and returns a signalfd for them. This must happen
+// before ZeroMQ starts its threads, or the signals could be delivered to those.
+static int open_signalfd(void) {
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ};
   for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++)
-    sigaddset(&taken, numbers[i]);
+    sigaddset(&blocked, numbers[i]);
   signal(SIGCHLD, SIG_DFL);
-  sigprocmask(SIG_BLOCK, &taken, NULL);
-  return signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+  sigprocmask(SIG_BLOCK, &blocked, NULL);
+  return signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 static GStrv runner_command(char **command) {
@@ -31,28 +32,34 @@ static GStrv runner_command(char **command) {
 }
 
 static gboolean serve(const char *connection_file, char **command, GError **error) {
-  int signals = take_signals();
+  int signals = open_signalfd();
   Wire *wire = wire_open(connection_file, error);
   if (!wire)
     return FALSE;
   g_auto(GStrv) runner = runner_command(command);
-  g_autoptr(GPtrArray) journal = g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref);
   g_autoptr(GPtrArray) history = history_new();
   g_autoptr(GString) out = g_string_new(NULL), err = g_string_new(NULL);
   g_autoptr(GString) errors = g_string_new(NULL), unsent = g_string_new(NULL);
-  g_autoptr(GString) last_words = g_string_new(NULL);
-  // Jupyter names itself here unless the kernel is meant to outlive it.
+  g_autoptr(GString) stderr_tail = g_string_new(NULL);
+  // Jupyter puts its process id here, unless the kernel is meant to outlive it.
   const char *launcher = g_getenv("JPY_PARENT_PID");
   Server server = {
-      wire,
-      signals,
-      getppid(),
-      launcher ? (pid_t)g_ascii_strtoll(launcher, NULL, 10) : 0,
-      .runner = {runner, .requests = -1, .events = -1, .lifeline = -1, .journal = journal},
-      .output = {.streams = {{-1, out}, {-1, err}}, .last_words = last_words, .errors = errors},
-      .input = {-1, -1, .unsent = unsent},
+      .wire = wire,
+      .signals = signals,
+      .parent = getppid(),
+      .launcher = launcher ? (pid_t)g_ascii_strtoll(launcher, NULL, 10) : 0,
+      .runner = {.command = runner,
+                 .requests = -1,
+                 .events = -1,
+                 .server_alive = -1,
+                 .journal = journal_create()},
+      .output = {.streams = {[OUT] = {.pipe = -1, .text = out}, [ERR] = {.pipe = -1, .text = err}},
+                 .stderr_tail = stderr_tail,
+                 .errors = errors},
+      .input = {.reader = -1, .writer = -1, .unsent = unsent},
       .history = history};
   server_run(&server);
+  close(server.runner.journal);
   wire_close(wire);
   return TRUE;
 }

@@ -1,16 +1,17 @@
-// What cells print and show, on its way to the clients. Text is gathered for a moment, so that many
-// small writes are one message. Past a limit only the newest lines are sent, now and then: Jupyter
-// cuts off a flood without showing its end, and a browser would not survive it.
-#include "server.h"
+// Publishes the text, values and displays of cells to the clients. Text is buffered briefly, so
+// that many small writes become one message. Once a cell has printed more than a limit, only its
+// newest lines are sent, at intervals. Jupyter would otherwise cut the output off without showing
+// its end, and a browser cannot cope with that much text.
+#include "apps/jupyter/server.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 enum {
-  GATHER_MICROSECONDS = 50000,
-  WHOLE_BYTES = 2 << 20, // Of each stream, in each cell.
-  LAST_WORDS_BYTES = 16 << 10,
+  BATCH_MICROSECONDS = 50000,
+  UNABRIDGED_BYTES = 2 << 20, // The limit for each stream in each cell.
+  STDERR_TAIL_BYTES = 16 << 10,
   SAMPLE_BYTES = 2 << 10,
   SAMPLE_MICROSECONDS = 2 * G_USEC_PER_SEC,
 };
@@ -22,7 +23,8 @@ void output_publish(Server *self, const char *type, json_t *content) {
     wire_send(self->wire, WIRE_IOPUB, self->output.parent, type, content);
 }
 
-// How much of the text is whole characters. The rest of the last may still come.
+// Returns the length of the text without any incomplete UTF-8 character at its end, whose remaining
+// bytes may still arrive.
 static gsize whole_length(const GString *text) {
   for (gsize back = 1; back <= MIN(text->len, 3); back++) {
     const char *start = text->str + text->len - back;
@@ -35,7 +37,7 @@ static gsize whole_length(const GString *text) {
 static void send_text(Server *self, int number, gsize size) {
   Stream *stream = &self->output.streams[number];
   stream->due = 0;
-  // What is said while starting waits for the first cell.
+  // Text that was printed during start-up is held until there is a cell to attach it to.
   if (size == 0 || !self->output.parent)
     return;
   if (stream->left_out) {
@@ -51,7 +53,7 @@ static void send_text(Server *self, int number, gsize size) {
   stream->left_out = 0;
 }
 
-// That which was written to first goes first.
+// Sends the text of both streams, starting with the stream that was written to first.
 static void send_both(Server *self, gboolean is_last) {
   const Stream *streams = self->output.streams;
   int first = streams[ERR].due < streams[OUT].due ? ERR : OUT;
@@ -86,35 +88,36 @@ static void keep_newest_lines(Stream *stream) {
 
 void output_add(Server *self, int number, const char *bytes, gsize size) {
   Stream *stream = &self->output.streams[number];
-  if (stream->sent < WHOLE_BYTES && stream->sent + stream->text->len + size > WHOLE_BYTES) {
-    gsize room = WHOLE_BYTES - MIN(stream->sent + stream->text->len, WHOLE_BYTES);
-    g_string_append_len(stream->text, bytes, (gssize)room);
+  if (stream->sent < UNABRIDGED_BYTES &&
+      stream->sent + stream->text->len + size > UNABRIDGED_BYTES) {
+    gsize remaining = UNABRIDGED_BYTES - MIN(stream->sent + stream->text->len, UNABRIDGED_BYTES);
+    g_string_append_len(stream->text, bytes, (gssize)remaining);
     send_text(self, number, whole_length(stream->text));
-    stream->sent = WHOLE_BYTES;
-    bytes += room;
-    size -= room;
+    stream->sent = UNABRIDGED_BYTES;
+    bytes += remaining;
+    size -= remaining;
   }
   g_string_append_len(stream->text, bytes, (gssize)size);
-  gboolean is_flood = stream->sent >= WHOLE_BYTES;
-  if (is_flood)
+  gboolean is_abridged = stream->sent >= UNABRIDGED_BYTES;
+  if (is_abridged)
     keep_newest_lines(stream);
   if (!stream->due)
-    stream->due = g_get_monotonic_time() + (is_flood ? SAMPLE_MICROSECONDS : GATHER_MICROSECONDS);
+    stream->due = g_get_monotonic_time() + (is_abridged ? SAMPLE_MICROSECONDS : BATCH_MICROSECONDS);
 }
 
 void output_read(Server *self, int number) {
   int *pipe = &self->output.streams[number].pipe;
   if (*pipe < 0)
     return;
-  // One read takes all that a pipe holds.
+  // A buffer of the pipe's capacity lets one read empty the pipe.
   gsize capacity = MAX(fcntl(*pipe, F_GETPIPE_SZ), 1 << 16);
   g_autofree char *bytes = g_malloc(capacity);
   gssize size = read(*pipe, bytes, capacity);
   if (size > 0)
     output_add(self, number, bytes, size);
   if (size > 0 && number == ERR) {
-    GString *last = g_string_append_len(self->output.last_words, bytes, size);
-    g_string_erase(last, 0, (gssize)(last->len - MIN(last->len, LAST_WORDS_BYTES)));
+    GString *last = g_string_append_len(self->output.stderr_tail, bytes, size);
+    g_string_erase(last, 0, (gssize)(last->len - MIN(last->len, STDERR_TAIL_BYTES)));
   }
   if (size == 0) {
     close(*pipe);
@@ -135,7 +138,8 @@ static char *without_color(const char *text) {
   return g_regex_replace_literal(code, text, -1, 0, "", 0, NULL);
 }
 
-// What the first error says, or NULL. Quoted source lines are indented.
+// Returns the message of the first error, or NULL. Quoted source lines are indented, so the pattern
+// does not match them.
 static char *first_error(const char *diagnostics) {
   g_autofree char *plain = without_color(diagnostics);
   g_autoptr(GRegex) line =
@@ -159,7 +163,7 @@ void output_message(Server *self, GVariant *event) {
   guint kind = 0;
   g_autofree char *text = NULL;
   g_variant_get(event, EVENT_MESSAGE_TYPE, &kind, &text);
-  if (self->runner.is_restoring)
+  if (self->runner.is_replaying)
     return;
   if (kind == TANDEM_MESSAGE_VALUE) {
     publish_value(self, text);
@@ -167,7 +171,7 @@ void output_message(Server *self, GVariant *event) {
   }
   g_autofree char *error = kind == TANDEM_MESSAGE_DIAGNOSTIC ? first_error(text) : NULL;
   GString *errors = self->output.errors;
-  if (kind == TANDEM_MESSAGE_DIAGNOSTIC && (error || errors->len) && errors->len < WHOLE_BYTES)
+  if (kind == TANDEM_MESSAGE_DIAGNOSTIC && (error || errors->len) && errors->len < UNABRIDGED_BYTES)
     g_string_append(errors, text);
   else
     output_add(self, kind == TANDEM_MESSAGE_OUTPUT ? OUT : ERR, text, strlen(text));
@@ -182,7 +186,8 @@ void output_display(Server *self, GVariant *event) {
   for (gsize i = 0; i < G_N_ELEMENTS(forms); i++)
     if (*forms[i][1])
       json_object_set_new(data, forms[i][0], wire_text(forms[i][1], -1));
-  // A notebook outlives a runner, and the next will use the same ids.
+  // The id includes the process id, because a later runner of the same notebook reuses the same
+  // ids.
   json_t *transient =
       *id ? json_pack("{so}", "display_id", json_sprintf("%d-%s", self->runner.process, id))
           : json_object();

@@ -1,8 +1,9 @@
-// The requests of the shell and control sockets. Each is answered between a busy and an idle
-// status.
-#include "server.h"
+// Dispatches the requests of the shell and control sockets, and handles the simpler ones. A busy
+// status is published before each request is handled, and an idle status afterwards.
+#include "apps/jupyter/server.h"
 
-// The likeliest get a kind and a signature, which for thousands would cost more than finding them.
+// Only this many candidates are sent with a kind and a signature. Encoding those for thousands of
+// candidates would take longer than finding the candidates.
 enum { DETAILED_CANDIDATES = 100 };
 
 json_t *request_failure(const char *name, const char *value, json_t *traceback) {
@@ -29,7 +30,7 @@ static json_t *kernel_info(Server *self, G_GNUC_UNUSED Message *request) {
                    "debugger", FALSE, "help_links");
 }
 
-// The protocol counts characters, and the interpreter bytes.
+// Returns the cursor as a byte offset. Jupyter's protocol gives it in characters.
 static gsize cursor_of(const Message *request) {
   const char *code = message_text(request, "code");
   glong length = g_utf8_strlen(code, -1);
@@ -88,7 +89,7 @@ static json_t *is_complete(Server *self, Message *request) {
     return json_pack("{ss}", "status", "unknown");
   const char *last_break = strrchr(code, '\n'), *last_line = last_break ? last_break + 1 : code;
   gsize indent = strspn(last_line, " \t");
-  // As at the prompt, a blank line says that no `else`, or no more of a statement, is coming.
+  // As at the prompt, a blank last line means that no `else` or other continuation will follow.
   TandemInputState state = g_variant_get_uint32(answer);
   gboolean may_go_on = state == TANDEM_INPUT_UNFINISHED || state == TANDEM_INPUT_AWAITING;
   if (state != TANDEM_INPUT_OPEN && !(may_go_on && last_line[indent]))
@@ -102,7 +103,7 @@ static json_t *comm_info(G_GNUC_UNUSED Server *self, G_GNUC_UNUSED Message *requ
   return json_pack("{ss s{}}", "status", "ok", "comms");
 }
 
-// There are no comm targets, and the client must be told that its comm did not open.
+// The kernel has no comm targets, so it tells the client that the comm is closed.
 static json_t *comm_open(Server *self, Message *request) {
   wire_send(self->wire, WIRE_IOPUB, request, "comm_close",
             json_pack("{ss s{}}", "comm_id", message_text(request, "comm_id"), "data"));
@@ -114,7 +115,7 @@ static json_t *interrupt(Server *self, G_GNUC_UNUSED Message *request) {
   return json_pack("{ss}", "status", "ok");
 }
 
-// The reply says that all is over, so server_run sends it.
+// server_run sends the reply, because the reply means that the shutdown is complete.
 static json_t *shut_down(Server *self, Message *request) {
   self->is_ending = TRUE;
   if (!self->shutdown)
@@ -124,8 +125,9 @@ static json_t *shut_down(Server *self, Message *request) {
 
 static const struct {
   const char *type;
-  json_t *(*answer)(Server *self, Message *request); // NULL for no reply.
-  gboolean needs_runner; // So it waits its turn, which only the shell socket does.
+  json_t *(*answer)(Server *self, Message *request); // Returns NULL to send no reply.
+  // Such a request must use the shell socket, whose requests are handled one at a time.
+  gboolean needs_runner;
 } handlers[] = {
     {"execute_request", execute_request, TRUE}, {"complete_request", complete, TRUE},
     {"inspect_request", inspect, TRUE},         {"is_complete_request", is_complete, TRUE},
@@ -134,13 +136,13 @@ static const struct {
     {"interrupt_request", interrupt},           {"shutdown_request", shut_down},
 };
 
-static json_t *answer(Server *self, Message *request, gboolean is_behind_failure) {
+static json_t *answer(Server *self, Message *request, gboolean follows_failure) {
   for (gsize i = 0; i < G_N_ELEMENTS(handlers); i++) {
     if (!g_str_equal(request->type, handlers[i].type))
       continue;
     if (!handlers[i].needs_runner)
       return handlers[i].answer(self, request);
-    if (is_behind_failure && handlers[i].answer == execute_request)
+    if (follows_failure && handlers[i].answer == execute_request)
       return json_pack("{ss}", "status", "aborted");
     json_t *refusal =
         request->port != WIRE_SHELL
@@ -155,9 +157,9 @@ static json_t *answer(Server *self, Message *request, gboolean is_behind_failure
   return NULL;
 }
 
-void request_handle(Server *self, Message *request, gboolean is_behind_failure) {
+void request_handle(Server *self, Message *request, gboolean follows_failure) {
   wire_status(self->wire, request, "busy");
-  json_t *reply = answer(self, request, is_behind_failure);
+  json_t *reply = answer(self, request, follows_failure);
   if (reply)
     wire_reply(self->wire, request, reply);
   if (request != self->shutdown)

@@ -1,6 +1,6 @@
-// The runner, as the server sees it. One that ends, however it does, is replaced by another, which
-// compiles the cells of the journal without running them.
-#include "server.h"
+// Starts the runner process, exchanges messages with it, and stops it. A runner that ends for any
+// reason is replaced, and the new runner compiles the cells of the journal without running them.
+#include "apps/jupyter/server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,11 +10,13 @@
 #include <unistd.h>
 
 enum {
-  // Past this many events in a cell, the runner is held to a pace that a browser can keep.
-  FREE_EVENTS = 200,
+  // After this many events in one cell, each acknowledgement is delayed, so that a browser can keep
+  // up.
+  UNTHROTTLED_EVENTS = 200,
   EVENT_MICROSECONDS = 10000,
-  // Jupyter waits two and a half seconds before it ends the server too.
-  FAREWELL_MICROSECONDS = 2 * G_USEC_PER_SEC,
+  // How long the runner has to run destructors. Jupyter ends the server after two and a half
+  // seconds.
+  SHUTDOWN_MICROSECONDS = 2 * G_USEC_PER_SEC,
 };
 
 static void close_descriptor(int *descriptor) {
@@ -25,20 +27,20 @@ static void close_descriptor(int *descriptor) {
 
 static void close_all(Server *self) {
   int *descriptors[] = {&self->runner.requests,          &self->runner.events,
-                        &self->runner.lifeline,          &self->input.reader,
+                        &self->runner.server_alive,      &self->input.reader,
                         &self->output.streams[OUT].pipe, &self->output.streams[ERR].pipe};
   for (gsize i = 0; i < G_N_ELEMENTS(descriptors); i++)
     close_descriptor(descriptors[i]);
 }
 
-// Returns the runner's end.
+// Makes a socket pair. Stores the server's end in *ours, and returns the runner's end.
 static int open_socket(int *ours) {
   int ends[2] = {-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
-  // A runner that stops in the middle of a message must not stop the server for good.
-  const struct timeval patience = {.tv_sec = 60};
-  setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-  setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  // A runner that hangs in the middle of a message must not block the server for ever.
+  const struct timeval timeout = {.tv_sec = 60};
+  setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+  setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
   *ours = ends[0];
   return ends[1];
 }
@@ -54,8 +56,8 @@ static void spawn(Server *self) {
   Runner *runner = &self->runner;
   Stream *streams = self->output.streams;
   int theirs[] = {open_socket(&runner->requests), open_socket(&runner->events),
-                  open_pipe(&runner->lifeline)};
-  const int places[] = {CHANNEL_REQUESTS, CHANNEL_EVENTS, CHANNEL_LIFELINE};
+                  open_pipe(&runner->server_alive)};
+  const int places[] = {CHANNEL_REQUESTS, CHANNEL_EVENTS, CHANNEL_SERVER_ALIVE};
   int writer = -1;
   self->input.reader = open_pipe(&writer);
   close_descriptor(&writer);
@@ -67,8 +69,9 @@ static void spawn(Server *self) {
     for (int stream = 0; stream < STREAMS; stream++)
       fcntl(streams[stream].pipe, F_SETFL, O_NONBLOCK);
     runner->is_busy = TRUE;
-    runner->restored = 0;
-    g_string_truncate(self->output.last_words, 0);
+    runner->replayed = 0;
+    runner->last_replayed = -1;
+    g_string_truncate(self->output.stderr_tail, 0);
   } else {
     g_string_append_printf(self->output.errors, "error: %s\n", error->message);
     close_all(self);
@@ -77,10 +80,11 @@ static void spawn(Server *self) {
     close_descriptor(&theirs[i]);
 }
 
-// Its last words are the reason, where it had the time to give one.
+// Adds the reason why the runner ended to the errors. If the runner printed a fatal error before it
+// exited, that error is the reason.
 static void explain_end(Server *self, int status) {
   GString *errors = self->output.errors, *unsent = self->output.streams[ERR].text;
-  const char *reason = g_strrstr(self->output.last_words->str, "tandem: error: ");
+  const char *reason = g_strrstr(self->output.stderr_tail->str, "tandem: error: ");
   if (reason && WIFEXITED(status)) {
     g_string_append(errors, reason + strlen("tandem: "));
     if (g_str_has_suffix(unsent->str, reason))
@@ -95,10 +99,10 @@ static void explain_end(Server *self, int status) {
   }
 }
 
-static void bury(Server *self) {
+static void clean_up_process(Server *self) {
   Runner *runner = &self->runner;
   killpg(runner->process, SIGKILL);
-  kill(runner->process, SIGKILL); // It may not have its group yet.
+  kill(runner->process, SIGKILL); // The runner may not have called setsid yet.
   int status = 0;
   waitpid(runner->process, &status, 0);
   for (int stream = 0; stream < STREAMS; stream++)
@@ -111,38 +115,39 @@ static void bury(Server *self) {
   close_all(self);
   g_clear_pointer(&runner->device, g_free);
   runner->process = 0;
-  runner->is_busy = runner->is_restoring = FALSE;
-  runner->receipt_due = 0;
+  runner->is_busy = runner->is_replaying = FALSE;
+  runner->acknowledge_due = 0;
 }
 
 void runner_reap(Server *self) {
-  // It is left a zombie until its group has been killed, so that the number is not another's.
+  // WNOWAIT leaves the runner a zombie until its process group has been killed, so that its id
+  // cannot be reused before then.
   siginfo_t ended = {0};
   if (self->runner.process &&
       waitid(P_PID, self->runner.process, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid)
-    bury(self);
+    clean_up_process(self);
 }
 
 void runner_tick(Server *self, gint64 now) {
-  if (!self->runner.receipt_due || now < self->runner.receipt_due)
+  if (!self->runner.acknowledge_due || now < self->runner.acknowledge_due)
     return;
-  self->runner.receipt_due = 0;
-  channel_send(self->runner.events, EVENT_RECEIPT, NULL);
+  self->runner.acknowledge_due = 0;
+  frame_send(self->runner.events, EVENT_ACKNOWLEDGED, NULL, -1);
 }
 
 void runner_take_event(Server *self) {
   Runner *runner = &self->runner;
-  ChannelKind kind = EVENT_DONE;
-  g_autoptr(GVariant) event = channel_receive(runner->events, &kind);
+  guint kind = EVENT_DONE;
+  g_autoptr(GVariant) event = frame_receive(runner->events, &kind, NULL);
   if (!event) {
-    bury(self);
+    clean_up_process(self);
     return;
   }
   for (int stream = 0; stream < STREAMS; stream++)
     output_read(self, stream);
-  runner->receipt_due = g_get_monotonic_time();
+  runner->acknowledge_due = g_get_monotonic_time();
   if (kind == EVENT_DONE) {
-    runner->is_busy = runner->is_restoring = FALSE;
+    runner->is_busy = runner->is_replaying = FALSE;
     g_clear_pointer(&runner->answer, g_variant_unref);
     if (runner->device)
       runner->answer = g_steal_pointer(&event);
@@ -151,28 +156,31 @@ void runner_take_event(Server *self) {
     return;
   }
   (kind == EVENT_DISPLAY ? output_display : output_message)(self, event);
-  if (self->output.events > FREE_EVENTS && !self->is_interrupted)
-    runner->receipt_due += EVENT_MICROSECONDS;
+  if (self->output.events > UNTHROTTLED_EVENTS && !self->is_interrupted)
+    runner->acknowledge_due += EVENT_MICROSECONDS;
 }
 
 static void send_request(Server *self, ChannelKind kind, GVariant *request) {
   g_clear_pointer(&self->runner.answer, g_variant_unref);
-  g_string_truncate(self->output.last_words, 0);
+  g_string_truncate(self->output.stderr_tail, 0);
   self->runner.is_busy = TRUE;
-  if (!channel_send(self->runner.requests, kind, request))
-    bury(self);
+  if (!frame_send(self->runner.requests, kind, request, -1))
+    clean_up_process(self);
 }
 
-static void restore_next(Server *self) {
-  g_autofree char *code = NULL, *name = NULL;
-  g_variant_get(self->runner.journal->pdata[self->runner.restored++], REQUEST_CELL, &code, &name,
-                NULL);
-  self->runner.is_restoring = TRUE;
-  send_request(self, REQUEST_EVALUATE, g_variant_new(REQUEST_CELL, code, name, TANDEM_DEFINE_ONLY));
+static void replay_next(Server *self) {
+  Runner *runner = &self->runner;
+  g_auto(JournalEntry) entry = {0};
+  if (!journal_read(runner->journal, &runner->replayed, &entry))
+    return;
+  runner->last_replayed = entry.offset;
+  runner->is_replaying = TRUE;
+  send_request(self, REQUEST_EVALUATE,
+               g_variant_new(REQUEST_CELL, entry.cell.code, entry.cell.name, TANDEM_DEFINE_ONLY));
 }
 
 static gboolean is_ready(const Runner *runner) {
-  return runner->process && !runner->is_busy && runner->restored == runner->journal->len;
+  return runner->process && !runner->is_busy && runner->replayed == journal_end(runner->journal);
 }
 
 gboolean runner_prepare(Server *self) {
@@ -183,11 +191,12 @@ gboolean runner_prepare(Server *self) {
     if (runner->is_busy)
       server_wait(self, G_MAXINT64, FALSE);
     else
-      restore_next(self);
-    // A cell that ends the runner even when it is only compiled must not do so for ever.
-    if (!runner->process && runner->restored > 0) {
-      g_ptr_array_remove_index(runner->journal, runner->restored - 1);
-      runner->restored = 0;
+      replay_next(self);
+    // If only compiling a cell of the journal ends the runner, drop that cell and start again.
+    // Otherwise no runner could ever start.
+    if (!runner->process && runner->last_replayed >= 0) {
+      journal_remove(runner->journal, runner->last_replayed);
+      runner->last_replayed = -1;
       spawn(self);
     }
   }
@@ -206,19 +215,20 @@ GVariant *runner_ask(Server *self, ChannelKind kind, GVariant *request) {
   return g_steal_pointer(&self->runner.answer);
 }
 
-void runner_remember(Server *self, GVariant *cell) {
-  g_ptr_array_add(self->runner.journal, g_variant_ref(cell));
-  self->runner.restored++;
+void runner_add_to_journal(Server *self, const char *code, const char *name) {
+  Runner *runner = &self->runner;
+  journal_append(runner->journal, &(JournalCell){.code = code, .name = name, .line = 1});
+  runner->replayed = journal_end(runner->journal);
 }
 
 void runner_stop(Server *self) {
   Runner *runner = &self->runner;
   server_interrupt(self);
   close_descriptor(&runner->requests);
-  gint64 deadline = g_get_monotonic_time() + FAREWELL_MICROSECONDS;
+  gint64 deadline = g_get_monotonic_time() + SHUTDOWN_MICROSECONDS;
   while (runner->process && runner->device && g_get_monotonic_time() < deadline)
     server_wait(self, deadline, FALSE);
   if (runner->process)
-    bury(self);
+    clean_up_process(self);
   g_clear_pointer(&runner->answer, g_variant_unref);
 }

@@ -1,5 +1,5 @@
-// The server's loop: all that it waits for, and its way out.
-#include "server.h"
+// The server's event loop, which polls the sockets, the runner and the signals, and its shutdown.
+#include "apps/jupyter/server.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -8,13 +8,14 @@
 #include <unistd.h>
 #include <zmq.h>
 
-// How often to look whether Jupyter is still there.
-enum { VIGIL_MICROSECONDS = G_USEC_PER_SEC / 2 };
+// How often to check that the Jupyter process is still running.
+enum { PARENT_CHECK_MICROSECONDS = G_USEC_PER_SEC / 2 };
 
 void server_interrupt(Server *self) {
   self->is_interrupted = TRUE;
-  // To the whole group, as from a terminal: the cell may be waiting for a program that it started.
-  if (self->runner.device && self->runner.is_busy && !self->runner.is_restoring)
+  // Signal the whole process group, as a terminal does, because the cell may be waiting for a
+  // program that it started.
+  if (self->runner.device && self->runner.is_busy && !self->runner.is_replaying)
     killpg(self->runner.process, SIGINT);
 }
 
@@ -24,7 +25,7 @@ static void take_signals(Server *self) {
       runner_reap(self);
     else if (taken.ssi_signo == SIGINT)
       server_interrupt(self);
-    else if (taken.ssi_signo != SIGPIPE)
+    else if (taken.ssi_signo != SIGPIPE && taken.ssi_signo != SIGXFSZ)
       self->is_ending = TRUE;
   }
 }
@@ -36,8 +37,9 @@ static gboolean is_orphaned(const Server *self) {
 
 static long milliseconds_to_wait(const Server *self, gint64 deadline) {
   gint64 now = g_get_monotonic_time();
-  const gint64 times[] = {now + VIGIL_MICROSECONDS, self->runner.receipt_due, self->input.due,
-                          self->output.streams[OUT].due, self->output.streams[ERR].due};
+  const gint64 times[] = {now + PARENT_CHECK_MICROSECONDS, self->runner.acknowledge_due,
+                          self->input.due, self->output.streams[OUT].due,
+                          self->output.streams[ERR].due};
   for (gsize i = 0; i < G_N_ELEMENTS(times); i++)
     if (times[i])
       deadline = MIN(deadline, times[i]);
@@ -51,16 +53,18 @@ static void take_control(Server *self) {
 }
 
 gboolean server_wait(Server *self, gint64 deadline, gboolean wants_shell) {
-  enum { PIPES = WIRE_IOPUB, EVENTS = PIPES + STREAMS, SIGNALS, ROOM, ITEMS };
+  enum { PIPES = WIRE_IOPUB, EVENTS = PIPES + STREAMS, SIGNALS, STDIN_PIPE, ITEMS };
   zmq_pollitem_t items[ITEMS] = {
-      [PIPES + OUT] = {NULL, self->output.streams[OUT].pipe, ZMQ_POLLIN},
-      [PIPES + ERR] = {NULL, self->output.streams[ERR].pipe, ZMQ_POLLIN},
-      [EVENTS] = {NULL, self->runner.events, ZMQ_POLLIN},
-      [SIGNALS] = {NULL, self->signals, ZMQ_POLLIN},
-      [ROOM] = {NULL, self->input.unsent->len ? self->input.writer : -1, ZMQ_POLLOUT}};
+      [PIPES + OUT] = {.fd = self->output.streams[OUT].pipe, .events = ZMQ_POLLIN},
+      [PIPES + ERR] = {.fd = self->output.streams[ERR].pipe, .events = ZMQ_POLLIN},
+      [EVENTS] = {.fd = self->runner.events, .events = ZMQ_POLLIN},
+      [SIGNALS] = {.fd = self->signals, .events = ZMQ_POLLIN},
+      [STDIN_PIPE] = {.fd = self->input.unsent->len ? self->input.writer : -1,
+                      .events = ZMQ_POLLOUT}};
   for (WirePort port = 0; port < WIRE_IOPUB; port++)
-    items[port] = (zmq_pollitem_t){wire_socket(self->wire, port), -1,
-                                   port != WIRE_SHELL || wants_shell ? ZMQ_POLLIN : 0};
+    items[port] = (zmq_pollitem_t){.socket = wire_socket(self->wire, port),
+                                   .fd = -1,
+                                   .events = port != WIRE_SHELL || wants_shell ? ZMQ_POLLIN : 0};
   zmq_poll(items, ITEMS, milliseconds_to_wait(self, deadline));
 
   for (int stream = 0; stream < STREAMS; stream++)
@@ -85,18 +89,19 @@ gboolean server_wait(Server *self, gint64 deadline, gboolean wants_shell) {
 }
 
 static void take_shell(Server *self) {
-  g_autoptr(Message) request = g_queue_pop_head(&self->behind_failure);
-  gboolean is_behind_failure = request != NULL;
+  g_autoptr(Message) request = g_queue_pop_head(&self->queued_after_failure);
+  gboolean follows_failure = request != NULL;
   if (!request && server_wait(self, G_MAXINT64, TRUE) && !self->is_ending)
     request = wire_receive(self->wire, WIRE_SHELL);
   self->is_interrupted = FALSE;
   if (request)
-    request_handle(self, request, is_behind_failure);
+    request_handle(self, request, follows_failure);
 }
 
 void server_run(Server *self) {
   wire_status(self->wire, NULL, "starting");
-  // Each cell tries again, and gets the same words. These are for Jupyter's log.
+  // If the runner cannot start, write the reason to Jupyter's log. Each cell tries again, and
+  // reports the same error to the user.
   if (!runner_prepare(self) && !self->is_ending && !self->is_interrupted)
     fputs(self->output.errors->str, stderr);
   while (!self->is_ending)
@@ -111,5 +116,5 @@ void server_run(Server *self) {
   g_clear_pointer(&self->shutdown, message_unref);
   g_clear_pointer(&self->output.parent, message_unref);
   g_clear_pointer(&self->output.value, g_free);
-  g_queue_clear_full(&self->behind_failure, (GDestroyNotify)message_unref);
+  g_queue_clear_full(&self->queued_after_failure, (GDestroyNotify)message_unref);
 }

@@ -1,4 +1,6 @@
-#include "wire.h"
+#include "apps/jupyter/wire.h"
+
+#include "base/util/error.h"
 
 #include <errno.h>
 #include <tandem/tandem.h>
@@ -8,13 +10,13 @@
 
 // The frames after the delimiter. The signature covers the other four.
 enum { SIGNATURE, HEADER, PARENT, METADATA, CONTENT, FRAMES };
-// How long the last messages get to leave.
+// How long closing a socket waits for its queued messages to be sent.
 enum { LINGER_MILLISECONDS = 1000 };
 
 struct Wire {
   void *context, *sockets[WIRE_PORTS];
-  GHmac *signer;    // NULL where the connection file has an empty key, and so asks for none.
-  GHashTable *seen; // Every signature that has been accepted.
+  GHmac *signer;    // NULL if the connection file's key is empty, which turns signing off.
+  GHashTable *seen; // Every signature accepted so far, for detecting replayed messages.
   char *session;
   guint64 sent;
 };
@@ -56,14 +58,6 @@ json_t *wire_text(const char *bytes, gssize size) {
   return json_string_nocheck(valid);
 }
 
-G_GNUC_PRINTF(2, 3) static gboolean refuse(GError **error, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  g_propagate_error(error, g_error_new_valist(G_FILE_ERROR, G_FILE_ERROR_INVAL, format, arguments));
-  va_end(arguments);
-  return FALSE;
-}
-
 static gboolean take_key(Wire *wire, const json_t *connection, GError **error) {
   static const char *const schemes[] = {[G_CHECKSUM_MD5] = "hmac-md5",
                                         [G_CHECKSUM_SHA1] = "hmac-sha1",
@@ -72,12 +66,12 @@ static gboolean take_key(Wire *wire, const json_t *connection, GError **error) {
                                         [G_CHECKSUM_SHA512] = "hmac-sha512"};
   const char *key = text_field(connection, "key", NULL);
   if (!key || !*key)
-    return key || refuse(error, "the connection file has no key");
+    return key || error_set(error, "the connection file has no key");
   const char *scheme = text_field(connection, "signature_scheme", "hmac-sha256");
   for (gsize type = 0; type < G_N_ELEMENTS(schemes); type++)
     if (g_str_equal(scheme, schemes[type]))
       wire->signer = g_hmac_new((GChecksumType)type, (const guchar *)key, strlen(key));
-  return wire->signer || refuse(error, "unknown signature scheme '%s'", scheme);
+  return wire->signer || error_set(error, "unknown signature scheme '%s'", scheme);
 }
 
 static gboolean bind_port(Wire *wire, const json_t *connection, WirePort port, GError **error) {
@@ -94,14 +88,15 @@ static gboolean bind_port(Wire *wire, const json_t *connection, WirePort port, G
   json_int_t number = json_integer_value(json_object_get(connection, ports[port].field));
   gboolean is_tcp = g_str_equal(transport, "tcp");
   if (!is_tcp && !g_str_equal(transport, "ipc"))
-    return refuse(error, "unknown transport '%s'", transport);
+    return error_set(error, "unknown transport '%s'", transport);
   if (!*host || number <= 0 || number > G_MAXUINT16)
-    return refuse(error, "the connection file has no valid %s", *host ? ports[port].field : "ip");
+    return error_set(error, "the connection file has no valid %s",
+                     *host ? ports[port].field : "ip");
 
   void *socket = wire->sockets[port] = zmq_socket(wire->context, ports[port].type);
   zmq_setsockopt(socket, ZMQ_LINGER, &(int){LINGER_MILLISECONDS}, sizeof(int));
-  // A full queue would drop messages, such as the one that says a cell has ended. Output is
-  // limited where it is made instead.
+  // Make the send queue unlimited. A full queue would drop messages, such as the status that says a
+  // cell has ended. output.c limits the amount of output instead.
   zmq_setsockopt(socket, ZMQ_SNDHWM, &(int){0}, sizeof(int));
   zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &(gint64){4 * TANDEM_MAX_CELL_BYTES}, sizeof(gint64));
   zmq_setsockopt(socket, ZMQ_IPV6, &(int){is_tcp && strchr(host, ':')}, sizeof(int));
@@ -110,20 +105,20 @@ static gboolean bind_port(Wire *wire, const json_t *connection, WirePort port, G
   g_autofree char *address =
       g_strdup_printf("%s://%s%c%d", transport, host, is_tcp ? ':' : '-', (int)number);
   return zmq_bind(socket, address) == 0 ||
-         refuse(error, "cannot listen on %s: %s", address, zmq_strerror(errno));
+         error_set(error, "cannot listen on %s: %s", address, zmq_strerror(errno));
 }
 
 Wire *wire_open(const char *connection_file, GError **error) {
   json_error_t problem;
   g_autoptr(json_t) connection = json_load_file(connection_file, 0, &problem);
   if (!connection) {
-    refuse(error, "cannot read the connection file %s: %s", connection_file, problem.text);
+    error_set(error, "cannot read the connection file %s: %s", connection_file, problem.text);
     return NULL;
   }
   Wire *wire = g_new(Wire, 1);
-  *wire =
-      (Wire){zmq_ctx_new(), .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-             .session = g_uuid_string_random()};
+  *wire = (Wire){.context = zmq_ctx_new(),
+                 .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                 .session = g_uuid_string_random()};
   gboolean is_open = take_key(wire, connection, error);
   for (WirePort port = 0; is_open && port < WIRE_PORTS; port++)
     is_open = bind_port(wire, connection, port, error);
@@ -179,7 +174,7 @@ static char *sign(const Wire *wire, GBytes *const frames[FRAMES]) {
   return g_strdup(g_hmac_get_string(signer));
 }
 
-static gboolean is_genuine(Wire *wire, GBytes *const frames[FRAMES]) {
+static gboolean verify_signature(Wire *wire, GBytes *const frames[FRAMES]) {
   if (!wire->signer)
     return TRUE;
   g_autofree char *expected = sign(wire, frames);
@@ -187,7 +182,7 @@ static gboolean is_genuine(Wire *wire, GBytes *const frames[FRAMES]) {
   const char *given = g_bytes_get_data(frames[SIGNATURE], &size);
   if (size != strlen(expected))
     return FALSE;
-  // The time that this takes must not tell how much of a guess was right.
+  // Compare in constant time, so that timing does not reveal how much of a signature is correct.
   volatile int difference = 0;
   for (gsize i = 0; i < size; i++)
     difference |= given[i] ^ expected[i];
@@ -206,15 +201,18 @@ Message *wire_receive(Wire *wire, WirePort port) {
       all->len <= hops + FRAMES)
     return NULL;
   GBytes **frames = (GBytes **)all->pdata + hops + 1;
-  if (!is_genuine(wire, frames))
+  if (!verify_signature(wire, frames))
     return NULL;
   g_autoptr(json_t) header = parse(frames[HEADER]);
   const char *type = text_field(header, "msg_type", NULL);
   if (!type)
     return NULL;
   Message *message = g_rc_box_new(Message);
-  *message = (Message){port, g_ptr_array_ref(all), g_bytes_ref(frames[HEADER]), g_strdup(type),
-                       parse(frames[CONTENT])};
+  *message = (Message){.port = port,
+                       .route = g_ptr_array_ref(all),
+                       .header = g_bytes_ref(frames[HEADER]),
+                       .type = g_strdup(type),
+                       .content = parse(frames[CONTENT])};
   g_ptr_array_set_size(all, (int)hops);
   return message;
 }

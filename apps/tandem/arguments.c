@@ -1,14 +1,11 @@
-#include "arguments.h"
+#include "apps/tandem/arguments.h"
 
-static gboolean refuse(GError **error, const char *format, const char *word) {
-  g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, format, word);
-  return FALSE;
-}
+#include "base/util/error.h"
 
 static GPtrArray *new_list(void) { return g_ptr_array_new_null_terminated(1, g_free, TRUE); }
 
-// A compiler's options, such as -DN=4 and -std=c++20, are not of a form that GOption reads. They
-// are taken out first, with all that follows "--", and the other words are left in rest.
+// GOption cannot parse compiler options such as -DN=4 and -std=c++20. This takes them out first,
+// along with everything after "--", and adds the remaining words to rest.
 static gboolean take_compiler_options(Arguments *arguments, char **words, GPtrArray *rest,
                                       GError **error) {
   for (char **word = words; *word; word++) {
@@ -17,7 +14,7 @@ static gboolean take_compiler_options(Arguments *arguments, char **words, GPtrAr
     gboolean passes_next = g_str_equal(text, "-Xcc") || g_str_equal(text, "--Xcc");
     gboolean keeps_next = g_str_equal(text, "-e") || g_str_equal(text, "-o");
     if ((passes_next || keeps_next || (has_value && !text[2])) && !word[1])
-      return refuse(error, "%s needs a value", text);
+      return error_set(error, "%s needs a value", text);
     if (g_str_equal(text, "--")) {
       while (*++word)
         g_ptr_array_add(arguments->program_arguments, g_strdup(*word));
@@ -46,7 +43,8 @@ static gboolean take_compiler_options(Arguments *arguments, char **words, GPtrAr
   return TRUE;
 }
 
-// Anything that could not be a mistyped file name is code.
+// As in clang-repl, a positional argument can be code. It is taken for code only if it is unlikely
+// to be a mistyped file name.
 static gboolean is_code(const char *word) {
   return !g_file_test(word, G_FILE_TEST_EXISTS) && !g_str_has_suffix(word, ".cu") &&
          !g_str_has_suffix(word, ".ipynb") && strpbrk(word, ";#{(%+*=");
@@ -58,11 +56,11 @@ static gboolean take_positional(Arguments *arguments, char **words, GError **err
       g_ptr_array_add(arguments->cells, g_strdup(*word));
       arguments->then_prompts = TRUE;
     } else if (arguments->file) {
-      return refuse(
+      return error_set(
           error, "only one file can be run; put '--' before the program's arguments, such as '%s'",
           *word);
     } else if (!g_file_test(*word, G_FILE_TEST_EXISTS) || g_file_test(*word, G_FILE_TEST_IS_DIR)) {
-      return refuse(error, "there is no file '%s'", *word);
+      return error_set(error, "there is no file '%s'", *word);
     } else {
       arguments->file = g_strdup(*word);
     }
@@ -74,15 +72,15 @@ static gboolean take_format(Arguments *arguments, const char *name, GError **err
   static const char *const names[] = {
       [TANDEM_FORMAT_PTX] = "ptx", [TANDEM_FORMAT_FATBIN] = "fatbin", [TANDEM_FORMAT_IR] = "ir"};
   if (!name)
-    return !arguments->output || refuse(error, "%s goes with --emit", "-o");
+    return !arguments->output || error_set(error, "-o goes with --emit");
   if (!arguments->file && arguments->cells->len == 0)
-    return refuse(error, "%s needs a file", "--emit");
+    return error_set(error, "--emit needs a file");
   for (gsize format = 0; format < G_N_ELEMENTS(names); format++)
     if (g_str_equal(name, names[format])) {
       arguments->format = (TandemFormat)format;
       return arguments->emits = TRUE;
     }
-  return refuse(error, "cannot emit '%s'; choose ptx, fatbin or ir", name);
+  return error_set(error, "cannot emit '%s'; choose ptx, fatbin or ir", name);
 }
 
 gboolean arguments_parse(Arguments *arguments, char **words, GError **error) {
@@ -95,31 +93,35 @@ gboolean arguments_parse(Arguments *arguments, char **words, GError **error) {
   g_auto(GStrv) cells = NULL;
   g_auto(GStrv) positional = NULL;
   gboolean asks_version = FALSE, asks_jit = FALSE, is_cuda = FALSE;
-  // FILENAME takes a value as it is, where STRING would convert it from the locale's encoding.
+  // G_OPTION_ARG_FILENAME leaves a value's bytes as they are. G_OPTION_ARG_STRING would convert
+  // them from the locale's encoding.
   const GOptionEntry entries[] = {
       {"eval", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &cells, "Run one cell; repeatable", "CODE"},
-      {"keep-going", 0, 0, G_OPTION_ARG_NONE, &arguments->keep_going, "Go on after a failed cell"},
+      {"keep-going", 0, 0, G_OPTION_ARG_NONE, &arguments->keep_going,
+       "Continue after a cell fails"},
       {"device", 0, 0, G_OPTION_ARG_FILENAME, &arguments->device,
        "Where kernels run (default auto)", "auto|cpu|gpu[:N]"},
-      {"arch", 0, 0, G_OPTION_ARG_FILENAME, &arguments->arch, "Default: the GPU's own, or sm_80",
-       "sm_XX"},
+      {"arch", 0, 0, G_OPTION_ARG_FILENAME, &arguments->arch,
+       "Architecture to compile for (default: the GPU's, or sm_80)", "sm_XX"},
       {"cuda-path", 0, 0, G_OPTION_ARG_FILENAME, &arguments->cuda_path,
-       "A CUDA toolkit, or the built-in headers", "DIR|none"},
+       "CUDA toolkit to use, or none for the built-in headers", "DIR|none"},
       {"emit", 0, 0, G_OPTION_ARG_FILENAME, &format, "Compile device code and run nothing",
        "ptx|fatbin|ir"},
-      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output, "Where --emit writes", "FILE"},
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output, "File that --emit writes",
+       "FILE"},
       {"check", 0, 0, G_OPTION_ARG_NONE, &arguments->checks, "Run kernels under the checker"},
       {"cpu-devices", 0, 0, G_OPTION_ARG_INT, &arguments->cpu_devices,
-       "How many devices the CPU device presents", "N"},
+       "Number of devices that the CPU device reports", "N"},
       {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->plugins,
        "Load a pass plugin; repeatable", "LIBRARY"},
-      {"perf", 0, 0, G_OPTION_ARG_NONE, &arguments->perf, "Tell perf the names of functions"},
+      {"perf", 0, 0, G_OPTION_ARG_NONE, &arguments->perf,
+       "Give perf the names of JIT-compiled functions"},
       {"jupyter-install", 0, 0, G_OPTION_ARG_NONE, &arguments->installs_kernel,
        "Install the Jupyter kernel, with the other options given"},
       {"prefix", 0, 0, G_OPTION_ARG_FILENAME, &arguments->prefix,
-       "Install it under DIR/share/jupyter", "DIR"},
+       "Install the Jupyter kernel under DIR/share/jupyter", "DIR"},
       {"jupyter-kernel", 0, 0, G_OPTION_ARG_FILENAME, &arguments->connection_file,
-       "Be the Jupyter kernel of a connection file", "FILE"},
+       "Run as a Jupyter kernel with this connection file", "FILE"},
       {"jupyter-runner", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &arguments->is_runner},
       {"version", 0, 0, G_OPTION_ARG_NONE, &asks_version, "Print the version"},
       {"offload-arch", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &arguments->arch},
@@ -133,8 +135,8 @@ gboolean arguments_parse(Arguments *arguments, char **words, GError **error) {
       context,
       "An interactive CUDA C++ interpreter. With no file, it reads cells from a prompt or a pipe.");
   g_option_context_set_description(
-      context, "-I, -D, -U, -L, -l, -O, -W, -g and -std= are as a compiler takes "
-               "them; -Xcc passes any option to Clang.");
+      context, "-I, -D, -U, -L, -l, -O, -W, -g and -std= work as they do for a compiler. "
+               "-Xcc passes any option to Clang.");
   g_option_context_add_main_entries(context, entries, NULL);
 
   g_autoptr(GPtrArray) rest = new_list();
@@ -149,10 +151,10 @@ gboolean arguments_parse(Arguments *arguments, char **words, GError **error) {
   if (!take_positional(arguments, positional, error) || !take_format(arguments, format, error))
     return FALSE;
   if (arguments->prefix && !arguments->installs_kernel)
-    return refuse(error, "%s goes with --jupyter-install", "--prefix");
+    return error_set(error, "--prefix goes with --jupyter-install");
   if ((arguments->installs_kernel || arguments->connection_file) &&
       (arguments->file || arguments->cells->len > 0))
-    return refuse(error, "%s takes no file or code", "the Jupyter kernel");
+    return error_set(error, "the Jupyter kernel takes no file or code");
   g_ptr_array_insert(arguments->program_arguments, 0,
                      g_strdup(arguments->file ? arguments->file : "tandem"));
   return TRUE;

@@ -1,8 +1,10 @@
 // The tandem program: runs cells from the command line, a file, a pipe or a prompt.
-#include "arguments.h"
-#include "../jupyter/serve.h"
-#include "output.h"
-#include "recovery.h"
+#include "apps/tandem/arguments.h"
+#include "apps/tandem/jupyter_runner.h"
+#include "apps/tandem/jupyter_server.h"
+#include "apps/tandem/output.h"
+#include "apps/tandem/prompt.h"
+#include "apps/tandem/recovery.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -11,37 +13,27 @@
 
 enum { EXIT_USAGE = 2 };
 
-gboolean session_note(Session *session, const TandemResult *result) {
-  if (result->has_exit_status)
-    session->progress.main_status = result->exit_status;
-  else
-    session->progress.has_failed |= result->status == TANDEM_FAILED;
-  session->has_exited |= result->status == TANDEM_EXITED;
-  session->is_over |= result->status >= TANDEM_EXITED;
-  return result->status == TANDEM_OK;
-}
-
 static void emit(Session *session, const Arguments *arguments) {
   size_t size = 0;
   g_autofree char *code = tandem_emit(session->interpreter, NULL, arguments->format, &size);
-  if (!session_note(session, tandem_result(session->interpreter)))
+  if (!session_record(session, tandem_result(session->interpreter)))
     return;
   FILE *out = arguments->output ? fopen(arguments->output, "wb") : stdout;
   gboolean is_written = out && fwrite(code, 1, size, out) == size;
   if (!out || (out == stdout ? fflush(out) : fclose(out)) != 0 || !is_written) {
     fprintf(stderr, "tandem: error: cannot write %s: %s\n",
             arguments->output ? arguments->output : "the output", g_strerror(errno));
-    session->progress.has_failed = TRUE;
+    session->status.has_failed = TRUE;
   }
 }
 
-// Says whether to go on.
+// Evaluates the cells given on the command line, and returns whether the run should continue.
 static gboolean run_cells(Session *session, const Arguments *arguments, unsigned flags) {
   for (guint i = 0; i < arguments->cells->len && !session->is_over; i++) {
     g_autofree char *name = g_strdup_printf("<argument %u>", i + 1);
     const TandemResult *result =
         recovery_evaluate(session, arguments->cells->pdata[i], name, 1, flags);
-    if (!session_note(session, result) && !arguments->keep_going && !arguments->then_prompts)
+    if (!session_record(session, result) && !arguments->keep_going && !arguments->then_prompts)
       return FALSE;
   }
   return !session->is_over;
@@ -54,9 +46,10 @@ static void run(Session *session, const Arguments *arguments) {
                      (arguments->cells->len == 0 || arguments->then_prompts);
   gboolean is_restart = recovery_is_restart();
   if (prompts)
-    recovery_begin(session);
+    recovery_enable(session);
   if (arguments->file &&
-      !session_note(session, tandem_evaluate_file(session->interpreter, arguments->file, flags)) &&
+      !session_record(session,
+                      tandem_evaluate_file(session->interpreter, arguments->file, flags)) &&
       !arguments->keep_going)
     return;
   if (!(prompts && is_restart) && !run_cells(session, arguments, flags))
@@ -64,10 +57,10 @@ static void run(Session *session, const Arguments *arguments) {
   if (arguments->emits)
     emit(session, arguments);
   if (prompts)
-    session_prompt(session);
-  session->journal = -1;
+    prompt_run(session);
+  recovery_disable();
   if (prompts && !session->has_exited)
-    session_note(session, tandem_run_main(session->interpreter));
+    session_record(session, tandem_run_main(session->interpreter));
 }
 
 int main(G_GNUC_UNUSED int count, char **words) {
@@ -80,20 +73,21 @@ int main(G_GNUC_UNUSED int count, char **words) {
   if (arguments.answer)
     return puts(arguments.answer) < 0;
   if (arguments.installs_kernel)
-    return serve_install_kernel(arguments.prefix, words);
+    return jupyter_server_install(arguments.prefix, words);
   if (arguments.connection_file && !arguments.is_runner)
-    return serve_start_kernel(arguments.connection_file, words);
+    return jupyter_server_start(arguments.connection_file, words);
 
-  // Off the heap, so that a restart can still read it when the heap has been overwritten.
-  Unread *unread =
-      mmap(NULL, sizeof *unread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (unread == MAP_FAILED) {
-    fprintf(stderr, "tandem: error: out of memory: the process is allowed too little to start\n");
+  // This is not on the heap, so that it can still be read for a restart when the heap is corrupted.
+  InputBuffer *input =
+      mmap(NULL, sizeof *input, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (input == MAP_FAILED) {
+    fprintf(stderr,
+            "tandem: error: out of memory: the process's memory limit is too low to start\n");
     return EXIT_USAGE;
   }
-  Session session = {.command = words, .unread = unread, .journal = -1};
+  Session session = {.command = words, .input = input};
   TandemOptions options = {
-      // Code for a named architecture can be made whatever GPU is here.
+      // Emitting code for a named architecture must not depend on which GPU this machine has.
       .device = arguments.emits && arguments.arch ? "cpu" : arguments.device,
       .arch = arguments.arch,
       .cuda_path = arguments.cuda_path,
@@ -106,12 +100,12 @@ int main(G_GNUC_UNUSED int count, char **words) {
       .check = arguments.checks,
       .perf = arguments.perf,
       .catch_signals = true,
-      .on_fatal = recovery_give_up,
+      .on_fatal = recovery_handle_fatal,
       .data = &session,
   };
   output_prepare(&options);
   if (arguments.is_runner)
-    serve_prepare(&options);
+    jupyter_runner_prepare(&options);
   recovery_watch(&session);
   g_autofree char *problem = NULL;
   if (!(session.interpreter = tandem_create(&options, &problem))) {
@@ -120,11 +114,11 @@ int main(G_GNUC_UNUSED int count, char **words) {
   }
   tandem_allow_reset(session.interpreter);
   if (arguments.is_runner)
-    serve_requests(session.interpreter);
+    jupyter_runner_serve(session.interpreter);
   else
     run(&session, &arguments);
-  session.progress.has_failed |= !tandem_destroy(session.interpreter);
-  session.progress.has_failed |= !output_is_whole();
-  Progress *progress = &session.progress;
-  return progress->main_status || session.has_exited ? progress->main_status : progress->has_failed;
+  session.status.has_failed |= !tandem_destroy(session.interpreter);
+  session.status.has_failed |= !output_finish();
+  SessionStatus *status = &session.status;
+  return status->main_status || session.has_exited ? status->main_status : status->has_failed;
 }

@@ -1,4 +1,4 @@
-#include "output.h"
+#include "apps/tandem/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,18 +20,19 @@ static void print_message(TandemMessage kind, const char *text, void *data) {
   fflush(stream);
 }
 
-gboolean session_has_color(int descriptor) {
-  const char *refusal = g_getenv("NO_COLOR");
-  return isatty(descriptor) && !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+gboolean output_has_color(int descriptor) {
+  const char *no_color = g_getenv("NO_COLOR");
+  return isatty(descriptor) && !(no_color && *no_color) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
-// An interim display is progress, so it is one line that the next overwrites.
+// An interim display reports progress, so only its first line is shown, and the next display
+// overwrites that line.
 static void print_display(const TandemDisplay *display, void *data) {
   if (display->is_interim && isatty(STDERR_FILENO)) {
     fprintf(stderr, "\r\033[K%.*s", (int)strcspn(display->text, "\n"), display->text);
     ((Session *)data)->shows_progress = TRUE;
   }
-  gboolean has_color = display->terminal && session_has_color(STDOUT_FILENO);
+  gboolean has_color = display->terminal && output_has_color(STDOUT_FILENO);
   if (!display->is_interim)
     print_message(TANDEM_MESSAGE_OUTPUT, has_color ? display->terminal : display->text, data);
 }
@@ -43,8 +44,8 @@ static void show_progress(double seconds, G_GNUC_UNUSED void *data) {
     fputs("\r\033[K", stderr);
 }
 
-// With nobody reading, a program that prints for ever must end. A pipe of the user's code only
-// gives that code EPIPE.
+// Ends the program if standard output has no reader, because a cell that prints for ever would
+// otherwise never stop. If the broken pipe is one that user code opened, that code just gets EPIPE.
 static void on_broken_pipe(G_GNUC_UNUSED int signal) {
   static const char message[] = "tandem: error: stopped, since standard output was closed\n";
   int saved = errno;
@@ -56,7 +57,7 @@ static void on_broken_pipe(G_GNUC_UNUSED int signal) {
 }
 
 void output_prepare(TandemOptions *options) {
-  options->color = session_has_color(STDERR_FILENO);
+  options->color = output_has_color(STDERR_FILENO);
   options->on_message = print_message;
   options->on_display = print_display;
   options->on_wait = isatty(STDERR_FILENO) ? show_progress : NULL;
@@ -66,7 +67,8 @@ void output_prepare(TandemOptions *options) {
   sigemptyset(&broken_pipe);
   sigaddset(&broken_pipe, SIGPIPE);
   sigprocmask(SIG_UNBLOCK, &broken_pipe, NULL); // The parent may have left it blocked.
-  // A standard descriptor that is closed would be the next to be opened, and get what is printed.
+  // Fill any closed standard descriptor. Otherwise the next file to be opened would take its
+  // number, and receive what is printed.
   int spare = 0;
   do
     spare = open("/dev/null", O_RDONLY);
@@ -74,7 +76,7 @@ void output_prepare(TandemOptions *options) {
   close(spare);
 }
 
-gboolean output_is_whole(void) {
+gboolean output_finish(void) {
   if (fflush(stdout) == 0 && !ferror(stdout))
     return TRUE;
   fputs("tandem: error: not all of standard output could be written\n", stderr);

@@ -1,25 +1,29 @@
-// Takes cells from standard input: whole from the editor, or gathered from lines.
-#include "editor.h"
-#include "recovery.h"
-#include "screen.h"
+#include "apps/tandem/prompt.h"
+
+#include "apps/tandem/editor/editor.h"
+#include "apps/tandem/editor/screen.h"
+#include "apps/tandem/output.h"
+#include "apps/tandem/recovery.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
-// How long a pipe gets to show whether its next line goes on with a cell that is whole already. A
-// writer that waits for the answer before it says more is only held up for this long.
+// When a cell from a pipe is complete but could be extended, this is how long to wait for the next
+// line. A writer that waits for the result before it writes more is delayed by no more than this.
 enum { AWAITING_MILLISECONDS = 1000, PLAUSIBLE_MILLISECONDS = 50 };
 
 typedef struct {
   Session *session;
   Lines lines;
-  CellHistory *history; // Only at a terminal.
+  CellHistory *history; // NULL unless standard input is a terminal.
+  // The cell that is being collected.
   TandemInput *input;
   TandemInputState state;
   GString *text;
   guint first_line;
-  // The lines since the last that had code. A comment there is about the next cell.
+  // The tail is the lines after the last line that had code. If the tail is a comment and another
+  // cell follows, the comment documents that cell and is moved to it.
   TandemInput *tail;
   gsize tail_start;
   guint tail_line;
@@ -30,7 +34,7 @@ static void begin_tail(Prompt *prompt) {
   g_clear_pointer(&prompt->tail, tandem_input_free);
   prompt->tail = tandem_input_new();
   prompt->tail_start = prompt->text->len;
-  prompt->tail_line = prompt->session->progress.line + 1;
+  prompt->tail_line = prompt->session->status.line + 1;
   prompt->tail_is_comment = FALSE;
 }
 
@@ -45,32 +49,34 @@ static void clear(Prompt *prompt) {
 static void submit(Prompt *prompt) {
   Session *session = prompt->session;
   gboolean is_terminal = prompt->history != NULL;
-  if (is_terminal) // Before it runs, since it may not come back.
+  if (is_terminal) // Save the cell first, since running it may crash.
     cell_history_add(prompt->history, prompt->text->str);
   if (strlen(prompt->text->str) != prompt->text->len) {
     fprintf(
         stderr,
         "<stdin>:%u: error: the input has NUL bytes, so it is binary or UTF-16; send UTF-8 text\n",
         prompt->first_line);
-    session->progress.has_failed = session->is_over = TRUE;
+    session->status.has_failed = session->is_over = TRUE;
   } else if (prompt->state != TANDEM_INPUT_EMPTY) {
     g_autofree char *name =
-        is_terminal ? g_strdup_printf("<cell %u>", ++session->progress.cell) : g_strdup("<stdin>");
+        is_terminal ? g_strdup_printf("<cell %u>", ++session->status.cell) : g_strdup("<stdin>");
     const TandemResult *result =
         recovery_evaluate(session, prompt->text->str, name, is_terminal ? 1 : prompt->first_line,
                           is_terminal ? 0 : TANDEM_DEFER_MAIN);
-    // An error-checking macro that calls exit must not cost the user everything they have typed.
+    // At a terminal, exit ends only the cell. Error-checking macros often call it, and the user
+    // would lose every definition.
     if (is_terminal && result->status == TANDEM_EXITED)
       fprintf(stderr, "note: exit(%d) ended the cell; %%quit leaves\n", result->exit_status);
     else
-      session_note(session, result);
-    // Where a cell over the limit ends is not known, so nothing after it can be trusted.
+      session_record(session, result);
+    // The end of an oversized cell is unknown, so the rest of the input cannot be split into cells.
     session->is_over |= prompt->text->len > TANDEM_MAX_CELL_BYTES;
   }
   clear(prompt);
 }
 
-// Before a line that starts another cell.
+// Submits the cell when the next line starts another, and keeps a trailing comment for that next
+// cell.
 static void submit_without_comment(Prompt *prompt) {
   if (!prompt->tail_is_comment || memchr(prompt->text->str, '\0', prompt->text->len)) {
     submit(prompt);
@@ -90,7 +96,9 @@ static void cancel(Prompt *prompt) {
   clear(prompt);
 }
 
-static int patience(const Prompt *prompt) {
+// Returns how many milliseconds to wait for another line before running the cell, or -1 for no
+// limit.
+static int next_line_timeout(const Prompt *prompt) {
   gboolean is_terminal = prompt->history != NULL;
   if (prompt->state == TANDEM_INPUT_AWAITING)
     return is_terminal ? -1 : AWAITING_MILLISECONDS;
@@ -99,6 +107,7 @@ static int patience(const Prompt *prompt) {
   return -1;
 }
 
+// Returns whether the collected cell ends before this line. At a terminal, a blank line ends it.
 static gboolean ends_before(const Prompt *prompt, const char *line, gsize size) {
   if (prompt->state == TANDEM_INPUT_OPEN || prompt->state == TANDEM_INPUT_EMPTY)
     return FALSE;
@@ -109,14 +118,14 @@ static gboolean ends_before(const Prompt *prompt, const char *line, gsize size) 
 }
 
 static void add_line(Prompt *prompt, const char *line, gsize size) {
-  guint number = ++prompt->session->progress.line;
-  gsize mark = number == 1 && size >= 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+  guint number = ++prompt->session->status.line;
+  gsize bom_size = number == 1 && size >= 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
   if (prompt->text->len == 0)
     prompt->first_line = number;
-  g_string_append_len(prompt->text, line + mark, (gssize)(size - mark));
-  prompt->state = tandem_input_add(prompt->input, line + mark, size - mark);
+  g_string_append_len(prompt->text, line + bom_size, (gssize)(size - bom_size));
+  prompt->state = tandem_input_add(prompt->input, line + bom_size, size - bom_size);
   prompt->tail_is_comment =
-      tandem_input_add(prompt->tail, line + mark, size - mark) == TANDEM_INPUT_EMPTY;
+      tandem_input_add(prompt->tail, line + bom_size, size - bom_size) == TANDEM_INPUT_EMPTY;
   gboolean is_blank = strspn(line, " \t\r\n") >= size;
   if (prompt->state != TANDEM_INPUT_OPEN && (is_blank || !prompt->tail_is_comment))
     begin_tail(prompt);
@@ -125,14 +134,14 @@ static void add_line(Prompt *prompt, const char *line, gsize size) {
       prompt->text->len > TANDEM_MAX_CELL_BYTES)
     submit(prompt);
   else if (prompt->history)
-    cell_history_note(prompt->history, prompt->text->str);
+    cell_history_save_partial(prompt->history, prompt->text->str);
 }
 
 static LineStatus take_line(Prompt *prompt) {
   const char *line = NULL, *shown = prompt->text->len ? NEXT_PROMPT : FIRST_PROMPT;
   gsize size = 0;
-  LineStatus status =
-      lines_peek(&prompt->lines, prompt->history ? shown : NULL, patience(prompt), &line, &size);
+  LineStatus status = lines_peek(&prompt->lines, prompt->history ? shown : NULL,
+                                 next_line_timeout(prompt), &line, &size);
   if (status == LINE_CANCELLED)
     cancel(prompt);
   else if (status != LINE_READY)
@@ -153,25 +162,30 @@ static LineStatus take_cell(Prompt *prompt, Editor *editor) {
 
 static void ignore_signal(G_GNUC_UNUSED int signal) {}
 
-void session_prompt(Session *session) {
+void prompt_run(Session *session) {
   gboolean is_terminal = isatty(STDIN_FILENO);
-  Prompt prompt = {session,
-                   {session->unread},
-                   is_terminal ? cell_history_open() : NULL,
+  Prompt prompt = {.session = session,
+                   .lines = {.input = session->input},
+                   .history = is_terminal ? cell_history_open() : NULL,
                    .text = g_string_new(NULL)};
   clear(&prompt);
-  Editor *editor = editor_new(session->interpreter, session->unread, prompt.history);
+  int terminal = isatty(STDOUT_FILENO) ? STDOUT_FILENO : STDERR_FILENO;
+  Editor *editor = editor_new(&(EditorOptions){.interpreter = session->interpreter,
+                                               .input = session->input,
+                                               .history = prompt.history,
+                                               .terminal = terminal,
+                                               .has_color = output_has_color(terminal)});
   if (is_terminal) // Between cells, Ctrl-C only cancels what is being typed.
     sigaction(SIGINT, &(struct sigaction){.sa_handler = ignore_signal}, NULL);
-  if (is_terminal && session->progress.cell == 0)
+  if (is_terminal && session->status.cell == 0)
     fprintf(stderr, "Tandem %s on %s. %%help lists the commands.\n", tandem_version(),
             tandem_device_name(session->interpreter));
   while (!session->is_over) {
     LineStatus status = editor ? take_cell(&prompt, editor) : take_line(&prompt);
     session->is_over |= status == LINE_END;
   }
-  if (is_terminal)
-    session->progress = (Progress){0};
+  if (is_terminal) // Cells that failed at a terminal do not affect the exit status.
+    session->status = (SessionStatus){0};
   g_clear_pointer(&editor, editor_free);
   g_clear_pointer(&prompt.history, cell_history_free);
   tandem_input_free(prompt.input);

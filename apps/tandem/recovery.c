@@ -1,4 +1,6 @@
-#include "recovery.h"
+#include "apps/tandem/recovery.h"
+
+#include "apps/common/journal.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -6,50 +8,53 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define JOURNAL_VARIABLE "TANDEM_JOURNAL"
+// Gives the new process the descriptors of the journal and the state file, as "JOURNAL STATE".
+#define RESTART_VARIABLE "TANDEM_RESTART"
 
-// With less than this to be had, a crash is put down to want of memory.
+// A crash is reported as a lack of memory if not even this much can be mapped.
 enum { SPARE_BYTES = 16 << 20 };
 
-// An entry is this, a name and a text. That of a restart has the unread input for its text.
-typedef struct {
-  gboolean is_restart;
-  guint line;
-  gsize name_size, text_size;
-  Progress progress;
-} Entry;
+// This is global because a signal handler has no argument to find it by. Everything that a restart
+// needs is prepared in advance and kept off the heap, which may be corrupted by then.
+static struct {
+  Session *session;
+  int journal;        // -1 while restarting is disabled.
+  int state_file;     // Gets the SessionStatus, followed by the unused input.
+  char **environment; // For the new process.
+  char assignment[sizeof RESTART_VARIABLE + 32];
+  gboolean has_evaluated; // This process has been given a cell that is not from the journal.
+} restart = {.journal = -1, .state_file = -1};
 
-// A signal handler has no argument to find these by. The environment is made ahead, off the heap.
-static Session *watched;
-static char **restart_environment;
-
-static gboolean put(int file, const void *bytes, gsize size) {
+static gboolean write_bytes(int file, const void *bytes, gsize size) {
   return write(file, bytes, size) == (gssize)size;
 }
 
-static gboolean add_entry(Session *session, Entry entry, const char *name, const char *text) {
-  entry.name_size = strlen(name) + 1;
-  entry.progress = session->progress;
-  return put(session->journal, &entry, sizeof entry) &&
-         put(session->journal, name, entry.name_size) &&
-         put(session->journal, text, entry.text_size);
+static gboolean save_state(const Session *session) {
+  const InputBuffer *input = session->input;
+  return write_bytes(restart.state_file, &session->status, sizeof session->status) &&
+         write_bytes(restart.state_file, input->bytes + input->start, input->end - input->start);
 }
 
-void recovery_give_up(const char *cause, void *data) {
-  Session *session = data;
-  const Unread *unread = session->unread;
+static void load_state(Session *session, int file) {
+  (void)!pread(file, &session->status, sizeof session->status, 0);
+  InputBuffer *input = session->input;
+  gssize size = pread(file, input->bytes, sizeof input->bytes, sizeof session->status);
+  input->end = MAX(size, 0);
+}
+
+void recovery_handle_fatal(const char *cause, void *data) {
+  const Session *session = data;
   fflush_unlocked(stdout);
   const char *words[] = {"tandem: error: ", cause, "\n"};
   for (gsize i = 0; i < G_N_ELEMENTS(words); i++)
-    put(STDERR_FILENO, words[i], strlen(words[i]));
-  if (session->journal >= 0 &&
-      add_entry(session, (Entry){TRUE, .text_size = unread->end - unread->start}, "",
-                unread->bytes + unread->start)) {
+    write_bytes(STDERR_FILENO, words[i], strlen(words[i]));
+  if (restart.journal >= 0 && save_state(session)) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    fcntl(session->journal, F_SETFD, 0);
-    execve("/proc/self/exe", session->command, restart_environment);
+    fcntl(restart.journal, F_SETFD, 0);
+    fcntl(restart.state_file, F_SETFD, 0);
+    execve("/proc/self/exe", session->command, restart.environment);
   }
   _exit(1);
 }
@@ -57,18 +62,20 @@ void recovery_give_up(const char *cause, void *data) {
 static void on_crash(G_GNUC_UNUSED int signal) {
   if (mmap(NULL, SPARE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) ==
       MAP_FAILED) {
-    // Before any cell has run, a new process would run out in the same place, and so on for ever.
-    if (!watched->has_evaluated)
-      watched->journal = -1;
-    recovery_give_up("out of memory: the process has all that it is allowed", watched);
+    // If no cell has run yet, a new process would run out of memory at the same point, and the
+    // program would restart for ever.
+    if (!restart.has_evaluated)
+      recovery_disable();
+    recovery_handle_fatal("out of memory: the process has reached its memory limit",
+                          restart.session);
   }
-  recovery_give_up("a crash outside any cell: either user code has overwritten memory, or a thread "
-                   "that it left running failed",
-                   watched);
+  recovery_handle_fatal("a crash outside any cell: either user code has overwritten memory, or a "
+                        "thread that it left running failed",
+                        restart.session);
 }
 
 void recovery_watch(Session *session) {
-  watched = session;
+  restart.session = session;
   const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
   for (gsize i = 0; i < G_N_ELEMENTS(faults); i++)
     sigaction(faults[i],
@@ -76,66 +83,57 @@ void recovery_watch(Session *session) {
               NULL);
 }
 
-gboolean recovery_is_restart(void) { return g_getenv(JOURNAL_VARIABLE) != NULL; }
+gboolean recovery_is_restart(void) { return g_getenv(RESTART_VARIABLE) != NULL; }
 
-static void restore(Session *session, int journal) {
-  g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(journal, FALSE, NULL);
-  if (!file)
-    return;
-  const char *start = g_mapped_file_get_contents(file), *at = start;
+static void replay(Session *session, int journal) {
+  g_auto(JournalEntry) entry = {0};
   session->is_quiet = TRUE;
-  while (at < start + g_mapped_file_get_length(file)) {
-    Entry entry;
-    memcpy(&entry, at, sizeof entry);
-    const char *name = at + sizeof entry, *text = name + entry.name_size;
-    if (entry.is_restart) {
-      memcpy(session->unread->bytes, text, entry.text_size);
-      session->unread->end = entry.text_size;
-      session->progress = entry.progress;
-    } else {
-      tandem_evaluate_at(session->interpreter, text, name, entry.line, TANDEM_DEFINE_ONLY);
-    }
-    at = text + entry.text_size;
-  }
+  for (off_t position = 0; journal_read(journal, &position, &entry);)
+    tandem_evaluate_at(session->interpreter, entry.cell.code, entry.cell.name, entry.cell.line,
+                       TANDEM_DEFINE_ONLY);
   session->is_quiet = FALSE;
-  session->progress.has_failed = TRUE;
-  fprintf(
-      stderr,
-      "tandem: started again, with every type, function and kernel restored. Lost: the values of "
-      "variables, and all host and device memory. No statement was run again.\n");
 }
 
-void recovery_begin(Session *session) {
-  int journal = recovery_is_restart() ? (int)g_ascii_strtoll(g_getenv(JOURNAL_VARIABLE), NULL, 10)
-                                      : memfd_create("journal", 0);
+// Takes over the definitions and state of the process that crashed, and returns its journal.
+static int resume(Session *session) {
+  char *rest = NULL;
+  int journal = (int)g_ascii_strtoll(g_getenv(RESTART_VARIABLE), &rest, 10);
+  int state_file = (int)g_ascii_strtoll(rest, NULL, 10);
+  g_unsetenv(RESTART_VARIABLE);
   fcntl(journal, F_SETFD, FD_CLOEXEC);
-  if (recovery_is_restart())
-    restore(session, journal);
-  g_unsetenv(JOURNAL_VARIABLE);
-  static char assignment[sizeof JOURNAL_VARIABLE + 16];
-  g_snprintf(assignment, sizeof assignment, JOURNAL_VARIABLE "=%d", journal);
-  gsize size = (g_strv_length(environ) + 1) * sizeof *environ;
-  restart_environment = mmap(NULL, size + sizeof *environ, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (restart_environment == MAP_FAILED)
-    return;
-  restart_environment[0] = assignment;
-  memcpy(restart_environment + 1, environ, size);
-  session->journal = journal;
+  load_state(session, state_file);
+  close(state_file);
+  replay(session, journal);
+  session->status.has_failed = TRUE;
+  fputs("tandem: " JOURNAL_REPLAYED_NOTE, stderr);
+  return journal;
 }
+
+void recovery_enable(Session *session) {
+  int journal = recovery_is_restart() ? resume(session) : journal_create();
+  restart.state_file = memfd_create("state", MFD_CLOEXEC);
+  g_snprintf(restart.assignment, sizeof restart.assignment, RESTART_VARIABLE "=%d %d", journal,
+             restart.state_file);
+  gsize size = (g_strv_length(environ) + 1) * sizeof *environ;
+  restart.environment = mmap(NULL, size + sizeof *environ, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (restart.environment == MAP_FAILED)
+    return;
+  restart.environment[0] = restart.assignment;
+  memcpy(restart.environment + 1, environ, size);
+  restart.journal = journal;
+}
+
+void recovery_disable(void) { restart.journal = -1; }
 
 const TandemResult *recovery_evaluate(Session *session, const char *code, const char *name,
                                       guint line, unsigned flags) {
-  session->has_evaluated = TRUE;
-  // Written first, since the cell may not come back.
-  off_t end = lseek(session->journal, 0, SEEK_END);
-  gboolean is_written =
-      add_entry(session, (Entry){FALSE, line, .text_size = strlen(code) + 1}, name, code);
+  restart.has_evaluated = TRUE;
+  // The cell is written first, because evaluating it may end the process.
+  off_t offset =
+      journal_append(restart.journal, &(JournalCell){.code = code, .name = name, .line = line});
   const TandemResult *result = tandem_evaluate_at(session->interpreter, code, name, line, flags);
-  // A command may have loaded a library or changed a setting.
-  gboolean is_kept = is_written && (result->changed_definitions || strstr(code, "%lib") ||
-                                    (result->status == TANDEM_OK && strchr(code, '%')));
-  if (!is_kept && ftruncate(session->journal, end) == 0)
-    lseek(session->journal, end, SEEK_SET);
+  if (offset >= 0 && !journal_needs(code, result))
+    journal_remove(restart.journal, offset);
   return result;
 }

@@ -1,28 +1,24 @@
-// One run of the program: its interpreter, and how things have gone.
+// The state of one run of the tandem program. main owns the Session and what it points to.
 #pragma once
-#include "lines.h"
+#include "apps/tandem/input/lines.h"
 
-// What a restart carries over to the new process.
+// The part of the state that is handed to the new process when the program restarts after a crash.
 typedef struct {
-  gboolean has_failed;
-  int main_status;
-  guint line, cell; // The last that were read.
-} Progress;
+  gboolean has_failed; // Some cell has failed.
+  int main_status;     // What main returned, or what was passed to exit.
+  guint line, cell;    // The numbers of the last line and the last cell read from standard input.
+} SessionStatus;
 
 typedef struct {
   TandemInterpreter *interpreter;
-  char **command; // The program's own argv.
-  Unread *unread; // Standard input.
-  Progress progress;
-  gboolean is_over, has_exited, is_quiet;
-  gboolean shows_progress; // A line of it is on the terminal, to be erased before any message.
-  int journal;             // See recovery.h. -1 where there is no going on.
-  gboolean has_evaluated;  // A cell has been given to this process, other than from the journal.
+  char **command;     // The program's argv.
+  InputBuffer *input; // What has been read from standard input and not yet used.
+  SessionStatus status;
+  gboolean is_over;        // No more cells are to be evaluated.
+  gboolean has_exited;     // A cell called exit.
+  gboolean is_quiet;       // Messages are dropped, because the journal is being replayed.
+  gboolean shows_progress; // The terminal shows a progress line, to be erased before any message.
 } Session;
 
-// Takes note of a result, and says whether the cell succeeded.
-gboolean session_note(Session *session, const TandemResult *result);
-// Whether colour codes are welcome on this descriptor.
-gboolean session_has_color(int descriptor);
-// Reads and evaluates cells from standard input.
-void session_prompt(Session *session);
+// Updates the session's status from a cell's result, and returns whether the cell succeeded.
+gboolean session_record(Session *session, const TandemResult *result);

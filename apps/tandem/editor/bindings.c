@@ -1,5 +1,16 @@
-// Which key of the editor does what.
-#include "editor_state.h"
+#include "apps/tandem/editor/bindings.h"
+
+#include "apps/tandem/editor/completion.h"
+#include "apps/tandem/editor/editing.h"
+#include "apps/tandem/editor/recall.h"
+
+// libedit passes its EditLine to a command, so each command gets a wrapper that finds the Editor.
+// clang-format off
+#define EDITOR_COMMANDS(X) \
+  X(go_to_start) X(go_to_end) X(kill_to_start) X(kill_to_end) X(break_line) X(close_brace) \
+  X(run) X(enter) X(paste) X(clear_screen) X(recall_older) X(recall_newer) \
+  X(up) X(down) X(search) X(complete)
+// clang-format on
 
 #define CALLER(name)                                                                               \
   static unsigned char call_##name(EditLine *line, G_GNUC_UNUSED wint_t key) {                     \
@@ -12,7 +23,6 @@ static void ignore_key(Editor *editor, char *key) {
   g_free(key);
 }
 
-// libedit would insert the end of a sequence that it does not know.
 void editor_ignore_function_keys(Editor *editor) {
   enum { LAST_NUMBERED_KEY = 24, LAST_MODIFIER = 8 };
   for (int number = 2; number <= LAST_NUMBERED_KEY; number++)
@@ -26,7 +36,8 @@ void editor_ignore_function_keys(Editor *editor) {
 }
 
 void editor_bind_keys(Editor *editor) {
-  // Keys are set apart by spaces. A command with no function is libedit's.
+  // A row's key sequences are separated by spaces. A row with no function names a command of
+  // libedit's.
   static const struct {
     const wchar_t *name;
     unsigned char (*function)(EditLine *, wint_t);

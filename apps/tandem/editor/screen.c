@@ -1,4 +1,4 @@
-#include "screen.h"
+#include "apps/tandem/editor/screen.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -7,10 +7,10 @@
 #define CLEAR_BELOW "\033[J"
 #define DIM "\033[2m"
 #define PLAIN "\033[0m"
-#define MARK_PASTES "\033[?2004h"
-#define UNMARK_PASTES "\033[?2004l"
+#define BRACKETED_PASTE_ON "\033[?2004h"
+#define BRACKETED_PASTE_OFF "\033[?2004l"
 
-enum { TAB_COLUMNS = 4, MOST_LISTED_ROWS = 12, GAP = 2 };
+enum { TAB_COLUMNS = 4, MAX_LISTED_ROWS = 12, GAP = 2 };
 
 typedef struct {
   guint columns, rows;
@@ -19,18 +19,19 @@ typedef struct {
 static Size size_of(const Screen *screen) {
   struct winsize size = {0};
   ioctl(screen->descriptor, TIOCGWINSZ, &size);
-  return (Size){size.ws_col > 1 ? size.ws_col : 80, size.ws_row ? size.ws_row : 24};
+  return (Size){.columns = size.ws_col > 1 ? size.ws_col : 80,
+                .rows = size.ws_row ? size.ws_row : 24};
 }
 
 static guint width_of(gunichar c) { return g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c); }
 
 typedef struct {
-  gsize start; // In the layout's bytes.
+  gsize start; // The row's offset in the layout's bytes.
   guint width;
-  gboolean is_wrapped; // It goes on with the line of the row above.
+  gboolean is_wrapped; // The row continues the line of the row above.
 } Row;
 
-// Text, broken into the terminal's rows.
+// A cell's text and prompts, broken into rows of the terminal's width.
 typedef struct {
   guint columns;
   GString *bytes;
@@ -49,10 +50,10 @@ static Row *last_row(const Layout *layout) {
 }
 
 static void add_row(Layout *layout) {
-  g_array_append_vals(layout->rows, &(Row){layout->bytes->len, 0}, 1);
+  g_array_append_vals(layout->rows, &(Row){.start = layout->bytes->len}, 1);
 }
 
-static void make_room(Layout *layout, guint width) {
+static void wrap_if_needed(Layout *layout, guint width) {
   if (last_row(layout)->width + width <= layout->columns)
     return;
   add_row(layout);
@@ -60,12 +61,12 @@ static void make_room(Layout *layout, guint width) {
 }
 
 static void put(Layout *layout, gunichar c) {
-  make_room(layout, width_of(c));
+  wrap_if_needed(layout, width_of(c));
   g_string_append_unichar(layout->bytes, c);
   last_row(layout)->width += width_of(c);
 }
 
-// A control character must not reach the terminal.
+// Replaces a control character with a visible symbol, so that the terminal does not act on it.
 static gunichar printable(gunichar c) {
   enum { CONTROL_PICTURES = 0x2400, REPLACEMENT = 0xfffd };
   return c < ' ' ? CONTROL_PICTURES + c : g_unichar_iscntrl(c) ? REPLACEMENT : c;
@@ -79,12 +80,14 @@ static void begin_line(Layout *layout, const char *prompt) {
 
 static Layout lay_out(guint columns, const char *text, gsize cursor) {
   const char *start = text;
-  Layout layout = {columns, g_string_new(NULL), g_array_new(FALSE, FALSE, sizeof(Row))};
+  Layout layout = {.columns = columns,
+                   .bytes = g_string_new(NULL),
+                   .rows = g_array_new(FALSE, FALSE, sizeof(Row))};
   begin_line(&layout, FIRST_PROMPT);
   for (guint column = 0;; text = g_utf8_next_char(text)) {
     gunichar c = g_utf8_get_char(text);
     if ((gsize)(text - start) == cursor) {
-      make_room(&layout, MAX(width_of(c), 1));
+      wrap_if_needed(&layout, MAX(width_of(c), 1));
       layout.cursor_row = layout.rows->len - 1;
       layout.cursor_column = last_row(&layout)->width;
     }
@@ -118,8 +121,9 @@ static void add_footer_line(Layout *layout, const char *line, gboolean has_color
   g_string_append(layout->bytes, has_color ? PLAIN : "");
 }
 
-// Each row is written over the old one, so nothing flickers. A full row is left to wrap, so that
-// the terminal copies a long line as one.
+// Returns the bytes that draw the rows from first up to end. Each row overwrites the old one
+// without clearing it first, which avoids flicker. The terminal is left to wrap a full row itself,
+// so that a long line is still one line when the user copies it.
 static GString *paint(const Screen *screen, const Layout *layout, guint first, guint end) {
   GString *out = g_string_new("\r");
   if (screen->cursor_row > 0)
@@ -142,15 +146,17 @@ static void emit(const Screen *screen, const char *bytes) {
 }
 
 void screen_begin(Screen *screen) {
-  *screen = (Screen){screen->descriptor, screen->has_color, size_of(screen).columns};
-  // The spaces wrap only if output has left the cursor in the middle of a row.
-  dprintf(screen->descriptor, "%*s\r" CLEAR_ROW MARK_PASTES, (int)screen->columns, "");
+  *screen = (Screen){.descriptor = screen->descriptor,
+                     .has_color = screen->has_color,
+                     .columns = size_of(screen).columns};
+  // A full row of spaces wraps to a new row only if earlier output left the cursor mid-row.
+  dprintf(screen->descriptor, "%*s\r" CLEAR_ROW BRACKETED_PASTE_ON, (int)screen->columns, "");
 }
 
 void screen_draw(Screen *screen, const char *text, gsize cursor, const char *footer) {
   Size size = size_of(screen);
   g_auto(Layout) layout = lay_out(size.columns, text, cursor);
-  if (size.columns != screen->columns) // The terminal has wrapped the lines again.
+  if (size.columns != screen->columns) // The terminal was resized, and has reflowed the text.
     screen->cursor_row = layout.cursor_row - MIN(screen->top, layout.cursor_row);
   screen->columns = size.columns;
 
@@ -179,7 +185,7 @@ void screen_draw(Screen *screen, const char *text, gsize cursor, const char *foo
 void screen_end(Screen *screen, const char *text) {
   g_auto(Layout) layout = lay_out(size_of(screen).columns, text, 0);
   g_autoptr(GString) out = paint(screen, &layout, 0, layout.rows->len);
-  emit(screen, g_string_append(out, "\r\n" CLEAR_BELOW UNMARK_PASTES)->str);
+  emit(screen, g_string_append(out, "\r\n" CLEAR_BELOW BRACKETED_PASTE_OFF)->str);
 }
 
 void screen_clear(Screen *screen) {
@@ -189,23 +195,25 @@ void screen_clear(Screen *screen) {
 
 void screen_beep(const Screen *screen) { emit(screen, "\a"); }
 
-static void add_padded(GString *out, const char *text, guint width) {
+static void add_padded(GString *out, const char *text, gsize width) {
   g_string_append_printf(out, "%s%*s", text, MAX((int)width - (int)g_utf8_strlen(text, -1), 0), "");
 }
 
-char *screen_list(const Screen *screen, const TandemCompletion *completion, gsize *next) {
+char *screen_list_candidates(const Screen *screen, const TandemCompletion *completion,
+                             gsize *next) {
   Size size = size_of(screen);
-  guint most_rows = CLAMP(size.rows / 2, 1, MOST_LISTED_ROWS), width = 0, across = 1;
+  gsize most_rows = CLAMP(size.rows / 2, 1, MAX_LISTED_ROWS), width = 0, across = 1;
   gsize first = *next < completion->count ? *next : 0, count = 0;
   const TandemCandidate *candidates = completion->candidates + first;
-  // One to a row with their signatures if they fit so, and otherwise as many columns as fit.
+  // If all the candidates fit at one to a row, list them so, with their signatures. Otherwise use
+  // as many columns as fit.
   for (; first + count < completion->count; count++) {
-    gsize wider = MAX(width, g_utf8_strlen(candidates[count].text, -1));
-    gsize fewer = completion->count <= most_rows ? 1 : MAX(size.columns / (wider + GAP), 1);
-    if (count >= fewer * most_rows)
+    gsize wider = MAX(width, (gsize)g_utf8_strlen(candidates[count].text, -1));
+    gsize fitting = completion->count <= most_rows ? 1 : MAX(size.columns / (wider + GAP), 1);
+    if (count >= fitting * most_rows)
       break;
     width = wider;
-    across = fewer;
+    across = fitting;
   }
   GString *out = g_string_new(NULL);
   gsize rows = (count + across - 1) / across;

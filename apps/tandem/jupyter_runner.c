@@ -1,48 +1,22 @@
-#include "serve.h"
+#include "apps/tandem/jupyter_runner.h"
 
-#include "channel.h"
-#include <dlfcn.h>
-#include <errno.h>
+#include "apps/common/channel.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdio_ext.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-// An interrupt that came before the interpreter had begun to listen for one.
+// Set by a SIGINT that arrives before the interpreter has installed its own handler for a cell.
 static volatile sig_atomic_t is_interrupted;
-
-static int become_server(const char *verb, const char *argument, char **words) {
-  Dl_info library;
-  dladdr(tandem_version, &library);
-  g_autofree char *real = realpath(library.dli_fname, NULL);
-  g_autofree char *folder = g_path_get_dirname(real ? real : library.dli_fname);
-  g_autofree char *server = g_build_filename(folder, "tandem", "tandem-kernel", NULL);
-  g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  g_strv_builder_add_many(builder, server, verb, argument, program ? program : words[0], NULL);
-  g_strv_builder_addv(builder, (const char **)words + 1);
-  g_auto(GStrv) command = g_strv_builder_end(builder);
-  execv(server, command);
-  fprintf(stderr, "tandem: error: cannot run %s: %s\n", server, g_strerror(errno));
-  return 2;
-}
-
-int serve_start_kernel(const char *connection_file, char **words) {
-  return become_server("serve", connection_file, words);
-}
-
-int serve_install_kernel(const char *prefix, char **words) {
-  return become_server("install", prefix ? prefix : "", words);
-}
 
 static void send_event(ChannelKind kind, GVariant *body) {
   static GMutex lock;
   fflush(stdout);
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-  if (channel_send(CHANNEL_EVENTS, kind, body)) {
-    G_GNUC_UNUSED g_autoptr(GVariant) receipt = channel_receive(CHANNEL_EVENTS, NULL);
+  if (frame_send(CHANNEL_EVENTS, kind, body, -1)) {
+    G_GNUC_UNUSED g_autoptr(GVariant) acknowledgement = frame_receive(CHANNEL_EVENTS, NULL, NULL);
   }
 }
 
@@ -61,20 +35,22 @@ static void send_display(const TandemDisplay *display, G_GNUC_UNUSED void *data)
 
 static void note_interrupt(G_GNUC_UNUSED int signal) { is_interrupted = TRUE; }
 
-void serve_prepare(TandemOptions *options) {
-  // However the server ends, the system then kills this process and all that cells have started.
+void jupyter_runner_prepare(TandemOptions *options) {
+  // When the server ends for any reason, its end of the pipe closes. Linux then sends SIGKILL to
+  // this process group, which includes the programs that cells have started.
   setsid();
-  fcntl(CHANNEL_LIFELINE, F_SETOWN, -getpid());
-  fcntl(CHANNEL_LIFELINE, F_SETSIG, SIGKILL);
-  fcntl(CHANNEL_LIFELINE, F_SETFL, O_ASYNC);
-  for (int descriptor = CHANNEL_REQUESTS; descriptor <= CHANNEL_LIFELINE; descriptor++)
+  fcntl(CHANNEL_SERVER_ALIVE, F_SETOWN, -getpid());
+  fcntl(CHANNEL_SERVER_ALIVE, F_SETSIG, SIGKILL);
+  fcntl(CHANNEL_SERVER_ALIVE, F_SETFL, O_ASYNC);
+  for (int descriptor = CHANNEL_REQUESTS; descriptor <= CHANNEL_SERVER_ALIVE; descriptor++)
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt, .sa_flags = SA_RESTART},
             NULL);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
-  // As at a terminal, a line shows when it ends, and a question when its answer is read.
+  // Buffer as a terminal would: output appears at the end of each line, and reading stdin flushes a
+  // prompt that has no newline.
   setvbuf(stdout, NULL, _IOLBF, 0);
   setvbuf(stdin, NULL, _IOLBF, 0);
   options->color = !*or_empty(g_getenv("NO_COLOR"));
@@ -87,7 +63,7 @@ static GVariant *evaluate(TandemInterpreter *interpreter, GVariant *request) {
   g_autofree char *code = NULL, *name = NULL;
   guint flags = 0;
   g_variant_get(request, REQUEST_CELL, &code, &name, &flags);
-  // What an earlier cell left unread is no answer to this one.
+  // Discard any input that an earlier cell left unread.
   __fpurge(stdin);
   clearerr(stdin);
   if (is_interrupted) {
@@ -137,11 +113,11 @@ static GVariant *answer(TandemInterpreter *interpreter, ChannelKind kind, GVaria
              : g_variant_new_bytestring(or_empty(tandem_inspect(interpreter, code, cursor)));
 }
 
-void serve_requests(TandemInterpreter *interpreter) {
+void jupyter_runner_serve(TandemInterpreter *interpreter) {
   send_event(EVENT_DONE, g_variant_new_bytestring(tandem_device_name(interpreter)));
   for (;;) {
-    ChannelKind kind = REQUEST_EVALUATE;
-    g_autoptr(GVariant) request = channel_receive(CHANNEL_REQUESTS, &kind);
+    guint kind = REQUEST_EVALUATE;
+    g_autoptr(GVariant) request = frame_receive(CHANNEL_REQUESTS, &kind, NULL);
     if (!request)
       return;
     send_event(EVENT_DONE, answer(interpreter, kind, request));

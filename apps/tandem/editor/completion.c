@@ -1,12 +1,13 @@
-// What Tab does in the editor.
-#include "editor_state.h"
-#include "keys.h"
+#include "apps/tandem/editor/completion.h"
+
+#include "apps/tandem/input/keys.h"
 
 #include <termios.h>
 #include <unistd.h>
 
-// Headers that the cell includes can make it slow, so Ctrl-C is a signal meanwhile.
-static const TandemCompletion *ask(Editor *editor, const char *text, gsize cursor) {
+// Calls tandem_complete. That can take seconds if the cell includes large headers, so Ctrl-C raises
+// SIGINT during the call.
+static const TandemCompletion *find_candidates(Editor *editor, const char *text, gsize cursor) {
   struct termios modes = {0};
   tcgetattr(STDIN_FILENO, &modes);
   struct termios interruptible = modes;
@@ -18,7 +19,7 @@ static const TandemCompletion *ask(Editor *editor, const char *text, gsize curso
   return completion;
 }
 
-static char *common_start(const TandemCompletion *completion) {
+static char *common_prefix(const TandemCompletion *completion) {
   char *common = g_strdup(completion->candidates[0].text);
   for (gsize i = 1; i < completion->count; i++) {
     gsize same = 0;
@@ -32,13 +33,13 @@ static char *common_start(const TandemCompletion *completion) {
   return common;
 }
 
-// Shows the signatures of the function that is being called.
-static gboolean hint(Editor *editor, const char *text, gsize cursor) {
-  enum { MOST_SIGNATURES = 8 };
+// Puts the signatures of the function being called in the footer. Returns FALSE if there are none.
+static gboolean show_signatures(Editor *editor, const char *text, gsize cursor) {
+  enum { MAX_SIGNATURES = 8 };
   const char *found = tandem_inspect(editor->interpreter, text, cursor);
   g_auto(GStrv) lines = g_strsplit(found ? found : "", "\n", -1);
   guint count = 0;
-  for (char **line = lines; *line && count < MOST_SIGNATURES; line++) {
+  for (char **line = lines; *line && count < MAX_SIGNATURES; line++) {
     char *place = g_strrstr(*line, "  // ");
     if (**line != ' ' && strchr(*line, '('))
       g_string_append_printf(editor->footer, "%s\t%.*s", count++ ? "\n" : "",
@@ -48,8 +49,9 @@ static gboolean hint(Editor *editor, const char *text, gsize cursor) {
 }
 
 EditorOutcome key_complete(Editor *editor) {
-  // A tab in a paste is text, and is known by what has come with it. Tabs alone are a key repeated.
-  g_autofree char *next = keys_are_waiting(editor->unread) ? keys_peek_line(editor->unread) : NULL;
+  // A tab that arrives together with other text was pasted, so it is inserted. If only more tabs
+  // are waiting, the key is auto-repeating.
+  g_autofree char *next = keys_are_waiting(editor->input) ? keys_peek_line(editor->input) : NULL;
   if (next && (!*next || next[strspn(next, "\t")]))
     return editor_replace(editor, 0, "\t");
   if (editor_is_in_indent(editor))
@@ -59,15 +61,16 @@ EditorOutcome key_complete(Editor *editor) {
   gsize end = cursor;
   while (end > 0 && text[end - 1] == ' ')
     end--;
-  if (strchr("(,", text[end - 1]) && hint(editor, text, cursor))
+  if (strchr("(,", text[end - 1]) && show_signatures(editor, text, cursor))
     return CC_NORM;
-  const TandemCompletion *completion = ask(editor, text, cursor);
+  const TandemCompletion *completion = find_candidates(editor, text, cursor);
   if (completion->count == 0)
-    return editor_refuse(editor);
-  g_autofree char *common = common_start(completion);
+    return editor_beep(editor);
+  g_autofree char *common = common_prefix(completion);
   const TandemCandidate *first = completion->candidates;
   if (completion->count > 1) {
-    g_autofree char *list = screen_list(&editor->screen, completion, &editor->next_candidate);
+    g_autofree char *list =
+        screen_list_candidates(&editor->screen, completion, &editor->next_candidate);
     g_string_assign(editor->footer, list);
   } else if (*first->detail) {
     g_string_printf(editor->footer, "\t%s", first->detail);

@@ -1,9 +1,9 @@
-// The editor's commands that bring back earlier cells.
-#include "editor_state.h"
+#include "apps/tandem/editor/recall.h"
 
 enum { CTRL_G = 'G' - '@', CTRL_R = 'R' - '@', DELETE = 0x7f };
 
-// Steps to the next cell that starts with what was typed, or back to that.
+// Moves in the direction of step to the nearest cell that starts with the draft. Moving past the
+// newest cell restores the draft.
 static EditorOutcome recall(Editor *editor, int step) {
   const GPtrArray *entries = cell_history_entries(editor->history);
   g_autofree char *text = editor_text(editor, NULL);
@@ -19,14 +19,15 @@ static EditorOutcome recall(Editor *editor, int step) {
       return editor_replace_all(editor, entry);
     }
   }
-  return editor_refuse(editor);
+  return editor_beep(editor);
 }
 
 EditorOutcome key_recall_older(Editor *editor) { return recall(editor, -1); }
 
 EditorOutcome key_recall_newer(Editor *editor) { return recall(editor, 1); }
 
-// Shows the newest cell before that one which has the pattern in it.
+// Shows the newest entry with an index below `before` that contains the pattern and is not equal to
+// `unlike`. Returns FALSE if there is none.
 static gboolean show_match(Editor *editor, const char *pattern, guint before, const char *unlike) {
   const GPtrArray *entries = cell_history_entries(editor->history);
   for (guint at = MIN(before, entries->len); at-- > 0;)

@@ -1,4 +1,4 @@
-#include "history.h"
+#include "apps/tandem/input/history.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,14 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// How much of the end of the file is recalled.
+// Only this much of the end of the file is loaded.
 enum { RECALLED_BYTES = 1 << 20 };
 
 struct CellHistory {
   int file;
   GPtrArray *entries;
-  GString *noted; // What has been written of the cell that is being typed.
-  off_t end;      // Of the file, after that.
+  GString *partial; // The lines of the unfinished cell that are already in the file.
+  off_t end;        // The size of the file just after they were written.
 };
 
 static void load(CellHistory *history) {
@@ -22,7 +22,7 @@ static void load(CellHistory *history) {
   gssize count = pread(history->file, bytes, RECALLED_BYTES, start);
   if (count <= 0)
     return;
-  // A last line that was cut short must not run into the next cell.
+  // End a truncated last line, so that the next cell is not joined to it.
   if (bytes[count - 1] != '\n')
     dprintf(history->file, "\n");
   g_autofree char *text = g_utf8_make_valid(bytes, count);
@@ -48,8 +48,9 @@ CellHistory *cell_history_open(void) {
   g_autofree char *path = g_build_filename(folder, "history", NULL);
   g_mkdir_with_parents(folder, 0700);
   CellHistory *history = g_new(CellHistory, 1);
-  *history = (CellHistory){open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600),
-                           g_ptr_array_new_with_free_func(g_free), g_string_new(NULL)};
+  *history = (CellHistory){.file = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600),
+                           .entries = g_ptr_array_new_with_free_func(g_free),
+                           .partial = g_string_new(NULL)};
   struct stat status;
   if (history->file < 0) {
     fprintf(stderr, "tandem: what you type will not be saved: cannot write %s: %s\n", path,
@@ -65,23 +66,25 @@ void cell_history_free(CellHistory *history) {
   if (history->file >= 0)
     close(history->file);
   g_ptr_array_unref(history->entries);
-  g_string_free(history->noted, TRUE);
+  g_string_free(history->partial, TRUE);
   g_free(history);
 }
 
 const GPtrArray *cell_history_entries(const CellHistory *history) { return history->entries; }
 
-static gboolean extends_noted(const CellHistory *history, const char *entry) {
-  const GString *noted = history->noted;
-  return noted->len > 0 && g_str_has_prefix(entry, noted->str) && strchr("\n", entry[noted->len]);
+static gboolean extends_partial(const CellHistory *history, const char *entry) {
+  const GString *partial = history->partial;
+  return partial->len > 0 && g_str_has_prefix(entry, partial->str) &&
+         strchr("\n", entry[partial->len]);
 }
 
-// In one write, so that two prompts' cells do not mix.
+// Appends the entry, or only its new lines if the file still ends with its earlier ones. It uses a
+// single write, so that the cells of two prompts are not interleaved.
 static void save(CellHistory *history, const char *entry) {
-  gboolean goes_on =
-      extends_noted(history, entry) && lseek(history->file, 0, SEEK_END) == history->end;
+  gboolean continues =
+      extends_partial(history, entry) && lseek(history->file, 0, SEEK_END) == history->end;
   g_autoptr(GString) lines = g_string_new(NULL);
-  for (const char *at = entry + (goes_on ? history->noted->len : 0); *at; at++)
+  for (const char *at = entry + (continues ? history->partial->len : 0); *at; at++)
     if (*at == '\n')
       g_string_append(lines, lines->len ? "\n\t" : "\t");
     else
@@ -90,7 +93,7 @@ static void save(CellHistory *history, const char *entry) {
     g_string_append_c(lines, '\n');
   if (write(history->file, lines->str, lines->len) > 0)
     history->end = lseek(history->file, 0, SEEK_CUR);
-  g_string_assign(history->noted, entry);
+  g_string_assign(history->partial, entry);
 }
 
 static gboolean is_repeat(const CellHistory *history, const char *entry) {
@@ -98,17 +101,17 @@ static gboolean is_repeat(const CellHistory *history, const char *entry) {
   return entries->len > 0 && g_str_equal(entries->pdata[entries->len - 1], entry);
 }
 
-void cell_history_note(CellHistory *history, const char *text) {
+void cell_history_save_partial(CellHistory *history, const char *text) {
   g_autofree char *entry = g_strstrip(g_strdup(text));
-  if (*entry && (history->noted->len == 0 || extends_noted(history, entry)))
+  if (*entry && (history->partial->len == 0 || extends_partial(history, entry)))
     save(history, entry);
 }
 
 void cell_history_add(CellHistory *history, const char *text) {
   g_autofree char *entry = g_strstrip(g_utf8_make_valid(text, -1));
-  if (*entry && (history->noted->len > 0 || !is_repeat(history, entry)))
+  if (*entry && (history->partial->len > 0 || !is_repeat(history, entry)))
     save(history, entry);
   if (*entry && !is_repeat(history, entry))
     g_ptr_array_add(history->entries, g_steal_pointer(&entry));
-  g_string_truncate(history->noted, 0);
+  g_string_truncate(history->partial, 0);
 }
