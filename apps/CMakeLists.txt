@@ -1,3 +1,4 @@
 add_subdirectory(common)
 add_subdirectory(tandem)
 add_subdirectory(jupyter)
+add_subdirectory(python/streams)

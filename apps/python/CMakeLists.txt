@@ -1,9 +1,10 @@
-# The native parts of the wheel: the installed tree, made portable. scikit-build-core runs this.
+# Builds the native part of the wheel, which is the installed tree after packaging/make-portable has
+# run on it. scikit-build-core runs this file.
 cmake_minimum_required(VERSION 3.25)
 project(TandemWheel NONE)
 file(REAL_PATH ../.. root)
 
-set(TANDEM_BUILD "" CACHE PATH "A finished build to pack, in place of building")
+set(TANDEM_BUILD "" CACHE PATH "An existing build folder to package instead of building")
 if(TANDEM_BUILD)
   install(SCRIPT ${TANDEM_BUILD}/cmake_install.cmake)
 else()
@@ -16,7 +17,7 @@ install(CODE "set(root [[${root}]])")
 install(CODE [[
   execute_process(COMMAND ${root}/packaging/make-portable ${CMAKE_INSTALL_PREFIX}
                   COMMAND_ERROR_IS_FATAL ANY)
-  # A wheel cannot hold a link, so what is for linking against the library goes with it.
+  # A wheel cannot hold symbolic links. Remove libtandem.so, and the files that refer to it.
   foreach(name libtandem.so cmake pkgconfig)
     file(REMOVE_RECURSE ${CMAKE_INSTALL_PREFIX}/lib/${name})
   endforeach()

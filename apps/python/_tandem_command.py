@@ -1,4 +1,4 @@
-"""The tandem command. It is outside the package, so that starting it imports none of that."""
+"""The tandem command. It is outside the package so that it starts without importing the package."""
 
 import os
 import signal
@@ -6,7 +6,7 @@ import sys
 
 
 def main() -> None:
-    # Python ignores these, and a program that takes its place would too.
+    # Python ignores these signals, and the program would inherit that through exec.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     program = os.path.join(os.path.dirname(__file__), "tandem/native/bin/tandem")

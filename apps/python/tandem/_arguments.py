@@ -1,4 +1,4 @@
-"""Checks Python's values against a kernel's parameters, and lays them out for tandem_launch."""
+"""Checks Python values against a kernel's parameters, and converts them for tandem_launch."""
 
 import ctypes
 import math
@@ -11,11 +11,11 @@ import numpy as np
 from . import _native
 from ._native import Kind, Passing, decode
 
-# Types whose size and kind do not say which numbers they hold.
+# The NumPy types of C++ types whose format cannot be told from their size and kind.
 _NAMED = {"__half": "f2", "__nv_bfloat16": "bfloat16", "__bf16": "bfloat16"}
 _VECTOR = re.compile(r"(u?)(char|short|int|long|longlong|float|double)([1-4])(_\d+a)?")
 _COMPLEX = re.compile(r"(\w+::)+complex<(float|double)>")
-# Each converts to those after it.
+# Kinds of number, in an order in which each converts implicitly to the later ones.
 _KINDS: list[Any] = [(bool, np.bool_), numbers.Integral, numbers.Real, numbers.Complex]
 _LETTERS = {Kind.BOOL: "b", Kind.SIGNED: "i", Kind.UNSIGNED: "u", Kind.REAL: "f"}
 
@@ -29,7 +29,7 @@ class Argument(NamedTuple):
 
 
 class Type:
-    """A C++ type, as `lanes` numbers of NumPy's type `number` where it is made of such."""
+    """A C++ type. If it consists of numbers, it is `lanes` values of the NumPy type `number`."""
 
     def __init__(self, native: _native.Type) -> None:
         self.name = decode(native.name)
@@ -52,10 +52,10 @@ class Type:
         self.number: np.dtype[Any] | None
         try:
             self.number = np.dtype(code) if code else None
-        except TypeError:  # There is no __int128, and bfloat16 only once ml_dtypes is imported.
+        except TypeError:  # NumPy has no 128-bit integer, and has bfloat16 only with ml_dtypes.
             self.number = None
 
-    def holds(self, dtype: np.dtype[Any]) -> bool:
+    def accepts(self, dtype: np.dtype[Any]) -> bool:
         if dtype.hasobject or not dtype.isnative:
             return False
         if self.kind == Kind.OPAQUE or (self.number is not None and dtype == self.number):
@@ -81,7 +81,7 @@ def _by_value(array: np.ndarray[Any, Any], is_converted: bool = False) -> Argume
 
 
 def _check_number(number: np.dtype[Any], value: Any) -> bool:
-    """Refuses what C++ would silently cut short. Says whether the value changes its kind."""
+    """Raises if C++ would truncate the value. Returns whether the value needs a conversion."""
     given = next((rank for rank, kind in enumerate(_KINDS) if isinstance(value, kind)), len(_KINDS))
     wanted = {"b": 0, "i": 1, "u": 1, "c": 3}.get(number.kind, 2)
     if given > wanted:
@@ -120,7 +120,7 @@ class Parameter:
         if isinstance(value, np.ndarray) and value.ndim == 0:
             value = value[()]
         if self.type.kind == Kind.RECORD and isinstance(value, np.void | np.complexfloating):
-            if self.type.holds(value.dtype):
+            if self.type.accepts(value.dtype):
                 return _by_value(np.array(value))
         number, lanes = self.type.number, self.type.lanes
         if number is None:
@@ -145,7 +145,7 @@ class Parameter:
         target = self.target
         address, is_read_only = interface["data"]
         size = math.prod(interface["shape"]) * dtype.itemsize
-        if not target.holds(dtype):
+        if not target.accepts(dtype):
             raise TypeError(f"expected an array of {target.expected()}, not of {dtype}")
         if size % max(target.size, 1):
             raise TypeError(f"the array's {size} bytes are not a whole number of {target.name}")

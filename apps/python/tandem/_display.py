@@ -1,4 +1,4 @@
-"""Shows a table, picture or plot: in every form in a notebook, and otherwise as text."""
+"""Shows a table, picture or plot: as a rich display in a notebook, and otherwise as text."""
 
 import base64
 import ctypes

@@ -8,7 +8,7 @@ from .interpreter import Value, default_interpreter
 
 
 def cuda(line: str, cell: str) -> Value | None:
-    """Runs the cell as CUDA C++, with all that earlier %%cuda cells defined.
+    """Runs the cell as CUDA C++, with the definitions of earlier %%cuda cells.
 
     -c, --compiler-args "OPTIONS"   nvcc's options, such as -DN=4 or -lcublas
     -t, --timeit                    Times main
@@ -19,13 +19,13 @@ def cuda(line: str, cell: str) -> Value | None:
 
 @context_matcher()  # type: ignore[misc]
 def complete_cuda(context: Any) -> Any:
-    """Completes names inside a %%cuda cell, in place of Python's."""
+    """Inside a %%cuda cell, completes CUDA names instead of Python names."""
     lines = context.full_text.split("\n")[: context.cursor_line + 1]
     if len(lines) < 2 or lines[0].split()[:1] != ["%%cuda"]:
         return {"completions": []}
     lines[-1] = lines[-1][: context.cursor_position]
     word, found = default_interpreter().complete("\n".join(lines[1:]))
-    # IPython replaces its own idea of the word, which takes in an object and its dot.
+    # IPython replaces its own token, which also includes an object and the dot after it.
     before = context.token.removesuffix(word) if context.token.endswith(word) else None
     return {
         "completions": [SimpleCompletion((before or "") + text, type=kind) for text, kind in found],

@@ -1,4 +1,4 @@
-"""tandem.h and launch.h, for ctypes."""
+"""Loads the native libraries, and declares the contents of tandem.h and launch.h for ctypes."""
 
 import ctypes
 from ctypes import (
@@ -121,8 +121,11 @@ class Shape(Structure):
     _fields_ = [("grid", c_uint * 3), ("block", c_uint * 3), ("shared_bytes", c_size_t)]
 
 
+_LIBRARIES = Path(__file__).parent / "native/lib"
+library = ctypes.CDLL(str(_LIBRARIES / "libtandem.so.0"))
+streams = ctypes.CDLL(str(_LIBRARIES / "tandem/python_streams.so"))
 libc = ctypes.CDLL("libc.so.6")
-library = ctypes.CDLL(str(Path(__file__).parent / "native/lib/libtandem.so.0"))
+libc.fdopen.restype = c_void_p
 
 
 def _declare(name: str, result: type | None, *parameters: type) -> None:

@@ -1,12 +1,15 @@
-"""Brings what cells print to sys.stdout and sys.stderr, where those are not the process's own.
+"""Forwards what cells print to sys.stdout and sys.stderr, if Python code has replaced those.
 
-C's two streams are pointed at pipes while a call runs. Descriptors 1 and 2 are left alone: a
-replacement for sys.stdout may itself write to them, and the compiler processes inherit them.
+glibc documents stdout and stderr as variables that a program may assign to. While a call runs, they
+point to streams that write to pipes, and a thread copies from the pipes to Python's streams.
+Descriptors 1 and 2 are left alone, because a replacement for sys.stdout may itself write to them,
+and because the compiler processes inherit them.
 """
 
 import codecs
 import contextvars
 import ctypes
+import fcntl
 import os
 import select
 import sys
@@ -15,134 +18,160 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from ._native import libc
+from ._native import libc, streams
 
-LINE_BUFFERED = 1
+FIRST_FREE_DESCRIPTOR = 3
+LINE_BUFFERED = 1  # _IOLBF
 PIPE_BYTES = 1 << 16
-PUMP = "tandem output"
+THREAD_NAME = "tandem output"
 
 
-class _File(ctypes.Structure):
-    """The start of glibc's FILE."""
+class _CStream:
+    """C's stdout or stderr, with a second FILE that can take its place.
 
-    _fields_ = [
-        ("flags", ctypes.c_int),
-        ("pointers", ctypes.c_void_p * 13),
-        ("fileno", ctypes.c_int),
-    ]
+    The second FILE is never closed, because a cell may keep a pointer to it. Between redirections
+    it writes to the same place as the original.
+    """
+
+    def __init__(self, name: str, standard_descriptor: int) -> None:
+        self.name, self.standard_descriptor = name, standard_descriptor
+        # If Python's executable has a copy relocation for the variable, most code uses that copy,
+        # but a lookup through a library's handle still finds libc's own. So both are assigned.
+        self.variables = [ctypes.c_void_p.in_dll(each, name) for each in (ctypes.CDLL(None), libc)]
+        with open(os.devnull, "wb") as null:
+            self.descriptor = fcntl.fcntl(null, fcntl.F_DUPFD_CLOEXEC, FIRST_FREE_DESCRIPTOR)
+        self.replacement = ctypes.c_void_p(libc.fdopen(self.descriptor, b"w"))
+        libc.setvbuf(self.replacement, None, LINE_BUFFERED, 0)
+        self.original = ctypes.c_void_p()
+
+    def _assign(self, file: ctypes.c_void_p) -> None:
+        streams.tandem_redirect_iostreams(self.variables[0], file)
+        for variable in self.variables:
+            variable.value = file.value
+
+    def redirect(self, descriptor: int) -> None:
+        os.dup2(descriptor, self.descriptor, inheritable=False)
+        self.original.value = self.variables[0].value
+        self._assign(self.replacement)
+
+    def restore(self) -> None:
+        self._assign(self.original)
+        libc.flockfile(self.replacement)  # A thread that a cell left running may be writing.
+        with suppress(OSError):  # The process may have closed the standard descriptor.
+            os.dup2(self.standard_descriptor, self.descriptor, inheritable=False)
+        libc.funlockfile(self.replacement)
+
+    def flush(self) -> None:
+        libc.fflush(self.variables[0])
+        libc.fflush(self.replacement)
 
 
-def _c_stream(name: str) -> "ctypes._Pointer[_File]":
-    return ctypes.pointer(_File.from_address(ctypes.c_void_p.in_dll(libc, name).value or 0))
+_C_STREAMS = [_CStream("stdout", 1), _CStream("stderr", 2)]
 
 
-class _Diversion:
-    """One of C's streams, on its way to one of Python's."""
+class _Redirection:
+    """A pipe from one of C's streams to the Python stream of the same name."""
 
-    def __init__(self, name: str) -> None:
-        self.target: TextIO | None = getattr(sys, name)
-        self.stream = _c_stream(name)
-        self.original: int = self.stream.contents.fileno
+    def __init__(self, stream: _CStream) -> None:
+        self.stream = stream
+        self.target: TextIO | None = getattr(sys, stream.name)
         self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self.reader, self.writer = os.pipe()
         os.set_blocking(self.reader, False)
-        libc.setvbuf(self.stream, None, LINE_BUFFERED, 0)
-        self.stream.contents.fileno = self.writer
+        stream.redirect(self.writer)
 
     def forward(self) -> None:
-        # What cannot be written is dropped, as printf drops it: the cell must not be left waiting.
+        # Text that cannot be written is dropped, as printf would drop it. If an exception ended the
+        # forwarding thread, the pipe would fill and block the cell.
         with suppress(Exception):
             text = self.decoder.decode(os.read(self.reader, PIPE_BYTES))
             if self.target:
                 self.target.write(text)
 
-    def end(self) -> None:
-        libc.flockfile(self.stream)  # A thread that a cell left running may be writing.
-        self.stream.contents.fileno = self.original
-        libc.funlockfile(self.stream)
 
+class _Forwarder:
+    """Reads the pipes on a separate thread, so output appears at once and never blocks a cell."""
 
-class _Pump:
-    """Empties the pipes on a thread of its own, so that output is live and a cell never blocks."""
-
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, c_streams: list[_CStream]) -> None:
         self.lock = threading.RLock()
         self.stop = os.eventfd(0)
-        self.diversions = [_Diversion(name) for name in names]
-        # By the context, a notebook knows which cell the output belongs to.
+        self.redirections = [_Redirection(each) for each in c_streams]
+        # A notebook uses context variables to tell which cell the output belongs to.
         self.thread = threading.Thread(
-            target=contextvars.copy_context().run, args=(self.run,), name=PUMP, daemon=True
+            target=contextvars.copy_context().run, args=(self.run,), name=THREAD_NAME, daemon=True
         )
 
     def run(self) -> None:
         watched = select.poll()
-        for descriptor in self.stop, *(each.reader for each in self.diversions):
+        for descriptor in self.stop, *(each.reader for each in self.redirections):
             watched.register(descriptor, select.POLLIN)
         while self.stop not in dict(watched.poll()):
             self.forward()
 
     def forward(self) -> None:
         with self.lock:
-            for each in self.diversions:
+            for each in self.redirections:
                 each.forward()
 
     def end(self) -> None:
-        for each in self.diversions:
-            each.end()
+        for each in self.redirections:
+            each.stream.restore()
         os.eventfd_write(self.stop, 1)
         if self.thread.ident:
             self.thread.join()
         self.forward()
-        for each in self.diversions:
+        for each in self.redirections:
             os.close(each.reader)
             os.close(each.writer)
         os.close(self.stop)
 
 
-# C's streams belong to the process, so calls on several threads share one pump.
+# C's streams belong to the process, so calls on several threads share one forwarder.
 _lock = threading.RLock()
-_pump: _Pump | None = None
+_forwarder: _Forwarder | None = None
 _calls = 0
 
 
-def _start_pump() -> _Pump | None:
-    names = [
-        name
-        for name in ("stdout", "stderr")
-        if getattr(sys, name) is not getattr(sys, f"__{name}__")
+def _start_forwarder() -> _Forwarder | None:
+    replaced = [
+        each
+        for each in _C_STREAMS
+        if getattr(sys, each.name) is not getattr(sys, f"__{each.name}__")
     ]
-    if not names:
+    if not replaced:
         return None
-    pump = _Pump(names)
+    forwarder = _Forwarder(replaced)
     try:
-        pump.thread.start()
+        forwarder.thread.start()
     except RuntimeError:  # Python is shutting down.
-        pump.end()
+        forwarder.end()
         return None
-    return pump
+    return forwarder
 
 
 def flush() -> None:
-    """Puts all that C has printed ahead of what Python prints next."""
-    libc.fflush(_c_stream("stdout"))
-    libc.fflush(_c_stream("stderr"))
-    if _pump:
-        _pump.forward()
+    """Delivers everything that C has printed, so that it precedes what Python prints next."""
+    for stream in _C_STREAMS:
+        stream.flush()
+    if _forwarder:
+        _forwarder.forward()
 
 
 @contextmanager
 def forwarding() -> Iterator[None]:
-    global _pump, _calls
-    if threading.current_thread().name == PUMP:  # The garbage collector is closing an interpreter.
+    """Forwards C's output to Python's streams until the block ends."""
+    global _forwarder, _calls
+    # The garbage collector can close an interpreter on the forwarding thread itself.
+    if threading.current_thread().name == THREAD_NAME:
         yield
         return
     for stream in sys.__stdout__, sys.__stderr__:
         with suppress(AttributeError, OSError, ValueError):
             stream.flush()  # type: ignore[union-attr]
     with _lock:
-        if not _pump:
+        if not _forwarder:
             flush()
-            _pump = _start_pump()
+            _forwarder = _start_forwarder()
         _calls += 1
     try:
         yield
@@ -150,6 +179,6 @@ def forwarding() -> Iterator[None]:
         with _lock:
             _calls -= 1
             flush()
-            if _pump and not _calls:
-                pump, _pump = _pump, None
-                pump.end()
+            if _forwarder and not _calls:
+                forwarder, _forwarder = _forwarder, None
+                forwarder.end()

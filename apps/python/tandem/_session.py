@@ -1,4 +1,4 @@
-"""One TandemInterpreter, and the frame around each call on it: its lock, output and errors."""
+"""Owns one TandemInterpreter, and gives each call on it locking, output and exceptions."""
 
 import ctypes
 import os
@@ -19,38 +19,38 @@ def _print(text: str) -> None:
         print(text, end="", flush=True)
 
 
-class HeldInterrupt:
-    """Puts Python's handling of Ctrl-C off until the block ends, so that no call is left half made.
+class DeferredInterrupt:
+    """Defers Python's handling of Ctrl-C to the end of the block, so no call is left half done.
 
-    While the library runs a cell, its own handler is in the place of this one.
+    While the library runs a cell, its own SIGINT handler replaces this one.
     """
 
-    def __enter__(self) -> "HeldInterrupt":
-        self.has_come = False
+    def __enter__(self) -> "DeferredInterrupt":
+        self.is_pending = False
         self.handler: Any = signal.getsignal(signal.SIGINT)
-        self.holds = (
+        self.is_installed = (
             callable(self.handler) and threading.current_thread() is threading.main_thread()
         )
-        if self.holds:
-            signal.signal(signal.SIGINT, self._note)
+        if self.is_installed:
+            signal.signal(signal.SIGINT, self._record)
         return self
 
-    def _note(self, *_: object) -> None:
-        self.has_come = True
+    def _record(self, *_: object) -> None:
+        self.is_pending = True
 
     def deliver(self) -> None:
-        if self.has_come:
-            self.has_come = False
-            (self.handler if self.holds else signal.default_int_handler)(signal.SIGINT, None)
+        if self.is_pending:
+            self.is_pending = False
+            (self.handler if self.is_installed else signal.default_int_handler)(signal.SIGINT, None)
 
     def __exit__(self, *_: object) -> None:
-        if self.holds:
+        if self.is_installed:
             signal.signal(signal.SIGINT, self.handler)
         self.deliver()
 
 
 class Allocation(NamedTuple):
-    """Device memory. The id tells it from what has its address after a reset of the device."""
+    """Device memory. The id tells it from a later allocation that reuses its address."""
 
     address: int
     id: int
@@ -59,7 +59,7 @@ class Allocation(NamedTuple):
         return bool(self.id and library.tandem_allocation_id(handle, self.address) == self.id)
 
     def free(self, handle: int) -> bool:
-        """Says whether Ctrl-C came meanwhile."""
+        """Frees the memory if it still exists. Returns whether Ctrl-C was pressed meanwhile."""
         if not self.is_live(handle):
             return False
         library.tandem_deallocate(handle, self.address)
@@ -71,19 +71,19 @@ class Session:
         self.lock = threading.RLock()
         self.process = os.getpid()
         self.is_busy = False
-        self.refusal: Error | None = None
+        self.fatal_error: Error | None = None
         self.raised: BaseException | None = None
         self.keeps_value, self.value = False, ""
-        # Device memory, and that of it which is no longer used. The garbage collector may run
-        # in the middle of a call, so memory is given back at the start of the next.
+        # All device allocations, and those that no array uses any more. The garbage collector may
+        # run in the middle of a call, so unused memory is freed at the start of the next call.
         self.allocations: set[Allocation] = set()
         self.unused: list[Allocation] = []
         self.handle: int | None = None
         # The library calls these for as long as the interpreter lives.
         self.options = options
         options.catch_signals = True
-        options.on_message = _native.OnMessage(self._shielded(self._on_message))
-        options.on_display = _native.OnDisplay(self._shielded(self._on_display))
+        options.on_message = _native.OnMessage(self._guarded(self._on_message))
+        options.on_display = _native.OnDisplay(self._guarded(self._on_display))
         problem = ctypes.c_char_p()
         self.handle = library.tandem_create(options, problem)
         if not self.handle:
@@ -91,10 +91,14 @@ class Session:
             libc.free(problem)
             raise error
 
-    def _shielded(self, callback: Callable[..., None]) -> Callable[..., None]:
-        """Neither Ctrl-C's jump out of a cell nor an exception may cross the other's frames."""
+    def _guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
+        """Wraps a callback from C so that it always returns normally.
 
-        def shielded(*arguments: Any) -> None:
+        SIGINT is blocked, because the library's handler would jump out through Python's frames. An
+        exception cannot pass through C's frames, so it is saved and raised after the call.
+        """
+
+        def guarded(*arguments: Any) -> None:
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             try:
                 callback(*arguments)
@@ -103,14 +107,14 @@ class Session:
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
-        return shielded
+        return guarded
 
     def _on_message(self, kind: int, text: bytes, _data: None) -> None:
-        # While the interpreter is being made or destroyed, there is no result to read these from.
+        # During creation and destruction there is no result to read diagnostics from later.
         if kind == _native.Message.DIAGNOSTIC and not self.handle:
             print(decode(text), end="", file=sys.stderr)
         elif kind == _native.Message.VALUE and self.keeps_value:
-            _print(self.value)  # Only the last is the call's own.
+            _print(self.value)  # Only the last value is returned. Print the earlier ones.
             self.value = decode(text)
         elif kind != _native.Message.DIAGNOSTIC:
             _print(decode(text))
@@ -120,21 +124,21 @@ class Session:
         _display.show(display.contents)
 
     def ready(self) -> int:
-        """The TandemInterpreter, if it can be called. The caller holds the lock."""
+        """Returns the TandemInterpreter, or raises if it is unusable. The caller holds the lock."""
         if os.getpid() != self.process:
             raise Error("an interpreter cannot be used after a fork; use the 'spawn' start method")
         if not self.handle:
-            raise self.refusal or Error("the interpreter is closed")
+            raise self.fatal_error or Error("the interpreter is closed")
         if self.is_busy:
             raise Error("a cell cannot call the interpreter that is running it")
         return self.handle
 
     def call(self, function: Callable[..., Any], *arguments: Any, keeps_value: bool = False) -> Any:
-        """Calls function(interpreter, *arguments), and raises what its result stands for.
+        """Calls function(interpreter, *arguments), and raises if its result is a failure.
 
         A final expression is printed or, with keeps_value, left in `value`.
         """
-        with self.lock, HeldInterrupt() as interrupt:
+        with self.lock, DeferredInterrupt() as interrupt:
             handle = self.ready()
             self.is_busy, self.keeps_value, self.value = True, keeps_value, ""
             try:
@@ -142,12 +146,12 @@ class Session:
                     while self.unused:
                         memory = self.unused.pop()
                         self.allocations.remove(memory)
-                        interrupt.has_come |= memory.free(handle)
+                        interrupt.is_pending |= memory.free(handle)
                     interrupt.deliver()
                     answer = function(handle, *arguments)
             finally:
                 self.is_busy = False
-            self._conclude(library.tandem_result(handle).contents)
+            self._check_result(library.tandem_result(handle).contents)
             return answer
 
     def allocate(self, size: int) -> Allocation:
@@ -157,12 +161,12 @@ class Session:
             self.allocations.add(memory)
             return memory
 
-    def _conclude(self, result: _native.Result) -> None:
+    def _check_result(self, result: _native.Result) -> None:
         diagnostics = decode(result.diagnostics)
         raised, self.raised = self.raised, None
         if result.status == Status.FATAL:
-            self.handle, self.refusal = None, FatalError(diagnostics)
-            raise self.refusal
+            self.handle, self.fatal_error = None, FatalError(diagnostics)
+            raise self.fatal_error
         if result.was_interrupted:
             raise KeyboardInterrupt(diagnostics.rstrip("\n"))
         if result.status == Status.FAILED:
@@ -184,7 +188,7 @@ class Session:
             if handle:
                 for memory in self.allocations:
                     memory.free(handle)
-                with HeldInterrupt(), _output.forwarding():
+                with DeferredInterrupt(), _output.forwarding():
                     library.tandem_destroy(handle)
         finally:
             self.lock.release()

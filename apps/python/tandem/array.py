@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 
 class DeviceArray:
-    """Made by Interpreter.to_device. It lasts until its interpreter closes, %reset or not.
+    """An array in device memory, made by Interpreter.to_device.
 
-    Once its context has been reset or destroyed, using it raises Error.
+    It survives %reset, and lasts until its interpreter closes. If its CUDA context is reset or
+    destroyed, using it raises Error.
     """
 
     def __init__(self, interpreter: "Interpreter", array: ArrayLike) -> None:
@@ -37,7 +38,7 @@ class DeviceArray:
 
     @property
     def address(self) -> int:
-        """Where it is on the device, or 0 if it is empty."""
+        """The device address, or 0 if the array is empty."""
         if not self._memory:
             return 0
         session = self._interpreter._session
@@ -48,7 +49,7 @@ class DeviceArray:
         return self._memory.address
 
     def numpy(self) -> NDArray[Any]:
-        """A copy in host memory."""
+        """Returns a copy in host memory."""
         host = np.empty(self.shape, self.dtype)
         if host.nbytes:
             session = self._interpreter._session

@@ -1,20 +1,21 @@
-"""The exceptions. Arguments that do not fit a kernel raise Python's own."""
+"""Tandem's exceptions. Arguments that do not fit a kernel raise built-in exceptions instead."""
 
 
 class Error(Exception):
-    """Something that Tandem could not do. `diagnostics` is all that it said."""
+    """The base class of Tandem's exceptions. `diagnostics` holds the full text of the messages."""
 
     def __init__(self, diagnostics: str) -> None:
         super().__init__(diagnostics.rstrip("\n"))
         self.diagnostics = diagnostics
 
     def _render_traceback_(self) -> list[str]:
-        # For IPython: the place that matters is in the diagnostics, not in this package.
+        # IPython shows this instead of a traceback. The diagnostics give the location that matters,
+        # and the frames of this package would only distract from it.
         return str(self).splitlines()
 
 
 class CellError(Error):
-    """Code did not compile, or failed as it ran. The interpreter can go on.
+    """Code did not compile, or failed as it ran. The interpreter is still usable.
 
     `exit_status` is what `main` returned or `exit` was given, if that was the failure.
     """
@@ -25,4 +26,4 @@ class CellError(Error):
 
 
 class FatalError(Error):
-    """The interpreter cannot go on, most often because a fault has cost this process its GPU."""
+    """The interpreter is unusable, most often after a GPU fault that only a new process clears."""

@@ -54,7 +54,7 @@ def _strings(words: Iterable[Path]) -> "ctypes.Array[ctypes.c_char_p]":
 
 
 class Interpreter:
-    """Runs CUDA C++ a cell at a time, in this process. Threads that share one take turns.
+    """Runs CUDA C++ a cell at a time, in this process. Calls from threads are serialised.
 
     The options are those of the tandem command: `options` are Clang's, such as "-DN=4" or
     "-std=c++20", `libraries` are as -l takes them, and `arguments` are those that `main` gets.
@@ -90,7 +90,7 @@ class Interpreter:
         )
         self._cells = itertools.count(1)
         self._kernels: dict[str, Overloads] = {}
-        # At exit, a daemon thread may be inside a cell that never ends.
+        # Do not wait for the lock: at exit, a daemon thread may be in a cell that never ends.
         weakref.finalize(self, self._session.close, waits=False)
 
     def __enter__(self) -> "Interpreter":
@@ -105,7 +105,7 @@ class Interpreter:
 
     @property
     def device(self) -> str:
-        """The name of what runs kernels."""
+        """The name of the device that runs kernels."""
         with self._session.lock:
             return decode(library.tandem_device_name(self._session.ready()))
 
@@ -129,11 +129,11 @@ class Interpreter:
             self._session.call(library.tandem_evaluate_file, encode(os.fspath(path)), 0)
 
     def kernel(self, name: str) -> Kernel:
-        """The kernel of this name, such as "scale" or "fill<float>", whatever defines it later."""
+        """Returns the kernel named, such as "scale" or "fill<float>". It follows redefinition."""
         return Kernel(self, name)
 
     def to_device(self, array: ArrayLike) -> DeviceArray:
-        """A copy in device memory, which launches use where it is."""
+        """Copies an array to device memory, where kernels can use it without further copies."""
         return DeviceArray(self, array)
 
     def lookup(self, name: str) -> int:
@@ -142,7 +142,7 @@ class Interpreter:
         return address
 
     def complete(self, code: str) -> tuple[str, list[tuple[str, str]]]:
-        """The word that ends this code, and the text and kind of each that could replace it."""
+        """Returns the last word of the code, and the text and kind of each completion for it."""
         text = encode(code)
         with self._session.lock:
             found = library.tandem_complete(self._session.ready(), text, len(text)).contents
@@ -155,11 +155,12 @@ _default: Interpreter | None = None
 
 
 def default_interpreter(**options: Any) -> Interpreter:
-    """The interpreter that %%cuda cells run in. Options close it, and start another with those."""
+    """Returns the interpreter of %%cuda cells. Given options, first replaces it with a new one."""
     global _default
     if options or not _default or not _default._session.handle:
         successor = Interpreter(**options)
-        successor.eval("%%cuda", "<start>")  # After one without a main, such cells share state.
+        # Once a %%cuda cell without a main has run, all later %%cuda cells share their definitions.
+        successor.eval("%%cuda", "<start>")
         if _default:
             _default.close()
         _default = successor

@@ -36,7 +36,7 @@ class Overload:
 
 
 class Overloads:
-    """The list that tandem_kernel_find gave, newest first."""
+    """Owns the list of overloads that tandem_kernel_find returned, newest first."""
 
     def __init__(self, address: int) -> None:
         weakref.finalize(self, library.tandem_kernel_free, address)
@@ -46,7 +46,7 @@ class Overloads:
             address = self.each[-1].native.next
 
     def choose(self, name: str, values: Sequence[Any]) -> tuple[Overload, list[Argument]]:
-        """The one that takes the values with the fewest conversions, and of those the newest."""
+        """Picks the overload that needs the fewest conversions. A tie goes to the newest."""
         viable, refusals = [], []
         for overload in self.each:
             try:
@@ -66,7 +66,7 @@ def _extent(what: str, extent: Any) -> tuple[int, ...]:
 
 
 class Kernel:
-    """Made by Interpreter.kernel. `kernel[grid, block](arguments...)` runs it and waits."""
+    """A kernel from Interpreter.kernel. `kernel[grid, block](arguments...)` runs it and waits."""
 
     def __init__(self, interpreter: "Interpreter", name: str) -> None:
         self.name = name
@@ -83,11 +83,11 @@ class Kernel:
 
     @property
     def parameters(self) -> list[str]:
-        """The types of the parameters; with overloads, of the newest."""
+        """The types of the parameters. For an overloaded kernel, those of the newest overload."""
         return [each.name for each in self._overloads().each[0].parameters]
 
     def launch(self, grid: Extent, block: Extent, *values: Any, shared: int = 0) -> None:
-        """`shared` is the bytes of dynamic shared memory."""
+        """Runs the kernel and waits for it. `shared` is the bytes of dynamic shared memory."""
         if not 0 <= operator.index(shared) < 1 << 32:
             raise ValueError(f"{shared} is not a size of shared memory")
         shape = _native.Shape(_extent("grid", grid), _extent("block", block), shared)

@@ -1,4 +1,4 @@
-"""Cells from Python: values, errors, output, and what must not cost the Python session."""
+"""Running cells from Python: values, errors, output, and faults that Python must survive."""
 
 import contextlib
 import ctypes
@@ -82,7 +82,7 @@ def test_errors_carry_diagnostics_and_print_nothing(cuda, capfd):
         ("#include <thread>\nstd::thread([] { abort(); }).join();", "in another thread"),
     ],
 )
-def test_a_fault_costs_one_cell(cuda, code, message):
+def test_a_fault_fails_only_its_cell(cuda, code, message):
     cuda.eval("int kept = 7;")
     with pytest.raises(tandem.CellError, match=message):
         cuda.eval(code)
@@ -148,6 +148,31 @@ def test_output_reaches_pythons_streams_in_order(cuda, capsys):
     assert "aside\n" in err and "warning: careful" in err
 
 
+def test_every_way_of_printing_reaches_pythons_streams(cuda, capsys):
+    # With a library loaded, a cell finds `stdout` through that library's handle.
+    cuda.eval("%lib libutil.so.1\nFILE *kept = stdout;")
+    cuda.eval(
+        r"""#include <iostream>
+        fputs("a", stdout); fputs("b", kept); putchar('c'); std::cout << 'd';
+        fputs("e", stderr); std::clog << 'f';"""
+    )
+    assert capsys.readouterr() == ("abcd", "ef")
+
+
+def test_the_c_streams_are_restored_after_a_call():
+    ran = python(
+        r"""if True:
+        import contextlib, io, tandem
+        cuda = tandem.Interpreter("cpu")
+        with contextlib.redirect_stdout(io.StringIO()) as captured:
+            cuda.eval('#include <iostream>\nFILE *kept = stdout; std::cout << "captured";')
+        cuda.eval(r'std::cout << fileno(stdout) << std::endl; fputs("kept\n", kept);')
+        print(captured.getvalue())
+        """
+    )
+    assert (ran.stdout.split(), ran.stderr) == (["1", "kept", "captured"], "")
+
+
 def test_a_script_prints_in_order_and_destructors_run_at_exit():
     ran = python(
         r"""if True:
@@ -194,7 +219,7 @@ def test_an_interpreter_outlives_the_thread_that_made_it():
         assert int(own.eval("6 * 7")) == 42
 
 
-def test_threads_take_turns(cuda):
+def test_calls_from_several_threads_are_serialised(cuda):
     cuda.eval("int count;")
     threads = [threading.Thread(target=cuda.eval, args=["count++;"]) for _ in range(8)]
     for thread in threads:
@@ -222,7 +247,7 @@ def test_a_forked_child_is_refused_and_harms_nothing():
 
 
 @pytest.mark.parametrize("first, second", [("numba", "tandem"), ("tandem", "numba")])
-def test_beside_another_llvm(first, second):
+def test_it_works_with_another_llvm_in_the_process(first, second):
     ran = python(
         f"""if True:
         import os, sys, numpy as np

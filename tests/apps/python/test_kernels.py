@@ -23,14 +23,14 @@ def floats(count=4):
 
 
 class Foreign:
-    """An array of another library, which has only the interface."""
+    """Stands for another library's array, which offers only __cuda_array_interface__."""
 
     def __init__(self, array, **changes):
         self.array = array
         self.__cuda_array_interface__ = array.__cuda_array_interface__ | changes
 
 
-def test_numpy_arrays_go_there_and_back(cuda):
+def test_numpy_arrays_are_copied_to_the_device_and_back(cuda):
     cuda.eval(SAXPY)
     saxpy, x, y = cuda.kernel("saxpy"), floats(1000), np.ones((10, 100), np.float32)
     x.flags.writeable = False
@@ -130,9 +130,9 @@ def test_every_kind_of_parameter(cuda):
 def test_templates_shapes_and_shared_memory(cuda):
     cuda.eval(
         """namespace ns { template <class T, int N> __global__ void sizes(T *out) {
-          extern __shared__ int room[];
-          room[99] = N;
-          out[0] = gridDim.y, out[1] = blockDim.z, out[2] = room[99];
+          extern __shared__ int scratch[];
+          scratch[99] = N;
+          out[0] = gridDim.y, out[1] = blockDim.z, out[2] = scratch[99];
         } }"""
     )
     out = np.zeros(3, np.int64)
@@ -180,7 +180,7 @@ def test_device_arrays_are_not_copied(cuda):
         saxpy[1, 4](4, 2, x, Foreign(y, data=(address.ctypes.data, False)))
 
 
-def test_device_memory_is_given_back(cuda):
+def test_unused_device_memory_is_freed(cuda):
     cuda.eval(
         """__managed__ float *seen;
         __global__ void note(float *p, bool fails) { seen = p; if (fails) __trap(); }
@@ -225,8 +225,8 @@ def test_on_a_gpu_only_host_arrays_are_copied(tmp_path):
     assert run_on_standin(program, tmp_path) == "0 1\n1 1\n2 1\n"
 
 
-def test_an_array_that_a_reset_has_ended_is_refused_and_frees_nothing(tmp_path):
-    """The reset is the host program's, and the stand-in driver then uses the address again."""
+def test_an_array_destroyed_by_a_reset_is_refused_and_frees_nothing(tmp_path):
+    """The embedding program resets the device, and the stand-in driver then reuses the address."""
     program = f"""if True:
         import ctypes, gc, numpy as np, pytest, tandem
         cuda = tandem.Interpreter("gpu")

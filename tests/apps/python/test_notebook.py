@@ -7,12 +7,12 @@ import re
 import pytest
 from jupyter_client.manager import start_new_kernel
 
-PATIENCE = 600
+TIMEOUT_SECONDS = 600
 
 
 class Notebook:
     def __init__(self, name):
-        self.manager, self.client = start_new_kernel(PATIENCE, name)
+        self.manager, self.client = start_new_kernel(TIMEOUT_SECONDS, name)
 
     def run(self, code, interrupts=False):
         """The cell's outputs, by the name of their stream or the type of their message."""
@@ -25,7 +25,7 @@ class Notebook:
                 self.manager.interrupt_kernel()
 
         self.client.execute_interactive(
-            code, output_hook=note, timeout=PATIENCE, stop_on_error=False
+            code, output_hook=note, timeout=TIMEOUT_SECONDS, stop_on_error=False
         )
         return outputs
 
@@ -77,7 +77,7 @@ def test_errors_name_the_cells_own_line(notebook):
     assert ":3:1: error: use of undeclared identifier 'absent'" in error["traceback"][0]
 
 
-def test_an_interrupt_or_fault_costs_one_cell(notebook):
+def test_an_interrupt_or_fault_fails_only_its_cell(notebook):
     notebook.run("kept = 1")
     (error,) = notebook.run('%%cuda\nputs("go"); for (;;) {}', interrupts=True)["error"]
     assert error["ename"] == "KeyboardInterrupt"
@@ -93,11 +93,11 @@ def test_displays_keep_their_forms(notebook):
     assert base64.b64decode(picture["image/png"]).startswith(b"\x89PNG")
 
 
-def test_completion_is_of_cuda_names(notebook):
+def test_cuda_names_are_completed(notebook):
     notebook.run("%%cuda\nstruct Point { int across; } origin;")
     for start, whole in ("1 + origin.ac", "1 + origin.across"), ("origi", "origin"):
         code = f"%%cuda\n{start}"
-        reply = notebook.client.complete(code, reply=True, timeout=PATIENCE)["content"]
+        reply = notebook.client.complete(code, reply=True, timeout=TIMEOUT_SECONDS)["content"]
         assert code[: reply["cursor_start"]] + reply["matches"][0] == f"%%cuda\n{whole}"
 
 
