@@ -1,0 +1,1 @@
+tandem_test_suite(apps_common tandem_apps_common)

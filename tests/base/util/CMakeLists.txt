@@ -1,0 +1,1 @@
+tandem_test_suite(util tandem_util)
