@@ -2,7 +2,7 @@
 """Times tandem_complete beside compiling a small kernel cell, in one interpreter.
 
 The cell is only compiled, to IR on both sides: nothing is launched, so no machine code is made.
-Each figure is a median, with the calls taken in turn so that a busy moment costs them all alike.
+Each figure is a median. The calls are interleaved, so that load on the machine affects all equally.
 """
 
 import argparse
@@ -28,7 +28,7 @@ DRAFTS = {
     "one letter": "c",
     "a header": "#include <vec",
 }
-# Time for the compilers to make their checkpoints, as there is between a person's keys.
+# Lets the compilers make their checkpoints, as the pause between keystrokes does.
 PAUSE_SECONDS = 0.02
 
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures how quickly tandem answers, beside clang-repl and nvcc in the same run.
 
-Needs nvcc and clang-repl-22 on PATH. Every kernel has a number of its own in each cell and each
-run, so that no cache can answer.
+Needs nvcc and clang-repl-22 on PATH. The kernel contains a new random number in each cell and
+each run, so that no result comes from a cache.
 """
 
 import argparse
@@ -65,12 +65,12 @@ def per_cell(command: list[str], count: int, start: float) -> float:
 
 
 def megabytes(process: int) -> float:
-    """The proportional set size of a process and all that descend from it."""
+    """The proportional set size of a process and its descendants."""
     try:
         rows = Path(f"/proc/{process}/smaps_rollup").read_text().splitlines()
         children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
     except (FileNotFoundError, ProcessLookupError):
-        return 0  # A checkpoint that has just been dropped.
+        return 0  # The process, probably a checkpoint, has just ended.
     own = sum(int(row.split()[1]) for row in rows if row.startswith("Pss:"))
     return own * 1024 / 1e6 + sum(megabytes(int(child)) for child in children)
 
@@ -82,7 +82,7 @@ def piped(command: list[str]) -> Iterator[Process]:
         run.communicate()
 
 
-def converse(process: Process, cells: str, answer: str) -> float:
+def time_cells(process: Process, cells: str, answer: str) -> float:
     """Sends cells, and times them up to the line that they must print."""
     assert process.stdin and process.stdout
     start = time.perf_counter()
@@ -96,7 +96,7 @@ def converse(process: Process, cells: str, answer: str) -> float:
 def edit(process: Process) -> float:
     number = random.randrange(1, 1_000_000)
     cells = KERNEL.replace("NUMBER", str(number)) + CHECK.rstrip() + ";\n"
-    return converse(process, cells, str(number + 64))
+    return time_cells(process, cells, str(number + 64))
 
 
 def show(name: str, ours: float, peer: str, theirs: float) -> None:
@@ -130,7 +130,7 @@ def main() -> None:
     show("small cell", our_cell, "clang-repl", per_cell(repl, 200, repl_start))
 
     with piped(ours) as process:
-        converse(process, SETUP + 'prepare(); puts("ready");\n', "ready")
+        time_cells(process, SETUP + 'prepare(); puts("ready");\n', "ready")
         first = sum(edit(process) for _ in range(200)) / 200
         first_memory = megabytes(process.pid)
         last = sum([edit(process) for _ in range(1800)][-200:]) / 200
@@ -149,7 +149,7 @@ def main() -> None:
         f"memory after 2,000 edits: {last_memory:.0f} MB, {last_memory / first_memory:.2f}x that after 200"
     )
     with piped(ours) as process:
-        converse(process, f'%run {TOUR}\nputs("ready");\n', "ready")
+        time_cells(process, f'%run {TOUR}\nputs("ready");\n', "ready")
         print(f"memory after the tour: {megabytes(process.pid):.0f} MB")
     second_run("Thrust includes", ours, INCLUDES)
     second_run("Thrust sort", ours, INCLUDES + SORT)

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures what the Jupyter kernel adds to an edit, and completion beside compiling a small kernel.
 
-Needs jupyter_client. The kernel and a piped tandem take turns, so both meet the same machine. Every
-kernel has a number of its own, so that no cache can answer.
+Needs jupyter_client. The Jupyter kernel and a piped tandem are timed alternately, so both run under
+the same load. Each CUDA kernel contains a new random number, so that no result comes from a cache.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from statistics import median
 from typing import Any
 
 from jupyter_client import BlockingKernelClient, manager  # type: ignore[import-not-found]
-from latency import CHECK, KERNEL, SETUP, converse, piped
+from latency import CHECK, KERNEL, SETUP, piped, time_cells
 
 ROUNDS = 100
 SMALL_KERNEL = "__global__ void small{0}(float *p) {{ p[threadIdx.x] *= {0}; }}"
@@ -61,9 +61,9 @@ def edited() -> tuple[str, str]:
 
 def measure(client: BlockingKernelClient, command: list[str]) -> None:
     with piped(command) as pipe:
-        converse(pipe, SETUP + 'prepare(); puts("ready");\n', "ready")
+        time_cells(pipe, SETUP + 'prepare(); puts("ready");\n', "ready")
         execute(client, SETUP + "prepare();")
-        pairs = [(converse(pipe, *edited()), execute(client, *edited())) for _ in range(ROUNDS)]
+        pairs = [(time_cells(pipe, *edited()), execute(client, *edited())) for _ in range(ROUNDS)]
     direct, notebook = (median(times) for times in zip(*pairs, strict=True))
     print(
         f"edit to result: {notebook * 1e3:.1f} ms in the kernel, {direct * 1e3:.1f} ms in a pipe: "

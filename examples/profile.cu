@@ -1,4 +1,4 @@
-// Transposes a tile through shared memory. Give it a column more, [32][33], and the conflicts go.
+// Transposes a tile through shared memory. Padding the tile to [32][33] removes the bank conflicts.
 __global__ void transpose(const float *in, float *out) {
   __shared__ float tile[32][32];
   int x = threadIdx.x, y = threadIdx.y;

@@ -11,7 +11,7 @@ std::vector<float> values(8);
 std::iota(values.begin(), values.end(), 1.0f);
 values
 
-// %% Later cells use what earlier ones defined, on both sides.
+// %% Later cells use what earlier cells defined, in host and device code.
 __device__ float shape(float x) { return x * x; }
 
 // %%
@@ -36,11 +36,11 @@ float run_total() {
 }
 run_total()
 
-// %% Define something again, and earlier code uses the new definition.
+// %% Redefine a function, and earlier code uses the new definition.
 __device__ float shape(float x) { return x * x * x; }
 run_total()
 
-// %% Change your mind.
+// %% Undo the last cell, which brings back the earlier definition.
 %undo
 run_total()
 
@@ -52,6 +52,6 @@ cudaDeviceSynchronize();
 squares
 
 // %% Destructors run at the end, while the device still works.
-struct Farewell {
-  ~Farewell() { hello<<<1, 1>>>(); }
-} farewell;
+struct AtExit {
+  ~AtExit() { hello<<<1, 1>>>(); }
+} at_exit;

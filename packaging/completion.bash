@@ -1,7 +1,7 @@
 # Bash completion for tandem. The options come from its --help.
 _tandem() {
   local word=$2 option=$3 choices='' each
-  # Bash makes a word of the = in --device=cpu.
+  # Bash splits --device=cpu into three words, of which the second is "=".
   [[ $word == = ]] && word=''
   [[ $option == = ]] && option=${COMP_WORDS[COMP_CWORD - 2]}
   COMPREPLY=()

@@ -3,7 +3,8 @@
 #include <glib.h>
 #include <unwind.h>
 
-// pthread_exit unwinds with no search, and so still gets past.
+// This personality routine makes the unwinder's search for a handler fail. The forced unwinding of
+// pthread_exit has no search phase, so it still passes through.
 __attribute__((used, visibility("hidden"))) _Unwind_Reason_Code
 no_throw_personality(G_GNUC_UNUSED int version, _Unwind_Action actions,
                      G_GNUC_UNUSED _Unwind_Exception_Class language,

@@ -15,11 +15,12 @@ struct Progress {
   gboolean is_shown, is_closing;
 };
 
-// Code is built far below the interpreter, inside calls that the user's code makes.
+// These are thread-local because code is also compiled inside calls that user code makes, such as a
+// kernel launch, where no interpreter is at hand.
 static _Thread_local Progress *attached;
-static _Thread_local ProgressObserver *observing;
+static _Thread_local ProgressObserver *thread_observer;
 static _Thread_local guint scopes_entered;
-static int scopes_open;
+static int scopes_open; // The total over all threads.
 
 static void *tick(void *data) {
   Progress *progress = data;
@@ -41,8 +42,8 @@ static void *tick(void *data) {
 
 Progress *progress_new(void (*show)(double seconds, void *data), void *data) {
   Progress *progress = g_new(Progress, 1);
-  *progress = (Progress){show, data};
-  // Signals are for the program's own threads.
+  *progress = (Progress){.show = show, .data = data};
+  // Start the thread with every signal blocked, so that signals go to the program's own threads.
   sigset_t all, previous;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
@@ -70,13 +71,13 @@ Progress *progress_attach(Progress *progress) {
   return displaced;
 }
 
-void progress_observe(ProgressObserver *observer) { observing = observer; }
+void progress_observe(ProgressObserver *observer) { thread_observer = observer; }
 
-gboolean progress_has_observer(void) { return observing != NULL; }
+gboolean progress_has_observer(void) { return thread_observer != NULL; }
 
 ProgressScope progress_enter(void) {
-  if (observing && observing->depth++ == 0)
-    observing->notify(TRUE, observing->data);
+  if (thread_observer && thread_observer->depth++ == 0)
+    thread_observer->notify(TRUE, thread_observer->data);
   scopes_entered++;
   g_atomic_int_inc(&scopes_open);
   Progress *progress = attached;
@@ -87,7 +88,7 @@ ProgressScope progress_enter(void) {
       g_cond_signal(&progress->changed);
     }
   }
-  return (ProgressScope){progress};
+  return (ProgressScope){.progress = progress};
 }
 
 static void leave_meter(Progress *progress) {
@@ -105,8 +106,8 @@ void progress_leave(ProgressScope *scope) {
   g_atomic_int_add(&scopes_open, -1);
   if (scope->progress)
     leave_meter(scope->progress);
-  if (observing && --observing->depth == 0)
-    observing->notify(FALSE, observing->data);
+  if (thread_observer && --thread_observer->depth == 0)
+    thread_observer->notify(FALSE, thread_observer->data);
 }
 
 guint progress_depth(void) { return scopes_entered; }

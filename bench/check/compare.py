@@ -22,7 +22,7 @@ Results = dict[str, tuple[float, float]]
 
 def run(command: list[str]) -> Results:
     ran = subprocess.run(command, cwd=HERE, text=True, capture_output=True, check=False)
-    # The harness leaves its buffers to the end of the process.
+    # The harness never frees its buffers, so leak warnings are expected.
     reports = [line for line in ran.stderr.splitlines() if "warning: leak:" not in line]
     if ran.returncode or reports:
         sys.exit(f"{command[0]} failed:\n{ran.stderr}")

@@ -1,4 +1,5 @@
-// A thousand empty launches, each waited for: the milliseconds are microseconds a launch.
+// Launches an empty kernel and waits for it, 1000 times. The total in milliseconds therefore equals
+// the time of one launch in microseconds.
 #define KERNELS "launch.cuh"
 #include "harness.h"
 

@@ -1,4 +1,5 @@
-// Runs the benchmark's CUDA kernels on the first OpenCL device by respelling CUDA's keywords.
+// Runs the benchmark's CUDA kernels on the first OpenCL CPU device, with macros that map CUDA's
+// keywords to OpenCL's.
 #pragma once
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

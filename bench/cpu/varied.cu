@@ -1,5 +1,6 @@
-// Scans, sorts, sparse and gathering loops, transcendental functions, early returns, narrow blocks,
-// records and register tiles: the test that the speed is general.
+// Checks that the CPU device is fast beyond the textbook kernels: scans, sorts, sparse and
+// gathering loops, transcendental functions, early returns, narrow blocks, structs and register
+// tiles.
 #define KERNELS "varied.cuh"
 #include "harness.h"
 #include <numeric>

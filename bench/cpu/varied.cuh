@@ -1,4 +1,4 @@
-// Kernels of other shapes than the textbook ones. GLOBAL marks global pointers for the OpenCL peer.
+// The kernels of varied.cu. GLOBAL is empty in CUDA, and marks global pointers in OpenCL.
 
 __global__ void scan(GLOBAL const int *in, GLOBAL int *out) {
   __shared__ int sums[256];
@@ -14,7 +14,7 @@ __global__ void scan(GLOBAL const int *in, GLOBAL int *out) {
   out[i] = sums[t];
 }
 
-// Work-efficient: up a tree and down again, with ever longer strides.
+// A work-efficient scan: an up-sweep with growing strides, and then a down-sweep.
 __global__ void tree_scan(GLOBAL const int *in, GLOBAL int *out) {
   __shared__ int tree[512];
   int t = threadIdx.x, start = blockIdx.x * 512, stride = 1;
@@ -117,7 +117,7 @@ __global__ void softmax(int width, GLOBAL const float *in, GLOBAL float *out) {
     out[start + i] = expf(in[start + i]) / partial[0];
 }
 
-// Most threads return early, each at its own time.
+// Most threads return early, in different iterations.
 __global__ void smallest_factor(int n, GLOBAL int *out) {
   int i = blockIdx.x * blockDim.x + threadIdx.x, number = 2 * i + 3;
   if (i >= n)

@@ -1,4 +1,4 @@
-// The kernel that is edited: START becomes a new number each time, so that no cache can answer.
+// The kernel that is edited. START is replaced by a new number each time, to defeat any cache.
 extern "C" __global__ void edited(int n, const float *a, float *c) {
   __shared__ float left[16][16], right[16][16];
   int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * 16 + y, column = blockIdx.x * 16 + x;

@@ -1,4 +1,4 @@
-// What every way of running edit.cuh shares. The result is START plus the matrices' size.
+// The host code that all the ways of running edit.cuh share. The kernel's result is START + n.
 #pragma once
 #include <chrono>
 #include <cstdio>

@@ -1,4 +1,5 @@
-// Edit-to-result by hand: NVRTC, then the Driver API. usage: edit_nvrtc SOURCE ARCH START...
+// The edit-to-result baseline, which compiles with NVRTC and launches with the Driver API.
+// usage: edit_nvrtc SOURCE ARCH START...
 #include "edit_host.h"
 #include <cstdlib>
 #include <cuda.h>

@@ -1,4 +1,4 @@
-// What a launch costs the host. Prints "name microseconds", the best of five rounds.
+// Measures the host's time for one launch. Prints "name microseconds", the best of five rounds.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>

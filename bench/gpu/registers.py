@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares Tandem's PTX with nvcc's, by what ptxas makes of each. It needs no GPU.
+"""Compares Tandem's PTX with nvcc's, by assembling both with ptxas. It needs no GPU.
 
 For each kernel it prints the registers, the bytes of stack and spills, and the machine instructions.
 """

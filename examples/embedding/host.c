@@ -1,4 +1,5 @@
-// A program whose filter is CUDA C++ that it compiles as it runs, and then changes.
+// Embeds Tandem in a C program. The program compiles a CUDA kernel at run time, launches it, and
+// then redefines a function that the kernel calls.
 #include <stdio.h>
 #include <stdlib.h>
 #include <tandem/launch.h>
@@ -12,12 +13,13 @@ static bool run(TandemInterpreter *interpreter, const char *code) {
   return tandem_evaluate(interpreter, code)->status == TANDEM_OK;
 }
 
-// Runs the kernel on this program's own array, which is copied there and back.
+// Runs the kernel on this program's own array, which is copied to the device and back.
 static bool filter(TandemInterpreter *interpreter) {
   float samples[] = {1, 2, 3, 4};
   TandemKernel *kernel = tandem_kernel_find(interpreter, "filter");
-  TandemShape shape = {{1, 1, 1}, {4, 1, 1}, 0};
-  TandemArgument argument = {TANDEM_PASS_IN_OUT, samples, sizeof samples};
+  TandemShape shape = {.grid = {1, 1, 1}, .block = {4, 1, 1}};
+  TandemArgument argument = {
+      .passing = TANDEM_PASS_IN_OUT, .data = samples, .size = sizeof samples};
   bool succeeded =
       kernel && tandem_launch(interpreter, kernel, &shape, &argument)->status == TANDEM_OK;
   tandem_kernel_free(kernel);

@@ -1,5 +1,6 @@
-// A regression test to copy: teardown keeps its order, however far creation got. An interpreter
-// that destroys a Sema before the parser that refers to it reads freed memory, and seldom shows it.
+// A regression test to copy. It checks that teardown runs its steps in order, wherever creation
+// stopped. Destroying Clang's Sema before the parser that refers to it would be a use after free
+// that seldom crashes, so the order has to be checked directly.
 #include <stdio.h>
 #include <stdlib.h>
 #include <tandem/tandem.h>
@@ -9,11 +10,11 @@ enum { STEPS = TANDEM_STEP_DESTROY_CONTEXTS + 1, NEVER = -1 };
 typedef struct {
   int stop_at;       // The step of creation that is made to fail.
   int clock;         // Counts events.
-  int times[STEPS];  // When each step came, or 0.
+  int times[STEPS];  // The clock's value at each step, or 0 if the step did not happen.
   int destructor_at; // When the cell's destructor ran and found the device working.
-} Life;
+} Trace;
 
-// If both steps come, they come in this order.
+// If both steps happen, they happen in this order.
 static const TandemStep order[][2] = {
     {TANDEM_STEP_RUN_DESTRUCTORS, TANDEM_STEP_RESET_HOST_PARSER},
     {TANDEM_STEP_RESET_HOST_PARSER, TANDEM_STEP_RESET_DEVICE_PARSER},
@@ -29,7 +30,7 @@ static const TandemStep order[][2] = {
     {TANDEM_STEP_DESTROY_HOST_INSTANCE, TANDEM_STEP_DESTROY_CONTEXTS},
 };
 
-// If the first step comes, the second undoes it.
+// If the first step happens, the second must happen later to undo it.
 static const TandemStep undoing[][2] = {
     {TANDEM_STEP_OPEN_DEVICE, TANDEM_STEP_RELEASE_DEVICE},
     {TANDEM_STEP_CREATE_HOST_INSTANCE, TANDEM_STEP_DESTROY_HOST_INSTANCE},
@@ -52,10 +53,10 @@ static const char cell[] = "extern int teardown_clock, destructor_at;\n"
                            "  }\n"
                            "} last;\n";
 
-static bool note_step(TandemStep step, void *data) {
-  Life *life = data;
-  life->times[step] = ++life->clock;
-  return (int)step != life->stop_at;
+static bool record_step(TandemStep step, void *data) {
+  Trace *trace = data;
+  trace->times[step] = ++trace->clock;
+  return (int)step != trace->stop_at;
 }
 
 static int expect(bool holds, const char *first, const char *relation, const char *second) {
@@ -64,47 +65,47 @@ static int expect(bool holds, const char *first, const char *relation, const cha
   return !holds;
 }
 
-static int check_steps(const Life *life) {
+static int check_steps(const Trace *trace) {
   int failures = 0;
   for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
-    int first = life->times[order[i][0]], second = life->times[order[i][1]];
+    int first = trace->times[order[i][0]], second = trace->times[order[i][1]];
     failures += expect(!second || first < second, tandem_step_name(order[i][0]), "comes before",
                        tandem_step_name(order[i][1]));
   }
   for (size_t i = 0; i < sizeof undoing / sizeof *undoing; i++) {
-    int done = life->times[undoing[i][0]], undone = life->times[undoing[i][1]];
+    int done = trace->times[undoing[i][0]], undone = trace->times[undoing[i][1]];
     failures += expect(done ? done < undone : !undone, tandem_step_name(undoing[i][0]),
                        "is matched by", tandem_step_name(undoing[i][1]));
   }
   return failures;
 }
 
-static int test_whole_life(void) {
-  Life life = {.stop_at = NEVER};
+static int test_creation_and_teardown(void) {
+  Trace trace = {.stop_at = NEVER};
   TandemInterpreter *interpreter =
-      tandem_create(&(TandemOptions){.on_step = note_step, .data = &life}, NULL);
+      tandem_create(&(TandemOptions){.on_step = record_step, .data = &trace}, NULL);
   if (!interpreter)
     return expect(false, "creation", "gives", "an interpreter");
-  tandem_map(interpreter, "teardown_clock", &life.clock);
-  tandem_map(interpreter, "destructor_at", &life.destructor_at);
+  tandem_map(interpreter, "teardown_clock", &trace.clock);
+  tandem_map(interpreter, "destructor_at", &trace.destructor_at);
   fputs(tandem_evaluate(interpreter, cell)->diagnostics, stderr);
   int failures = expect(tandem_destroy(interpreter), "teardown", "is", "clean");
-  int ran = life.destructor_at;
-  failures += expect(ran && ran < life.times[TANDEM_STEP_RUN_DESTRUCTORS], "a destructor",
+  int ran = trace.destructor_at;
+  failures += expect(ran && ran < trace.times[TANDEM_STEP_RUN_DESTRUCTORS], "a destructor",
                      "launches a kernel before", "anything is torn down");
-  return failures + check_steps(&life);
+  return failures + check_steps(&trace);
 }
 
 static int test_stopping_at(TandemStep step) {
-  Life life = {.stop_at = (int)step};
+  Trace trace = {.stop_at = (int)step};
   TandemInterpreter *interpreter =
-      tandem_create(&(TandemOptions){.on_step = note_step, .data = &life}, NULL);
-  return expect(!interpreter && life.times[step], "creation", "stops at", tandem_step_name(step)) +
-         check_steps(&life);
+      tandem_create(&(TandemOptions){.on_step = record_step, .data = &trace}, NULL);
+  return expect(!interpreter && trace.times[step], "creation", "stops at", tandem_step_name(step)) +
+         check_steps(&trace);
 }
 
 int main(void) {
-  int failures = test_whole_life();
+  int failures = test_creation_and_teardown();
   for (int step = 0; step <= TANDEM_STEP_CREATE_EXECUTOR; step++)
     failures += test_stopping_at((TandemStep)step);
   puts(failures ? "teardown is out of order" : "teardown is in order");

@@ -27,7 +27,7 @@ __global__ void spread(const double *now, double *next, int rows) {
   next[i] = (left + right + now[i - WIDTH] + now[i + WIDTH]) / 4;
 }
 
-// It goes through host memory, so MPI need not know about CUDA.
+// Exchanges a row through host memory, so that MPI need not be CUDA-aware.
 void pass_row(const double *row, int to, double *halo, int from) {
   double buffer[WIDTH];
   check(cudaMemcpy(buffer, row, sizeof buffer, cudaMemcpyDeviceToHost));
@@ -45,7 +45,7 @@ int main(int argc, char **argv) {
   int below = rank < ranks - 1 ? rank + 1 : MPI_PROC_NULL;
   int rows = HEIGHT * (rank + 1) / ranks - HEIGHT * rank / ranks;
 
-  // The rank's own GPU is current already.
+  // Tandem has already made this rank's own GPU the current device.
   double *now, *next;
   for (double **plate : {&now, &next}) {
     check(cudaMalloc(plate, (rows + 2) * WIDTH * sizeof(double)));

@@ -1,5 +1,5 @@
-// A pass plugin that names the lines where device code computes in double precision. Most GPUs do
-// that many times more slowly than in float, and one constant such as 0.5 is enough to ask for it.
+// A pass plugin that prints the lines where device code computes in double precision. On most GPUs
+// double is many times slower than float, and a constant such as 0.5 makes an expression double.
 //
 //   cc -shared -fPIC find_doubles.c -I$(llvm-config-22 --includedir) -ltandem -o find_doubles.so
 //   tandem --plugin find_doubles.so
@@ -34,7 +34,7 @@ static const char *find_doubles(LLVMModuleRef module, void *out) {
   return NULL;
 }
 
-// Tandem removes the extension before it unloads the library, so there is nothing to stop.
+// Tandem removes the extension before it unloads the library, so the plugin needs no clean-up.
 const char *tandem_plugin_start(TandemPlugin plugin) {
   TandemExtension id = tandem_extension_add(plugin, TANDEM_SIDE_DEVICE,
                                             TANDEM_POINT_AFTER_OPTIMIZATION, find_doubles, stderr);

@@ -3,7 +3,7 @@
 #include "cuda_runtime_api.h"
 
 namespace __tandem {
-// T is a number, or a vector of them.
+// T is a scalar type, or one of CUDA's vector types.
 template <class T, class = void> struct texel {
   typedef T channel;
 };

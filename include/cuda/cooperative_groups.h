@@ -20,7 +20,7 @@ public:
   static __TANDEM_DEVICE dim3 dim_threads() { return blockDim; }
   static __TANDEM_DEVICE dim3 group_dim() { return blockDim; }
 
-  // Waiting does the whole of the barrier's work.
+  // barrier_arrive does nothing, and barrier_wait performs the whole barrier.
   struct arrival_token {};
   __TANDEM_DEVICE arrival_token barrier_arrive() const { return {}; }
   __TANDEM_DEVICE void barrier_wait(arrival_token &&) const { sync(); }
@@ -28,7 +28,8 @@ public:
 __TANDEM_DEVICE thread_block this_thread_block() { return {}; }
 
 class grid_group {
-  // The driver gives a cooperative launch two words of memory, of which the second is ours.
+  // The driver gives a cooperative launch a workspace of two words. The second word is the counter
+  // of the grid barrier.
   static __TANDEM_DEVICE unsigned *__workspace() {
     unsigned __high, __low;
     asm("mov.u32 %0, %%envreg1; mov.u32 %1, %%envreg2;" : "=r"(__high), "=r"(__low));
@@ -54,7 +55,8 @@ public:
     return block_rank() * thread_block::size() + thread_block::thread_rank();
   }
 
-  // The blocks' contributions add up to the counter's top bit, which so flips once a barrier.
+  // The amounts that the blocks add to the counter sum to its top bit, so that bit flips exactly
+  // when the last block arrives.
   __TANDEM_DEVICE void sync() const {
     if (!is_valid())
       __trap();

@@ -107,7 +107,7 @@ cudaError_t cudaLaunchCooperativeKernel(T *kernel, dim3 grid, dim3 block, void *
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
                                Arguments &&...arguments) {
-  // The call converts each argument to its parameter's type.
+  // Calling this lambda converts each argument to its parameter's type.
   return [&](Parameters... converted) {
     void *addresses[] = {(void *)&converted..., nullptr};
     return cudaLaunchKernelExC(config, (const void *)kernel, addresses);

@@ -1,2 +1,2 @@
-// Programs include this by habit. Every cell already has what it declares.
+// This header exists for programs that include it. The prelude already declares its contents.
 #pragma once

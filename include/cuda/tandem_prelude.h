@@ -1,8 +1,8 @@
-// What every cell sees before its first line when no toolkit is in use. Clang's own headers supply
-// device math and most intrinsics; this folder supplies what they expect from NVIDIA's.
+// The prelude, which precedes every cell, for when no CUDA toolkit is in use. Clang's headers
+// supply device math and most intrinsics, and this folder supplies what they need from NVIDIA's.
 // It is precompiled, and so defines only inline functions and templates, which load on demand.
 #pragma once
-// The order matters throughout.
+// Each of these lines depends on the ones before it.
 // clang-format off
 #define __CUDACC__ 1
 #define CUDA_VERSION 13000
@@ -37,6 +37,6 @@
 #include <tandem/implicit.h>
 // clang-format on
 
-// What <<<>>> calls.
+// Clang compiles a <<<>>> launch into a call to this function.
 extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes = 0,
                                                 void *stream = 0);

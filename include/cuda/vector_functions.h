@@ -1,4 +1,4 @@
-// make_float4 and its kin.
+// make_float4 and the other functions that build vector types.
 #pragma once
 #include "tandem/qualifiers.h"
 #include "vector_types.h"

@@ -11,7 +11,8 @@
   X(uint, unsigned)                                                                                \
   X(float, float)                                                                                  \
   __TANDEM_WIDE_VECTOR_ELEMENTS(X)
-// Four of these also come with a stated alignment: double4_16a and double4_32a.
+// The four-element vectors of these types also have variants with an explicit alignment, such as
+// double4_16a and double4_32a.
 #define __TANDEM_WIDE_VECTOR_ELEMENTS(X)                                                           \
   X(long, long)                                                                                    \
   X(ulong, unsigned long)                                                                          \
@@ -42,7 +43,7 @@ __TANDEM_WIDE_VECTOR_ELEMENTS(__TANDEM_ALIGNED_VECTORS)
 typedef struct dim3 {
   unsigned x, y, z;
 #ifdef __cplusplus
-  // Being constexpr, these serve both sides.
+  // Clang makes constexpr functions available to both host and device code.
   constexpr dim3(unsigned __x = 1, unsigned __y = 1, unsigned __z = 1) : x(__x), y(__y), z(__z) {}
   constexpr dim3(uint3 __v) : x(__v.x), y(__v.y), z(__v.z) {}
   constexpr operator uint3() const { return uint3{x, y, z}; }

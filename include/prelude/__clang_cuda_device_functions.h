@@ -1,6 +1,6 @@
-// Clang's header of this name, with other instructions for the atomics that Clang compiles wrongly.
-// It takes a scoped minimum or maximum of unsigned values for a signed one, and LLVM builds a
-// 16-bit compare-and-swap from a 32-bit one, which also touches the neighbouring bytes.
+// Wraps Clang's header of this name, and replaces the atomics that it gets wrong. Clang compiles a
+// scoped minimum or maximum of unsigned values as a signed operation. LLVM builds a 16-bit
+// compare-and-swap from a 32-bit one, which also accesses the neighbouring bytes.
 #pragma once
 
 #define __TANDEM_ATOM(instruction, constraint, address, value)                                     \

@@ -1,5 +1,6 @@
-// Clang's header of this name, with each asm statement made volatile. Its cached loads and vector
-// atomics lack that word, so an unused one would be deleted and one in a loop made only once.
+// Wraps Clang's header of this name, and makes each of its asm statements volatile. Its cached
+// loads and vector atomics are not, so the optimiser would delete them if unused, or hoist them out
+// of loops.
 #pragma once
 
 #define asm(...) asm volatile(__VA_ARGS__)

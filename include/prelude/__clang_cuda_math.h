@@ -1,5 +1,5 @@
-// Clang's header of this name, with another scalbln. Given an exponent beyond the range of int,
-// Clang's turns zero and NaN into infinity, and infinity into zero.
+// Wraps Clang's header of this name, and replaces its scalbln. Given an exponent beyond the range
+// of int, Clang's version turns zero and NaN into infinity, and infinity into zero.
 #pragma once
 
 #define scalbln __clang_scalbln

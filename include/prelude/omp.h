@@ -1,5 +1,6 @@
-// The common calls of OpenMP's library, for the many programs that include this header. As with
-// nvcc when not asked for OpenMP, pragmas are passed over and the calls need the library loaded.
+// Declares the common functions of the OpenMP library, because many programs include this header.
+// As with nvcc when OpenMP is not enabled, pragmas are ignored, and calling these functions
+// requires the library to be loaded.
 #pragma once
 
 extern "C" {

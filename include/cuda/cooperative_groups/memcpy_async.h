@@ -1,5 +1,5 @@
-// A group's copy between global and shared memory. The copy is done by the time that each thread's
-// call returns, so waiting for it is a barrier.
+// memcpy_async, a group's copy between global and shared memory. Each thread has copied its part
+// when its call returns, so waiting for the copy needs only a barrier.
 #pragma once
 #include <cooperative_groups.h>
 

@@ -1,5 +1,5 @@
-// atomicAdd and its kin, each also with _block and _system scope. Clang's headers have the
-// operations, under names that spell the type: __iAtomicAdd, __ullAtomicMax.
+// atomicAdd and the other atomic functions, each also with _block and _system scope. They call the
+// operations in Clang's headers, whose names include the type: __iAtomicAdd, __ullAtomicMax.
 #pragma once
 
 #define __TANDEM_ATOMIC(Operation, scope, T, prefix)                                               \

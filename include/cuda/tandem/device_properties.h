@@ -1,4 +1,4 @@
-// What a program can ask of a device, or set on it.
+// The runtime API's types for querying and configuring a device.
 #pragma once
 #include <stddef.h>
 

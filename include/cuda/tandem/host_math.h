@@ -1,5 +1,5 @@
-// For host code, the math functions that CUDA has and the C library lacks. They are worked out in
-// long double, whose extra bits absorb what the simple formulas lose.
+// Host versions of the math functions that CUDA has and the C library lacks. They compute in long
+// double, whose extra precision makes up for the rounding errors of these simple formulas.
 #pragma once
 
 namespace __tandem {
@@ -17,8 +17,8 @@ inline long double scaled_erfc(long double __x) {
   return (1 - __t * (1 - 3 * __t * (1 - 5 * __t * (1 - 7 * __t)))) / (__x * __builtin_sqrtl(pi));
 }
 
-// Newton's method: near 0 on erf, and in the tails on the logarithm of erfc. The caller gives both
-// the value and 1 less its size, since only one of them is exact.
+// Inverts erf by Newton's method, applied to erf near 0 and to the logarithm of erfc in the tails.
+// The caller passes both __value and __rest = 1 - |__value|, because only one of the two is exact.
 inline long double inverse_erf(long double __value, long double __rest) {
   if (!(__rest > 0))
     return __rest == 0 ? __value * __builtin_infl() : __builtin_nanl("");

@@ -20,7 +20,7 @@ __TANDEM_MIN_MAX(double, double, float, __nv_fmin, __nv_fmax)
 #undef __TANDEM_MIN_MAX
 #undef __TANDEM_UNSIGNED_MIN_MAX
 
-// Each function of doubles, for floats. Clang declares the standard ones static.
+// Gives each double function an overload for float. Clang declares the standard ones as static.
 #define __TANDEM_OVERLOAD(Result, name, parameters, ...)                                           \
   static __TANDEM_DEVICE Result name parameters { return name##f(__VA_ARGS__); }
 #define __TANDEM_WHOLE(Result, name) __TANDEM_OVERLOAD(Result, name, (float __x), __x)

@@ -35,7 +35,7 @@ __TANDEM_BOTH __H2 rectify(__H2 __a) { return {rectify(__a.x), rectify(__a.y)}; 
   __TANDEM_BINARY(name, name##2, __x op __y)                                                       \
   __TANDEM_BINARY(name##_rn, name##2_rn, ({ _Pragma("clang fp contract(off)") __x op __y; }))      \
   __TANDEM_BINARY(name##_sat, name##2_sat, __tandem::saturate(__H(__x op __y)))
-// Of two zeros, the negative one is the lesser.
+// Negative zero counts as less than positive zero.
 #define __TANDEM_EXTREME(name, op)                                                                 \
   __TANDEM_BINARY(                                                                                 \
       name, name##2,                                                                               \
@@ -61,7 +61,7 @@ __TANDEM_UNARY(__TANDEM_BOTH, __habs, __habs2, __builtin_fabsf(__x))
 __TANDEM_CLAMPED_FMA(__H, __hfma)
 __TANDEM_CLAMPED_FMA(__H2, __hfma2)
 
-// The pairs are complex numbers.
+// Multiplies and adds, treating each pair as a complex number.
 __TANDEM_DEVICE __H2 __hcmadd(__H2 __a, __H2 __b, __H2 __c) {
   return {__hfma(__hneg(__a.y), __b.y, __hfma(__a.x, __b.x, __c.x)),
           __hfma(__a.y, __b.x, __hfma(__a.x, __b.y, __c.y))};
@@ -106,7 +106,7 @@ __TANDEM_MATH(trunc, truncf(__x))
 __TANDEM_MATH(rcp, 1 / __x)
 __TANDEM_MATH(sqrt, sqrtf(__x))
 
-// The device library has these, on the bits.
+// The device library implements these functions on the raw bits.
 #define __TANDEM_ELEMENTARY(name)                                                                  \
   extern "C" __device__ unsigned short __H_NAME(__nv_, _##name)(unsigned short);                   \
   __TANDEM_DEVICE __H h##name(__H __a) {                                                           \
@@ -154,7 +154,7 @@ __TANDEM_MATH(tanh_approx, tanhf(__x))
   __TANDEM_RELATION(T, >=, all##ge##two)                                                           \
   __TANDEM_BOTH T operator+(const T &__a) { return __a; }                                          \
   __TANDEM_BOTH T operator-(const T &__a) { return __hneg##two(__a); }
-// An architecture that lacks the instruction retries until no other thread gets in between.
+// An architecture without the instruction uses a compare-and-swap loop.
 #if __H_HAS_ATOMIC_ADD
 #define __TANDEM_ATOMIC_ADD(T, Bits, add, lanes, constraint)                                       \
   __TANDEM_DEVICE T atomicAdd(T *__p, T __value) {                                                 \

@@ -1,5 +1,6 @@
-// The two 16-bit floating-point formats, as operations on their bits. Arithmetic is done in float,
-// which has more than twice their precision, so that rounding twice gives the once-rounded result.
+// The two 16-bit floating-point formats, as operations on their bits. Arithmetic is done in float.
+// Float has more than twice their precision, so rounding to float and then to 16 bits gives the
+// same result as rounding once.
 #pragma once
 
 namespace __tandem {
@@ -10,7 +11,7 @@ struct half_format {
   static __TANDEM_BOTH float widen(unsigned short __h) {
 #ifdef __CUDA_ARCH__
     return __builtin_bit_cast(_Float16, __h);
-#else // The host's conversions would be library calls that not every system has.
+#else // A host conversion would call a library function that some systems lack.
     unsigned __exponent = __h >> 10 & 31, __fraction = __h & 0x3ff;
     unsigned __wide = (__exponent == 31 ? 255 : __exponent + 112) << 23 | __fraction << 13;
     float __size = __exponent ? __builtin_bit_cast(float, __wide) : __fraction * 0x1p-24f;
@@ -18,7 +19,7 @@ struct half_format {
 #endif
   }
   static __TANDEM_BOTH unsigned short nearest(float __x) {
-#pragma clang fp contract(off) // Or a double that was rounded to float would be rounded only once.
+#pragma clang fp contract(off) // Keeps a conversion from double to float a separate rounding.
     if (__x != __x)
       return narrow_nan;
 #ifdef __CUDA_ARCH__
@@ -59,7 +60,8 @@ struct bfloat16_format {
   }
 };
 
-// A float whose last bit is set if it is inexact, so that it rounds further just as __x would.
+// Rounds to a float whose last bit is set if the result is inexact. Rounding that float to a
+// narrower format then gives the same result as rounding __x directly.
 __TANDEM_BOTH float round_to_odd(float __x) { return __x; }
 __TANDEM_BOTH float round_to_odd(double __x) {
   float __near = (float)__x;
@@ -86,7 +88,8 @@ template <class Format> __TANDEM_BOTH unsigned short round_float(float __x, roun
   return __outward ? __bits + (__got < __size) : __bits - (__got > __size);
 }
 
-// Saturates. NaN gives 0, or for 64 bits the pattern of the least signed value, as a GPU does.
+// Converts with saturation. As on a GPU, NaN gives 0, except that for 64-bit types it gives the
+// bits of the most negative signed value.
 template <class Integer> __TANDEM_BOTH Integer round_integer(float __x, rounding __mode) {
   typedef std::numeric_limits<Integer> Limits;
   if (__x != __x)

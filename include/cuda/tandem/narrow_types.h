@@ -6,7 +6,7 @@
 //   __H_NAME(a, b)     a, the format's name, and b, pasted together
 //   __H_PTX            the format's name in PTX
 //   __H_HAS_ATOMIC_ADD whether the architecture has an atomic addition for it
-//   __H_HAS_OPERATORS, __H2_HAS_OPERATORS  false where the program has its own
+//   __H_HAS_OPERATORS, __H2_HAS_OPERATORS  false if the program defines its own operators
 
 struct __H_RAW {
   unsigned short x;
@@ -47,7 +47,7 @@ struct __align__(4) __H2 {
   __TANDEM_BOTH operator __H2_RAW() const { return __builtin_bit_cast(__H2_RAW, *this); }
 };
 
-// Bits
+// Reinterpreting bits
 
 __TANDEM_BOTH short __H_NAME(__, _as_short)(__H __a) { return __builtin_bit_cast(short, __a); }
 __TANDEM_BOTH unsigned short __H_NAME(__, _as_ushort)(__H __a) {
@@ -56,7 +56,7 @@ __TANDEM_BOTH unsigned short __H_NAME(__, _as_ushort)(__H __a) {
 __TANDEM_BOTH __H __H_NAME(__short_as_, )(short __a) { return __builtin_bit_cast(__H, __a); }
 __TANDEM_BOTH __H __H_NAME(__ushort_as_, )(unsigned short __a) { return __H_RAW{__a}; }
 
-// Numbers
+// Converting to and from other numeric types
 
 #define __TANDEM_FROM(mode, name, T, Wide)                                                         \
   __TANDEM_BOTH __H __H_NAME(__##name##2, _##mode)(T __a) {                                        \
@@ -92,7 +92,7 @@ __TANDEM_BOTH __H __H_NAME(__float2, )(float __a) { return __a; }
 __TANDEM_BOTH __H __H_NAME(__double2, )(double __a) { return __a; }
 __TANDEM_BOTH float __H_NAME(__, 2float)(__H __a) { return __a; }
 
-// Pairs
+// Building and splitting pairs
 
 __TANDEM_BOTH __H2 __H_NAME(make_, 2)(__H __x, __H __y) { return {__x, __y}; }
 __TANDEM_BOTH __H2 __H_NAME(__halves2, 2)(__H __x, __H __y) { return {__x, __y}; }
@@ -110,7 +110,7 @@ __TANDEM_BOTH __H2 __H_NAME(__lows2, 2)(__H2 __a, __H2 __b) { return {__a.x, __b
 __TANDEM_BOTH __H2 __H_NAME(__highs2, 2)(__H2 __a, __H2 __b) { return {__a.y, __b.y}; }
 __TANDEM_BOTH __H2 __lowhigh2highlow(__H2 __a) { return {__a.y, __a.x}; }
 
-// Between threads
+// Exchanging values between threads
 
 #define __TANDEM_SHUFFLE(name, Lane)                                                               \
   __TANDEM_DEVICE __H2 name(unsigned __mask, __H2 __a, Lane __lane, int __width = warpSize) {      \

@@ -13,7 +13,7 @@
 #define __builtin_align__(n) __align__(n)
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 
-// For the functions of these headers. With no debug information of their own, an error or a finding
-// in one is reported at the line that called it.
+// The qualifiers of the functions in these headers. They have no debug information, so a fault or a
+// checker report inside one is attributed to the line that called it.
 #define __TANDEM_DEVICE __device__ __forceinline__ __attribute__((nodebug))
 #define __TANDEM_BOTH __host__ __TANDEM_DEVICE

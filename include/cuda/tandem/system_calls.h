@@ -9,7 +9,7 @@ __device__ void free(void *pointer) __attribute__((nothrow));
 __device__ void __assertfail(const char *condition, const char *file, unsigned line,
                              const char *function, size_t characterSize);
 
-// What glibc's assert macro calls.
+// glibc's assert macro calls this function.
 static __TANDEM_DEVICE void __assert_fail(const char *condition, const char *file, unsigned line,
                                           const char *function) {
   __assertfail(condition, file, line, function, 1);

@@ -2,7 +2,7 @@
 #pragma once
 
 namespace __tandem {
-// A fetch gives four 32-bit channels, of which a texel keeps as many as it has.
+// A fetch returns four 32-bit channels. This keeps as many of them as the texel type has.
 template <class T, class Fetched> __TANDEM_DEVICE T narrow(const Fetched (&__fetched)[4]) {
   typedef typename texel<T>::channel Channel;
   Channel __channels[4] = {(Channel)__fetched[0], (Channel)__fetched[1], (Channel)__fetched[2],
@@ -69,7 +69,7 @@ __TANDEM_DEVICE T tex2Dgather(cudaTextureObject_t __texture, float x, float y, i
                         : __gather_a<T>(__texture, x, y);
 }
 
-// One access for each size of texel and each boundary mode. Operands 0 to 3 are the data.
+// Defines one access for each texel size and boundary mode. Operands 0 to 3 are the data.
 #define __TANDEM_SURFACE_MODES(access, form, ...)                                                  \
   if (mode == cudaBoundaryModeZero)                                                                \
     access(form ".zero ", __VA_ARGS__);                                                            \

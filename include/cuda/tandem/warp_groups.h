@@ -15,14 +15,14 @@ __TANDEM_DEVICE unsigned tile_mask(unsigned __size) {
   return low_bits(__size) << (lane() & -__size);
 }
 
-// The members of a mask from the one with this rank up.
+// Returns the lanes of the mask whose rank is at least __rank.
 __TANDEM_DEVICE unsigned from_rank(unsigned __mask, unsigned __rank) {
   for (; __rank && __mask; __rank--)
     __mask &= __mask - 1;
   return __mask;
 }
 
-// Moves a value of any size, a word at a time.
+// Shuffles a value of any size, one 32-bit word at a time.
 template <class T, class Move> __TANDEM_DEVICE T move_words(T __value, Move __move) {
   unsigned __words[(sizeof(T) + 3) / 4] = {};
   __builtin_memcpy(__words, &__value, sizeof(T));
@@ -73,7 +73,7 @@ public:
   __TANDEM_DEVICE void sync() const { __mask ? __syncwarp(__mask) : __syncthreads(); }
 };
 
-// A group that is one of several parts of another.
+// A group that results from partitioning a parent group.
 class __subgroup : public thread_group {
   unsigned __index, __count;
 
@@ -130,7 +130,8 @@ public:
   static __host__ __device__ constexpr unsigned num_threads() { return Size; }
   static __host__ __device__ constexpr unsigned size() { return Size; }
   static __TANDEM_DEVICE unsigned thread_rank() { return __details::block_rank() % Size; }
-  // Not the stored mask, so that a whole warp's is a constant wherever the tile is passed.
+  // The mask is computed instead of read from the object, so that the mask of a whole warp stays a
+  // compile-time constant even when the tile is passed to a function.
   static __TANDEM_DEVICE unsigned __members() { return __details::tile_mask(Size); }
   static __TANDEM_DEVICE unsigned __by_rank(unsigned __lanes) {
     return (__lanes & __members()) >> (__details::lane() & -Size);

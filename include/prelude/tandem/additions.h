@@ -1,4 +1,4 @@
-// The functions that nvcc has, and that Clang's headers lack or give another meaning.
+// The functions that nvcc provides and that Clang's headers lack or define differently.
 #pragma once
 
 #define __TANDEM_ADDED __device__ __forceinline__ __attribute__((nodebug))
@@ -7,8 +7,8 @@
 static __TANDEM_ADDED double nan(const char *) { return __builtin_nan(""); }
 static __TANDEM_ADDED float nanf(const char *) { return __builtin_nanf(""); }
 
-// Since C++11 an integer exponent is converted to double. Clang keeps the two overloads of C++98,
-// and a function with enable_if is chosen before one without.
+// Since C++11, an integer exponent is converted to double, but Clang keeps the two overloads of
+// C++98. These replace them, because overload resolution prefers a function with enable_if.
 static __TANDEM_ADDED double pow(double __x, int __n) __attribute__((enable_if(true, ""))) {
   return __nv_pow(__x, __n);
 }
@@ -44,7 +44,7 @@ static __TANDEM_ADDED float __tanhf(float __x) {
 #endif
 }
 
-// Clang's is a statement, where nvcc's is an expression.
+// Clang defines this as a statement, but in nvcc it is an expression.
 #undef __prof_trigger
 #define __prof_trigger(counter) ({ __asm__ volatile("pmevent %0;" ::"n"(counter)); })
 
@@ -54,8 +54,8 @@ __TANDEM_ADDED int __reduce_add_sync(unsigned __mask, int __value) {
 }
 #endif
 
-// NVIDIA's headers leave each _impl to the compiler. The templates serve the host, and the device
-// where there is no toolkit.
+// NVIDIA's headers expect the compiler to define each _impl function. The templates are for host
+// code, and for device code when there is no toolkit.
 #define __TANDEM_BYTE_SWAP(T, bits)                                                                \
   extern "C" __TANDEM_ADDED T __nv_bswap##bits##_impl(T __x) {                                     \
     return __builtin_bswap##bits(__x);                                                             \

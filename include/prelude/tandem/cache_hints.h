@@ -1,12 +1,12 @@
-// Loads and stores with a cache operator: __ldcs, __stcg and their kin, for any type of 1, 2, 4, 8
-// or 16 bytes. Where Clang or the toolkit has an overload for the type, that one is preferred.
+// Loads and stores with a cache operator, such as __ldcs and __stcg, for any type of 1, 2, 4, 8 or
+// 16 bytes. If Clang or the toolkit has an overload for the type, that overload is preferred.
 #pragma once
 
 namespace __tandem {
 template <class T> struct identity {
   typedef T type;
 };
-// A value as the registers that one PTX access moves.
+// Views a value as the registers that one PTX load or store transfers.
 template <class T> union registers {
   static_assert(sizeof(T) <= 16 && (sizeof(T) & (sizeof(T) - 1)) == 0,
                 "a cache operator needs a type of 1, 2, 4, 8 or 16 bytes");

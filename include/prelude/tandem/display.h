@@ -4,7 +4,8 @@
 #include <tandem/display_argument.h>
 #include <tandem/show.h>
 
-// Gives compare's verdict. A failure ends the cell. On a thread where it cannot, it gives -1.
+// Returns the result of compare. On an error it ends the cell or, on a thread that cannot end the
+// cell, returns -1.
 extern "C" int __tandem_display(const char *what, const __tandem_argument *arguments,
                                 unsigned long count, char *failure, unsigned long room);
 
@@ -17,7 +18,8 @@ template <class T> double convert(const void *channel) {
   return static_cast<double>(value);
 }
 
-// An element is one number or several of a kind, or else is spelled out as a value is.
+// An element is a number or several numbers of one type. Any other element is printed as text, in
+// the same way as a cell's value.
 template <class Element> void set_channel(__tandem_argument &to, const void *, rank<0>) {
   to.kind = __tandem_spelled;
   to.spell = spell<Element>;
@@ -52,7 +54,7 @@ template <class T, class First> void set_channels(__tandem_argument &to) {
   set_channel<T>(to, static_cast<const __remove_cvref(First) *>(nullptr), rank<3>());
   to.channels = to.spell ? 1 : sizeof(T) / sizeof(First);
 }
-// A structure has channels if it holds these members of one type, and nothing else.
+// A struct is treated as channels if these members have one type and it has no other members.
 template <class T, class First, class... Rest> struct holds_only {
   static constexpr bool same(int) { return true; }
   template <class... More> static constexpr bool same(int, bool first, More... more) {

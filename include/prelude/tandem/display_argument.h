@@ -1,4 +1,4 @@
-// What display.h hands to the interpreter for each argument of a call. This is C as well as C++.
+// Describes one argument of a call in display.h to the interpreter. It is valid C and C++.
 #pragma once
 
 enum __tandem_kind {
@@ -7,22 +7,23 @@ enum __tandem_kind {
   __tandem_unsigned,
   __tandem_real,      // A float or double.
   __tandem_converted, // Any other number.
-  __tandem_spelled,   // No number at all.
+  __tandem_spelled,   // Not a number, so it is printed as text.
 };
 
 struct __tandem_argument {
-  const char *option; // Its name, or null for an argument that goes by its position.
+  const char *option; // The option's name, or null for a positional argument.
   const char *text;
   double numbers[2];
 
-  enum __tandem_kind kind; // Of each channel of an element.
+  enum __tandem_kind kind; // The kind of each channel of an element.
   const void *data;
-  long count;   // Of elements, or -1 if the type does not tell.
-  long columns; // Of a two-dimensional array, or 0.
+  long count;   // The number of elements, or -1 if the type does not give it.
+  long columns; // The columns of a two-dimensional array, or 0.
   unsigned long size, channels;
-  // Of a function whose template argument T is the element's type. An argument that has this and is
-  // no array is of that type, and cannot be used.
+  // The signature of a function template whose argument T is the element type, from which the
+  // type's name is read. If this is set and kind is __tandem_no_array, T is the type of the
+  // argument itself, which cannot be displayed.
   const char *signature;
   double (*convert)(const void *channel);
-  void (*spell)(const void *element); // Through show.h.
+  void (*spell)(const void *element); // Prints an element by means of show.h.
 };

@@ -32,7 +32,7 @@ extreme(unsigned __a, unsigned __addend, unsigned __b, unsigned __c, bool __relu
 #define __TANDEM_DPX_RELU(which, suffix, Lane, T)                                                  \
   __TANDEM_DPX_OF_THREE(which, suffix, Lane, T, true)                                              \
   __TANDEM_DPX(__vi##which##suffix, which, Lane, T, (T __a, T __b), __a, 0, __b, __b, true)
-// These also say where the first value was chosen.
+// The __vib forms also report whether the first value was the one chosen.
 #define __TANDEM_DPX_PLAIN(which, sign, T, Half)                                                   \
   __TANDEM_DPX_OF_THREE(which, _##sign##32, T, T, false)                                           \
   __TANDEM_DPX_OF_THREE(which, _##sign##16x2, Half, unsigned, false)                               \

@@ -1,4 +1,4 @@
-// What nvcc gives every file and Clang does not. Both preludes end with this.
+// The definitions that nvcc gives every file and Clang does not. Both preludes include this last.
 #pragma once
 #include <assert.h>
 #include <math.h>
@@ -6,15 +6,15 @@
 #include <stdio.h>
 #include <time.h>
 
-// Programs test these before using a feature. __NVCC__ stays undefined, since NVIDIA's headers take
-// it as leave to use that compiler's own extensions.
+// Programs test these macros before using a feature. __NVCC__ stays undefined, because NVIDIA's
+// headers would then use extensions that only nvcc has.
 #define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
 #define __CUDACC_VER_MINOR__ (CUDART_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
 
-// Clang ignores the managed attribute in CUDA. The interpreter finds this mark in the IR instead.
+// Clang ignores the managed attribute in CUDA, so the interpreter looks for this mark in the IR.
 #undef __managed__
 #define __managed__ __attribute__((device, annotate("tandem.managed")))
 

@@ -1,6 +1,6 @@
-// Takes apart the value of a cell's final expression, for the interpreter to spell out. It knows
-// containers and strings by their members, so that it needs none of the standard library, and it
-// is C++11, since the user chooses the standard.
+// Walks the value of a cell's final expression, and passes its parts to the interpreter to print.
+// Containers and strings are recognised by their members, so that no standard header is needed.
+// This file must be valid C++11, because the user chooses the language standard.
 #pragma once
 
 extern "C" {
@@ -13,13 +13,15 @@ void __tandem_show_string(const char *text, unsigned long length, int quote);
 void __tandem_show_c_string(const char *text);
 void __tandem_show_enumerator(long number, const char *names);
 void __tandem_show_end();
-// A copy of a device variable's bytes, given the address that host code knows it by. Any other
-// address comes back as it is, once no kernel can still be writing there.
+// Given the host address of a device variable, returns a copy of its bytes. Any other address is
+// returned unchanged, after waiting for kernels that might still write to it.
 const void *__tandem_show_current(const volatile void *address, unsigned long size);
-// A copy of up to *count elements, and their number, if the device knows this memory. Else null.
+// If the device knows this memory, returns a copy of up to *count elements and sets *count to the
+// number copied. Otherwise returns null.
 const void *__tandem_show_fetch(const volatile void *address, unsigned long size,
                                 unsigned long *count);
-// Says where those are. count is -1 for as many as the allocation holds, and size 0 if unknown.
+// Prints which allocation holds the elements. count is -1 for as many as the allocation holds, and
+// size is 0 if the size of an element is unknown.
 void __tandem_show_place(const volatile void *address, unsigned long size, long count);
 }
 
@@ -51,7 +53,9 @@ template <class Element, class Iterator, class End> void show_range(Iterator at,
 // Receives __builtin_dump_struct's calls, and tells them apart by their arguments.
 struct field_printer {
   bool is_first = true, is_named = true;
-  unsigned long bases = 0; // A bit for each open brace: set for a base class, whose fields run on.
+  // One bit for each open brace. It is set for a base class, whose fields are listed together with
+  // those of the derived class.
+  unsigned long bases = 0;
 
   void name(const char *field) {
     __tandem_show_text(is_first ? "" : ", ");
@@ -92,7 +96,7 @@ struct field_printer {
     show_value(bits);
   }
 
-  // A field that printf could not print comes by address, with "*%p" for its format.
+  // A field that printf cannot print is passed by address, with "*%p" as its format.
   template <class T> static void show_field(const char *, T value, rank<0>) { show_value(value); }
   template <class T>
   static auto show_field(const char *format, T *value, rank<1>) -> decltype(void(sizeof(T))) {
@@ -111,7 +115,7 @@ typename when<__is_class(T) || __is_union(T)>::type show(const T &value, const c
   __builtin_dump_struct(&value, printer);
 }
 
-// half, bfloat16 and their kin.
+// half, bfloat16 and similar types.
 template <class T>
 auto show(const T &value, const char *, rank<2>) -> decltype(void(value.operator float())) {
   show_value(static_cast<float>(value));
@@ -218,8 +222,8 @@ template <class T> void show_value(const T &value, const char *enumerators) {
   __tandem::show(value, enumerators, rank<8>());
 }
 
-// What follows is for a whole value, and not its parts: a pointer or vector that leads to the
-// device's memory is shown with what is there.
+// The functions below apply only to the value as a whole, not to its members or elements. A pointer
+// or vector that refers to device memory is shown with the contents of that memory.
 template <class T> void show_copy(const T *copy, unsigned long count) {
   show_range<T>(copy, copy + count);
 }
@@ -286,7 +290,7 @@ auto current(const T &value, rank<1>)
     -> decltype(typename when<(sizeof(T) > 0) && __is_trivially_copyable(T)>::type(), value) {
   return *static_cast<const T *>(__tandem_show_current(__builtin_addressof(value), sizeof(T)));
 }
-// Only the start of a long array is looked at.
+// Only the first elements of a long array are read.
 template <class T, unsigned long Count>
 auto current(const T (&values)[Count], rank<2>)
     -> decltype(typename when<(sizeof(T) > 1) && (Count > shown_elements)>::type(), values) {

@@ -1,10 +1,11 @@
-// Tells the interpreter the types of a kernel's parameters, for tandem_kernel_find. It is C++11,
-// since the user chooses the standard.
+// Reports the types of a kernel's parameters to the interpreter, for tandem_kernel_find. This file
+// must be valid C++11, because the user chooses the language standard.
 #pragma once
 
 extern "C" {
 void __tandem_signature_begin(const void *kernel);
-// kind is a TandemKind. Each parameter is two calls: its own type, then what it points to.
+// kind is a TandemKind. This is called twice for each parameter: first for its own type, and then
+// for the type that it points to.
 void __tandem_signature_type(const char *function, int kind, unsigned long size,
                              unsigned long alignment, int is_const);
 }

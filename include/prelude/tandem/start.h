@@ -1,4 +1,4 @@
-// What is precompiled and comes before the first cell.
+// The root of the precompiled header, which is parsed before the first cell.
 #pragma once
 #define __TANDEM__ 1
 
@@ -9,7 +9,7 @@
 #include <tandem/signature.h>
 #include <tandem/timing.h>
 
-// How a name that the embedding program looks up comes back as an address.
+// tandem_lookup compiles a call to __tandem_look_up, which reports the name's address.
 extern "C" void __tandem_found(void *address);
 template <class T> void __tandem_look_up(T &named) {
   __tandem_found((void *)__builtin_addressof(named));

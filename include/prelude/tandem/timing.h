@@ -1,15 +1,16 @@
-// What the code that %time, %timeit and %sweep write around a statement calls.
+// Support for the code that %time, %timeit and %sweep generate around a statement.
 #pragma once
 
-// Ends a run of loops, and starts the next. Gives its length, or 0 when there have been enough.
+// Ends one timed run and starts the next. Returns the number of loop iterations in the next run, or
+// 0 when timing is finished.
 extern "C" long __tandem_next_run(int cuda_error);
 
 namespace __tandem {
-// `EXPRESSION, keep()` has to work out the expression's value, if it has one.
+// `EXPRESSION, keep()` forces the expression's value, if it has one, to be computed.
 struct keep {};
 template <class T> void operator,(const T &value, keep) {
   asm volatile("" : : "r"(__builtin_addressof(value)) : "memory");
 }
-// Nothing read from memory before this can stand in for a read after it.
+// A compiler barrier: values loaded from memory before it must be loaded again after it.
 inline void forget_memory() { asm volatile("" : : : "memory"); }
 } // namespace __tandem

@@ -1,10 +1,11 @@
-// What every cell sees before its first line when NVIDIA's toolkit is in use. Clang's wrapper makes
-// the toolkit's headers readable; the rest closes the gap between that and what nvcc gives a file.
-// It is precompiled, and so defines only inline functions and templates, which load on demand.
+// The prelude, which precedes every cell, for when NVIDIA's toolkit is in use. Clang's wrapper
+// header lets Clang parse the toolkit's headers, and the other includes add what nvcc provides
+// beyond that. The prelude is precompiled, so it defines only inline functions and templates, which
+// load on demand.
 #pragma once
 #include <__clang_cuda_runtime_wrapper.h>
 
-// The wrapper keeps NVIDIA's DPX intrinsics for the device alone.
+// Clang's wrapper makes NVIDIA's DPX intrinsics device-only, so host versions are added.
 #define __TANDEM_DPX_SIDES __host__ inline
 #include <tandem/dpx.h>
 

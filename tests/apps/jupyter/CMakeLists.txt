@@ -3,7 +3,7 @@ set(settings TANDEM=$<TARGET_FILE:tandem> SCREENSHOTS=${CMAKE_CURRENT_BINARY_DIR
 if(TANDEM_SANITIZE)
   list(APPEND settings TANDEM_SANITIZED=1)
 else()
-  # These two run no code of the kernel's that the others do not.
+  # These two suites reach no kernel code that the others miss, so the sanitizers skip them.
   list(APPEND suites examples lab)
 endif()
 foreach(suite ${suites})

@@ -1,4 +1,4 @@
-"""What the tests of the Jupyter kernel share. Importing it installs the kernel, in a folder of its own."""
+"""Helpers for the Jupyter kernel's tests. Importing this installs the kernel in a new folder."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from jupyter_client import KernelManager
 
 TANDEM = os.environ["TANDEM"]
 ROOT = Path(__file__).resolve().parents[3]
-PATIENCE = int(os.environ.get("TANDEM_CASE_SECONDS", "120"))
+TIMEOUT_SECONDS = int(os.environ.get("TANDEM_CASE_SECONDS", "120"))
 
 _scratch = tempfile.TemporaryDirectory(prefix="tandem é ")
 HOME = Path(_scratch.name)
@@ -36,9 +36,9 @@ def plain(text):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
+        assert time.monotonic() < deadline, "timed out waiting for a condition"
         time.sleep(0.02)
     return result
 
@@ -69,7 +69,7 @@ class Kernel:
         self.manager.start_kernel(extra_arguments=list(options), cwd=HOME)
         self.client = self.manager.client()
         self.client.start_channels()
-        self.client.wait_for_ready(PATIENCE)
+        self.client.wait_for_ready(TIMEOUT_SECONDS)
         self.published = {}
 
     def close(self):
@@ -80,7 +80,7 @@ class Kernel:
     def await_published(self, request, is_wanted):
         seen = self.published.setdefault(request, [])
         while not any(map(is_wanted, seen)):
-            message = self.client.get_iopub_msg(timeout=PATIENCE)
+            message = self.client.get_iopub_msg(timeout=TIMEOUT_SECONDS)
             assert "Sanitizer" not in str(message["content"]), message["content"]
             self.published.setdefault(message["parent_header"].get("msg_id"), []).append(message)
         return seen
@@ -93,7 +93,7 @@ class Kernel:
             request, lambda each: each["content"].get("execution_state") == "idle"
         )
         while True:
-            reply = self.client.get_shell_msg(timeout=PATIENCE)
+            reply = self.client.get_shell_msg(timeout=TIMEOUT_SECONDS)
             if reply["parent_header"]["msg_id"] == request:
                 return Outcome(reply["content"], seen)
 

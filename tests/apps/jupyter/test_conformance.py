@@ -1,9 +1,9 @@
-"""Jupyter's own test of a kernel."""
+"""Runs jupyter_kernel_test, Jupyter's conformance suite for kernels."""
 
 from unittest import mock
 
 import jupyter_kernel_test
-from support import PATIENCE
+from support import TIMEOUT_SECONDS
 
 
 class Conformance(jupyter_kernel_test.KernelTests):
@@ -31,13 +31,15 @@ class Conformance(jupyter_kernel_test.KernelTests):
     supported_history_operations = ("tail", "range", "search")
 
     def setUp(self):
-        # The suite gives some messages a tenth of a second, which a busy machine may not meet.
+        # The suite waits only a tenth of a second for some messages, too little on a busy machine.
         for channel in [self.kc.iopub_channel, self.kc.shell_channel]:
-            self.enterContext(mock.patch.object(channel, "get_msg", self.patient(channel.get_msg)))
+            self.enterContext(
+                mock.patch.object(channel, "get_msg", self.with_longer_timeout(channel.get_msg))
+            )
 
     @staticmethod
-    def patient(get_message):
-        return lambda **_: get_message(timeout=PATIENCE)
+    def with_longer_timeout(get_message):
+        return lambda **_: get_message(timeout=TIMEOUT_SECONDS)
 
     def flush_channels(self):
         request = self.kc.comm_info()

@@ -13,14 +13,14 @@ import unittest
 
 import nbformat
 from nbclient import NotebookClient
-from support import PATIENCE, ROOT, TANDEM, plain
+from support import ROOT, TANDEM, TIMEOUT_SECONDS, plain
 
 UPDATES = os.environ.get("TANDEM_UPDATE") == "1"
 EXPECTED_BY_TAG = {"timing": r"\d .?s per loop", "toolkit": "occupancy|toolkit"}
 
 
-def essence(output):
-    """What does not depend on which thread came first, or on how this processor rounds."""
+def reproducible_part(output):
+    """The part of an output that depends on neither thread order nor this processor's rounding."""
     if output.output_type == "error":
         return "error", output.evalue.split(", by block")[0]
     if output.output_type == "stream":
@@ -44,7 +44,7 @@ def store(notebook, path):
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if "image/png" in output.get("data", {}):
-                output.data.pop("text/html", None)  # It has the picture a second time.
+                output.data.pop("text/html", None)  # The HTML repeats the picture.
     nbformat.write(notebook, path)
 
 
@@ -57,7 +57,7 @@ class Examples(unittest.TestCase):
         for path in paths:
             stored, fresh = (nbformat.read(path, 4) for _ in range(2))
             nbformat.validate(stored)
-            limits = {"timeout": PATIENCE, "startup_timeout": PATIENCE}
+            limits = {"timeout": TIMEOUT_SECONDS, "startup_timeout": TIMEOUT_SECONDS}
             NotebookClient(fresh, coalesce_streams=True, record_timing=False, **limits).execute()
             for before, now in zip(stored.cells, fresh.cells, strict=True):
                 if before.cell_type == "code":
@@ -68,7 +68,7 @@ class Examples(unittest.TestCase):
 
     def test_one_runs_without_jupyter(self):
         command = [TANDEM, "--device", "cpu", ROOT / "examples/notebooks/1-first-kernel.ipynb"]
-        out = subprocess.check_output(command, stderr=subprocess.STDOUT, timeout=PATIENCE)
+        out = subprocess.check_output(command, stderr=subprocess.STDOUT, timeout=TIMEOUT_SECONDS)
         self.assertIn(b"blurred and expected agree", out)
 
     def compare(self, before, now):
@@ -80,7 +80,9 @@ class Examples(unittest.TestCase):
         if "profile" in tags:
             self.assertEqual(totals(now), totals(before))
             return
-        self.assertEqual(list(map(essence, now.outputs)), list(map(essence, before.outputs)))
+        self.assertEqual(
+            list(map(reproducible_part, now.outputs)), list(map(reproducible_part, before.outputs))
+        )
         self.assertNotRegex(str(now.outputs), "WRONG| differ")
         has_failed = any(each.output_type == "error" for each in now.outputs)
         self.assertEqual(has_failed, "raises-exception" in tags)

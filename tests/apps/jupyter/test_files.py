@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from support import HOME, PATIENCE, TANDEM, KernelTest
+from support import HOME, TANDEM, TIMEOUT_SECONDS, KernelTest
 
 PYTHON = {"kernelspec": {"name": "python3", "language": "python"}}
 
@@ -23,7 +23,7 @@ class Files(KernelTest):
         (HOME / "a b.ipynb").write_bytes(text.encode())
         command = [TANDEM, "--device", "cpu", *arguments, name]
         run = subprocess.run(
-            command, cwd=HOME, input="", capture_output=True, text=True, timeout=PATIENCE
+            command, cwd=HOME, input="", capture_output=True, text=True, timeout=TIMEOUT_SECONDS
         )
         self.assertEqual(run.returncode, status, run.stderr)
         return run.stdout, run.stderr
@@ -41,7 +41,7 @@ class Files(KernelTest):
         self.assertIn("a b.ipynb[cell 2]:2:1: error", errors)
         self.assertEqual(self.tandem(text, "--keep-going", status=1)[0], "(int) 3\n")
 
-    def test_check_reaches_a_program_that_runs_apart(self):
+    def test_check_applies_to_a_separate_program(self):
         kernel = "__global__ void fill(int *p) { p[threadIdx.x] = 1; }"
         overrun = program("", "int *p; cudaMalloc(&p, 40); fill<<<1, 11>>>(p);", kernel)
         _, errors = self.tandem(notebook("%check on", overrun), status=1)
@@ -64,7 +64,7 @@ class Files(KernelTest):
         ]:
             self.assertIn(words, self.tandem(text, status=1)[1])
 
-    def test_programs_know_nothing_of_each_other(self):
+    def test_programs_do_not_share_definitions(self):
         kernel = '__global__ void show() { printf("%d\\n", N); }'
         launch = "show<<<1, 1>>>(); cudaDeviceSynchronize(); cudaDeviceReset();"
         text = notebook(
@@ -112,11 +112,11 @@ __global__ void arch() {
             self.assertEqual(out, "")
             self.assertIn(words, errors)
 
-    def test_a_cell_without_main_makes_them_share(self):
+    def test_programs_share_definitions_after_a_cell_without_main(self):
         text = notebook('%%cuda -c="-DN=4"\nint n = N;', program("", 'printf("%d\\n", n);'), "n")
         self.assertEqual(self.tandem(text), ("4\n(int) 4\n", ""))
 
-    def test_they_run_in_the_kernel_too(self):
+    def test_cuda_cells_also_run_in_the_kernel(self):
         kernel = self.start()
         self.assertEqual(kernel.run("!nvcc --version\n%load_ext nvcc4jupyter").status, "ok")
         self.assertEqual(kernel.run("int pip = 0;\n!pip").value, "(bool) true")

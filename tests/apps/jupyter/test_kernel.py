@@ -4,7 +4,7 @@ import unittest
 
 import zmq
 from jupyter_client.session import Session
-from support import ENDLESS_KERNEL, PATIENCE, Kernel, plain
+from support import ENDLESS_KERNEL, TIMEOUT_SECONDS, Kernel, plain
 
 
 class Messaging(unittest.TestCase):
@@ -33,15 +33,17 @@ class Messaging(unittest.TestCase):
         self.cell("int kept = 5;")
         request = self.client.execute(ENDLESS_KERNEL)
         self.kernel.await_text(request, "spinning")
-        with self.kernel.manager.connect_hb() as heart:
-            heart.send(b"ping")
-            self.assertTrue(heart.poll(PATIENCE * 1000))
-            self.assertEqual(heart.recv(), b"ping")
+        with self.kernel.manager.connect_hb() as heartbeat:
+            heartbeat.send(b"ping")
+            self.assertTrue(heartbeat.poll(TIMEOUT_SECONDS * 1000))
+            self.assertEqual(heartbeat.recv(), b"ping")
         self.kernel.manager.interrupt_kernel()
         self.assertEqual(self.kernel.finish(request).reply["ename"], "Interrupted")
-        # With nothing running, it stops nothing later.
+        # An interrupt while no cell is running must not stop a later cell.
         self.client.control_channel.send(self.client.session.msg("interrupt_request", {}))
-        self.assertEqual(self.client.get_control_msg(timeout=PATIENCE)["content"]["status"], "ok")
+        self.assertEqual(
+            self.client.get_control_msg(timeout=TIMEOUT_SECONDS)["content"]["status"], "ok"
+        )
         self.assertEqual(self.cell("kept", stop_on_error=False).value, "(int) 5")
 
     def test_device_printf_shows_while_the_cell_runs(self):
@@ -50,7 +52,7 @@ class Messaging(unittest.TestCase):
             "say<<<1, 1>>>(); cudaDeviceSynchronize(); getchar();"
         )
         self.kernel.await_text(request, "from the device")
-        self.client.get_stdin_msg(timeout=PATIENCE)
+        self.client.get_stdin_msg(timeout=TIMEOUT_SECONDS)
         self.client.input("")
         self.assertEqual(self.kernel.finish(request).status, "ok")
 
@@ -73,7 +75,7 @@ class Messaging(unittest.TestCase):
         self.cell("exit(0);")
         self.assertEqual(self.cell("%quit").reply["payload"][0]["source"], "ask_exit")
 
-    def test_silent_cells_say_nothing_and_are_not_counted(self):
+    def test_silent_cells_publish_nothing_and_are_not_counted(self):
         count = self.cell("int quiet = 1;").reply["execution_count"]
         for code, status in [('puts("x"); ++quiet', "ok"), ("nonsense", "error")]:
             outcome = self.cell(code, status, silent=True)
@@ -93,7 +95,7 @@ class Messaging(unittest.TestCase):
         for stops, status in [(True, "aborted"), (False, "ok")]:
             first = self.client.execute("getchar(); throw 1;", stop_on_error=stops)
             others = [self.client.execute("1"), self.client.kernel_info(), self.client.execute("2")]
-            self.client.get_stdin_msg(timeout=PATIENCE)
+            self.client.get_stdin_msg(timeout=TIMEOUT_SECONDS)
             self.client.input("")
             statuses = [self.kernel.finish(each).status for each in [first, *others]]
             self.assertEqual(statuses, ["error", status, "ok", status])
@@ -112,7 +114,7 @@ class Messaging(unittest.TestCase):
             if "two" in code:
                 self.kernel.await_text(request, "two: ")
             for line in lines:
-                asked = self.client.get_stdin_msg(timeout=PATIENCE)
+                asked = self.client.get_stdin_msg(timeout=TIMEOUT_SECONDS)
                 self.assertEqual(asked["parent_header"]["msg_id"], request)
                 self.client.input(line)
             self.assertEqual(self.kernel.finish(request).value, f"(int) {value}")
@@ -120,7 +122,7 @@ class Messaging(unittest.TestCase):
 
     def test_a_cell_that_waits_for_input_can_be_interrupted(self):
         request = self.client.execute("getchar();")
-        self.client.get_stdin_msg(timeout=PATIENCE)
+        self.client.get_stdin_msg(timeout=TIMEOUT_SECONDS)
         self.kernel.manager.interrupt_kernel()
         self.assertEqual(self.kernel.finish(request).reply["ename"], "Interrupted")
 
@@ -133,12 +135,12 @@ class Messaging(unittest.TestCase):
         code = 'printf("<\\xe2\\x82"); fflush(stdout); usleep(200000); printf("\\xac>");'
         self.assertEqual(self.cell("#include <unistd.h>\n" + code).stdout, "<€>")
 
-    def test_much_output_comes_whole_in_few_messages(self):
+    def test_long_output_arrives_complete_in_few_messages(self):
         outcome = self.cell('for (int i = 0; i < 100000; i++) printf("%d\\n", i);')
         self.assertEqual(outcome.stdout, "".join(f"{i}\n" for i in range(100000)))
         self.assertLess(len(outcome.messages), 2000)
 
-    def test_a_flood_keeps_its_start_and_its_end(self):
+    def test_abridged_output_keeps_its_start_and_its_end(self):
         outcome = self.cell(
             'for (int i = 0; i < 50000; i++) printf("%999d\\n", i); fputs("done", stderr);'
         )
@@ -190,6 +192,6 @@ class Messaging(unittest.TestCase):
             for message in [good, good, altered, *wrong, good[:3], [b""], frames(session, "")]:
                 shell.send_multipart(message)
             for _ in range(2):
-                self.assertTrue(shell.poll(PATIENCE * 1000, zmq.POLLIN))
+                self.assertTrue(shell.poll(TIMEOUT_SECONDS * 1000, zmq.POLLIN))
                 shell.recv_multipart()
         self.assertEqual(self.cell("runs").value, "(int) 1")

@@ -12,7 +12,7 @@ import nbformat
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
-from support import ENDLESS_KERNEL, HOME, PATIENCE, wait_until
+from support import ENDLESS_KERNEL, HOME, TIMEOUT_SECONDS, wait_until
 
 SCREENSHOTS = Path(os.environ.get("SCREENSHOTS", HOME))
 PAINT = """__global__ void paint(uchar3 *out) {
@@ -36,7 +36,7 @@ canvas.drawImage(image, 0, 0);
 return [...canvas.getImageData(0, 0, 1, 1).data];"""
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "completer-extension/manager": {"providerTimeout": PATIENCE * 1000},
+    "completer-extension/manager": {"providerTimeout": TIMEOUT_SECONDS * 1000},
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
 
@@ -58,7 +58,7 @@ class LabTest(unittest.TestCase):
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         ]
         server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=HOME)
-        self.addCleanup(server.wait, PATIENCE)
+        self.addCleanup(server.wait, TIMEOUT_SECONDS)
         self.addCleanup(server.terminate)
         path = HOME / f"runtime/jpserver-{server.pid}.json"
         wait_until(lambda: path.exists() and path.read_text().endswith("}"))
@@ -80,7 +80,7 @@ class LabTest(unittest.TestCase):
         service = webdriver.ChromeService(shutil.which("chromedriver"))
         self.browser = webdriver.Chrome(options, service)
         self.addCleanup(self.browser.quit)
-        self.addCleanup(self.photograph, "last")
+        self.addCleanup(self.save_screenshot, "last")
         self.browser.get(f"{server['url']}lab/tree/{name}?token={server['token']}")
         wait_until(lambda: "(Tandem) | Idle" in self.text("body"))
         wait_until(lambda: not self.find("#jupyterlab-splash"))
@@ -92,7 +92,7 @@ class LabTest(unittest.TestCase):
         script = "return document.querySelectorAll(arguments[0])[arguments[1]]?.innerText ?? ''"
         return self.browser.execute_script(script, selector, index)
 
-    def photograph(self, name):
+    def save_screenshot(self, name):
         self.browser.save_screenshot(SCREENSHOTS / f"{name}.png")
 
     def press(self, *keys, holding=None):
@@ -126,7 +126,7 @@ class Lab(LabTest):
 
         self.run_cell(0)
         wait_until(lambda: self.browser.execute_script(CORNER_PIXEL) == [200, 0, 0, 255])
-        self.photograph("1-image")
+        self.save_screenshot("1-image")
 
         # The last argument of make_uchar3 is the blue.
         self.enter(0)
@@ -134,13 +134,13 @@ class Lab(LabTest):
         self.press(Keys.DOWN, Keys.END, Keys.LEFT * 3, "25")
         self.press(Keys.ENTER, holding=Keys.CONTROL)
         wait_until(lambda: self.browser.execute_script(CORNER_PIXEL) == [200, 0, 250, 255])
-        self.photograph("2-edited")
+        self.save_screenshot("2-edited")
 
         self.run_cell(1)
         self.await_output(1, "spinning")
         self.find("[data-command='notebook:interrupt-kernel']")[0].click()
         self.await_output(1, "interrupted")
-        self.photograph("3-interrupted")
+        self.save_screenshot("3-interrupted")
 
         self.run_cell(2)
         self.await_output(2, "(const char *)")
@@ -149,7 +149,7 @@ class Lab(LabTest):
         self.assertEqual(self.text(".jp-CodeCell .jp-OutputArea", 2).count(MARKUP), 3)
         self.assertEqual(self.find(".jp-OutputArea img[src=x], .jp-OutputArea u"), [])
         self.assertNotEqual(self.browser.title, "1")
-        self.photograph("4-markup")
+        self.save_screenshot("4-markup")
 
         self.run_cell(4)
         wait_until(lambda: self.find(".jp-Stdin-input"))[0].send_keys("41", Keys.ENTER)
@@ -158,4 +158,4 @@ class Lab(LabTest):
         self.enter(5)
         self.press("cudaMalloc", Keys.TAB)
         wait_until(lambda: "cudaMallocManaged" in self.text(".jp-Completer"))
-        self.photograph("5-completion")
+        self.save_screenshot("5-completion")

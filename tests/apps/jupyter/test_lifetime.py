@@ -1,4 +1,4 @@
-"""Installing, starting, recovering and ending."""
+"""Installing the kernel, starting it, recovering from crashes, and shutting it down."""
 
 import json
 import os
@@ -8,17 +8,17 @@ import sys
 from pathlib import Path
 
 from jupyter_client.session import Session
-from support import ENDLESS_KERNEL, HOME, PATIENCE, TANDEM, KernelTest, plain, wait_until
+from support import ENDLESS_KERNEL, HOME, TANDEM, TIMEOUT_SECONDS, KernelTest, plain, wait_until
 
 WITH_CHILD = 'system("sleep 600 &");\n' + ENDLESS_KERNEL
 
 
-def family(process):
-    """The processes that have the same mark in their environment."""
+def marked_processes(mark):
+    """The ids of the processes whose environment contains this mark."""
     return [
         int(path.parent.name)
         for path in Path("/proc").glob("[0-9]*/environ")
-        if process.encode() in read(path)
+        if mark.encode() in read(path)
     ]
 
 
@@ -105,7 +105,7 @@ class Recovering(KernelTest):
             self.assertEqual(after.reply["execution_count"], failed.reply["execution_count"] + 1)
         self.assertEqual(kernel.run("%check").stdout, "checking is on\n")
 
-    def test_an_end_between_cells_is_told_with_the_next(self):
+    def test_a_runner_killed_between_cells_is_reported_by_the_next(self):
         kernel = self.start()
         runner = int(kernel.run("#include <unistd.h>\nint n = 1; (int)getpid()").value.split()[1])
         os.kill(runner, signal.SIGKILL)
@@ -125,14 +125,14 @@ class Ending(KernelTest):
     def busy_kernel(self):
         kernel = self.start()
         kernel.await_text(kernel.client.execute(WITH_CHILD), "spinning")
-        self.assertGreater(len(family(self.mark)), 3)
+        self.assertGreater(len(marked_processes(self.mark)), 3)
         return kernel
 
-    def test_restart_runs_destructors_and_forgets(self):
+    def test_restart_runs_destructors_and_drops_definitions(self):
         kernel = self.start()
         kernel.run('struct Last { ~Last() { fclose(fopen("destroyed", "w")); } } last;')
         kernel.manager.restart_kernel()
-        kernel.client.wait_for_ready(PATIENCE)
+        kernel.client.wait_for_ready(TIMEOUT_SECONDS)
         self.assertTrue((HOME / "destroyed").exists())
         outcome = kernel.run("last")
         self.assertEqual((outcome.status, outcome.reply["execution_count"]), ("error", 1))
@@ -145,19 +145,19 @@ class Ending(KernelTest):
         kernel.await_published(
             kernel.client.shutdown(), lambda each: each["content"].get("execution_state") == "idle"
         )
-        self.assertEqual(kernel.manager.provisioner.process.wait(PATIENCE), 0)
+        self.assertEqual(kernel.manager.provisioner.process.wait(TIMEOUT_SECONDS), 0)
 
     def test_shutdown_in_the_middle_of_a_cell(self):
         kernel = self.busy_kernel()
         kernel.client.shutdown(restart=True)
-        reply = kernel.client.get_control_msg(timeout=PATIENCE)
+        reply = kernel.client.get_control_msg(timeout=TIMEOUT_SECONDS)
         self.assertEqual(reply["content"], {"status": "ok", "restart": True})
-        self.assertEqual(kernel.manager.provisioner.process.wait(PATIENCE), 0)
-        wait_until(lambda: not family(self.mark))
+        self.assertEqual(kernel.manager.provisioner.process.wait(TIMEOUT_SECONDS), 0)
+        wait_until(lambda: not marked_processes(self.mark))
 
     def test_nothing_outlives_a_killed_kernel(self):
         self.busy_kernel().manager.provisioner.process.kill()
-        wait_until(lambda: not family(self.mark))
+        wait_until(lambda: not marked_processes(self.mark))
 
     def test_nothing_outlives_a_killed_parent(self):
         script = f"""import support, sys
@@ -172,6 +172,6 @@ sys.stdin.read()"""
             stdout=subprocess.PIPE,
         ) as parent:
             parent.stdout.readline()
-            self.assertGreater(len(family(self.mark)), 4)
+            self.assertGreater(len(marked_processes(self.mark)), 4)
             parent.kill()
-        wait_until(lambda: not family(self.mark))
+        wait_until(lambda: not marked_processes(self.mark))

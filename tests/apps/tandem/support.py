@@ -1,4 +1,4 @@
-"""What the tests of the tandem program share."""
+"""Helpers for the tests of the tandem program."""
 
 import os
 import pty
@@ -24,7 +24,7 @@ def descendants(parent):
 
 
 class ProgramTest(unittest.TestCase):
-    """Runs in a folder of its own, whose name is as awkward as users' are."""
+    """Runs each test in a new folder, whose name has spaces and a non-ASCII letter."""
 
     def setUp(self):
         scratch = tempfile.TemporaryDirectory(prefix="tandem é ")
@@ -76,12 +76,12 @@ class Terminal:
         os.write(self.master, keys.encode())
 
     def await_reading(self):
-        """A prompt is printed just before the read that Ctrl-C must cut short."""
+        """Waits until the program blocks in read. An earlier Ctrl-C would not end that read."""
         while Path(f"/proc/{self.process.pid}/stat").read_text().split()[2] != "S":
             time.sleep(0.01)
 
     def expect(self, pattern):
-        """Reads up to the pattern, and returns all that came."""
+        """Reads until the pattern appears, and returns everything up to its end."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not (found := re.search(pattern, self.unseen)):
             if not select.select([self.master], [], [], max(0, deadline - time.monotonic()))[0]:

@@ -19,7 +19,7 @@ class Cache(ProgramTest):
     def check(self, *options):
         self.assertEqual(self.tandem(*NONE, *options, "-e", "min(1, 2)"), ("(int) 1\n", ""))
 
-    def test_starts_at_once_share_it_and_damage_rebuilds_it(self):
+    def test_concurrent_starts_share_the_cache_and_damaged_entries_are_rebuilt(self):
         starts = [self.start(*NONE, "-e", "1", stdout=subprocess.PIPE) for _ in range(3)]
         self.assertEqual([each.communicate()[0] for each in starts], [b"(int) 1\n"] * 3)
         made = self.entries()
@@ -31,7 +31,7 @@ class Cache(ProgramTest):
             path.write_bytes(b"x" * path.stat().st_size)
         self.check()
 
-    def test_follows_options_and_headers(self):
+    def test_entries_follow_changes_to_options_and_headers(self):
         header = self.write("system/time.h", "#include_next <time.h>\n#define EXTRA 1\n")
         options = [*NONE, "-Xcc", f"-isystem{header.parent}", "-e", "EXTRA"]
         self.assertEqual(self.tandem(*options)[0], "(int) 1\n")
@@ -63,11 +63,11 @@ class Cache(ProgramTest):
         self.assertEqual(self.tandem("-Imine", "first.cu"), ("(size_t) 1\n", ""))
         self.assertEqual(self.entries(), with_library)
 
-    def test_works_without_one(self):
+    def test_the_program_works_without_a_cache(self):
         self.write("cache", "a file, where the folder should be")
         self.check()
 
-    def test_one_that_others_can_write_is_not_used(self):
+    def test_a_cache_that_others_can_write_is_not_used(self):
         folder = self.folder / "cache/tandem"
         folder.mkdir(parents=True)
         folder.chmod(0o777)

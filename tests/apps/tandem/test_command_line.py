@@ -1,4 +1,4 @@
-"""Options, exit statuses, and files as people save them."""
+"""Options, exit statuses, and the encodings and line endings of source files."""
 
 import re
 import shutil
@@ -11,7 +11,7 @@ PROGRAM = '#include "value.h"\n// %%\n#define TWICE(v) \\\n\t(2 * (v))\n%lib m\n
 
 
 class CommandLine(ProgramTest):
-    def test_cells_stop_at_the_first_failure_unless_told(self):
+    def test_cells_stop_at_the_first_failure_without_keep_going(self):
         cells = ["-e", "1", "-e", "missing", "-e", "2"]
         self.assertEqual(self.tandem(*cells, status=1)[0], "(int) 1\n")
         self.assertEqual(self.tandem("--keep-going", *cells, status=1)[0], "(int) 1\n(int) 2\n")
@@ -46,7 +46,7 @@ class CommandLine(ProgramTest):
         self.assertEqual(self.tandem("-L.", "-lseven", "-e", call)[0], "(int) 7\n")
         self.assertEqual(self.tandem("-e", "%lib libseven.so\n" + call)[0], "(int) 7\n")
 
-    def test_habits_from_clang_repl(self):
+    def test_the_options_of_clang_repl(self):
         self.assertEqual(self.tandem("--host-supports-jit")[0], "true\n")
         out, _ = self.tandem(
             "--cuda", "--offload-arch=sm_75", "-Xcc", "-DN=3", "int n = N;", stdin="n\nquit\n4\n"
@@ -71,7 +71,7 @@ class CommandLine(ProgramTest):
         out, _ = self.tandem(stdin=KERNEL + spin + "%info scale\n%info spin\n")
         self.assertRegex(out, r"(?s)^scale\(float\*\) runs on the wide engine\n.* exact engine: \w")
 
-    def test_files_as_people_save_them(self):
+    def test_line_endings_and_byte_order_marks(self):
         self.write("value.h", "\ufeff#define VALUE 21\r\n")
         forms = [
             PROGRAM,
@@ -110,7 +110,7 @@ class CommandLine(ProgramTest):
             self.tandem("all.cu", "-e", "c = 0; sum() + get() + mix()")[0], "(int) 10\n"
         )
 
-    def test_a_saved_file_includes_what_cells_had_without_asking(self):
+    def test_a_saved_file_includes_the_implicit_headers_that_it_needs(self):
         cells = """#include <cstdint>
         #define SAY(v) printf("%d", v)
         __global__ void hello(uint8_t *p) { assert(p); SAY(*p); }
@@ -161,7 +161,7 @@ class CommandLine(ProgramTest):
             _, errors = self.tandem("-Xcc", f"{option}project/include", stdin=cells, status=1)
             self.assertRegex(errors, f"(?s){kernel}: the CPU device does not.*{host}: error: segm")
 
-    def test_the_tour(self):
+    def test_the_tour_example(self):
         for headers in ([], ["--cuda-path", "none"]):
             out, errors = self.tandem(*headers, str(ROOT / "examples/tour.cu"))
             self.assertEqual((out, errors), ((ROOT / "examples/tour.out").read_text(), ""))

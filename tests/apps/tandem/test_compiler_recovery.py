@@ -1,4 +1,4 @@
-"""Variables and definitions outlast what happens to the compilers' processes."""
+"""Variables and definitions survive when the compiler processes are killed or damaged."""
 
 import contextlib
 import os
@@ -58,7 +58,7 @@ class CompilerRecovery(ProgramTest):
         self.write("mine.h", "int from_header() { return 1; }")
         terminal.ask('#include "mine.h"')
         terminal.ask("%who")
-        # Only a checkpoint can now give the state that the header's first text led to.
+        # Replaying the cells would now read the new text, so only a checkpoint has the old state.
         self.write("mine.h", "int from_header() { return 22; }")
         terminal.ask("int kept = 4;")
         terminal.ask("%who")

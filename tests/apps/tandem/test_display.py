@@ -14,13 +14,13 @@ SVG = "{http://www.w3.org/2000/svg}"
 MAGENTA, COLDEST, HOTTEST = (255, 0, 255), (68, 1, 84), (253, 231, 37)
 
 
-def predicted(kind, left, above, corner):
+def png_predictor(kind, left, above, corner):
     nearest = min(left, above, corner, key=lambda each: abs(left + above - corner - each))
     return [0, left, above, (left + above) // 2, nearest][kind]
 
 
 def pixels_of(png):
-    """The rows of an 8-bit RGB file."""
+    """Decodes an 8-bit RGB PNG file into rows of pixels."""
     at, packed = 8, b""
     while at < len(png):
         size, kind = struct.unpack_from(">I4s", png, at)
@@ -31,7 +31,7 @@ def pixels_of(png):
     for start in range(0, len(data), stride + 1):
         row = bytearray(3) + data[start + 1 : start + 1 + stride]
         for i in range(3, len(row)):
-            row[i] = (row[i] + predicted(data[start], row[i - 3], above[i], above[i - 3])) % 256
+            row[i] = (row[i] + png_predictor(data[start], row[i - 3], above[i], above[i - 3])) % 256
         rows.append([tuple(row[i : i + 3]) for i in range(3, len(row), 3)])
         above = row
     return rows
@@ -120,7 +120,7 @@ class Pictures(ProgramTest):
         self.assertEqual([row[0] for row in self.picture("range.png")], [(64,) * 3, (255,) * 3])
         self.assertEqual(self.picture("light.png"), [[(255, 0, 51)]])
 
-    def test_large_data_is_reduced_and_keeps_what_stands_out(self):
+    def test_large_data_is_downsampled_and_keeps_its_outliers(self):
         self.tandem(
             stdin="""
             float *m; cudaMallocManaged(&m, 4000 * 100 * 4); memset(m, 0, 4000 * 100 * 4);
@@ -142,8 +142,8 @@ class Pictures(ProgramTest):
 
     def test_any_numbers_make_a_plot_within_its_frame(self):
         numbers = random.Random(2)
-        awkward = ["0", "1", "1 + 1e-15", "-1", "1e308", "-1.7e308", "5e-324", "NAN", "INFINITY"]
-        arrays = [numbers.choices(awkward, k=numbers.randint(1, 4)) for _ in range(150)]
+        extremes = ["0", "1", "1 + 1e-15", "-1", "1e308", "-1.7e308", "5e-324", "NAN", "INFINITY"]
+        arrays = [numbers.choices(extremes, k=numbers.randint(1, 4)) for _ in range(150)]
         listed = ", ".join("{" + ", ".join(each) + "}" for each in arrays)
         self.tandem(
             "-e",

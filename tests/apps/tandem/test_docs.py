@@ -20,7 +20,7 @@ def blocks(page, kind):
 
 
 def tidy(lines):
-    """Without blank lines, and without the names of cells, which depend on how they were given."""
+    """Drops blank lines and the names of cells, which depend on how the cells were supplied."""
     lines = (re.sub(r"<(cell|argument) \d+>", "<cell>", line).rstrip() for line in lines)
     return [line for line in lines if line]
 

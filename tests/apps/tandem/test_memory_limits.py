@@ -19,7 +19,7 @@ void fill(size_t piece) {
   printf("%s %zu\\n", cudaGetErrorName(cudaGetLastError()), held.size() * piece);
 }
 """
-GO_ON = """
+FREE_AND_LAUNCH = """
 for (void *p : held) cudaFree(p);
 { int *p; cudaMallocManaged(&p, 4); seven<<<1, 1>>>(p); cudaDeviceSynchronize(); printf("%d", *p); }
 """
@@ -45,7 +45,7 @@ class MemoryLimits(ProgramTest):
 
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         process = self.start(preexec_fn=apply, text=True, **pipes)
-        out, errors = process.communicate(FILL + cells + GO_ON, PATIENCE_SECONDS)
+        out, errors = process.communicate(FILL + cells + FREE_AND_LAUNCH, PATIENCE_SECONDS)
         self.assertEqual(process.returncode, 0, errors)
         code, got, result = out.split()
         self.assertEqual((code, result), ("cudaErrorMemoryAllocation", "7"))
@@ -71,7 +71,7 @@ class MemoryLimits(ProgramTest):
         self.assertLessEqual(self.filled("fill(1 << 26);"), machine_bytes("MemTotal") // 4)
 
     @unittest.skipIf(is_sanitized(), "the sanitizer maps terabytes")
-    def test_under_a_ulimit_it_leaves_room_to_go_on(self):
+    def test_under_a_ulimit_enough_memory_is_left_to_continue(self):
         for limit in resource.RLIMIT_AS, resource.RLIMIT_DATA:
             with self.subTest(limit):
                 # The host takes so much that the device's usual share no longer fits.
@@ -80,7 +80,7 @@ class MemoryLimits(ProgramTest):
                 self.assertTrue(GIB // 2 < got < 2 * GIB, got)
 
     @unittest.skipIf(is_sanitized(), "the sanitizer maps terabytes")
-    def test_a_cap_too_low_to_start_under_is_named(self):
+    def test_a_limit_too_low_to_start_is_reported(self):
         def apply():
             resource.setrlimit(resource.RLIMIT_DATA, (32 << 20, 32 << 20))
 
@@ -89,7 +89,7 @@ class MemoryLimits(ProgramTest):
         self.assertEqual(process.returncode, 2)
 
     @unittest.skipIf(is_sanitized(), "the sanitizer maps terabytes")
-    def test_a_prompt_under_a_cap_that_barely_lets_it_start_says_so_and_ends(self):
+    def test_a_prompt_that_runs_out_of_memory_while_starting_exits_with_an_error(self):
         self.environment["TERM"] = "xterm"
 
         def shows_prompt(kibibytes):

@@ -60,7 +60,7 @@ class Prompt(ProgramTest):
         self.assertNotRegex(terminal.ask('#include "outer.h"'), "error|warning")
         self.assertIn("(int) 230", terminal.ask("user()"))
 
-    def test_what_was_typed_survives_a_kill_and_nothing_else_does(self):
+    def test_a_kill_keeps_the_history_and_leaves_no_process(self):
         terminal = Terminal(self)
         terminal.ask("int precious() {")
         watches = [os.pidfd_open(each) for each in descendants(terminal.process.pid)]
@@ -69,6 +69,16 @@ class Prompt(ProgramTest):
             self.assertTrue(select.select([watch], [], [], PATIENCE_SECONDS)[0])
             os.close(watch)
         self.assertIn("int precious() {", (self.folder / "tandem/history").read_text())
+
+    def test_each_restart_restores_definitions_and_continues_with_the_input(self):
+        if os.environ.get("TANDEM_SANITIZED"):
+            self.skipTest("the sanitizer reports the overrun itself")
+        crash = "{ char *volatile p = (char *)malloc(100000); memset(p, 0xff, 1 << 30); }\n"
+        cells = f'int one() {{ return 1; }}\nputs("once");\nmissing;\n{crash}'
+        cells += f"int two() {{ return one() + 1; }}\n{crash}two()\n__LINE__\n"
+        out, errors = self.tandem(stdin=cells, status=1)
+        self.assertEqual(out, "once\n(int) 2\n(int) 8\n")
+        self.assertEqual(errors.count("started again"), 2)
 
     def test_a_comment_in_a_pipe_belongs_to_the_next_cell(self):
         cells = "/// One.\nint one() { return 1; }\n\n/** Two. */\nint two() { return 2; }\n?one\n1\n?two\n"

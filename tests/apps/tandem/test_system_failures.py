@@ -1,4 +1,4 @@
-"""Where the surroundings fail, the program keeps working or says why."""
+"""With resource limits, a bad cache or closed output, the program works or says why it cannot."""
 
 import os
 import resource
@@ -21,7 +21,7 @@ def limit(kind, value):
     return lambda: resource.setrlimit(kind, (value, value))
 
 
-class Hardship(ProgramTest):
+class SystemFailures(ProgramTest):
     def attempt(self, code, **options):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         process = self.start(*NONE, **(pipes | options), text=True)
@@ -30,7 +30,7 @@ class Hardship(ProgramTest):
     def test_no_home(self):
         for name in ("HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
             self.environment.pop(name, None)
-        # The account's own folder stands in for HOME. This one keeps the test out of it.
+        # Without HOME the account's home folder is used. This setting keeps the test out of it.
         self.environment["XDG_CACHE_HOME"] = "/proc/no such folder"
         self.assertEqual(self.attempt(KERNEL), ("(int) 31\n", "", 0))
 
@@ -65,7 +65,7 @@ class Hardship(ProgramTest):
             self.assertEqual(status, 1)
             self.assertIn("standard output was closed", errors)
 
-    def test_interrupts_work_where_no_timer_can_be_had(self):
+    def test_interrupts_work_when_no_timer_can_be_created(self):
         code = """#include <csignal>
 #include <thread>
 { raise(SIGINT); for (;;) {} }
@@ -92,10 +92,10 @@ write(ends[1], "x", 1) < 0 && errno == EPIPE
                 self.assertIn("not all of standard output", errors)
 
     @needs_limits
-    def test_a_memory_cap_costs_no_definition(self):
+    def test_reaching_a_memory_limit_loses_no_definition(self):
         cap = limit(resource.RLIMIT_DATA, 400 << 20)
-        for greed in ("for (;;) kept = new int[1000];", "while ((kept = malloc(16)));"):
-            code = f"int four() {{ return 4; }}\nvoid *volatile kept;\n{greed}\nfour()\nfour()\n"
+        for exhaust in ("for (;;) kept = new int[1000];", "while ((kept = malloc(16)));"):
+            code = f"int four() {{ return 4; }}\nvoid *volatile kept;\n{exhaust}\nfour()\nfour()\n"
             out, errors, _ = self.attempt(code, preexec_fn=cap)
             self.assertIn("(int) 4\n", out)
             self.assertIn("out of memory", errors)
@@ -122,6 +122,6 @@ write(ends[1], "x", 1) < 0 && errno == EPIPE
                 self.assertRegex(errors, "tandem: error: .*out of memory")
 
     @needs_limits
-    def test_a_cap_on_addresses_is_kept_to(self):
+    def test_it_runs_under_an_address_space_limit(self):
         outcome = self.attempt(KERNEL, preexec_fn=limit(resource.RLIMIT_AS, 8 << 30))
         self.assertEqual(outcome, ("(int) 31\n", "", 0))

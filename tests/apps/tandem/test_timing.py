@@ -1,4 +1,4 @@
-"""%time, %timeit and %sweep. No time is expected to be short, only at least as long as a sleep."""
+"""%time, %timeit and %sweep. The tests put only lower bounds on times, so load cannot fail them."""
 
 import re
 import subprocess
@@ -93,7 +93,7 @@ class Timeit(ProgramTest):
             self.assertGreaterEqual(time, least)
         self.assertIn("(int) 4", out)
 
-    def test_the_counts_that_it_gives_were_run(self):
+    def test_the_reported_runs_and_loops_were_executed(self):
         out, _ = self.tandem(stdin="long calls;\n%timeit calls++\ncalls\n")
         runs, loops, calls = re.search(
             r"(?s)(\d+) runs of (\d+) loop.*\(long\) (\d+)", out
@@ -101,7 +101,7 @@ class Timeit(ProgramTest):
         self.assertGreater(int(calls), int(runs) * int(loops))
         self.assertGreaterEqual(int(runs), 3)
 
-    def test_an_unused_result_is_still_worked_out(self):
+    def test_an_unused_result_is_still_computed(self):
         forms = ["work()", "work(); // Why.", "auto x = work()", "1; const long &x = work();"]
         out, _ = self.tandem(
             stdin="long seed = 1;\n"

@@ -39,7 +39,7 @@ class Screen:
         self.shows("tandem>")
 
     def text(self):
-        """What has scrolled off, and what is on show."""
+        """The rows that have scrolled off the top, followed by the visible rows."""
         rows = [
             *self.screen.history.top,
             *(self.screen.buffer[y] for y in range(self.screen.lines)),
@@ -60,7 +60,7 @@ class Screen:
             self.take_output()
 
     def is_waiting(self):
-        """Each drawing ends by placing the cursor."""
+        """Whether the editor has finished drawing, which always ends by positioning the cursor."""
         return re.search(rb"\033\[\d+G\Z", self.raw[-8:]) is not None
 
     def shows(self, *last_lines):
@@ -71,7 +71,7 @@ class Screen:
         self.until(lambda: self.is_waiting() and re.search(pattern, self.text()), pattern)
 
     def send(self, keys):
-        """All at once, as a paste comes."""
+        """Sends the keys all at once, as a paste does."""
         data = keys if isinstance(keys, bytes) else keys.encode()
         while data:
             readable, writable, _ = select.select(
@@ -84,7 +84,7 @@ class Screen:
                 data = data[os.write(self.master, data[:512]) :]
 
     def type(self, *keys):
-        """Each after the answer to the last, as a person does."""
+        """Sends each key after the editor has drawn the previous one, as typing does."""
         for each in keys:
             size = len(self.raw)
             self.send(each)
@@ -149,7 +149,7 @@ class Editor(ProgramTest):
         screen.type(HOME, DELETE, "4", "\r")
         screen.shows("tandem> 4 + 1", "(int) 5", "tandem>")
 
-    def test_a_pragma_and_a_function_key_do_not_hold_a_cell_up(self):
+    def test_a_pragma_or_a_function_key_does_not_keep_a_cell_from_running(self):
         screen = Screen(self)
         screen.enter("void loop() {", "#pragma unroll", "for (int i = 0; i < 2; i++);", "}")
         screen.shows("}", "tandem>")
@@ -225,15 +225,15 @@ class Editor(ProgramTest):
         screen.shows("(int) 42", "tandem>")
 
     def test_colour_and_no_color(self):
-        for refusal, color in [("", "red"), ("1", "default")]:
-            self.environment["NO_COLOR"] = refusal
+        for no_color, color in [("", "red"), ("1", "default")]:
+            self.environment["NO_COLOR"] = no_color
             screen = Screen(self)
             screen.type(control("L"))
             screen.enter("missing")
             column = screen.screen.display[1].index("error:")
             self.assertEqual(screen.screen.buffer[1][column].fg, color)
             screen.type("cudaMallo", "\t")
-            self.assertEqual(bool(re.search(rb"\033\[[\d;]*m", screen.raw)), not refusal)
+            self.assertEqual(bool(re.search(rb"\033\[[\d;]*m", screen.raw)), not no_color)
 
     def test_random_keys(self):
         choices = [UP, DOWN, LEFT, HOME, DELETE, "\033b", "\033d", "\t", "\177", "{", "}", " "]

@@ -35,7 +35,7 @@ def mpirun(ranks, *arguments, launcher=(), **environment):
 
 
 def mean_temperature(steps, width=256, height=250):
-    """What halo.cu computes, on one whole plate. Heat moves one column a step."""
+    """The result of halo.cu, computed without splitting the plate. Heat moves one column a step."""
     plate = [[0.0] * (min(steps, width) + 1) for _ in range(height + 2)]
     for _ in range(steps):
         plate[1:-1] = [
