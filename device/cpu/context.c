@@ -1,41 +1,40 @@
-// Failures and handles.
+// Creates and destroys the parts of a device, and stops and restarts the device as a whole.
 #include "device/cpu/context.h"
 
+void cpu_device_init(CpuDevice *device) {
+  cpu_failure_init(&device->first_failure);
+  cpu_output_init(&device->output);
+  CpuResources resources = {.failure = &device->first_failure,
+                            .memory = device->memory,
+                            .output = &device->output,
+                            .multiprocessors = device->multiprocessors};
+  device->queue = cpu_queue_new(resources, device->threads);
+  g_mutex_init(&device->build_lock);
+  device->jit = native_jit_new();
+  g_mutex_init(&device->lock);
+}
+
+void cpu_device_clear(CpuDevice *device) {
+  cpu_queue_free(device->queue);
+  native_jit_free(device->jit);
+  cpu_output_clear(&device->output);
+  cpu_failure_clear(&device->first_failure);
+  g_mutex_clear(&device->build_lock);
+  g_mutex_clear(&device->lock);
+}
+
 CUresult cpu_fail(CpuDevice *device, CUresult code, const char *kernel, const char *format, ...) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
-  if (!g_atomic_int_compare_and_exchange(&device->failure, CUDA_SUCCESS, code))
-    return cpu_failure_code(device);
   va_list arguments;
   va_start(arguments, format);
-  device->failure_cause = g_strdup_vprintf(format, arguments);
+  g_autofree char *cause = g_strdup_vprintf(format, arguments);
   va_end(arguments);
-  device->failed_kernel = g_strdup(kernel);
-  return code;
+  return cpu_failure_record(&device->first_failure, code, kernel, cause);
 }
 
-// An interrupt is the failure that has no cause, since a signal handler cannot allocate one.
-void cpu_interrupt(CpuDevice *device) {
-  g_atomic_int_compare_and_exchange(&device->failure, CUDA_SUCCESS, CUDA_ERROR_LAUNCH_FAILED);
-}
-
-gboolean cpu_is_interrupted(CpuDevice *device) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
-  return cpu_failure_code(device) && !device->failure_cause;
-}
-
-void cpu_name_interrupted_kernel(CpuDevice *device, const char *kernel) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
-  if (!device->failure_cause && !device->failed_kernel)
-    device->failed_kernel = g_strdup(kernel);
-}
+void cpu_interrupt(CpuDevice *device) { cpu_failure_interrupt(&device->first_failure); }
 
 char *cpu_failure(CpuDevice *device, char **kernel) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
-  if (kernel)
-    *kernel = g_strdup(device->failed_kernel);
-  if (!cpu_failure_code(device))
-    return NULL;
-  return g_strdup(device->failure_cause ? device->failure_cause : "interrupted");
+  return cpu_failure_describe(&device->first_failure, kernel);
 }
 
 void cpu_clear_failure(CpuDevice *device) {
@@ -43,39 +42,13 @@ void cpu_clear_failure(CpuDevice *device) {
     return;
   cpu_queue_drain(device->queue, NULL, NULL);
   cpu_output_flush(&device->output);
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
-  g_clear_pointer(&device->failure_cause, g_free);
-  g_clear_pointer(&device->failed_kernel, g_free);
-  g_atomic_int_set(&device->failure, CUDA_SUCCESS);
+  cpu_failure_reset(&device->first_failure);
 }
 
-void cpu_handle_add(CpuDevice *device, const CpuHandleType *type, void *object) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
-  g_hash_table_insert(device->handles, object, (void *)type);
-  g_hash_table_insert(device->owners, object, cpu_current_context());
-}
-
-CpuContext *cpu_handle_context(CpuDevice *device, const void *object) {
-  if (!device->has_several_contexts)
-    return device->primaries[0];
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
-  return g_hash_table_lookup(device->owners, object);
-}
-
-gboolean cpu_handle_is(CpuDevice *device, const CpuHandleType *type, const void *object) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
-  return g_hash_table_lookup(device->handles, object) == type;
-}
-
-CUresult cpu_handle_destroy(CpuDevice *device, const CpuHandleType *type, void *object) {
-  g_mutex_lock(&device->lock);
-  gboolean found = g_hash_table_lookup(device->handles, object) == type &&
-                   g_hash_table_remove(device->handles, object);
-  if (found)
-    g_hash_table_remove(device->owners, object);
-  g_mutex_unlock(&device->lock);
-  if (!found)
-    return CUDA_ERROR_INVALID_HANDLE;
-  type->free(device, object);
-  return CUDA_SUCCESS;
+gboolean cpu_context_can_access(const CpuContext *context, const CpuAllocation *allocation) {
+  if (allocation->kind != CPU_MEMORY_DEVICE || allocation->is_pooled ||
+      allocation->ordinal == context->ordinal)
+    return TRUE;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->device->lock);
+  return g_slist_find(context->peers, allocation->context) != NULL;
 }

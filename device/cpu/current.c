@@ -1,26 +1,18 @@
-// What is current on a thread: a device, a stack of its contexts, and perhaps a worker.
+// Tracks the calling thread's current device, and its stack of contexts on that device.
 #include "device/cpu/context.h"
-#include "device/driver/cpu/cpu.h"
 
-// The CUDA ABI has no argument for the device, and a signal handler none for the worker. This
-// model of thread-local storage is the one that a handler can read without allocating.
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
-  CpuDevice *device;
-  CpuWorker *worker;
-} current;
+// The Driver API has no argument for the device. Every call reads this variable, and the
+// initial-exec model makes that one instruction.
+static _Thread_local __attribute__((tls_model("initial-exec"))) CpuDevice *current_device;
 
-void cpu_enter(CpuDevice *device) { current.device = device; }
+void cpu_enter(CpuDevice *device) { current_device = device; }
 
-CpuDevice *cpu_current_device(void) { return current.device; }
+CpuDevice *cpu_current_device(void) { return current_device; }
 
-CpuWorker *cpu_current_worker(void) { return current.worker; }
-
-gboolean cpu_is_in_callback(void) { return current.worker != NULL; }
-
-void cpu_set_current_worker(CpuWorker *worker) { current.worker = worker; }
+gboolean cpu_is_in_callback(void) { return cpu_current_worker() != NULL; }
 
 static CpuFrame *top_frame(void) {
-  return current.device ? pthread_getspecific(current.device->top_frame) : NULL;
+  return current_device ? pthread_getspecific(current_device->top_frame) : NULL;
 }
 
 CpuContext *cpu_current_context(void) {
@@ -34,23 +26,23 @@ CUresult cpu_find_context(CpuContext **context) {
   return (*context)->is_destroyed ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_SUCCESS;
 }
 
-// The device owns the frames, so nothing has to run when a thread ends.
+// The device owns the frames, so a thread needs no destructor to free them when it exits.
 void cpu_push_context(CpuContext *context) {
   CpuFrame *frame = &context->alone, *below = top_frame();
   if (below) {
-    frame = g_memdup2(&(CpuFrame){context, below}, sizeof *frame);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&current.device->lock);
-    g_hash_table_add(current.device->frames, frame);
+    frame = g_memdup2(&(CpuFrame){.context = context, .below = below}, sizeof *frame);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&current_device->lock);
+    g_hash_table_add(current_device->frames, frame);
   }
-  pthread_setspecific(current.device->top_frame, frame);
+  pthread_setspecific(current_device->top_frame, frame);
 }
 
 void cpu_pop_context(void) {
   CpuFrame *top = top_frame();
   if (top)
-    pthread_setspecific(current.device->top_frame, top->below);
+    pthread_setspecific(current_device->top_frame, top->below);
   if (top && top->below) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&current.device->lock);
-    g_hash_table_remove(current.device->frames, top);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&current_device->lock);
+    g_hash_table_remove(current_device->frames, top);
   }
 }

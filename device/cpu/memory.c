@@ -6,7 +6,8 @@
 #include "base/util/error.h"
 #include "device/cpu/pages.h"
 #include "device/cpu/ranges.h"
-#include "device/cpu/room.h"
+#include "device/cpu/system_memory.h"
+#include "device/simt/address.h"
 #include "device/target/capacity.h"
 
 #define SCRATCH_BYTES ((guint64)1 << CPU_SCRATCH_BITS)
@@ -31,8 +32,8 @@ struct CpuMemory {
   guint64 device_used[CPU_MAX_DEVICES], device_total;
   guint64 unasked; // Mapped since the system was last asked for room.
   _Atomic guint64 largest;
-  CpuMemoryWatcher watcher;
-  void *watcher_data;
+  CpuMemoryObserver observer;
+  void *observer_data;
   GQueue held; // Freed allocations whose addresses are not yet free, oldest first.
   guint64 held_bytes;
 };
@@ -115,6 +116,13 @@ gboolean cpu_memory_is_scratch(const CpuMemory *memory, guint64 address) {
   return address - scratch_start(memory) < SCRATCH_BYTES;
 }
 
+// A kernel adds the offset a second time, which takes the address out of the user address space.
+guint64 cpu_memory_withhold(guint64 address) { return address + (guint64)CPU_BACKING_OFFSET; }
+
+gboolean cpu_memory_is_withheld(const CpuMemory *memory, guint64 address) {
+  return cpu_memory_owns(memory, address - (guint64)CPU_BACKING_OFFSET);
+}
+
 static gboolean add_resident(void *key, G_GNUC_UNUSED void *value, void *sum) {
   const CpuAllocation *allocation = key;
   if (allocation->kind != CPU_MEMORY_REGISTERED && allocation->kind != CPU_MEMORY_SCRATCH)
@@ -129,9 +137,9 @@ static guint64 left(guint64 whole, guint64 taken) { return whole - MIN(taken, wh
 // How much of `wanted` the system has room for now. It does not count the pages that have been
 // allocated and not yet touched, which are looked for only if they can matter.
 static guint64 system_room(CpuMemory *memory, guint64 wanted) {
-  CpuRoom room = cpu_room_measure("/");
-  guint64 pages = left(room.pages, HOST_BYTES), resident = 0;
-  wanted = MIN(wanted, left(room.addresses, HOST_BYTES));
+  CpuSystemMemory system_memory = cpu_system_memory_measure("/");
+  guint64 pages = left(system_memory.available, HOST_BYTES), resident = 0;
+  wanted = MIN(wanted, left(system_memory.mappable, HOST_BYTES));
   if (wanted + memory->used <= pages)
     return wanted;
   g_tree_foreach(memory->allocations, add_resident, &resident);
@@ -227,8 +235,8 @@ static void account(CpuMemory *memory, const CpuAllocation *allocation, guint64 
 }
 
 static void tell(CpuMemory *memory, CpuChange change, const CpuAllocation *allocation) {
-  if (memory->watcher)
-    memory->watcher(memory->watcher_data, change, allocation);
+  if (memory->observer)
+    memory->observer(memory->observer_data, change, allocation);
 }
 
 static void record(CpuMemory *memory, CpuAllocation allocation) {
@@ -246,7 +254,7 @@ guint64 cpu_memory_allocate_as(CpuMemory *memory, CpuAllocation wanted) {
     return 0;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
   guint64 rounded = rounded_size(wanted.kind, wanted.size);
-  wanted.gap = memory->watcher ? WATCHED_GAP_UNITS * rounded_size(wanted.kind, 1) : 0;
+  wanted.gap = memory->observer ? WATCHED_GAP_UNITS * rounded_size(wanted.kind, 1) : 0;
   wanted.address =
       has_room(memory, &wanted, rounded) ? place(memory, &wanted, rounded + wanted.gap) : 0;
   wanted.is_mapped = TRUE;
@@ -289,7 +297,7 @@ static void hold_at_most(CpuMemory *memory, guint64 bytes) {
 
 static void give_back(CpuMemory *memory, const CpuAllocation *allocation) {
   account(memory, allocation, -rounded_size(allocation->kind, allocation->size));
-  if (!memory->watcher) {
+  if (!memory->observer) {
     reuse(memory, allocation);
     return;
   }
@@ -305,11 +313,11 @@ static gboolean tell_found(void *allocation, G_GNUC_UNUSED void *value, void *me
   return FALSE;
 }
 
-void cpu_memory_watch(CpuMemory *memory, CpuMemoryWatcher watcher, void *data) {
+void cpu_memory_observe(CpuMemory *memory, CpuMemoryObserver observer, void *data) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
   hold_at_most(memory, 0);
-  memory->watcher = watcher;
-  memory->watcher_data = data;
+  memory->observer = observer;
+  memory->observer_data = data;
   g_tree_foreach(memory->allocations, tell_found, memory);
 }
 

@@ -32,7 +32,7 @@ typedef struct {
 
 typedef enum { CPU_MEMORY_FOUND, CPU_MEMORY_MADE, CPU_MEMORY_FREED, CPU_MEMORY_REUSED } CpuChange;
 // Called under the memory's lock, on the thread that made the change.
-typedef void (*CpuMemoryWatcher)(void *data, CpuChange change, const CpuAllocation *allocation);
+typedef void (*CpuMemoryObserver)(void *data, CpuChange change, const CpuAllocation *allocation);
 
 // Each of the devices can have an equal part as CPU_MEMORY_DEVICE.
 CpuMemory *cpu_memory_new(guint devices, GError **error);
@@ -41,13 +41,17 @@ void cpu_memory_free(CpuMemory *memory);
 // Whether the address is in the window. Async-signal-safe.
 gboolean cpu_memory_owns(const CpuMemory *memory, guint64 address);
 gboolean cpu_memory_is_scratch(const CpuMemory *memory, guint64 address);
+// Turns an address in the window into one that faults when a kernel uses it, and that
+// cpu_memory_is_withheld recognises.
+guint64 cpu_memory_withhold(guint64 address);
+gboolean cpu_memory_is_withheld(const CpuMemory *memory, guint64 address);
 void cpu_memory_usage(CpuMemory *memory, int ordinal, size_t *available, size_t *total);
 // The size of the largest allocation that there has been.
 guint64 cpu_memory_largest(const CpuMemory *memory);
 
-// Tells the watcher of each allocation that there is, and then of each change. Until it is called
+// Tells the observer of each allocation that there is, and then of each change. Until it is called
 // with NULL, allocations are kept apart, and freed addresses are not used again for a long time.
-void cpu_memory_watch(CpuMemory *memory, CpuMemoryWatcher watcher, void *data);
+void cpu_memory_observe(CpuMemory *memory, CpuMemoryObserver observer, void *data);
 
 // Returns 0 if there is no room. The contents are undefined.
 guint64 cpu_memory_allocate(CpuMemory *memory, CpuMemoryKind kind, guint64 size);

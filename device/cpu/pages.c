@@ -3,7 +3,7 @@
 #include "device/cpu/pages.h"
 
 #include "base/jit/announce.h"
-#include "device/cpu/room.h"
+#include "device/cpu/system_memory.h"
 #include "device/simt/address.h"
 #include "device/target/ranks.h"
 #include <sys/mman.h>
@@ -27,7 +27,7 @@ guint64 cpu_window_reserve(void) {
   const guint64 upper_half = -CPU_BACKING_OFFSET, places = upper_half / CPU_WINDOW_BYTES;
   // The search starts between the program's heap and the libraries, where nothing else grows.
   const guint64 first = places * 5 / 8;
-  const gsize size = cpu_room_limits_addresses() ? CPU_PAGE_BYTES : CPU_WINDOW_BYTES;
+  const gsize size = cpu_address_space_is_limited() ? CPU_PAGE_BYTES : CPU_WINDOW_BYTES;
   for (guint64 i = 0; i < places; i++) {
     guint64 window = upper_half + (first + i) % places * CPU_WINDOW_BYTES;
     if (!reserve((void *)window, size))
@@ -78,7 +78,7 @@ gboolean cpu_pages_map(guint64 address, gsize size, unsigned flags) {
 
 void cpu_pages_unmap(guint64 address, gsize size) {
   void *const sides[] = {cpu_backing(address), (void *)address};
-  gboolean is_reserved = !cpu_room_limits_addresses();
+  gboolean is_reserved = !cpu_address_space_is_limited();
   for (gsize i = 0; i < G_N_ELEMENTS(sides); i++)
     if (!is_reserved || !replace(sides[i], size, PROT_NONE, MAP_PRIVATE))
       munmap(sides[i], size);
@@ -134,7 +134,9 @@ gboolean cpu_pages_are_mapped(guint64 address, gsize size) {
   return msync((void *)(address - skipped), size + skipped, MS_ASYNC) == 0;
 }
 
-guint64 cpu_pages_physical_bytes(void) { return cpu_room_measure("/").total / ranks_local().count; }
+guint64 cpu_pages_physical_bytes(void) {
+  return cpu_system_memory_measure("/").total / ranks_local().count;
+}
 
 guint64 cpu_pages_resident_bytes(guint64 address, gsize size) {
   guint8 states[4096];

@@ -1,27 +1,24 @@
-// A thread takes the lock twice for each piece of work that it helps with: to join and to leave.
+// The pool's threads. A thread takes the lock twice for each piece of work that it takes part in:
+// once to join the work and once to leave it.
 #include "device/cpu/pool.h"
 
-#include "device/cpu/context.h"
+#include "device/target/capacity.h"
 
 enum { IDLE_SPIN_MICROSECONDS = 100, MIN_THREAD_LIMIT = 1024 };
-// A run is this fraction of a thread's share of what is left, so runs shrink towards the end and
-// the threads finish together. They stop shrinking at the second fraction of its whole share.
-enum { RUNS_OF_REST = 4, RUNS_OF_WHOLE = 128, LONGEST_RUN = 1 << 20 };
+// A batch is 1/BATCHES_OF_REST of one thread's share of the unclaimed items, so batches shrink
+// towards the end and the threads finish together. They stop shrinking at 1/BATCHES_OF_WHOLE of one
+// thread's share of all the items.
+enum { BATCHES_OF_REST = 4, BATCHES_OF_WHOLE = 128, LARGEST_BATCH = 1 << 20 };
 
-gboolean cpu_work_is_cancelled(const CpuWork *work, CpuDevice *device) {
-  return cpu_failure_code(device) && (!work->reports_fault || cpu_is_interrupted(device));
-}
-
-void cpu_pool_init(CpuPool *pool, CpuDevice *device, guint size, pthread_mutex_t *lock,
-                   CpuWorkFinished on_finished, void *data) {
-  *pool = (CpuPool){device, lock, on_finished, data, .threads = g_ptr_array_new(), .size = size};
+void cpu_pool_init(CpuPool *pool, CpuPoolOptions options) {
+  *pool = (CpuPool){.options = options, .threads = g_ptr_array_new()};
 }
 
 void cpu_pool_clear(CpuPool *pool) {
-  pthread_mutex_lock(pool->lock);
+  pthread_mutex_lock(pool->options.lock);
   pool->is_closing = TRUE;
-  pthread_mutex_unlock(pool->lock);
-  cpu_beacon_wake_all(&pool->beacon);
+  pthread_mutex_unlock(pool->options.lock);
+  cpu_eventcount_wake_all(&pool->work_added);
   for (guint i = 0; i < pool->threads->len; i++)
     g_thread_join(pool->threads->pdata[i]);
   g_ptr_array_unref(pool->threads);
@@ -33,35 +30,37 @@ void cpu_pool_add(CpuPool *pool, CpuWork *work) {
 
 static guint64 unclaimed(const CpuWork *work) { return work->count - work->next; }
 
+// Claims the next batch and returns its size, or 0 if there is nothing left to run.
 static guint64 claim(const CpuPool *pool, CpuWork *work, guint64 *first) {
   guint64 count = 0;
   *first = work->next;
   do {
     guint64 rest = work->count - *first;
-    if (rest == 0 || cpu_work_is_cancelled(work, pool->device)) {
+    if (rest == 0 || cpu_work_is_cancelled(work, pool->options.resources.failure)) {
       work->next = work->count;
       return 0;
     }
-    count = MAX(rest / RUNS_OF_REST, work->count / RUNS_OF_WHOLE) / pool->size;
-    count = work->items_wait ? 1 : CLAMP(count, 1, MIN(rest, LONGEST_RUN));
+    count = MAX(rest / BATCHES_OF_REST, work->count / BATCHES_OF_WHOLE) / pool->options.size;
+    count = work->items_wait ? 1 : CLAMP(count, 1, MIN(rest, LARGEST_BATCH));
   } while (!atomic_compare_exchange_weak(&work->next, first, *first + count));
   return count;
 }
 
-// Returns early if a thread that stood in for a waiting one is no longer needed.
+// Returns early if this thread stalled and the pool is now full without it, because another thread
+// was started in its place.
 static void run_items(CpuPool *pool, CpuWorker *worker, CpuWork *work) {
   for (guint64 first = 0, count = 0; (count = claim(pool, work, &first));) {
     cpu_worker_run(worker, work, first, count);
     if (!worker->is_stalled)
       continue;
     worker->is_stalled = FALSE;
-    if (++pool->running > pool->size)
+    if (++pool->running > pool->options.size)
       return;
   }
 }
 
 static CpuWork *find_work(CpuPool *pool) {
-  if (pool->running >= pool->size)
+  if (pool->running >= pool->options.size)
     return NULL;
   for (GList *link = pool->ready.head; link; link = link->next)
     if (unclaimed(link->data))
@@ -69,52 +68,61 @@ static CpuWork *find_work(CpuPool *pool) {
   return NULL;
 }
 
-static void staff_and_unlock(CpuPool *pool, guint most) {
-  CpuWakeUp wake_up = cpu_pool_staff(pool, most);
-  pthread_mutex_unlock(pool->lock);
+static void unlock_and_wake(CpuPool *pool, guint most) {
+  CpuWakeUp wake_up = cpu_pool_start_threads(pool, most);
+  pthread_mutex_unlock(pool->options.lock);
   cpu_pool_wake(pool, wake_up);
 }
 
-static void help(CpuPool *pool, CpuWorker *worker, CpuWork *work) {
+static void replace_stalled_thread(void *data) {
+  CpuPool *pool = data;
+  pthread_mutex_lock(pool->options.lock);
+  pool->running--;
+  unlock_and_wake(pool, G_MAXUINT);
+}
+
+// Called with the lock held, and releases the lock while items run.
+static void join_work(CpuPool *pool, CpuWorker *worker, CpuWork *work) {
   pool->idle--;
   pool->running++;
   work->workers++;
-  // Only the first to arrive calls for others.
-  staff_and_unlock(pool, work->workers == 1 ? G_MAXUINT : 0);
+  // Only the first thread to join the work wakes other threads.
+  unlock_and_wake(pool, work->workers == 1 ? G_MAXUINT : 0);
   run_items(pool, worker, work);
-  pthread_mutex_lock(pool->lock);
+  pthread_mutex_lock(pool->options.lock);
   pool->running--;
   pool->idle++;
   if (--work->workers == 0 && !unclaimed(work)) {
     g_queue_unlink(&pool->ready, &work->link);
-    pool->on_finished(work, pool->data);
+    pool->options.on_finished(work, pool->options.data);
   }
 }
 
-static void *serve(void *data) {
+static void *run_thread(void *data) {
   CpuPool *pool = data;
   CpuWorker worker;
-  cpu_worker_init(&worker, pool->device, pool);
-  pthread_mutex_lock(pool->lock);
+  cpu_worker_init(&worker, pool->options.resources, replace_stalled_thread, pool);
+  pthread_mutex_lock(pool->options.lock);
   while (!pool->is_closing) {
     CpuWork *work = find_work(pool);
     if (work) {
-      help(pool, &worker, work);
+      join_work(pool, &worker, work);
       continue;
     }
-    guint seen = pool->beacon.epoch;
-    gboolean spins = pool->running < pool->size;
-    pthread_mutex_unlock(pool->lock);
-    cpu_beacon_wait(&pool->beacon, seen, spins ? IDLE_SPIN_MICROSECONDS : 0);
-    pthread_mutex_lock(pool->lock);
+    guint seen = pool->work_added.epoch;
+    gboolean spins = pool->running < pool->options.size;
+    pthread_mutex_unlock(pool->options.lock);
+    cpu_eventcount_wait(&pool->work_added, seen, spins ? IDLE_SPIN_MICROSECONDS : 0);
+    pthread_mutex_lock(pool->options.lock);
   }
-  pthread_mutex_unlock(pool->lock);
+  pthread_mutex_unlock(pool->options.lock);
   cpu_worker_clear(&worker);
   return NULL;
 }
 
-// Signals from outside are for the program's own threads, so the new one inherits them blocked.
-// It keeps those that its own faults and writes raise.
+// Asynchronous signals must go to the program's own threads, so the new thread inherits a mask that
+// blocks them. The signals that its own faults and writes raise, and the profiling timer, stay
+// unblocked.
 static gboolean start_thread(CpuPool *pool) {
   sigset_t blocked, previous;
   sigfillset(&blocked);
@@ -122,7 +130,7 @@ static gboolean start_thread(CpuPool *pool) {
   for (gsize i = 0; i < G_N_ELEMENTS(kept); i++)
     sigdelset(&blocked, kept[i]);
   pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  GThread *thread = g_thread_try_new("tandem-device", serve, pool, NULL);
+  GThread *thread = g_thread_try_new("tandem-device", run_thread, pool, NULL);
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
   if (thread) {
     g_ptr_array_add(pool->threads, thread);
@@ -131,42 +139,35 @@ static gboolean start_thread(CpuPool *pool) {
   return thread != NULL;
 }
 
-// With no thread at all, the work can only fail.
+// Fails all the ready work, for when not even one thread can be started.
 static void abandon_ready_work(CpuPool *pool) {
-  cpu_fail(pool->device, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, NULL,
-           "cannot start a thread, for want of memory or under a limit on processes");
+  cpu_failure_record(pool->options.resources.failure, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, NULL,
+                     "cannot start a thread, for want of memory or under a limit on processes");
   for (GList *link = NULL; (link = g_queue_pop_head_link(&pool->ready));)
-    pool->on_finished(link->data, pool->data);
+    pool->options.on_finished(link->data, pool->options.data);
 }
 
-CpuWakeUp cpu_pool_staff(CpuPool *pool, guint most) {
+CpuWakeUp cpu_pool_start_threads(CpuPool *pool, guint most) {
   guint running = pool->running;
-  guint64 room = MIN(most, pool->size - MIN(running, pool->size)), wanted = 0;
-  // A thread that has just joined a piece of work has yet to claim its first item.
-  for (GList *link = pool->ready.head; link && wanted < room; link = link->next) {
+  guint64 vacancies = MIN(most, pool->options.size - MIN(running, pool->options.size)), wanted = 0;
+  // A thread that has just joined a piece of work has not claimed an item yet, so one item is set
+  // aside for it.
+  for (GList *link = pool->ready.head; link && wanted < vacancies; link = link->next) {
     const CpuWork *work = link->data;
     guint64 rest = unclaimed(work);
     wanted += rest == work->count ? rest - MIN(rest, work->workers) : rest;
   }
-  wanted = MIN(wanted, room);
-  guint limit = MAX(MIN_THREAD_LIMIT, pool->device->multiprocessors * CPU_MAX_RESIDENT_BLOCKS);
+  wanted = MIN(wanted, vacancies);
+  guint limit =
+      MAX(MIN_THREAD_LIMIT, pool->options.resources.multiprocessors * CPU_MAX_RESIDENT_BLOCKS);
   while (pool->idle < wanted && pool->threads->len < limit && start_thread(pool))
     continue;
   if (wanted && pool->threads->len == 0)
     abandon_ready_work(pool);
-  return (CpuWakeUp){MIN(wanted, pool->idle), pool->idle};
+  return (CpuWakeUp){.wanted = (int)MIN(wanted, pool->idle), .idle = (int)pool->idle};
 }
 
 void cpu_pool_wake(CpuPool *pool, CpuWakeUp wake_up) {
   if (wake_up.wanted)
-    cpu_beacon_wake(&pool->beacon, wake_up.wanted, wake_up.idle);
-}
-
-void cpu_pool_stall(CpuWorker *worker) {
-  if (worker->is_stalled)
-    return;
-  worker->is_stalled = TRUE;
-  pthread_mutex_lock(worker->pool->lock);
-  worker->pool->running--;
-  staff_and_unlock(worker->pool, G_MAXUINT);
+    cpu_eventcount_wake(&pool->work_added, wake_up.wanted, wake_up.idle);
 }

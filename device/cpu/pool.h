@@ -1,68 +1,47 @@
-// A pool of threads that share out work which is ready to run. Work is a count of items, such as
-// blocks, that threads claim in order with one atomic operation a run. Threads start when needed.
+// A pool of threads that share the work which is ready to run. A thread claims a batch of
+// consecutive items with one atomic operation. Threads are started when they are first needed.
 //
-// A GPU keeps many blocks resident, and kernels count on it when they wait for each other. So a
-// thread whose block is waiting says so, and another thread takes its place in the meantime.
+// A GPU keeps many blocks resident at once, and kernels whose blocks wait for each other depend on
+// that. So when a worker reports that its block is waiting, the pool runs another thread in its
+// place until that block ends.
 #pragma once
-#include "device/cpu/beacon.h"
+#include "device/cpu/eventcount.h"
 #include "device/cpu/worker.h"
 
 #include <pthread.h>
 
-struct CpuWork {
-  // Called on workers, for runs of items. It may be left at any point by a fault.
-  void (*run)(CpuWork *work, CpuWorker *worker, guint64 first, guint64 count);
-  // Optional. Called once, under the queue's lock, also if a failure has cancelled the work.
-  void (*finish)(CpuWork *work, CpuDevice *device);
-  guint64 count;
-  gboolean items_wait;    // Items may wait for each other, so none may be claimed ahead.
-  gboolean is_callback;   // It is the program's own host code.
-  gboolean reports_fault; // It runs even after a fault, though not after an interrupt.
-  CUcontext context; // Whose work it is. The stream's, unless it is set before it is submitted.
-
-  // The queue's and the pool's own.
-  guint64 serial, finish_time;
-  atomic_bool is_done, is_awaited;
-  guint blockers, workers;
-  GSList *followers;
-  GList link;
-  _Atomic guint64 next;
-};
-
-typedef void (*CpuWorkFinished)(CpuWork *work, void *data);
-
-struct CpuPool {
-  CpuDevice *device;
-  pthread_mutex_t *lock;
-  CpuWorkFinished on_finished; // Called under the lock.
+typedef struct {
+  CpuResources resources;
+  guint size;            // How many threads may run at once, not counting stalled ones.
+  pthread_mutex_t *lock; // Guards the pool. The caller owns it.
+  // Called under the lock when every item of the work has run or been cancelled.
+  void (*on_finished)(CpuWork *work, void *data);
   void *data;
+} CpuPoolOptions;
+
+typedef struct {
+  CpuPoolOptions options;
   GQueue ready; // Work that may have unclaimed items.
   GPtrArray *threads;
-  guint size;
-  atomic_uint running; // Threads at work, less those whose block is waiting.
+  atomic_uint running; // Threads that are running items and are not stalled.
   guint idle;
   gboolean is_closing;
-  CpuBeacon beacon;
-};
+  CpuEventCount work_added;
+} CpuPool;
 
+// How many idle threads should wake, and how many there are.
 typedef struct {
   int wanted, idle;
 } CpuWakeUp;
 
-// Whether the device's failure cancels the work.
-gboolean cpu_work_is_cancelled(const CpuWork *work, CpuDevice *device);
-
-void cpu_pool_init(CpuPool *pool, CpuDevice *device, guint size, pthread_mutex_t *lock,
-                   CpuWorkFinished on_finished, void *data);
-// Joins the threads.
+void cpu_pool_init(CpuPool *pool, CpuPoolOptions options);
+// Joins the threads. All work must have finished.
 void cpu_pool_clear(CpuPool *pool);
 
-// These two need the lock. Added work runs once the pool has been staffed and woken.
+// To run work, hold the lock and call cpu_pool_add and cpu_pool_start_threads, then pass the result
+// to cpu_pool_wake. The caller keeps the work alive until on_finished has been called.
 void cpu_pool_add(CpuPool *pool, CpuWork *work);
-// Makes sure that there are idle threads for the ready work, up to `most` of them.
-CpuWakeUp cpu_pool_staff(CpuPool *pool, guint most);
-// Best called without the lock, which the threads will want at once.
+// Makes sure that there are enough idle threads for the ready work, up to `most` of them.
+CpuWakeUp cpu_pool_start_threads(CpuPool *pool, guint most);
+// Best called after releasing the lock, because the woken threads take the lock at once.
 void cpu_pool_wake(CpuPool *pool, CpuWakeUp wake_up);
-
-// Says that the worker's present item is waiting for something outside it.
-void cpu_pool_stall(CpuWorker *worker);

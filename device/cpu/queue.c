@@ -1,33 +1,33 @@
-// Work forms a graph: each piece counts the unfinished pieces that it follows, and lists those that
-// follow it. One lock guards the graph and both pools, and is never held while work runs.
+// Unfinished work forms a dependency graph: each piece counts the pieces that it waits for, and
+// lists the pieces that wait for it. One lock guards the graph and both pools, and that lock is
+// never held while work runs.
 #include "device/cpu/queue.h"
 
-#include "device/cpu/context.h"
-#include "device/cpu/helpers/helpers.h"
+#include "device/cpu/clock.h"
+#include "device/cpu/pool.h"
 
 enum { MAX_BACKLOG = 8192, WAIT_SPIN_MICROSECONDS = 15 };
 
 struct CpuQueue {
-  CpuDevice *device;
+  CpuFailure *failure;
   pthread_mutex_t lock;
   CpuPool kernels, callbacks; // Callbacks may block, so they have a thread of their own.
   GPtrArray *streams;
   guint64 submitted;
-  atomic_uint backlog;
-  CpuBeacon finished;
+  atomic_uint backlog; // How many pieces of work are unfinished.
+  CpuEventCount finished;
 };
-
-void *cpu_work_new(gsize size) { return g_atomic_rc_box_alloc0(size); }
-
-void cpu_work_unref(CpuWork *work) { g_atomic_rc_box_release(work); }
 
 static void stream_free(void *stream) {
   g_clear_pointer(&((CpuStream *)stream)->last, cpu_work_unref);
   g_free(stream);
 }
 
-static CpuStream *add_stream(CpuQueue *queue, CpuContext *context, unsigned flags, int priority) {
-  CpuStream *stream = g_memdup2(&(CpuStream){flags, priority, context}, sizeof *stream);
+static CpuStream *add_stream(CpuQueue *queue, const CpuStreamGroup *group, unsigned flags,
+                             int priority) {
+  CpuStream *stream = g_new(CpuStream, 1);
+  *stream =
+      (CpuStream){.flags = flags, .priority = priority, .context = group->context, .group = group};
   g_ptr_array_add(queue->streams, stream);
   return stream;
 }
@@ -37,18 +37,19 @@ static gboolean is_pending(const CpuWork *work) { return work && !work->is_done;
 // Hands work to its pool, or to `finished` if there is nothing to run.
 static void start(CpuQueue *queue, CpuWork *work, GQueue *finished) {
   work->link.data = work;
-  if (work->count == 0 || cpu_work_is_cancelled(work, queue->device))
+  if (work->count == 0 || cpu_work_is_cancelled(work, queue->failure))
     g_queue_push_tail_link(finished, &work->link);
   else
     cpu_pool_add(work->is_callback ? &queue->callbacks : &queue->kernels, work);
 }
 
+// Completes each piece of work in the list, and starts the work that was waiting only for it.
 static void finish_all(CpuQueue *queue, GQueue *finished) {
   for (GList *link = NULL; (link = g_queue_pop_head_link(finished));) {
     g_autoptr(CpuWork) work = link->data;
-    if (work->finish)
-      work->finish(work, queue->device);
-    work->finish_time = cpu_clock();
+    if (work->on_finished)
+      work->on_finished(work);
+    work->finish_time = cpu_nanoseconds();
     work->followers = g_slist_reverse(work->followers);
     for (GSList *item = work->followers; item; item = item->next)
       if (--((CpuWork *)item->data)->blockers == 0)
@@ -57,28 +58,35 @@ static void finish_all(CpuQueue *queue, GQueue *finished) {
     queue->backlog--;
     work->is_done = TRUE;
     if (work->is_awaited)
-      cpu_beacon_wake_all(&queue->finished);
+      cpu_eventcount_wake_all(&queue->finished);
   }
 }
 
 static void on_finished(CpuWork *work, void *data) {
   CpuQueue *queue = data;
-  cpu_beacon_attend(&queue->finished);
+  cpu_eventcount_note_waker(&queue->finished);
   GQueue finished = G_QUEUE_INIT;
   g_queue_push_tail_link(&finished, &work->link);
-  // The calling worker sees to its own pool.
+  // The calling thread will look for new work in its own pool, so only the other pool needs waking.
   CpuPool *other = work->is_callback ? &queue->kernels : &queue->callbacks;
   finish_all(queue, &finished);
-  cpu_pool_wake(other, cpu_pool_staff(other, 1));
+  cpu_pool_wake(other, cpu_pool_start_threads(other, 1));
 }
 
-CpuQueue *cpu_queue_new(CpuDevice *device) {
+CpuQueue *cpu_queue_new(CpuResources resources, guint threads) {
   CpuQueue *queue = g_new0(CpuQueue, 1);
-  queue->device = device;
-  // It is held for less time than going to sleep takes.
+  queue->failure = resources.failure;
+  // An adaptive mutex spins first, which suits a lock that is held for less time than a sleep
+  // takes.
   queue->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-  cpu_pool_init(&queue->kernels, device, device->threads, &queue->lock, on_finished, queue);
-  cpu_pool_init(&queue->callbacks, device, 1, &queue->lock, on_finished, queue);
+  CpuPoolOptions options = {.resources = resources,
+                            .size = threads,
+                            .lock = &queue->lock,
+                            .on_finished = on_finished,
+                            .data = queue};
+  cpu_pool_init(&queue->kernels, options);
+  options.size = 1;
+  cpu_pool_init(&queue->callbacks, options);
   queue->streams = g_ptr_array_new_with_free_func(stream_free);
   return queue;
 }
@@ -91,24 +99,25 @@ void cpu_queue_free(CpuQueue *queue) {
   g_free(queue);
 }
 
-CpuStream *cpu_queue_add_stream(CpuQueue *queue, CpuContext *context, unsigned flags,
+CpuStream *cpu_queue_add_stream(CpuQueue *queue, const CpuStreamGroup *group, unsigned flags,
                                 int priority) {
   pthread_mutex_lock(&queue->lock);
-  CpuStream *stream = add_stream(queue, context, flags, priority);
+  CpuStream *stream = add_stream(queue, group, flags, priority);
   pthread_mutex_unlock(&queue->lock);
   return stream;
 }
 
-void cpu_queue_add_context(CpuQueue *queue, CpuContext *context) {
-  context->legacy = cpu_queue_add_stream(queue, context, 0, 0);
-  context->per_thread = g_hash_table_new(NULL, NULL);
+void cpu_queue_add_group(CpuQueue *queue, CpuStreamGroup *group, CUcontext context) {
+  group->context = context;
+  group->legacy = cpu_queue_add_stream(queue, group, 0, 0);
+  group->per_thread = g_hash_table_new(NULL, NULL);
 }
 
-GList *cpu_queue_take_default_streams(CpuQueue *queue, CpuContext *context) {
+GList *cpu_queue_take_default_streams(CpuQueue *queue, CpuStreamGroup *group) {
   pthread_mutex_lock(&queue->lock);
-  GList *streams = g_hash_table_get_values(context->per_thread);
-  g_clear_pointer(&context->per_thread, g_hash_table_unref);
-  streams = g_list_prepend(streams, g_steal_pointer(&context->legacy));
+  GList *streams = g_hash_table_get_values(group->per_thread);
+  g_clear_pointer(&group->per_thread, g_hash_table_unref);
+  streams = g_list_prepend(streams, g_steal_pointer(&group->legacy));
   pthread_mutex_unlock(&queue->lock);
   return streams;
 }
@@ -124,21 +133,21 @@ void cpu_queue_remove_stream(CpuQueue *queue, CpuStream *stream) {
   pthread_mutex_unlock(&queue->lock);
 }
 
-CpuStream *cpu_queue_default_stream(CpuQueue *queue, CpuContext *context, CUstream handle) {
+CpuStream *cpu_queue_default_stream(CpuQueue *queue, CpuStreamGroup *group, CUstream handle) {
   if (handle != CU_STREAM_PER_THREAD)
-    return context->legacy;
+    return group->legacy;
   pthread_mutex_lock(&queue->lock);
-  GHashTable *streams = context->per_thread;
+  GHashTable *streams = group->per_thread;
   CpuStream *stream = g_hash_table_lookup(streams, (void *)pthread_self());
   if (!stream) {
-    stream = add_stream(queue, context, 0, 0);
+    stream = add_stream(queue, group, 0, 0);
     g_hash_table_insert(streams, (void *)pthread_self(), stream);
   }
   pthread_mutex_unlock(&queue->lock);
   return stream;
 }
 
-// Returns 1 if `earlier` is still to finish, and makes `work` follow it unless that is NULL.
+// If `earlier` is unfinished, makes `work` wait for it and returns 1. A NULL `work` only counts.
 static guint follow(CpuWork *work, CpuWork *earlier) {
   if (!is_pending(earlier))
     return 0;
@@ -147,13 +156,15 @@ static guint follow(CpuWork *work, CpuWork *earlier) {
   return 1;
 }
 
-// A context's legacy stream and its blocking ones wait for each other.
+// Makes the work wait for the streams that it must follow, and returns how many are busy. A
+// context's legacy stream and its blocking streams wait for each other. Work with no stream waits
+// for every stream of its context, or for all streams if it has no context.
 static guint follow_streams(CpuQueue *queue, CpuWork *work, const CpuStream *stream) {
-  const CpuStream *legacy = stream ? stream->context->legacy : NULL;
+  const CpuStream *legacy = stream ? stream->group->legacy : NULL;
   if (stream != legacy)
     return follow(work, stream->last) +
            (stream->flags & CU_STREAM_NON_BLOCKING ? 0 : follow(work, legacy->last));
-  const CpuContext *context = stream ? stream->context : work->context;
+  CUcontext context = stream ? stream->context : work->context;
   guint blockers = 0;
   for (guint i = 0; i < queue->streams->len; i++) {
     const CpuStream *other = queue->streams->pdata[i];
@@ -164,8 +175,8 @@ static guint follow_streams(CpuQueue *queue, CpuWork *work, const CpuStream *str
   return blockers;
 }
 
-// Marks the end of the stream only where is_in_stream says so: a host thread that merely waits must
-// not hold up other streams.
+// The work becomes the last in its stream only if is_in_stream is set. The marker of a host thread
+// that is merely waiting must not hold up other streams.
 static void enqueue(CpuQueue *queue, CpuStream *stream, CpuWork *work, CpuWork *after,
                     gboolean is_in_stream) {
   pthread_mutex_lock(&queue->lock);
@@ -178,14 +189,14 @@ static void enqueue(CpuQueue *queue, CpuStream *stream, CpuWork *work, CpuWork *
     stream->last = g_atomic_rc_box_acquire(work);
   }
   CpuPool *pool = work->is_callback ? &queue->callbacks : &queue->kernels;
-  cpu_beacon_attend(&pool->beacon);
+  cpu_eventcount_note_waker(&pool->work_added);
   CpuWakeUp wake_up = {0};
   if (work->blockers == 0) {
     GQueue finished = G_QUEUE_INIT;
     start(queue, work, &finished);
     finish_all(queue, &finished);
-    // One worker is enough: it calls the others, at no cost to this thread.
-    wake_up = cpu_pool_staff(pool, 1);
+    // Waking one worker is enough: that worker wakes the others, at no cost to this thread.
+    wake_up = cpu_pool_start_threads(pool, 1);
   }
   pthread_mutex_unlock(&queue->lock);
   cpu_pool_wake(pool, wake_up);
@@ -212,7 +223,7 @@ gboolean cpu_queue_is_clear(CpuQueue *queue, CpuStream *stream) {
 }
 
 gboolean cpu_queue_is_idle(CpuQueue *queue, CpuStream *stream) {
-  if (stream == stream->context->legacy)
+  if (stream == stream->group->legacy)
     return cpu_queue_is_clear(queue, stream);
   pthread_mutex_lock(&queue->lock);
   gboolean is_idle = !is_pending(stream->last);
@@ -223,10 +234,10 @@ gboolean cpu_queue_is_idle(CpuQueue *queue, CpuStream *stream) {
 void cpu_queue_wait(CpuQueue *queue, CpuWork *work) {
   work->is_awaited = TRUE;
   for (guint seen = queue->finished.epoch; !work->is_done; seen = queue->finished.epoch)
-    cpu_beacon_wait(&queue->finished, seen, WAIT_SPIN_MICROSECONDS);
+    cpu_eventcount_wait(&queue->finished, seen, WAIT_SPIN_MICROSECONDS);
 }
 
-void cpu_queue_drain(CpuQueue *queue, CpuContext *context, CpuStream *stream) {
+void cpu_queue_drain(CpuQueue *queue, CUcontext context, CpuStream *stream) {
   if (queue->backlog == 0)
     return;
   g_autoptr(CpuWork) marker = cpu_work_new(sizeof *marker);

@@ -1,50 +1,58 @@
-// The order in which the device does things. Every launch, copy, callback and event is a piece of
-// work in a stream. It starts once the work that it must follow has finished, and is then shared
-// out by a pool. Thread-safe, and no wait holds a lock.
+// Orders the device's work by the rules of CUDA streams. A piece of work starts when all the work
+// that it must follow has finished, and a pool of threads then runs it. The queue owns its streams
+// and pools. It is thread-safe, and holds no lock while a caller waits.
 #pragma once
-#include "device/cpu/pool.h"
+#include "device/cpu/worker.h"
 
 typedef struct CpuQueue CpuQueue;
+typedef struct CUstream_st CpuStream;
 
-typedef struct CUstream_st {
+// The default streams of one context. The context holds this struct, and the queue writes it.
+typedef struct {
+  CUcontext context; // The queue only compares and copies this pointer.
+  CpuStream *legacy;
+  GHashTable *per_thread; // pthread_t → CpuStream.
+} CpuStreamGroup;
+
+struct CUstream_st {
   unsigned flags;
   int priority;
   CUcontext context;
-  CpuWork *last;         // The queue's own.
-  gboolean is_destroyed; // The queue's own.
-} CpuStream;
 
-// Starts no thread.
-CpuQueue *cpu_queue_new(CpuDevice *device);
+  // Only the queue uses the remaining fields.
+  const CpuStreamGroup *group;
+  CpuWork *last;
+  gboolean is_destroyed;
+};
+
+// Up to `threads` threads will run kernels and copies. None is started yet.
+CpuQueue *cpu_queue_new(CpuResources resources, guint threads);
 // All work must have finished.
 void cpu_queue_free(CpuQueue *queue);
 
-// Gives a new context its legacy stream.
-void cpu_queue_add_context(CpuQueue *queue, CUcontext context);
-// The legacy and per-thread streams of a context that is being destroyed, for the caller to remove.
-GList *cpu_queue_take_default_streams(CpuQueue *queue, CUcontext context);
-CpuStream *cpu_queue_add_stream(CpuQueue *queue, CUcontext context, unsigned flags, int priority);
-// Its work still runs.
+// Initialises the group of a new context, with its legacy stream.
+void cpu_queue_add_group(CpuQueue *queue, CpuStreamGroup *group, CUcontext context);
+// Empties the group of a context that is being destroyed. The caller passes each stream in the
+// result to cpu_queue_remove_stream, and frees the list.
+GList *cpu_queue_take_default_streams(CpuQueue *queue, CpuStreamGroup *group);
+CpuStream *cpu_queue_add_stream(CpuQueue *queue, const CpuStreamGroup *group, unsigned flags,
+                                int priority);
+// Work that is already in the stream still runs.
 void cpu_queue_remove_stream(CpuQueue *queue, CpuStream *stream);
 // The stream for the null handle, CU_STREAM_LEGACY or CU_STREAM_PER_THREAD.
-CpuStream *cpu_queue_default_stream(CpuQueue *queue, CUcontext context, CUstream handle);
+CpuStream *cpu_queue_default_stream(CpuQueue *queue, CpuStreamGroup *group, CUstream handle);
 
-// Zeroed work of `size` bytes, starting with a CpuWork, with one reference. Left as it is, it does
-// nothing but mark its place in a stream.
-void *cpu_work_new(gsize size);
-void cpu_work_unref(CpuWork *work);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpuWork, cpu_work_unref)
-
-// Takes a reference of its own. after is other work to follow, or NULL. Waits if the device is
-// thousands of pieces behind.
+// Adds work to the end of a stream, and takes a reference of its own to the work. The work also
+// waits for `after`, unless that is NULL. The call blocks while thousands of pieces are unfinished.
 void cpu_queue_submit(CpuQueue *queue, CpuStream *stream, CpuWork *work, CpuWork *after);
-// Puts work in no stream, behind all that every stream has so far.
+// Adds work that belongs to no stream, and that waits for everything now in any stream.
 void cpu_queue_submit_last(CpuQueue *queue, CpuWork *work);
-// Whether work submitted now would start at once.
+// Whether work submitted to the stream now would start at once.
 gboolean cpu_queue_is_clear(CpuQueue *queue, CpuStream *stream);
-// Whether the stream's work has finished. The legacy stream's includes all that it waits for.
+// Whether the stream's work has finished. For a legacy stream, that includes the work of the
+// blocking streams of its context.
 gboolean cpu_queue_is_idle(CpuQueue *queue, CpuStream *stream);
 void cpu_queue_wait(CpuQueue *queue, CpuWork *work);
-// Waits until work submitted now would start. With no stream, waits for every stream of the
-// context, and with neither for all.
+// Waits until work submitted to the stream now would start. If `stream` is NULL, waits for every
+// stream of the context. If both are NULL, waits for every stream.
 void cpu_queue_drain(CpuQueue *queue, CUcontext context, CpuStream *stream);

@@ -1,41 +1,43 @@
-// Work runs under cpu_fiber_call, so that a fault can leave it from any depth and any stack.
+// Runs batches of work and turns their faults into the device's failure. A batch runs under
+// cpu_fiber_call, so that a fault can abandon it from any call depth and from any fiber's stack.
 #include "device/cpu/worker.h"
 
-#include "device/cpu/context.h"
-#include "device/cpu/foreign.h"
+#include "device/cpu/control.h"
 #include "device/cpu/pages.h"
 #include "device/simt/address.h"
-#include "device/simt/exact/exact.h"
 #include "device/simt/fiber.h"
+#include "device/target/capacity.h"
+
 #include <fenv.h>
-#if __has_feature(address_sanitizer)
-#include <sanitizer/asan_interface.h>
-#endif
 
 enum { SIGNAL_STACK_BYTES = 128 << 10, KERNEL_STACK_BYTES = 2 << 20, NULL_PAGE_BYTES = 64 << 10 };
 enum { PAGE_FAULT_WAS_WRITE = 2 };
 
-void cpu_forget_frames(G_GNUC_UNUSED void *stack, G_GNUC_UNUSED gsize size) {
-#if __has_feature(address_sanitizer)
-  __asan_unpoison_memory_region(stack, size);
-#endif
-}
+// A signal handler has no argument for the worker. With the initial-exec model, the handler can
+// read this variable without allocating.
+static _Thread_local __attribute__((tls_model("initial-exec"))) CpuWorker *current_worker;
 
-void cpu_worker_init(CpuWorker *worker, CpuDevice *device, CpuPool *pool) {
-  *worker = (CpuWorker){.device = device, .pool = pool, .printed = g_string_new(NULL)};
+CpuWorker *cpu_current_worker(void) { return current_worker; }
+
+void cpu_worker_init(CpuWorker *worker, CpuResources resources, CpuStallHandler on_stall,
+                     void *data) {
+  *worker = (CpuWorker){.resources = resources,
+                        .on_stall = on_stall,
+                        .stall_data = data,
+                        .printed = g_string_new(NULL)};
   for (gsize i = 0; i < G_N_ELEMENTS(worker->texts); i++)
     worker->texts[i] = g_string_new(NULL);
   worker->signal_stack.ss_sp = g_malloc(SIGNAL_STACK_BYTES);
   worker->signal_stack.ss_size = SIGNAL_STACK_BYTES;
   sigaltstack(&worker->signal_stack, &worker->previous_signal_stack);
-  // The thread that started this one may have changed its rounding.
+  // A new thread inherits its creator's rounding mode, which the program may have changed.
   fesetenv(FE_DFL_ENV);
-  cpu_set_current_worker(worker);
+  current_worker = worker;
 }
 
-// Its scratch memory goes with the device's.
+// The worker's scratch memory is freed later, with the rest of the device's memory.
 void cpu_worker_clear(CpuWorker *worker) {
-  cpu_set_current_worker(NULL);
+  current_worker = NULL;
   sigaltstack(&worker->previous_signal_stack, NULL);
   g_free(worker->signal_stack.ss_sp);
   g_clear_pointer(&worker->exact, exact_block_free);
@@ -44,38 +46,47 @@ void cpu_worker_clear(CpuWorker *worker) {
   g_string_free(worker->printed, TRUE);
 }
 
-void cpu_worker_leave(CpuWorker *worker) {
-  worker->has_left = TRUE;
+// Jumps back to cpu_worker_run.
+static void abort_batch(void *data) {
+  CpuWorker *worker = data;
+  worker->was_aborted = TRUE;
   cpu_fiber_resume(&worker->recovery, worker->recovery);
 }
 
+// Frees the cause.
 static void record_failure(CpuWorker *worker, CUresult code, char *cause) {
   g_autofree char *thread = worker->exact ? exact_block_describe_thread(worker->exact) : NULL;
-  cpu_fail(worker->device, code, worker->kernel, "%s%s%s", cause, thread ? ", in " : "",
-           thread ? thread : "");
+  g_autofree char *text = g_strjoin(", in ", cause, thread, NULL);
+  cpu_failure_record(worker->resources.failure, code, worker->kernel, text);
   g_free(cause);
+}
+
+static void fail_batch(void *worker, CUresult code, char *cause) {
+  record_failure(worker, code, cause);
+  abort_batch(worker);
 }
 
 void cpu_worker_fail(CpuWorker *worker, CUresult code, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  record_failure(worker, code, g_strdup_vprintf(format, arguments));
+  char *cause = g_strdup_vprintf(format, arguments);
   va_end(arguments);
-  cpu_worker_leave(worker);
+  fail_batch(worker, code, cause);
 }
 
 void cpu_handle_fault(int signal, siginfo_t *info, void *context) {
-  CpuWorker *worker = cpu_current_worker();
-  // A helper that is out of memory ends in those two, perhaps with a lock held.
+  CpuWorker *worker = current_worker;
+  // GLib raises SIGABRT or SIGTRAP when a helper runs out of memory. The helper may then hold a
+  // lock, so it is not safe to carry on.
   if (!worker || !worker->kernel || signal == SIGABRT || signal == SIGTRAP)
     return;
   const ucontext_t *interrupted = context;
   worker->fault.signal = signal;
   worker->fault.code = info->si_code;
   worker->fault.address = cpu_device_address(info->si_addr);
-  worker->fault.is_write = interrupted->uc_mcontext.gregs[REG_ERR] & PAGE_FAULT_WAS_WRITE;
+  worker->fault.is_write = (interrupted->uc_mcontext.gregs[REG_ERR] & PAGE_FAULT_WAS_WRITE) != 0;
   pthread_sigmask(SIG_SETMASK, &interrupted->uc_sigmask, NULL);
-  cpu_worker_leave(worker);
+  abort_batch(worker);
 }
 
 static const char *describe_address(const CpuMemory *memory, guint64 address) {
@@ -85,7 +96,7 @@ static const char *describe_address(const CpuMemory *memory, guint64 address) {
     return "which is outside the block's shared memory and the thread's local memory";
   if (cpu_memory_owns(memory, address))
     return "which is out of bounds or has been freed";
-  if (cpu_is_withheld(memory, address))
+  if (cpu_memory_is_withheld(memory, address))
     return "which stands for another device's memory: cudaDeviceEnablePeerAccess gives access";
   if (cpu_pages_are_mapped(address, 1))
     return "which is host memory: a kernel cannot use a host pointer";
@@ -95,7 +106,7 @@ static const char *describe_address(const CpuMemory *memory, guint64 address) {
 static void record_signal(CpuWorker *worker) {
   if (worker->fault.signal != SIGSEGV && worker->fault.signal != SIGBUS)
     record_failure(worker, CUDA_ERROR_ILLEGAL_INSTRUCTION, g_strdup("illegal instruction"));
-  else if (worker->fault.code == SI_KERNEL) // The processor does not say which, nor where.
+  else if (worker->fault.code == SI_KERNEL) // A general protection fault, which has no address.
     record_failure(worker, CUDA_ERROR_ILLEGAL_ADDRESS,
                    g_strdup("access through a wild or misaligned pointer"));
   else
@@ -103,7 +114,7 @@ static void record_signal(CpuWorker *worker) {
         worker, CUDA_ERROR_ILLEGAL_ADDRESS,
         g_strdup_printf("illegal %s address 0x%" G_GINT64_MODIFIER "x, %s",
                         worker->fault.is_write ? "write to" : "read of", worker->fault.address,
-                        describe_address(worker->device->memory, worker->fault.address)));
+                        describe_address(worker->resources.memory, worker->fault.address)));
 }
 
 static void run_items(void *data) {
@@ -112,14 +123,15 @@ static void run_items(void *data) {
 }
 
 static void recover(CpuWorker *worker) {
-  worker->has_left = FALSE;
-  cpu_forget_frames((char *)__builtin_frame_address(0) - KERNEL_STACK_BYTES, KERNEL_STACK_BYTES);
-  cpu_forget_frames(worker->signal_stack.ss_sp, worker->signal_stack.ss_size);
+  worker->was_aborted = FALSE;
+  cpu_fiber_forget_frames((char *)__builtin_frame_address(0) - KERNEL_STACK_BYTES,
+                          KERNEL_STACK_BYTES);
+  cpu_fiber_forget_frames(worker->signal_stack.ss_sp, worker->signal_stack.ss_size);
   fesetenv(FE_DFL_ENV);
   if (worker->fault.signal)
     record_signal(worker);
   worker->fault.signal = 0;
-  // Its threads were left in mid-run.
+  // The block's fibers were abandoned part of the way through, so the block cannot be reused.
   g_clear_pointer(&worker->exact, exact_block_free);
 }
 
@@ -128,27 +140,57 @@ void cpu_worker_run(CpuWorker *worker, CpuWork *work, guint64 first, guint64 cou
   worker->first_item = first;
   worker->item_count = count;
   cpu_fiber_call(&worker->recovery, run_items, worker);
-  if (worker->has_left)
+  if (worker->was_aborted)
     recover(worker);
-  if (worker->kernel && cpu_failure_code(worker->device))
-    cpu_name_interrupted_kernel(worker->device, worker->kernel);
+  if (worker->kernel && cpu_failure_status(worker->resources.failure))
+    cpu_failure_name_interrupted_kernel(worker->resources.failure, worker->kernel);
   worker->kernel = NULL;
-  worker->probe = NULL;
+  worker->observer = NULL;
   cpu_worker_pass_output(worker);
 }
 
 void cpu_worker_pass_output(CpuWorker *worker) {
-  cpu_output_add(&worker->device->output, stdout, worker->work->serial, worker->first_item,
+  cpu_output_add(worker->resources.output, stdout, worker->work->serial, worker->first_item,
                  worker->printed);
 }
 
 guint64 cpu_worker_reserve(CpuWorker *worker, CpuScratch *scratch, guint64 size) {
   if (scratch->address && scratch->size >= size)
     return scratch->address;
-  cpu_memory_release(worker->device->memory, CPU_MEMORY_SCRATCH, scratch->address);
+  cpu_memory_release(worker->resources.memory, CPU_MEMORY_SCRATCH, scratch->address);
   scratch->size = cpu_round_up(MAX(size, 1), CPU_PAGE_BYTES);
-  scratch->address = cpu_memory_allocate(worker->device->memory, CPU_MEMORY_SCRATCH, scratch->size);
+  scratch->address =
+      cpu_memory_allocate(worker->resources.memory, CPU_MEMORY_SCRATCH, scratch->size);
   if (!scratch->address)
     cpu_worker_fail(worker, CUDA_ERROR_OUT_OF_MEMORY, "no memory for the threads of a block");
   return scratch->address;
+}
+
+void cpu_worker_stall(CpuWorker *worker) {
+  if (worker->is_stalled)
+    return;
+  worker->is_stalled = TRUE;
+  worker->on_stall(worker->stall_data);
+}
+
+static guint64 reserve_local(void *data, guint64 size) {
+  CpuWorker *worker = data;
+  return cpu_worker_reserve(worker, &worker->local, size);
+}
+
+static void stall(void *worker) { cpu_worker_stall(worker); }
+
+void cpu_worker_run_exact(CpuWorker *worker, const ExactCode *code, const SimtBlocks *blocks,
+                          const guint32 block_size[3], gsize stack_limit) {
+  static const ExactHost host = {
+      .reserve_local = reserve_local, .fail = fail_batch, .stop = abort_batch, .stall = stall};
+  if (!worker->exact)
+    worker->exact = exact_block_new(&host, worker);
+  ExactRun run = {.code = code,
+                  .blocks = blocks,
+                  .block_size = block_size,
+                  .stack_limit = stack_limit,
+                  .is_cooperative = worker->grid_workspace != 0,
+                  .observer = worker->observer};
+  exact_block_run(worker->exact, &run);
 }

@@ -1,60 +1,84 @@
-// One thread of the CPU device: the device memory in which it runs blocks, and the place that it
-// jumps back to when a kernel faults. Helpers get their worker as simt.context.
+// The state of one thread of the CPU device: the device memory in which it runs blocks, and the
+// point that it jumps back to when a kernel faults. The thread owns its worker. A kernel passes the
+// worker to native helpers as the value of simt.context.
 #pragma once
-#include "device/driver/cpu/cpu.h"
+#include "device/cpu/memory.h"
+#include "device/cpu/output.h"
+#include "device/cpu/work.h"
+#include "device/simt/exact/run.h"
 
-typedef struct CpuPool CpuPool;
-typedef struct CpuWork CpuWork;
-typedef struct ExactBlock ExactBlock;
-typedef struct ExactWatcher ExactWatcher;
+#include <signal.h>
 
+// The parts of a device that its workers use. The device owns them.
+typedef struct {
+  CpuFailure *failure;
+  CpuMemory *memory;
+  CpuOutput *output;
+  guint multiprocessors;
+} CpuResources;
+
+// Device memory that a worker keeps from one batch to the next.
 typedef struct {
   guint64 address, size;
 } CpuScratch;
 
-typedef struct {
-  CpuDevice *device;
-  CpuPool *pool;
-  gboolean is_stalled;
+typedef void (*CpuStallHandler)(void *data);
 
-  // What it runs now.
+struct CpuWorker {
+  CpuResources resources;
+  CpuStallHandler on_stall;
+  void *stall_data;
+  gboolean is_stalled; // The current batch has called cpu_worker_stall.
+
+  // The batch that is running.
   CpuWork *work;
   guint64 first_item, item_count;
-  const char *kernel;     // Its linker name, or NULL if no kernel is running.
-  guint64 grid_workspace; // For a cooperative launch.
-  ExactWatcher *probe;    // The checker's or profiler's state for this run, or NULL.
+  const char *kernel;      // The kernel's linker name, or NULL if the work is not a kernel.
+  guint64 grid_workspace;  // Not 0 in a cooperative launch.
+  ExactObserver *observer; // The checker's or profiler's state for this worker, or NULL.
 
   CpuScratch parameters, shared, local;
-  ExactBlock *exact; // Made when first needed.
+  ExactBlock *exact; // Created when the worker first uses the exact engine.
   GString *printed;
-  GString *texts[3]; // For helpers, which must own nothing when a fault ends them.
+  GString *texts[3]; // Buffers for helpers, which would leak their own when a fault ends them.
 
-  void *recovery;
-  gboolean has_left;
+  void *recovery; // The stack pointer that cpu_worker_run saved.
+  gboolean was_aborted;
   struct {
     int signal, code;
     guint64 address;
     gboolean is_write;
   } fault;
   stack_t signal_stack, previous_signal_stack;
-} CpuWorker;
+};
 
-// Both are called on the worker's own thread.
-void cpu_worker_init(CpuWorker *worker, CpuDevice *device, CpuPool *pool);
+// Both must be called on the worker's own thread.
+void cpu_worker_init(CpuWorker *worker, CpuResources resources, CpuStallHandler on_stall,
+                     void *data);
 void cpu_worker_clear(CpuWorker *worker);
+// NULL on the program's own threads. Async-signal-safe.
+CpuWorker *cpu_current_worker(void);
 
-// Runs items of work, and turns a fault in them into the device's failure.
+// Runs a batch of items, and records a fault in them as the device's failure.
 void cpu_worker_run(CpuWorker *worker, CpuWork *work, guint64 first, guint64 count);
-// Hands what the kernel has printed to the device's output.
+
+// The remaining functions are for code that runs inside a batch.
+
+// The value for SimtBlocks.stop.
+static inline const gint *cpu_worker_stop_flag(const CpuWorker *worker) {
+  return &worker->resources.failure->status;
+}
+// Moves what the kernel has printed so far to the device's output.
 void cpu_worker_pass_output(CpuWorker *worker);
+// Reports that the current item is waiting for another item or for the host.
+void cpu_worker_stall(CpuWorker *worker);
 
-// None of the rest returns if it fails the kernel. The caller must hold no lock or allocation.
+// The next three do not return if they fail the kernel, so their caller must hold no lock and own
+// no allocation.
 
-// Makes the scratch at least this large, losing its contents if it grows, and returns its address.
+// Runs blocks on the exact engine. The arguments are described in ExactRun.
+void cpu_worker_run_exact(CpuWorker *worker, const ExactCode *code, const SimtBlocks *blocks,
+                          const guint32 block_size[3], gsize stack_limit);
+// Returns the address of at least `size` bytes. The scratch loses its contents if it has to grow.
 guint64 cpu_worker_reserve(CpuWorker *worker, CpuScratch *scratch, guint64 size);
 void cpu_worker_fail(CpuWorker *worker, CUresult code, const char *format, ...) G_GNUC_PRINTF(3, 4);
-// For a kernel that finds that the device has failed or been interrupted.
-void cpu_worker_leave(CpuWorker *worker);
-
-// Tells AddressSanitizer that frames on this stack were left without returning.
-void cpu_forget_frames(void *stack, gsize size);

@@ -1,6 +1,10 @@
 // Only the registers that a call preserves need saving.
 #include "device/simt/fiber.h"
 
+#if __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+#endif
+
 #define SAVE "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15; mov %rsp, (%rdi);"
 #define RESTORE "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret"
 #define IN_REGISTER __attribute__((unused))
@@ -23,4 +27,11 @@ __attribute__((naked)) void cpu_fiber_call(IN_REGISTER void **saved,
                                            IN_REGISTER void *argument) {
   __asm__(SAVE
           "push %rax; .cfi_adjust_cfa_offset 56; mov %rdx, %rdi; call *%rsi; pop %rax;" RESTORE);
+}
+
+void cpu_fiber_forget_frames(__attribute__((unused)) void *stack,
+                             __attribute__((unused)) size_t size) {
+#if __has_feature(address_sanitizer)
+  __asan_unpoison_memory_region(stack, size);
+#endif
 }

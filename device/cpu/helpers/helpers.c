@@ -1,8 +1,9 @@
 // Finds helpers by name, and holds those that are a few lines each.
 #include "device/cpu/helpers/helpers.h"
 
+#include "device/cpu/clock.h"
 #include "device/cpu/context.h"
-#include "device/cpu/pages.h"
+
 #include <dlfcn.h>
 
 static void *find_sleef(const char *name) {
@@ -67,24 +68,20 @@ void *cpu_malloc(uint64_t context, uint64_t size) {
 void cpu_free(uint64_t context, void *pointer) {
   CpuWorker *worker = (CpuWorker *)context;
   CpuAllocation found;
-  if (cpu_memory_find(worker->device->memory, (guint64)pointer, &found) &&
-      cpu_memory_release(worker->device->memory, CPU_MEMORY_HEAP, (guint64)pointer))
+  if (cpu_memory_find(worker->resources.memory, (guint64)pointer, &found) &&
+      cpu_memory_release(worker->resources.memory, CPU_MEMORY_HEAP, (guint64)pointer))
     found.context->heap_used -= heap_bytes(found.size);
   else if (pointer)
     cpu_worker_fail(worker, CUDA_ERROR_LAUNCH_FAILED,
                     "free of %p, which is not from a kernel's malloc or has been freed", pointer);
 }
 
-uint64_t cpu_clock(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
+uint64_t cpu_clock(void) { return cpu_nanoseconds(); }
 
 uint64_t cpu_grid_workspace(uint64_t context) { return ((CpuWorker *)context)->grid_workspace; }
 
 uint64_t cpu_grid_number(uint64_t context) { return ((CpuWorker *)context)->work->serial; }
 
 unsigned cpu_multiprocessors(uint64_t context) {
-  return ((CpuWorker *)context)->device->multiprocessors;
+  return ((CpuWorker *)context)->resources.multiprocessors;
 }

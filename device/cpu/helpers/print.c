@@ -1,8 +1,9 @@
 // Device printf and assert. A bad pointer ends the kernel at once, so strings are copied into the
 // worker's own buffers, a byte at a time, before the C library sees them.
-#include "device/cpu/context.h"
 #include "device/cpu/helpers/helpers.h"
+#include "device/cpu/worker.h"
 #include "device/simt/address.h"
+#include "device/target/capacity.h"
 
 #include <math.h>
 
@@ -128,7 +129,7 @@ void cpu_assert(uint64_t context, const char *condition, const char *file, unsig
   g_string_printf(
       worker->printed, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
       file, line, function, block_x, block_y, block_z, thread_x, thread_y, thread_z, condition);
-  cpu_output_add(&worker->device->output, stderr, worker->work->serial, worker->first_item,
+  cpu_output_add(worker->resources.output, stderr, worker->work->serial, worker->first_item,
                  worker->printed);
   cpu_worker_fail(worker, CUDA_ERROR_ASSERT, "the assertion at %s:%u failed", file, line);
 }

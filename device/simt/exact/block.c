@@ -3,7 +3,6 @@
 // without barriers runs all its threads on one.
 #include "device/simt/exact/block.h"
 
-#include "device/cpu/context.h"
 #include "device/simt/fiber.h"
 #include <sys/mman.h>
 
@@ -14,6 +13,10 @@ enum { LEAST_GROWTH_BYTES = 128 << 10, STACK_GROWTH_PER_LOCAL_BYTE = 4 };
 // Added to strides, so that the threads' memory does not all fall into the same cache sets.
 enum { STAGGER_BYTES = 13 * 64, LOCAL_ALIGNMENT = 64 };
 enum { PREFETCH_DISTANCE = 4 };
+
+// The block that this operating system thread is running. A kernel's functions have no parameter
+// for it, and the initial-exec model makes reading it one instruction.
+static _Thread_local __attribute__((tls_model("initial-exec"))) ExactBlock *running_block;
 
 static guint32 first_bits(guint32 count) { return ((guint64)1 << count) - 1; }
 
@@ -28,7 +31,7 @@ static void begin_block(ExactBlock *block) {
   block->progress = (ExactProgress){0};
   memset(block->barriers, 0, sizeof block->barriers);
   block->blocks.count--;
-  EXACT_TELL(block, begin_block);
+  EXACT_NOTIFY(block, begin_block);
 }
 
 static void count_on(guint32 index[3], const guint32 size[3]) {
@@ -39,7 +42,7 @@ static void count_on(guint32 index[3], const guint32 size[3]) {
 // Returns FALSE once the last block has ended.
 static gboolean begin_round(ExactBlock *block) {
   if (g_atomic_int_get(block->blocks.stop))
-    cpu_worker_leave(block->worker);
+    block->host->stop(block->host_data);
   block->warp = block->warps;
   if (!block->live_warps) {
     if (block->blocks.count == 0)
@@ -48,17 +51,17 @@ static gboolean begin_round(ExactBlock *block) {
     begin_block(block);
     return TRUE;
   }
-  guint32 ready = 0, paused = 0;
+  guint32 ready = 0, yielded = 0;
   EXACT_EACH_BIT (number, block->live_warps) {
     ExactWarp *warp = &block->warps[number];
-    paused |= warp->paused;
-    ready |= warp->ready |= warp->paused;
-    warp->paused = warp->working = 0;
+    yielded |= warp->yielded;
+    ready |= warp->ready |= warp->yielded;
+    warp->yielded = warp->advancing = 0;
   }
   if (!ready)
     exact_report_deadlock(block);
-  if (paused)
-    exact_weigh_progress(block);
+  if (yielded)
+    exact_check_progress(block);
   return TRUE;
 }
 
@@ -79,10 +82,10 @@ static guint32 earliest_lanes(const ExactWarp *warp) {
 __attribute__((noinline)) static gboolean find_group(ExactBlock *block) {
   block->current = NULL;
   for (;;) {
-    if (block->warp->meeting)
-      exact_settle(block, block->warp);
+    if (block->warp->blocked)
+      exact_complete_collectives(block, block->warp);
     guint32 group = block->warp->ready ? earliest_lanes(block->warp) : 0;
-    if (group && !(block->warp->working && exact_must_wait_for_loop(block->warp, group))) {
+    if (group && !(block->warp->advancing && exact_must_wait_for_loop(block->warp, group))) {
       block->warp->group = block->warp->to_run = group;
       block->warp->ready &= ~group;
       block->warp->held &= ~group;
@@ -123,7 +126,7 @@ static guint64 local_bottom(const ExactThread *thread) {
 
 static inline void switch_to(ExactBlock *block, ExactThread *thread, void **saved) {
   if (!thread || thread->stack_pointer) {
-    cpu_fiber_resume(saved, thread ? thread->stack_pointer : block->worker_stack_pointer);
+    cpu_fiber_resume(saved, thread ? thread->stack_pointer : block->host_stack_pointer);
     return;
   }
   thread->slot =
@@ -151,20 +154,28 @@ void exact_exit(ExactThread *thread) {
   block->progress = (ExactProgress){0};
   if (!(thread->warp->live &= ~(1U << thread->lane))) {
     block->live_warps &= ~(1U << (thread->warp - block->warps));
-    exact_reconsider_barriers(block);
+    exact_recheck_barriers(block);
   }
   switch_to(block, pick(block), &block->ended_stack_pointer);
 }
 
-void exact_stop(ExactThread *thread) { cpu_worker_leave(thread->block->worker); }
+void exact_stop(ExactThread *thread) { thread->block->host->stop(thread->block->host_data); }
+
+void exact_fail(const ExactBlock *block, CUresult code, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *message = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  block->host->fail(block->host_data, code, message);
+}
 
 static void overflow(const ExactThread *thread) {
-  cpu_worker_fail(thread->block->worker, CUDA_ERROR_ILLEGAL_ADDRESS,
-                  "stack overflow (cudaLimitStackSize raises the limit)");
+  exact_fail(thread->block, CUDA_ERROR_ILLEGAL_ADDRESS,
+             "stack overflow (cudaLimitStackSize raises the limit)");
 }
 
 ExactThread *exact_enter(void) {
-  ExactThread *thread = cpu_current_worker()->exact->current;
+  ExactThread *thread = running_block->current;
   if ((char *)__builtin_frame_address(0) < stack_bottom(thread) + STACK_RESERVE_BYTES)
     overflow(thread);
   if (g_atomic_int_get(thread->block->blocks.stop))
@@ -197,7 +208,7 @@ guint32 exact_active_mask(ExactThread *thread) { return thread->warp->group; }
 static void release_stacks(ExactBlock *block) {
   if (!block->stacks)
     return;
-  cpu_forget_frames(block->stacks, block->stacks_bytes);
+  cpu_fiber_forget_frames(block->stacks, block->stacks_bytes);
   munmap(g_steal_pointer(&block->stacks), block->stacks_bytes);
   block->stacks_bytes = 0;
 }
@@ -206,8 +217,8 @@ static void reserve_memory(ExactBlock *block, gsize stack_limit) {
   gsize growth = block->code->grows ? MAX(stack_limit, LEAST_GROWTH_BYTES) : 0;
   block->local_stride =
       cpu_round_up(block->code->frame_bytes + growth, LOCAL_ALIGNMENT) | LOCAL_ALIGNMENT;
-  block->local = cpu_worker_reserve(block->worker, &block->worker->local,
-                                    block->thread_count * block->local_stride);
+  block->local =
+      block->host->reserve_local(block->host_data, block->thread_count * block->local_stride);
   block->stack_stride = STACK_BYTES + STAGGER_BYTES +
                         cpu_round_up(growth, LEAST_GROWTH_BYTES) * STACK_GROWTH_PER_LOCAL_BYTE;
   gsize bytes = block->thread_count * block->stack_stride;
@@ -217,7 +228,7 @@ static void reserve_memory(ExactBlock *block, gsize stack_limit) {
   char *stacks = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (stacks == MAP_FAILED)
-    cpu_worker_fail(block->worker, CUDA_ERROR_OUT_OF_MEMORY, "no memory for the threads' stacks");
+    exact_fail(block, CUDA_ERROR_OUT_OF_MEMORY, "no memory for the threads' stacks");
   madvise(stacks, bytes, MADV_NOHUGEPAGE);
   block->stacks = stacks;
   block->stacks_bytes = bytes;
@@ -235,25 +246,31 @@ static void number_threads(ExactBlock *block, const guint32 size[3]) {
                                       .warp = &block->warps[i / SIMT_WARP_SIZE]};
 }
 
-void exact_code_run(const ExactCode *code, const SimtBlocks *blocks, const guint32 block_size[3],
-                    gsize stack_limit) {
-  CpuWorker *worker = (CpuWorker *)blocks->context;
-  if (!worker->exact)
-    worker->exact = g_new0(ExactBlock, 1);
-  ExactBlock *block = worker->exact;
-  block->worker = worker;
+ExactBlock *exact_block_new(const ExactHost *host, void *data) {
+  ExactBlock *block = g_new0(ExactBlock, 1);
+  block->host = host;
+  block->host_data = data;
+  return block;
+}
+
+void exact_block_run(ExactBlock *block, const ExactRun *run) {
+  const SimtBlocks *blocks = run->blocks;
+  running_block = block;
   block->blocks = *blocks;
-  block->code = code;
-  if (memcmp(&block->identities[SIMT_BLOCK_SIZE_X], block_size, sizeof(guint32[3])) != 0)
-    number_threads(block, block_size);
+  block->code = run->code;
+  block->observer = run->observer;
+  block->is_cooperative = run->is_cooperative;
+  block->has_stalled = FALSE;
+  if (memcmp(&block->identities[SIMT_BLOCK_SIZE_X], run->block_size, sizeof(guint32[3])) != 0)
+    number_threads(block, run->block_size);
   memcpy(&block->identities[SIMT_BLOCK_X], blocks->first, sizeof blocks->first);
   memcpy(&block->identities[SIMT_GRID_SIZE_X], blocks->grid_size, sizeof blocks->grid_size);
   block->identities[SIMT_DYNAMIC_SHARED_SIZE] = blocks->dynamic_shared_size;
-  reserve_memory(block, stack_limit);
+  reserve_memory(block, run->stack_limit);
   block->used_slots = block->free_slot_count = 0;
   block->warp = block->warps;
   begin_block(block);
-  switch_to(block, pick(block), &block->worker_stack_pointer);
+  switch_to(block, pick(block), &block->host_stack_pointer);
 }
 
 void exact_block_free(ExactBlock *block) {

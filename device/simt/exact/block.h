@@ -4,7 +4,8 @@
 // in program order. A warp always runs the lanes that are deepest in calls and at the lowest site,
 // so lanes that have diverged come together again as on a GPU.
 #pragma once
-#include "device/simt/exact/exact.h"
+#include "base/jit/native.h"
+#include "device/simt/exact/run.h"
 #include "device/target/capacity.h"
 
 enum { EXACT_MAX_WARPS = CPU_MAX_BLOCK_THREADS / SIMT_WARP_SIZE, EXACT_BARRIERS = 16 };
@@ -50,11 +51,11 @@ typedef struct {
 struct ExactWarp {
   guint32 live;
   guint32 ready;
-  guint32 paused; // Ready, but not until every other thread of the block has had a turn.
+  guint32 yielded; // Ready, but not until every other thread of the block has had a turn.
   guint32
-      working; // Those of them whose loop seems to get on. Lanes beyond the loop wait for these.
+      advancing; // Those of them whose loop seems to get on. Lanes beyond the loop wait for these.
   guint32 held, held_rounds; // The lanes that wait so, and for how many rounds they have.
-  guint32 meeting;           // At a collective or barrier, waiting for other lanes.
+  guint32 blocked;           // At a collective or barrier, waiting for other lanes.
   guint32 group;             // Those that run together now,
   guint32 to_run;            // and those of them that have not yet had their turn.
   ExactThread *threads;
@@ -62,7 +63,7 @@ struct ExactWarp {
   // Kept up as lanes stop, so that a warp that has not diverged need not look at each again.
   guint64 last_position;
   guint32 at_last_position;
-  guint32 last_operation, last_mask, at_last_meeting;
+  guint32 last_operation, last_mask, at_last_collective;
   guint32 true_predicates;
   guint32 barrier_result;
 };
@@ -81,9 +82,14 @@ typedef struct {
 
 struct ExactBlock {
   guint32 identities[SIMT_CONTEXT]; // By SimtOperation. A thread has its own first three.
-  CpuWorker *worker;
-  SimtBlocks blocks; // Its count is of those still to start.
+  const ExactHost *host;
+  void *host_data;
+
+  // The current run.
+  SimtBlocks blocks; // `count` is the number of blocks that have not started yet.
   const ExactCode *code;
+  ExactObserver *observer;
+  gboolean is_cooperative, has_stalled;
 
   ExactThread *current;
   ExactWarp *warp;
@@ -96,29 +102,29 @@ struct ExactBlock {
   guint64 local;
   guint32 used_slots, free_slot_count;
   guint16 free_slots[CPU_MAX_BLOCK_THREADS];
-  void *worker_stack_pointer, *ended_stack_pointer;
+  void *host_stack_pointer, *ended_stack_pointer;
 
   ExactWarp warps[EXACT_MAX_WARPS];
   ExactThread threads[CPU_MAX_BLOCK_THREADS];
 };
 
 // What a tool is told of, beyond the calls that it has put in the code. Each may be NULL.
-struct ExactWatcher {
-  void (*begin_block)(ExactWatcher *watcher, const ExactBlock *block);
+struct ExactObserver {
+  void (*begin_block)(ExactObserver *observer, const ExactBlock *block);
   // These lanes have met at a collective.
-  void (*meet)(ExactWatcher *watcher, const ExactBlock *block, const ExactWarp *warp,
-               guint32 lanes);
-  void (*arrive)(ExactWatcher *watcher, const ExactBlock *block, const ExactWarp *warp,
+  void (*collective)(ExactObserver *observer, const ExactBlock *block, const ExactWarp *warp,
+                     guint32 lanes);
+  void (*arrive)(ExactObserver *observer, const ExactBlock *block, const ExactWarp *warp,
                  guint32 barrier);
-  void (*open)(ExactWatcher *watcher, const ExactBlock *block, guint32 barrier);
+  void (*open)(ExactObserver *observer, const ExactBlock *block, guint32 barrier);
   // block->current waits for ever, at a collective for these lanes or else at a barrier.
-  void (*deadlock)(ExactWatcher *watcher, const ExactBlock *block, guint32 lanes);
+  void (*deadlock)(ExactObserver *observer, const ExactBlock *block, guint32 lanes);
 };
-#define EXACT_TELL(block, event, ...)                                                              \
+#define EXACT_NOTIFY(block, event, ...)                                                            \
   do {                                                                                             \
-    ExactWatcher *watcher = (block)->worker->probe;                                                \
-    if (watcher && watcher->event)                                                                 \
-      watcher->event(watcher, block, ##__VA_ARGS__);                                               \
+    ExactObserver *observer = (block)->observer;                                                   \
+    if (observer && observer->event)                                                               \
+      observer->event(observer, block, ##__VA_ARGS__);                                             \
   } while (0)
 
 // What a kernel's code calls, as X(result, name, parameters).
@@ -129,7 +135,7 @@ struct ExactWatcher {
   X(void, exact_converge, (ExactThread * thread, guint32 site))                                    \
   X(void, exact_converge_rows, (ExactThread * thread, guint32 site))                               \
   X(guint32, exact_active_mask, (ExactThread * thread))                                            \
-  X(void, exact_observe, (ExactThread * thread, guint64 digest))                                   \
+  X(void, exact_note_read, (ExactThread * thread, guint64 digest))                                 \
   /* At the end of a loop that may be waiting for another thread. */                               \
   X(void, exact_yield, (ExactThread * thread, guint32 site, guint32 repeats))                      \
   X(guint32, exact_collective,                                                                     \
@@ -144,17 +150,21 @@ struct ExactWatcher {
 EXACT_CALLS(X)
 #undef X
 
+// Fails the kernel, and does not return.
+void exact_fail(const ExactBlock *block, CUresult code, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 // Runs other threads until this one is ready again and has its turn.
 void exact_suspend(ExactThread *thread, guint32 site);
 
 // Completes the warp's meetings at which everyone has arrived.
-void exact_settle(ExactBlock *block, ExactWarp *warp);
+void exact_complete_collectives(ExactBlock *block, ExactWarp *warp);
 // Opens the barriers that were waiting only for a warp that has exited.
-void exact_reconsider_barriers(ExactBlock *block);
+void exact_recheck_barriers(ExactBlock *block);
 // Fails the kernel, saying who waits for whom.
 void exact_report_deadlock(ExactBlock *block);
 
-// Whether a group of ready lanes must wait for lanes that have paused in a loop before it.
+// Whether a group of ready lanes must wait for lanes that have yielded in a loop before it.
 gboolean exact_must_wait_for_loop(ExactWarp *warp, guint32 group);
-// Called after each round in which threads have paused. It lets other blocks run if this one waits.
-void exact_weigh_progress(ExactBlock *block);
+// Called after each round in which threads have yielded. It lets other blocks run if this one
+// waits.
+void exact_check_progress(ExactBlock *block);

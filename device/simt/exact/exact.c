@@ -1,7 +1,9 @@
 // Builds a kernel for the exact engine.
-#include "device/simt/exact/instrument.h"
+#include "device/simt/exact/exact.h"
 
 #include "base/ir/debug.h"
+#include "device/simt/exact/instrument.h"
+
 #include <llvm-c/DebugInfo.h>
 
 // Little is gained by more: the scheduler's calls and the polls stand in the way of loop passes.

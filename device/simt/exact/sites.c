@@ -2,7 +2,7 @@
 // in which a warp runs them, so a branch to an earlier block ends a loop.
 #include "device/simt/accesses.h"
 #include "device/simt/exact/instrument.h"
-#include "device/tools/probe.h"
+#include "device/simt/lower/lower.h"
 
 #define POLL_NAME "exact.poll"
 
@@ -53,7 +53,7 @@ static void observe(ExactInstrumenter *instrumenter, LLVMValueRef read) {
                             ? emit_i64(emit, 0)
                             : LLVMBuildXor(emit->builder, digest_of(emit, read),
                                            digest_of(emit, LLVMGetOperand(read, 0)), "");
-  EMIT_CALL(emit, "exact_observe", emit->none, instrumenter->thread, digest);
+  EMIT_CALL(emit, "exact_note_read", emit->none, instrumenter->thread, digest);
 }
 
 static LLVMValueRef lower_identity(ExactInstrumenter *instrumenter, SimtOperation operation) {
@@ -227,7 +227,7 @@ void exact_instrument_sites(ExactInstrumenter *instrumenter) {
     LLVMValueRef instruction = instrumenter->instructions->pdata[i];
     g_hash_table_add(seen, LLVMGetInstructionParent(instruction));
     emit_before(emit, instruction);
-    if (g_str_has_prefix(emit_callee_name(instruction), CPU_PROBE_WARP_PREFIX)) {
+    if (g_str_has_prefix(emit_callee_name(instruction), LOWER_TOOL_WARP_PREFIX)) {
       converge(instrumenter);
     } else if (reads_other_threads(instruction) || reads_clock(instruction)) {
       observe(instrumenter, instruction);

@@ -2,7 +2,6 @@
 // except that lanes which have left the loop wait for their warp as long as it seems to get on. If
 // iterations keep reading the same values, the block is waiting for another block or for the host:
 // it gives its processor away, and in time has the pool start a block that is not yet resident.
-#include "device/cpu/pool.h"
 #include "device/simt/exact/block.h"
 
 #include <sched.h>
@@ -15,7 +14,7 @@ enum { IDLE_BEFORE_SLEEPING = 50, IDLE_BEFORE_STALLING = 2000, BUSY_BEFORE_STALL
 // A wait sleeps for this fraction of its time so far, up to a limit.
 enum { SLEEP_FRACTION = 4, LONGEST_SLEEP = 1000 };
 
-void exact_observe(ExactThread *thread, guint64 digest) {
+void exact_note_read(ExactThread *thread, guint64 digest) {
   thread->seen = (thread->seen * 31 + digest * 2) | 1;
 }
 
@@ -29,20 +28,20 @@ void exact_yield(ExactThread *thread, guint32 site, guint32 repeats) {
     thread->seen_before = thread->seen;
     thread->seen = 0;
   }
-  thread->warp->paused |= 1U << thread->lane;
-  thread->warp->working |= (guint32)!is_repeating << thread->lane;
+  thread->warp->yielded |= 1U << thread->lane;
+  thread->warp->advancing |= (guint32)!is_repeating << thread->lane;
   exact_suspend(thread, site);
 }
 
 gboolean exact_must_wait_for_loop(ExactWarp *warp, guint32 group) {
   guint64 position = warp->threads[__builtin_ctz(group)].position;
-  EXACT_EACH_BIT (lane, warp->working)
+  EXACT_EACH_BIT (lane, warp->advancing)
     if (warp->threads[lane].position < position) {
       warp->held_rounds = warp->held ? warp->held_rounds + 1 : 0;
       warp->held |= group;
       if (warp->held_rounds < LONGEST_HOLD)
         return TRUE;
-      warp->held = warp->working = 0;
+      warp->held = warp->advancing = 0;
       break;
     }
   return FALSE;
@@ -55,25 +54,32 @@ static gint64 time_since(gint64 *start) {
   return now - *start;
 }
 
+static void stall(ExactBlock *block) {
+  if (block->has_stalled)
+    return;
+  block->has_stalled = TRUE;
+  block->host->stall(block->host_data);
+}
+
 // Sleeping beats yielding, after which the system still gives each waiting thread its fair share.
-static void give_way(CpuWorker *worker, gint64 idle_time) {
+static void release_processor(ExactBlock *block, gint64 idle_time) {
   // The blocks of a cooperative launch are all promised to be resident.
-  if (worker->grid_workspace || idle_time > IDLE_BEFORE_STALLING)
-    cpu_pool_stall(worker);
+  if (block->is_cooperative || idle_time > IDLE_BEFORE_STALLING)
+    stall(block);
   if (idle_time > IDLE_BEFORE_SLEEPING)
     g_usleep(MIN(idle_time / SLEEP_FRACTION, LONGEST_SLEEP));
-  else if (worker->is_stalled)
+  else if (block->has_stalled)
     sched_yield();
 }
 
-void exact_weigh_progress(ExactBlock *block) {
+void exact_check_progress(ExactBlock *block) {
   ExactProgress *progress = &block->progress;
   if (progress->has_advanced)
     progress->idle_since = progress->idle_rounds = 0;
   else if (progress->has_repeated && ++progress->idle_rounds > IDLE_ROUNDS_BEFORE_WAITING)
-    give_way(block->worker, time_since(&progress->idle_since));
+    release_processor(block, time_since(&progress->idle_since));
   progress->has_advanced = progress->has_repeated = FALSE;
   if (++progress->rounds % ROUNDS_PER_CLOCK_READING == 0 &&
       time_since(&progress->busy_since) > BUSY_BEFORE_STALLING)
-    cpu_pool_stall(block->worker);
+    stall(block);
 }

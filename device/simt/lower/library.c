@@ -5,7 +5,7 @@
 //
 // Whatever the library lacks is refused, so this is the list of what the device supports.
 #include "base/util/error.h"
-#include "device/tools/probe.h"
+#include "device/simt/lower/passes.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
@@ -22,7 +22,7 @@ __asm__(".pushsection .rodata\n"
 static gboolean needs_library(LLVMValueRef function) {
   const char *name = ir_name(function);
   if (!LLVMIsDeclaration(function) || !LLVMGetFirstUse(function) ||
-      g_str_has_prefix(name, "simt.") || g_str_has_prefix(name, CPU_PROBE_PREFIX))
+      g_str_has_prefix(name, "simt.") || g_str_has_prefix(name, LOWER_TOOL_PREFIX))
     return FALSE;
   return !g_str_has_prefix(name, "llvm.") || g_str_has_prefix(name, "llvm.nvvm.") ||
          g_str_has_prefix(name, "llvm.va_") || g_str_has_suffix(name, "trap");

@@ -4,19 +4,16 @@
 #include "base/ir/lines.h"
 #include "base/util/error.h"
 #include "device/codegen/undefined.h"
-#include "device/cpu/foreign.h"
 #include "device/ptx/ptx.h"
 #include "device/simt/address.h"
-#include "device/simt/lower/pins.h"
-#include "device/tools/probe.h"
+#include "device/simt/lower/passes.h"
 
 #include <llvm-c/DebugInfo.h>
 
 // A tool must not see an access that has been moved out of its branch.
 static gboolean run_tidying(Lowering *lowering, const char *before, const char *after) {
   g_autofree char *passes = g_strconcat(
-      before, lowering->kernel->probed ? "simplifycfg<no-speculate-blocks>" : "simplifycfg", after,
-      NULL);
+      before, lowering->hooks ? "simplifycfg<no-speculate-blocks>" : "simplifycfg", after, NULL);
   return ir_run_passes(lowering->emit.module, passes, NULL, lowering->error);
 }
 
@@ -36,62 +33,67 @@ static gboolean remove_redundancy(Lowering *lowering) {
 // Under -g variables stay in memory, where nothing is assumed about their values.
 static gboolean zero_variables(Lowering *lowering) {
   if (!debug_is_prepared(lowering->emit.module))
-    undefined_zero_variables(lowering->emit.module, !lowering->kernel->probed);
+    undefined_zero_variables(lowering->emit.module, !lowering->hooks);
   return TRUE;
 }
 
-#define PROBE(name, stage)                                                                         \
-  static gboolean name(Lowering *lowering) {                                                       \
-    const CpuProbed *probed = lowering->kernel->probed;                                            \
-    return !probed || !probed->probe->passes[stage] || probed->probe->passes[stage](lowering);     \
-  }
-PROBE(probe_as_written, CPU_PROBE_AS_WRITTEN)
-PROBE(probe_inlined, CPU_PROBE_INLINED)
-PROBE(probe_without_ptx, CPU_PROBE_WITHOUT_PTX)
-PROBE(probe_linked, CPU_PROBE_LINKED)
+static gboolean run_hook(Lowering *lowering, LowerStage stage) {
+  LowerPass pass = lowering->hooks ? lowering->hooks->passes[stage] : NULL;
+  return !pass || pass(lowering);
+}
 
 static gboolean lower_inline_ptx(Lowering *lowering) {
   return cpu_lower_inline_ptx(lowering->emit.module, lowering->error);
 }
 
-static gboolean find_followed_pointers(Lowering *lowering) {
-  lowering->kernel->followed_pointers = cpu_find_followed_pointers(lowering->emit.module);
-  return TRUE;
+static gboolean run_pipeline(Lowering *lowering) {
+  // Unreachable code is removed before any pass refuses an unsupported feature. Arithmetic is
+  // lowered before the library is linked, because the library's arithmetic must stay as written.
+  // clang-format off
+  return run_hook(lowering, LOWER_STAGE_AS_WRITTEN) &&
+         lower_cleanups(lowering) &&
+         zero_variables(lowering) &&
+         lower_entry(lowering) &&
+         lower_half_math(lowering) &&
+         lower_prepare_arithmetic(lowering) &&
+         inline_and_tidy(lowering) &&
+         run_hook(lowering, LOWER_STAGE_INLINED) &&
+         lower_inline_ptx(lowering) &&
+         run_hook(lowering, LOWER_STAGE_WITHOUT_PTX) &&
+         lower_arithmetic(lowering) &&
+         lower_basics(lowering) &&
+         lower_images(lowering) &&
+         lower_library(lowering) &&
+         inline_and_tidy(lowering) &&
+         lower_lockstep(lowering) &&
+         remove_redundancy(lowering) &&
+         lower_pointer_arguments(lowering) &&
+         run_hook(lowering, LOWER_STAGE_LINKED) &&
+         lower_variables(lowering) &&
+         lower_address_spaces(lowering) &&
+         lower_target(lowering);
+  // clang-format on
 }
 
-static gboolean (*const pipeline[])(Lowering *) = {
-    probe_as_written,       lower_cleanups,
-    zero_variables,         lower_entry,
-    lower_half_math,        lower_prepare_arithmetic,
-    inline_and_tidy, // Code that cannot run is gone before anything is refused.
-    probe_inlined,          lower_inline_ptx,
-    probe_without_ptx,
-    lower_arithmetic, // Before the library, whose arithmetic is exactly as it is written.
-    lower_basics,           lower_images,
-    lower_library,          inline_and_tidy,
-    lower_lockstep,         remove_redundancy,
-    find_followed_pointers, probe_linked,
-    lower_variables,        lower_address_spaces,
-    lower_target,
-};
-
-gboolean cpu_lower(CpuLowered *kernel, CpuMemory *memory, GError **error) {
+gboolean lower_kernel(CpuLowered *kernel, LowerAllocator allocator, LowerHooks *hooks,
+                      GError **error) {
   kernel->simt.address_offset = CPU_BACKING_OFFSET;
   kernel->parameters = g_array_new(FALSE, FALSE, sizeof(CpuParameter));
-  Lowering lowering = {emitter_new(kernel->simt.module), kernel, memory, error};
-  gboolean succeeded = TRUE;
-  for (gsize i = 0; succeeded && i < G_N_ELEMENTS(pipeline); i++)
-    succeeded = pipeline[i](&lowering);
+  Lowering lowering = {.emit = emitter_new(kernel->simt.module),
+                       .kernel = kernel,
+                       .allocator = allocator,
+                       .hooks = hooks,
+                       .error = error};
+  gboolean succeeded = run_pipeline(&lowering);
   emitter_clear(&lowering.emit);
   return succeeded;
 }
 
-void cpu_lowered_clear(CpuLowered *kernel, CpuMemory *memory) {
+void lower_kernel_clear(CpuLowered *kernel) {
   g_clear_pointer(&kernel->simt.module, LLVMDisposeModule);
   g_clear_pointer(&kernel->parameters, g_array_unref);
-  g_clear_pointer(&kernel->followed_pointers, g_array_unref);
+  g_clear_pointer(&kernel->dereferenced_pointers, g_array_unref);
   g_clear_pointer(&kernel->name, g_free);
-  cpu_memory_release(memory, CPU_MEMORY_INTERNAL, kernel->constants);
 }
 
 static char *source_line(const CpuLowered *kernel, LLVMValueRef instruction) {

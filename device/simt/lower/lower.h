@@ -1,35 +1,69 @@
-// The lowering: it turns one kernel's NVPTX IR (a DriverImage) into the SIMT form of simt.h, and
-// learns on the way what a launch needs to know about the kernel.
+// The lowering: it turns the NVPTX IR of one kernel into the SIMT form of simt.h, and collects what
+// a launch needs to know about the kernel.
 #pragma once
-#include "device/cpu/memory.h"
 #include "device/simt/simt.h"
 
+// Where a parameter is in the kernel's parameter buffer.
 typedef struct {
   guint offset, size;
 } CpuParameter;
 
-typedef struct CpuProbed CpuProbed;
-
+// The caller sets simt.module and library_folders, and the lowering fills in the rest.
 typedef struct {
   SimtKernel simt;
-  CpuProbed *probed;     // If it is lowered for the checker or the profiler, what it is part of.
-  GStrv library_folders; // As in DriverImage. Borrowed, and read only while it is lowered.
+  GStrv library_folders; // Files under these are not the user's. Borrowed during the lowering only.
   char *name;            // The linker name.
-  GArray *parameters;
-  GArray *followed_pointers; // As foreign.h has them.
+  GArray *parameters;    // Of CpuParameter.
+  // The offsets in the parameter buffer, as guints, of the pointers that the kernel only
+  // dereferences or compares with null.
+  GArray *dereferenced_pointers;
   guint parameter_bytes;
-  guint shared_bytes; // Of static shared memory. The dynamic part starts there.
+  guint shared_bytes; // The size of static shared memory, after which the dynamic part starts.
   guint local_bytes;
   guint max_threads;
   guint64 constants; // The device memory that holds string literals and tables, or 0.
 } CpuLowered;
 
-// Lowers kernel->simt.module in place, and fills in the rest. The error names what the CPU device
-// cannot do, and where. The kernel must be cleared either way.
-gboolean cpu_lower(CpuLowered *kernel, CpuMemory *memory, GError **error);
-void cpu_lowered_clear(CpuLowered *kernel, CpuMemory *memory);
+// Provides CpuLowered.constants, which the caller of the lowering must release.
+typedef struct {
+  guint64 (*allocate)(void *data, gsize size); // Returns a device address, or 0.
+  void *data;
+} LowerAllocator;
 
-// The operations beyond simt.h's that the lowering leaves for the exact engine.
+// The points in the pipeline at which the checker or the profiler can run a pass.
+typedef enum {
+  LOWER_STAGE_AS_WRITTEN,  // The IR is as Clang wrote it.
+  LOWER_STAGE_INLINED,     // Calls are inlined. NVPTX intrinsics and inline PTX remain.
+  LOWER_STAGE_WITHOUT_PTX, // Inline PTX has become IR.
+  LOWER_STAGE_LINKED,      // The device library is linked. Variables and address spaces remain.
+  LOWER_STAGES
+} LowerStage;
+
+typedef struct Lowering Lowering;
+typedef gboolean (*LowerPass)(Lowering *lowering);
+
+// How the checker or the profiler takes part in the lowering.
+typedef struct {
+  LowerPass passes[LOWER_STAGES]; // Each may be NULL.
+  guint shared_gap;               // Unused bytes to leave after each __shared__ variable.
+  // Called for each __shared__ variable, before the variable is replaced by its offset.
+  void (*place_shared)(Lowering *lowering, LLVMValueRef variable, guint offset);
+  void *data; // For the passes.
+} LowerHooks;
+
+// Lowers kernel->simt.module in place. `hooks` may be NULL. An error names what the CPU device
+// cannot do, and the source line. The kernel must be cleared whether or not this succeeds.
+gboolean lower_kernel(CpuLowered *kernel, LowerAllocator allocator, LowerHooks *hooks,
+                      GError **error);
+void lower_kernel_clear(CpuLowered *kernel);
+
+// The hooks' passes may call functions whose names start with this. The lowering leaves them alone.
+#define LOWER_TOOL_PREFIX "cpu_tool_"
+// The exact engine reconverges a warp before a call whose name starts with this, and the lanes then
+// make the call one after another.
+#define LOWER_TOOL_WARP_PREFIX "cpu_tool_warp_"
+
+// Operations that are not in simt.h's list, and that only the exact engine implements.
 #define SIMT_SHARED_NAME "simt.shared" // ptr (): %shared, for functions other than the kernel.
 #define SIMT_EXIT_NAME "simt.exit"     // void (): ends the thread.
 // i32 (i32 barrier, i32 threads or 0 for all, i1 predicate, i1 waits): counts true predicates.

@@ -3,12 +3,13 @@
 #include "base/ir/emit.h"
 #include "device/simt/lower/lower.h"
 
-typedef struct {
+struct Lowering {
   Emitter emit;
   CpuLowered *kernel;
-  CpuMemory *memory;
+  LowerAllocator allocator;
+  LowerHooks *hooks; // NULL unless the kernel is lowered for the checker or the profiler.
   GError **error;
-} Lowering;
+};
 
 enum { LOWER_SHARED_SPACE = 3 };
 
@@ -16,12 +17,15 @@ gboolean lower_cleanups(Lowering *lowering);
 gboolean lower_entry(Lowering *lowering);
 gboolean lower_half_math(Lowering *lowering);
 gboolean lower_calls(Lowering *lowering);
+// Pins every branch, until lower_lockstep has found the branches that matter.
+gboolean lower_pin_branches(Lowering *lowering);
 gboolean lower_prepare_arithmetic(Lowering *lowering);
 gboolean lower_arithmetic(Lowering *lowering);
 gboolean lower_basics(Lowering *lowering);
 gboolean lower_images(Lowering *lowering);
 gboolean lower_library(Lowering *lowering);
 gboolean lower_lockstep(Lowering *lowering);
+gboolean lower_pointer_arguments(Lowering *lowering);
 gboolean lower_variables(Lowering *lowering);
 gboolean lower_address_spaces(Lowering *lowering);
 gboolean lower_target(Lowering *lowering);

@@ -3,8 +3,8 @@
 #include "base/ir/constant.h"
 #include "base/util/error.h"
 #include "device/simt/address.h"
+#include "device/simt/lower/passes.h"
 #include "device/target/capacity.h"
-#include "device/tools/probe.h"
 
 enum { DYNAMIC_SHARED_ALIGNMENT = 16 };
 
@@ -21,8 +21,7 @@ static void append(GHashTable *offsets, LLVMValueRef variable, gsize *area) {
 
 static gboolean lay_out_shared(Lowering *lowering, GHashTable *offsets) {
   gsize bytes = 0, alignment = 1;
-  const CpuProbed *probed = lowering->kernel->probed;
-  gsize gap = probed ? probed->probe->shared_gap : 0;
+  gsize gap = lowering->hooks ? lowering->hooks->shared_gap : 0;
   IR_EACH_VARIABLE (variable, lowering->emit.module) {
     if (is_shared(variable) && !LLVMIsDeclaration(variable)) {
       append(offsets, variable, &bytes);
@@ -35,7 +34,8 @@ static gboolean lay_out_shared(Lowering *lowering, GHashTable *offsets) {
   IR_EACH_VARIABLE (variable, lowering->emit.module)
     if (is_shared(variable) && LLVMIsDeclaration(variable))
       g_hash_table_insert(offsets, variable, GSIZE_TO_POINTER(bytes));
-  if (bytes > CPU_DEFAULT_SHARED_BYTES && !probed)
+  // A tool's gaps do not count, and the kernel has already passed this test without them.
+  if (bytes > CPU_DEFAULT_SHARED_BYTES && !lowering->hooks)
     return error_set(lowering->error,
                      "the kernel uses %zu bytes of static shared memory, and the limit is %d",
                      bytes, CPU_DEFAULT_SHARED_BYTES);
@@ -75,7 +75,7 @@ static gboolean store_constants(Lowering *lowering, Places *places) {
   if (bytes == 0)
     return TRUE;
   places->constants = lowering->kernel->constants =
-      cpu_memory_allocate(lowering->memory, CPU_MEMORY_INTERNAL, bytes);
+      lowering->allocator.allocate(lowering->allocator.data, bytes);
   if (!places->constants)
     return error_set(lowering->error, "no device memory for the kernel's constants");
   memset(cpu_backing(places->constants), 0, bytes);
@@ -89,12 +89,12 @@ static gboolean store_constants(Lowering *lowering, Places *places) {
 
 gboolean lower_variables(Lowering *lowering) {
   g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
-  Places places = {offsets};
+  Places places = {.offsets = offsets};
   if (!lay_out_shared(lowering, offsets) || !store_constants(lowering, &places))
     return FALSE;
   IR_EACH_VARIABLE (variable, lowering->emit.module) {
-    if (lowering->kernel->probed && is_shared(variable))
-      cpu_probe_add_shared(lowering, variable, place_of(&places, variable));
+    if (lowering->hooks && is_shared(variable))
+      lowering->hooks->place_shared(lowering, variable, place_of(&places, variable));
     LLVMValueRef place = emit_i64(&lowering->emit, place_of(&places, variable));
     LLVMReplaceAllUsesWith(variable, LLVMConstIntToPtr(place, LLVMTypeOf(variable)));
     LLVMDeleteGlobal(variable);

@@ -39,7 +39,7 @@ static gboolean find_among(CheckRegion *regions, guint count, guint64 address, g
 
 // The region that holds the address, or else the nearest within reach.
 static CheckRegion *find(CheckRun *run, guint64 address, guint64 reach) {
-  if (!cpu_memory_is_scratch(run->worker->device->memory, address))
+  if (!cpu_memory_is_scratch(run->worker->resources.memory, address))
     return check_find_global(run->launch->checker, address, reach);
   const GArray *locals = run->threads[check_rank(run)].locals;
   CheckRegion *found = NULL;
@@ -69,7 +69,7 @@ static void report(CheckRun *run, CheckFinding finding, guint32 site, const Chec
                                          [CHECK_UNINITIALIZED] = "uninitialised"};
   if (!check_is_new(run, finding, site))
     return;
-  const CpuSite *access = &run->sites[site];
+  const ToolSite *access = &run->sites[site];
   CheckDraft *draft = check_draft(
       run, finding, site, check_rank(run), "%s %s of %" G_GUINT64_FORMAT " byte%s %s %s",
       mistakes[finding], finding == CHECK_UNINITIALIZED ? "read" : check_name_access(access), size,
@@ -89,10 +89,10 @@ static gboolean refuse(CheckRun *run, guint32 site, guint64 address, guint64 bas
   if (region && holds(region, address, size))
     finding = region->is_freed ? CHECK_USE_AFTER_FREE : CHECK_MISALIGNED;
   report(run, finding, site, region, address, size);
-  if (!region && !cpu_memory_owns(run->worker->device->memory, address))
+  if (!region && !cpu_memory_owns(run->worker->resources.memory, address))
     return TRUE;
   if (++run->bad_accesses > MOST_BAD_ACCESSES ||
-      (size > CPU_PROBE_SPARE_BYTES && run->sites[site].size))
+      (size > CPU_TOOL_SPARE_BYTES && run->sites[site].size))
     cpu_worker_fail(run->worker, CUDA_ERROR_ILLEGAL_ADDRESS, "too many bad accesses to go on");
   return FALSE;
 }
@@ -101,8 +101,8 @@ static gboolean refuse(CheckRun *run, guint32 site, guint64 address, guint64 bas
 static void check_device(CheckRun *run, guint32 site, const CheckRegion *region, guint64 address) {
   const CpuContext *context = run->worker->work->context;
   CpuAllocation allocation;
-  if (!cpu_memory_find(run->worker->device->memory, address, &allocation) ||
-      cpu_context_reaches(context, &allocation) || !check_is_new(run, CHECK_OTHER_DEVICE, site))
+  if (!cpu_memory_find(run->worker->resources.memory, address, &allocation) ||
+      cpu_context_can_access(context, &allocation) || !check_is_new(run, CHECK_OTHER_DEVICE, site))
     return;
   CheckDraft *draft =
       check_draft(run, CHECK_OTHER_DEVICE, site, check_rank(run),
@@ -113,7 +113,7 @@ static void check_device(CheckRun *run, guint32 site, const CheckRegion *region,
 }
 
 static gboolean is_uninitialized(const CheckRegion *region, const guint8 *flags,
-                                 const CpuSite *site, guint64 offset, guint64 size) {
+                                 const ToolSite *site, guint64 offset, guint64 size) {
   // Libraries read whole tiles, and then ignore the items that are out of range.
   if (!memchr(flags + offset, FALSE, size) || (region->space != CHECK_GLOBAL && !site->is_direct))
     return FALSE;
@@ -127,12 +127,12 @@ static gboolean is_uninitialized(const CheckRegion *region, const guint8 *flags,
 // Says whether the access may be made.
 static gboolean check(CheckRun *run, guint32 number, guint64 address, guint64 base, guint64 size,
                       const void *value) {
-  const CpuSite *site = &run->sites[number];
+  const ToolSite *site = &run->sites[number];
   const CheckRegion *region = run->site_states[number].region;
   if (!region || !holds(region, address, size) || region->is_freed) {
     region = find(run, address, 0);
     run->site_states[number].region = region && region->space != CHECK_LOCAL ? region : NULL;
-    if (region && region->space == CHECK_GLOBAL && run->worker->device->count > 1)
+    if (region && region->space == CHECK_GLOBAL && run->worker->work->context->device->count > 1)
       check_device(run, number, region, address);
   }
   if (!region || !holds(region, address, size) || region->is_freed ||
@@ -156,10 +156,10 @@ static gboolean check(CheckRun *run, guint32 number, guint64 address, guint64 ba
   return TRUE;
 }
 
-guint64 probe_access(CpuWorker *worker, guint32 site, guint64 address, guint64 base,
-                     guint64 value) {
+guint64 cpu_tool_access(CpuWorker *worker, guint32 site, guint64 address, guint64 base,
+                        guint64 value) {
   CheckRun *run = check_run(worker);
-  const CpuSite *access = &run->sites[site];
+  const ToolSite *access = &run->sites[site];
   if (check(run, site, address, base, access->size,
             access->flags & CHECK_HAS_VALUE ? &value : NULL))
     return address;
@@ -167,8 +167,8 @@ guint64 probe_access(CpuWorker *worker, guint32 site, guint64 address, guint64 b
   return run->sink;
 }
 
-guint64 probe_range(CpuWorker *worker, guint32 site, guint64 address, guint64 base, guint64 size,
-                    guint64 from) {
+guint64 cpu_tool_range(CpuWorker *worker, guint32 site, guint64 address, guint64 base, guint64 size,
+                       guint64 from) {
   gboolean is_compared =
       from && size <= LARGEST_COMPARED_COPY && (from >= address + size || address >= from + size);
   return size && check(check_run(worker), site, address, base, size,
@@ -178,7 +178,7 @@ guint64 probe_range(CpuWorker *worker, guint32 site, guint64 address, guint64 ba
 }
 
 // Frames grow upwards, so what lies above a new variable belonged to a call that has returned.
-void probe_local(CpuWorker *worker, guint64 address, guint64 size) {
+void cpu_tool_local(CpuWorker *worker, guint64 address, guint64 size) {
   CheckRun *run = check_run(worker);
   CheckThread *thread = &run->threads[check_rank(run)];
   if (!thread->locals)
@@ -192,7 +192,7 @@ void probe_local(CpuWorker *worker, guint64 address, guint64 size) {
 }
 
 // An array has been given room for its flags, straight after it.
-void probe_declare(CpuWorker *worker, guint32 site, guint64 address) {
+void cpu_tool_declare(CpuWorker *worker, guint32 site, guint64 address) {
   CheckRun *run = check_run(worker);
   CheckRegion *region = find(run, address, 0);
   if (!region)
@@ -202,7 +202,7 @@ void probe_declare(CpuWorker *worker, guint32 site, guint64 address) {
     region->initialized = memset(cpu_backing(address + region->size), FALSE, region->size);
 }
 
-void probe_variable(CpuWorker *worker, guint32 site, guint32 is_set, guint32 line) {
+void cpu_tool_variable(CpuWorker *worker, guint32 site, guint32 is_set, guint32 line) {
   CheckRun *run = check_run(worker);
   if (is_set || !check_is_new(run, CHECK_UNINITIALIZED, site))
     return;
@@ -212,7 +212,7 @@ void probe_variable(CpuWorker *worker, guint32 site, guint32 is_set, guint32 lin
   check_submit(run->launch->checker, draft);
 }
 
-void probe_malloc(CpuWorker *worker, guint32 site, guint64 address) {
+void cpu_tool_malloc(CpuWorker *worker, guint32 site, guint64 address) {
   CheckRun *run = check_run(worker);
   CheckRegion *region = address ? find(run, address, 0) : NULL;
   if (!region)
@@ -221,7 +221,7 @@ void probe_malloc(CpuWorker *worker, guint32 site, guint64 address) {
   check_forget(run, address, region->size);
 }
 
-guint64 probe_free(CpuWorker *worker, guint32 site, guint64 address) {
+guint64 cpu_tool_free(CpuWorker *worker, guint32 site, guint64 address) {
   CheckRun *run = check_run(worker);
   CheckRegion *region = address ? find(run, address, 0) : NULL;
   if (region && region->is_on_heap && region->start == address &&

@@ -11,7 +11,7 @@ enum {
 
 Checker *checker_new(GStrv library_folders, CheckTrace trace, void *data) {
   Checker *checker = g_new(Checker, 1);
-  *checker = (Checker){{&check_probe, g_strdupv(library_folders)},
+  *checker = (Checker){{&check_ops, g_strdupv(library_folders)},
                        trace,
                        data,
                        cpu_pages_physical_bytes() / SHADOW_FRACTION};
@@ -87,11 +87,11 @@ static void on_change(void *data, CpuChange change, const CpuAllocation *allocat
 
 void checker_attach(Checker *checker, CpuDevice *device) {
   device->checker = checker;
-  cpu_memory_watch(device->memory, on_change, checker);
+  cpu_memory_observe(device->memory, on_change, checker);
 }
 
 void checker_detach(CpuDevice *device) {
-  cpu_memory_watch(device->memory, NULL, NULL);
+  cpu_memory_observe(device->memory, NULL, NULL);
   device->checker = NULL;
 }
 

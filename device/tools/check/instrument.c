@@ -74,7 +74,7 @@ static gboolean derives_from_load(LLVMValueRef value, LLVMValueRef pointer, int 
   if (LLVMIsALoadInst(value)) {
     // The load comes first, and so has its check already.
     LLVMValueRef check = LLVMGetOperand(value, 0);
-    return g_str_equal(emit_callee_name(check), "probe_access") &&
+    return g_str_equal(emit_callee_name(check), "cpu_tool_access") &&
            LLVMGetOperand(check, 2) == pointer;
   }
   if (depth == DEEPEST_SEARCH || !(LLVMIsABinaryOperator(value) || LLVMIsACastInst(value)))
@@ -99,7 +99,7 @@ static gboolean is_scalar(LLVMTypeRef type) {
   return kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind && kind != LLVMVectorTypeKind;
 }
 
-static void classify(CpuSite *site, LLVMValueRef access) {
+static void classify(ToolSite *site, LLVMValueRef access) {
   gboolean is_atomic = ordering_of(access) || LLVMGetVolatile(access);
   if (LLVMIsALoadInst(access)) {
     site->kind = is_atomic || is_guess(access) ? CHECK_ATOMIC_READ : CHECK_READ;
@@ -144,11 +144,11 @@ static LLVMValueRef stored_bits(Emitter *emit, LLVMValueRef store, guint32 size)
 
 static void instrument_access(Lowering *lowering, LLVMValueRef access, int operand) {
   Emitter *emit = &lowering->emit;
-  CpuSite site = cpu_probe_locate(lowering, access);
+  ToolSite site = tool_locate(lowering, access);
   classify(&site, access);
   site.size = ir_access_size(access);
   site.alignment = MIN(LLVMGetAlignment(access), WIDEST_ACCESS);
-  LLVMValueRef pointer = LLVMGetOperand(access, operand), base = cpu_probe_base(pointer);
+  LLVMValueRef pointer = LLVMGetOperand(access, operand), base = tool_base_pointer(pointer);
   if (!site.size || base == LLVMGetParam(LLVMGetNamedFunction(emit->module, SIMT_KERNEL_NAME), 0))
     return;
   LLVMValueRef value = site.kind == CHECK_WRITE ? stored_bits(emit, access, site.size) : NULL;
@@ -157,26 +157,26 @@ static void instrument_access(Lowering *lowering, LLVMValueRef access, int opera
       (site.kind == CHECK_ATOMIC_READ || site.flags & CHECK_IS_OPERATION) &&
       ordering_of(access) != LLVMAtomicOrderingRelease &&
       (LLVMGetFirstUse(access) || ordering_of(access) > LLVMAtomicOrderingMonotonic);
-  pointer = CPU_PROBE_CALL(emit, "probe_access", emit->pointer, cpu_probe_add_site(lowering, site),
-                           cpu_probe_generic(emit, pointer), cpu_probe_generic(emit, base),
-                           value ? value : emit_i64(emit, 0));
+  pointer = TOOL_CALL(emit, "cpu_tool_access", emit->pointer, tool_add_site(lowering, site),
+                      tool_generic_pointer(emit, pointer), tool_generic_pointer(emit, base),
+                      value ? value : emit_i64(emit, 0));
   LLVMSetOperand(access, operand, pointer);
   LLVMSetAlignment(access, site.alignment);
   if (acquires) {
     emit_before(emit, LLVMGetNextInstruction(access));
-    CPU_PROBE_CALL(emit, "probe_acquire", emit->none, pointer);
+    TOOL_CALL(emit, "cpu_tool_acquire", emit->none, pointer);
   }
 }
 
 // Gives the size again, or 0 if the range is bad.
 static LLVMValueRef check_range(Lowering *lowering, LLVMValueRef call, unsigned operand,
-                                CpuSite site, LLVMValueRef size, LLVMValueRef from) {
+                                ToolSite site, LLVMValueRef size, LLVMValueRef from) {
   Emitter *emit = &lowering->emit;
   LLVMValueRef pointer = LLVMGetOperand(call, operand);
-  site.alignment = MIN(cpu_probe_argument_alignment(call, operand), WIDEST_ACCESS);
-  return CPU_PROBE_CALL(emit, "probe_range", emit->i64, cpu_probe_add_site(lowering, site),
-                        cpu_probe_generic(emit, pointer),
-                        cpu_probe_generic(emit, cpu_probe_base(pointer)), size, from);
+  site.alignment = MIN(tool_argument_alignment(call, operand), WIDEST_ACCESS);
+  return TOOL_CALL(emit, "cpu_tool_range", emit->i64, tool_add_site(lowering, site),
+                   tool_generic_pointer(emit, pointer),
+                   tool_generic_pointer(emit, tool_base_pointer(pointer)), size, from);
 }
 
 // The check of a write also makes it, so lanes that copy together must have read before that.
@@ -197,10 +197,10 @@ static void instrument_intrinsic(Lowering *lowering, LLVMValueRef call) {
   Emitter *emit = &lowering->emit;
   LLVMBuilderRef builder = emit->builder;
   LLVMValueRef before = LLVMGetPreviousInstruction(call);
-  LLVMValueRef to = cpu_probe_generic(emit, LLVMGetOperand(call, 0)),
+  LLVMValueRef to = tool_generic_pointer(emit, LLVMGetOperand(call, 0)),
                none = LLVMConstNull(emit->pointer);
   LLVMValueRef size = LLVMBuildZExt(builder, LLVMGetOperand(call, 2), emit->i64, "");
-  CpuSite read = cpu_probe_locate(lowering, call), write = read;
+  ToolSite read = tool_locate(lowering, call), write = read;
   write.kind = LLVMIsNull(LLVMGetOperand(call, 3)) ? CHECK_WRITE : CHECK_ATOMIC_WRITE;
   if (LLVMIsAMemSetInst(call)) {
     LLVMBuildMemSet(builder, to, LLVMGetOperand(call, 1),
@@ -208,9 +208,9 @@ static void instrument_intrinsic(Lowering *lowering, LLVMValueRef call) {
   } else {
     read.kind = write.kind == CHECK_WRITE ? CHECK_READ : CHECK_ATOMIC_READ;
     read.flags = CHECK_READS | CHECK_MAY_PAD;
-    if (LLVMIsAAllocaInst(cpu_probe_base(LLVMGetOperand(call, 0))))
+    if (LLVMIsAAllocaInst(tool_base_pointer(LLVMGetOperand(call, 0))))
       read.flags |= CHECK_IS_PIECE;
-    LLVMValueRef from = cpu_probe_generic(emit, LLVMGetOperand(call, 1));
+    LLVMValueRef from = tool_generic_pointer(emit, LLVMGetOperand(call, 1));
     LLVMValueRef readable = check_range(lowering, call, 1, read, size, none);
     if (before && simt_operation(before) == SIMT_COPY_TOGETHER)
       from = read_ahead(emit, before, call, from, readable);
@@ -232,14 +232,14 @@ static void instrument_alloca(Emitter *emit, LLVMValueRef variable) {
       LLVMBuildAdd(builder, LLVMBuildAdd(builder, size, size, ""), emit_i64(emit, LOCAL_GAP), "");
   LLVMValueRef padded = LLVMBuildArrayAlloca(builder, emit->i8, room, "");
   LLVMSetAlignment(padded, MAX(LLVMGetAlignment(variable), WIDEST_ACCESS));
-  CPU_PROBE_CALL(emit, "probe_local", emit->none, padded, size);
+  TOOL_CALL(emit, "cpu_tool_local", emit->none, padded, size);
   emit_replace(variable, padded);
 }
 
 static LLVMValueRef site_with(Lowering *lowering, LLVMValueRef instruction, guint32 flags) {
-  CpuSite site = cpu_probe_locate(lowering, instruction);
+  ToolSite site = tool_locate(lowering, instruction);
   site.flags = flags;
-  return cpu_probe_add_site(lowering, site);
+  return tool_add_site(lowering, site);
 }
 
 static void instrument_call(Lowering *lowering, LLVMValueRef call) {
@@ -248,26 +248,26 @@ static void instrument_call(Lowering *lowering, LLVMValueRef call) {
   SimtOperation operation = simt_operation(call);
   if (simt_is_barrier(operation) || simt_is_warp_collective(operation) ||
       g_str_equal(name, SIMT_NAMED_BARRIER_NAME)) {
-    CPU_PROBE_CALL(emit, "probe_sync", emit->none, site_with(lowering, call, 0));
+    TOOL_CALL(emit, "cpu_tool_sync", emit->none, site_with(lowering, call, 0));
   } else if (g_str_equal(name, SIMT_EXIT_NAME)) {
-    CPU_PROBE_CALL(emit, "probe_return", emit->none, emit_i32(emit, 0));
-  } else if (g_str_equal(name, "probe_variable") &&
+    TOOL_CALL(emit, "cpu_tool_return", emit->none, emit_i32(emit, 0));
+  } else if (g_str_equal(name, "cpu_tool_variable") &&
              LLVMGetOperand(call, 2) == emit_i32(emit, TRUE)) {
     LLVMInstructionEraseFromParent(call);
-  } else if (g_str_equal(name, "probe_variable") || g_str_equal(name, "probe_declare")) {
+  } else if (g_str_equal(name, "cpu_tool_variable") || g_str_equal(name, "cpu_tool_declare")) {
     LLVMSetOperand(call, 1, site_with(lowering, call, CHECK_IS_ARRAY));
   } else if (g_str_has_prefix(name, "llvm.lifetime.")) {
     if (strstr(name, ".start"))
-      CPU_PROBE_CALL(emit, "probe_declare", emit->none, site_with(lowering, call, 0),
-                     LLVMGetOperand(call, 0));
+      TOOL_CALL(emit, "cpu_tool_declare", emit->none, site_with(lowering, call, 0),
+                LLVMGetOperand(call, 0));
     LLVMInstructionEraseFromParent(call);
   } else if (g_str_equal(name, "cpu_free")) {
     LLVMSetOperand(call, 1,
-                   CPU_PROBE_CALL(emit, "probe_free", emit->pointer, site_with(lowering, call, 0),
-                                  LLVMGetOperand(call, 1)));
+                   TOOL_CALL(emit, "cpu_tool_free", emit->pointer, site_with(lowering, call, 0),
+                             LLVMGetOperand(call, 1)));
   } else if (g_str_equal(name, "cpu_malloc")) {
     emit_before(emit, LLVMGetNextInstruction(call));
-    CPU_PROBE_CALL(emit, "probe_malloc", emit->none, site_with(lowering, call, 0), call);
+    TOOL_CALL(emit, "cpu_tool_malloc", emit->none, site_with(lowering, call, 0), call);
   }
 }
 
@@ -296,8 +296,8 @@ gboolean check_instrument(Lowering *lowering) {
     else if (LLVMIsACallInst(instruction))
       instrument_call(lowering, instruction);
     else if (LLVMIsAFenceInst(instruction))
-      CPU_PROBE_CALL(
-          emit, "probe_fence", emit->none,
+      TOOL_CALL(
+          emit, "cpu_tool_fence", emit->none,
           site_with(lowering, instruction, is_for_block(emit, instruction) ? CHECK_IS_NARROW : 0));
   }
   return TRUE;

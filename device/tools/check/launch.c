@@ -29,7 +29,9 @@ static void run_free(void *data) {
 
 static guint64 product(const guint32 size[3]) { return (guint64)size[0] * size[1] * size[2]; }
 
-static void *begin_launch(CpuTool *tool, const CpuProbed *kernel, const CpuShape *shape) {
+static void *begin_launch(CpuTool *tool, const CpuInstrumented *instrumented,
+                          const CpuShape *shape) {
+  const ToolKernel *kernel = (const ToolKernel *)instrumented;
   Checker *checker = (Checker *)tool;
   CheckLaunch *launch = g_new(CheckLaunch, 1);
   *launch = (CheckLaunch){checker, kernel, *shape, .trace = checker->trace(checker->trace_data)};
@@ -61,14 +63,14 @@ static void end_launch(void *data) {
 static void lay_out_shared(CheckRun *run, guint64 start) {
   const CheckLaunch *launch = run->launch;
   const GArray *variables = launch->kernel->shared_variables;
-  guint static_bytes = launch->kernel->lowered.shared_bytes;
+  guint static_bytes = launch->kernel->base.lowered.shared_bytes;
   run->shared_start = start;
   run->shared_bytes = static_bytes + launch->shape.dynamic_shared_bytes;
   run->shared_initialized = g_malloc(run->shared_bytes + 1);
   run->shared = g_new0(CheckRegion, variables->len);
   run->shared_count = variables->len;
   for (guint i = 0; i < variables->len; i++) {
-    const CpuSharedVariable *variable = &g_array_index(variables, CpuSharedVariable, i);
+    const ToolSharedVariable *variable = &g_array_index(variables, ToolSharedVariable, i);
     run->shared[i] = (CheckRegion){
         start + variable->offset,
         variable->offset == static_bytes ? launch->shape.dynamic_shared_bytes : variable->size,
@@ -81,33 +83,33 @@ static void lay_out_shared(CheckRun *run, guint64 start) {
 
 static CheckRun *run_new(CheckLaunch *launch, CpuWorker *worker, const SimtBlocks *blocks) {
   CheckRun *run = g_malloc0(sizeof *run + launch->thread_count * sizeof(CheckThread));
-  run->watcher = check_watcher;
+  run->observer = check_observer;
   run->launch = launch;
   run->worker = worker;
-  run->sites = cpu_probed_site(launch->kernel, 0);
+  run->sites = tool_site(launch->kernel, 0);
   run->site_states = g_new0(CheckSiteState, launch->kernel->sites->len);
   run->raced = g_hash_table_new(NULL, NULL);
   run->released = check_order_table_new();
   check_shadow_init(&run->shared_shadow);
-  run->parameters = (CheckRegion){blocks->parameters, launch->kernel->lowered.parameter_bytes,
+  run->parameters = (CheckRegion){blocks->parameters, launch->kernel->base.lowered.parameter_bytes,
                                   .space = CHECK_PARAMETERS};
   lay_out_shared(run, blocks->shared);
   run->sink = blocks->shared + cpu_round_up(run->shared_bytes, SHARED_GAP);
   return run;
 }
 
-static ExactWatcher *begin_run(void *data, CpuWorker *worker, const SimtBlocks *blocks) {
+static ExactObserver *begin_run(void *data, CpuWorker *worker, const SimtBlocks *blocks) {
   CheckLaunch *launch = data;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
   CheckRun *run = g_hash_table_lookup(launch->runs, worker);
   // Another launch may have run on the worker meanwhile, and moved its shared memory.
   if (!run || run->shared_start != blocks->shared)
     g_hash_table_insert(launch->runs, worker, run = run_new(launch, worker, blocks));
-  return &run->watcher;
+  return &run->observer;
 }
 
-void check_begin_block(ExactWatcher *watcher, const ExactBlock *block) {
-  CheckRun *run = (CheckRun *)watcher;
+void check_begin_block(ExactObserver *observer, const ExactBlock *block) {
+  CheckRun *run = (CheckRun *)observer;
   const guint32 *index = &block->identities[SIMT_BLOCK_X], *grid = run->launch->shape.grid_size;
   run->block = index[0] + grid[0] * (index[1] + (guint64)grid[1] * index[2]);
   memset(run->shared_initialized, FALSE, run->shared_bytes);
@@ -118,13 +120,22 @@ void check_begin_block(ExactWatcher *watcher, const ExactBlock *block) {
   }
 }
 
-const CpuProbe check_probe = {
-    {[CPU_PROBE_AS_WRITTEN] = check_mark_source,
-     [CPU_PROBE_INLINED] = check_mark_strict,
-     [CPU_PROBE_LINKED] = check_instrument},
-    SHARED_GAP,
-    resolve,
-    begin_launch,
-    begin_run,
-    end_launch,
+static CpuInstrumented *build(const CpuTool *tool, CpuDevice *device, LLVMModuleRef module,
+                              int level, GError **error) {
+  static const ToolPasses passes = {
+      .hooks = {.passes = {[LOWER_STAGE_AS_WRITTEN] = check_mark_source,
+                           [LOWER_STAGE_INLINED] = check_mark_strict,
+                           [LOWER_STAGE_LINKED] = check_instrument},
+                .shared_gap = SHARED_GAP},
+      .resolve = resolve,
+  };
+  return tool_kernel_new(&passes, tool, device, module, level, error);
+}
+
+const CpuToolOps check_ops = {
+    .build = build,
+    .free = tool_kernel_free,
+    .begin_launch = begin_launch,
+    .begin_run = begin_run,
+    .end_launch = end_launch,
 };

@@ -36,7 +36,7 @@ static gboolean is_used(LLVMValueRef value) {
     LLVMValueRef user = LLVMGetUser(use);
     if (LLVMIsAStoreInst(user)) {
       if (LLVMGetOperand(user, 1) == value ||
-          !LLVMIsAAllocaInst(cpu_probe_base(LLVMGetOperand(user, 1))))
+          !LLVMIsAAllocaInst(tool_base_pointer(LLVMGetOperand(user, 1))))
         return TRUE;
     } else if (LLVMIsACastInst(user)) {
       if (is_used(user))
@@ -75,9 +75,9 @@ static void follow_scalar(Emitter *emit, LLVMValueRef variable, LLVMValueRef dec
     if (user == declaration || LLVMIsAStoreInst(user))
       LLVMBuildStore(emit->builder, emit_i32(emit, user != declaration), flag);
     else if (LLVMIsALoadInst(user) && is_used(user))
-      CPU_PROBE_CALL(emit, "probe_variable", emit->none, emit_i32(emit, 0),
-                     LLVMBuildLoad2(emit->builder, emit->i32, flag, ""),
-                     emit_i32(emit, LLVMGetDebugLocLine(declaration)));
+      TOOL_CALL(emit, "cpu_tool_variable", emit->none, emit_i32(emit, 0),
+                LLVMBuildLoad2(emit->builder, emit->i32, flag, ""),
+                emit_i32(emit, LLVMGetDebugLocLine(declaration)));
   }
 }
 
@@ -90,7 +90,7 @@ static void mark_variable(Emitter *emit, LLVMValueRef declaration) {
   LLVMTypeKind kind = LLVMGetTypeKind(LLVMGetAllocatedType(variable));
   emit_before(emit, declaration);
   if (kind == LLVMArrayTypeKind)
-    CPU_PROBE_CALL(emit, "probe_declare", emit->none, emit_i32(emit, 0), variable);
+    TOOL_CALL(emit, "cpu_tool_declare", emit->none, emit_i32(emit, 0), variable);
   else if (kind != LLVMStructTypeKind && kind != LLVMVectorTypeKind &&
            may_be_unset(variable, declaration))
     follow_scalar(emit, variable, declaration);
@@ -144,7 +144,7 @@ static void mark_function(Emitter *emit, LLVMValueRef function, gboolean is_user
     LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
     if (is_users && is_return(emit, end)) {
       emit_before(emit, end);
-      CPU_PROBE_CALL(emit, "probe_return", emit->none, emit_i32(emit, 0));
+      TOOL_CALL(emit, "cpu_tool_return", emit->none, emit_i32(emit, 0));
     }
   }
   IR_EACH_BLOCK (block, function)
@@ -161,7 +161,7 @@ gboolean check_mark_source(Lowering *lowering) {
   IR_EACH_FUNCTION (function, lowering->emit.module) {
     if (g_regex_match(atomic, ir_name(function), 0, NULL))
       relax_atomics(function);
-    mark_function(&lowering->emit, function, cpu_probe_is_users(lowering, function));
+    mark_function(&lowering->emit, function, tool_is_users_function(lowering, function));
   }
   return TRUE;
 }
@@ -182,7 +182,7 @@ gboolean check_mark_strict(Lowering *lowering) {
     if (!is_strict(instruction))
       continue;
     emit_before(emit, instruction);
-    CPU_PROBE_CALL(emit, "probe_strict", emit->none, emit_i32(emit, 0));
+    TOOL_CALL(emit, "cpu_tool_strict", emit->none, emit_i32(emit, 0));
   }
   return TRUE;
 }

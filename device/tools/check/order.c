@@ -75,7 +75,7 @@ static guint32 lanes_of(const CheckRun *run, guint warp) {
   return ((guint64)1 << count) - 1;
 }
 
-static void meet_in_part(CheckWarp *warp, guint32 mask, guint64 time) {
+static void synchronize_some_lanes(CheckWarp *warp, guint32 mask, guint64 time) {
   if (!warp->lanes)
     warp->lanes = g_malloc0(SIMT_WARP_SIZE * sizeof *warp->lanes);
   guint64 heard[SIMT_WARP_SIZE] = {0};
@@ -98,12 +98,12 @@ static void scatter(CheckRun *run, guint warp, guint32 mask, CheckClock *clocks[
     join_all(run->threads[warp * SIMT_WARP_SIZE + lane].clocks, clocks);
 }
 
-void check_order_meet(CheckRun *run, guint warp, guint32 mask) {
+void check_order_collective(CheckRun *run, guint warp, guint32 mask) {
   mask &= lanes_of(run, warp);
   if (mask == lanes_of(run, warp))
     run->warps[warp].time = ++run->now;
   else
-    meet_in_part(&run->warps[warp], mask, ++run->now);
+    synchronize_some_lanes(&run->warps[warp], mask, ++run->now);
   if (!run->has_clocks)
     return;
   CheckClock *clocks[CHECK_CLOCKS] = {0};
@@ -154,7 +154,7 @@ static CheckClock *snapshot(CheckRun *run, guint rank) {
   return clock;
 }
 
-void probe_fence(CpuWorker *worker, guint32 site) {
+void cpu_tool_fence(CpuWorker *worker, guint32 site) {
   CheckRun *run = check_run(worker);
   CheckClock **clocks = run->threads[check_rank(run)].clocks,
              *clock = snapshot(run, check_rank(run));
@@ -183,7 +183,7 @@ static void publish(CheckRun *run, GHashTable *table, guint rank, int scope, Che
   g_hash_table_insert(table, word_of(address), clock);
 }
 
-void check_order_release(CheckRun *run, guint rank, const CpuSite *site, guint64 address) {
+void check_order_release(CheckRun *run, guint rank, const ToolSite *site, guint64 address) {
   CheckClock *own = site->flags & CHECK_RELEASES ? snapshot(run, rank) : NULL;
   CheckClock *const *fenced = run->threads[rank].clocks;
   gboolean is_wide = !is_shared(run, address) && (own || fenced[CHECK_FENCED_FOR_DEVICE] ||
@@ -202,7 +202,7 @@ void check_order_release(CheckRun *run, guint rank, const CpuSite *site, guint64
   check_clock_clear(&own);
 }
 
-void probe_acquire(CpuWorker *worker, guint64 address) {
+void cpu_tool_acquire(CpuWorker *worker, guint64 address) {
   CheckRun *run = check_run(worker);
   CheckClock **known = &run->threads[check_rank(run)].clocks[CHECK_KNOWN];
   if (run->has_clocks)

@@ -4,11 +4,11 @@
 #include "device/simt/exact/block.h"
 #include "device/tools/check/check.h"
 #include "device/tools/check/clock.h"
-#include "device/tools/probe.h"
+#include "device/tools/instrumentation.h"
 
 #include <stdatomic.h>
 
-// A CpuSite's kind. A volatile access is atomic, as PTX has it.
+// A ToolSite's kind. A volatile access is atomic, as PTX has it.
 typedef enum {
   CHECK_READ,
   CHECK_WRITE,
@@ -19,7 +19,7 @@ typedef enum {
 } CheckAccess;
 enum { CHECK_KIND_BITS = 3 };
 
-// A CpuSite's flags.
+// A ToolSite's flags.
 enum {
   CHECK_READS = 1,          // It uses what the memory holds,
   CHECK_MAY_PAD = 2,        // of which some may be padding,
@@ -68,7 +68,7 @@ typedef struct {
 
 typedef struct {
   Checker *checker;
-  const CpuProbed *kernel;
+  const ToolKernel *kernel;
   CpuShape shape;
   guint64 serial;
   const void *trace;
@@ -109,10 +109,10 @@ typedef struct {
 enum { CHECK_CACHED_PAGES = 256 };
 
 typedef struct {
-  ExactWatcher watcher;
+  ExactObserver observer;
   CheckLaunch *launch;
   CpuWorker *worker;
-  const CpuSite *sites;
+  const ToolSite *sites;
   CheckSiteState *site_states;
   GHashTable *raced; // Pairs of sites.
   guint64 bad_accesses;
@@ -135,7 +135,7 @@ typedef struct {
   CheckThread threads[];
 } CheckRun;
 
-static inline CheckRun *check_run(const CpuWorker *worker) { return (CheckRun *)worker->probe; }
+static inline CheckRun *check_run(const CpuWorker *worker) { return (CheckRun *)worker->observer; }
 // The running thread's number in its block.
 static inline guint check_rank(const CheckRun *run) {
   return run->worker->exact->current - run->worker->exact->threads;
@@ -144,19 +144,19 @@ static inline guint check_rank(const CheckRun *run) {
 // What a kernel calls, as X(result, name, parameters after the worker).
 #define CHECK_CALLS(X)                                                                             \
   /* These two give the address, or the size, to use. */                                           \
-  X(guint64, probe_access, (guint32 site, guint64 address, guint64 base, guint64 value))           \
-  X(guint64, probe_range,                                                                          \
+  X(guint64, cpu_tool_access, (guint32 site, guint64 address, guint64 base, guint64 value))        \
+  X(guint64, cpu_tool_range,                                                                       \
     (guint32 site, guint64 address, guint64 base, guint64 size, guint64 from))                     \
-  X(void, probe_acquire, (guint64 address))                                                        \
-  X(void, probe_fence, (guint32 site))                                                             \
-  X(void, probe_sync, (guint32 site))                                                              \
-  X(void, probe_strict, (guint32 unused))                                                          \
-  X(void, probe_return, (guint32 unused))                                                          \
-  X(void, probe_local, (guint64 address, guint64 size))                                            \
-  X(void, probe_declare, (guint32 site, guint64 address))                                          \
-  X(void, probe_variable, (guint32 site, guint32 is_set, guint32 line))                            \
-  X(void, probe_malloc, (guint32 site, guint64 address))                                           \
-  X(guint64, probe_free, (guint32 site, guint64 address))
+  X(void, cpu_tool_acquire, (guint64 address))                                                     \
+  X(void, cpu_tool_fence, (guint32 site))                                                          \
+  X(void, cpu_tool_sync, (guint32 site))                                                           \
+  X(void, cpu_tool_strict, (guint32 unused))                                                       \
+  X(void, cpu_tool_return, (guint32 unused))                                                       \
+  X(void, cpu_tool_local, (guint64 address, guint64 size))                                         \
+  X(void, cpu_tool_declare, (guint32 site, guint64 address))                                       \
+  X(void, cpu_tool_variable, (guint32 site, guint32 is_set, guint32 line))                         \
+  X(void, cpu_tool_malloc, (guint32 site, guint64 address))                                        \
+  X(guint64, cpu_tool_free, (guint32 site, guint64 address))
 #define CHECK_AFTER_WORKER(...) (CpuWorker * worker, __VA_ARGS__)
 #define X(result, name, parameters) result name CHECK_AFTER_WORKER parameters;
 CHECK_CALLS(X)
@@ -170,7 +170,7 @@ gboolean check_instrument(Lowering *lowering);
 enum { CHECK_COPY_COLUMN = 0xffff };
 
 // launch.c
-extern const CpuProbe check_probe;
+extern const CpuToolOps check_ops;
 
 // checker.c. The allocation that holds the address, or lies within `reach` bytes of it.
 CheckRegion *check_find_global(Checker *checker, guint64 address, guint64 reach);
@@ -180,12 +180,12 @@ void check_end_launch(Checker *checker);
 void check_order_begin_block(CheckRun *run);
 void check_order_clear(CheckRun *run);
 GHashTable *check_order_table_new(void);
-void check_order_meet(CheckRun *run, guint warp, guint32 mask);
+void check_order_collective(CheckRun *run, guint warp, guint32 mask);
 // A barrier for the whole block, and the two halves of any other.
 void check_order_barrier(CheckRun *run);
 void check_order_arrive(CheckRun *run, guint warp, guint32 barrier);
 void check_order_open(CheckRun *run, guint32 warps, guint32 barrier);
-void check_order_release(CheckRun *run, guint rank, const CpuSite *site, guint64 address);
+void check_order_release(CheckRun *run, guint rank, const ToolSite *site, guint64 address);
 // Whether a clock of the thread's has an access of another thread.
 gboolean check_order_knows(const CheckRun *run, guint rank, guint64 block, guint other,
                            guint64 time, gboolean is_atomic);
@@ -199,8 +199,8 @@ void check_race(CheckRun *run, guint32 site, const CheckRegion *region, guint64 
 void check_forget(CheckRun *run, guint64 address, guint64 size);
 
 // meetings.c
-extern const ExactWatcher check_watcher;
-void check_begin_block(ExactWatcher *watcher, const ExactBlock *block);
+extern const ExactObserver check_observer;
+void check_begin_block(ExactObserver *observer, const ExactBlock *block);
 
 // reports.c
 typedef enum {
@@ -240,6 +240,6 @@ void check_submit(Checker *checker, CheckDraft *draft);
 // "block (x,y,z), thread (x,y,z)". The caller frees it.
 char *check_name_thread(const CheckLaunch *launch, guint64 block, guint rank);
 // Such as "atomic write".
-const char *check_name_access(const CpuSite *site);
+const char *check_name_access(const ToolSite *site);
 const char *check_name_space(CheckSpace space);
 const char *check_name_bad_free(const CheckRegion *region, guint64 address);

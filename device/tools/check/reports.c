@@ -113,7 +113,7 @@ CheckDraft *check_draft(CheckRun *run, CheckFinding finding, guint32 site, guint
   va_start(arguments, format);
   g_autofree char *what = g_strdup_vprintf(format, arguments);
   va_end(arguments);
-  g_autofree char *kernel = ir_demangle(run->launch->kernel->lowered.name);
+  g_autofree char *kernel = ir_demangle(run->launch->kernel->base.lowered.name);
   if (g_utf8_strlen(kernel, -1) > LONGEST_NAME)
     g_strlcpy(g_utf8_offset_to_pointer(kernel, LONGEST_NAME - 3), "...", sizeof "...");
   g_autofree char *thread = check_name_thread(run->launch, run->block, rank);
@@ -170,7 +170,7 @@ char *check_name_thread(const CheckLaunch *launch, guint64 block, guint rank) {
                          rank % size[0], rank / size[0] % size[1], rank / size[0] / size[1]);
 }
 
-const char *check_name_access(const CpuSite *site) {
+const char *check_name_access(const ToolSite *site) {
   if (site->kind == CHECK_READ || site->kind == CHECK_ATOMIC_READ)
     return "read";
   return site->kind == CHECK_ATOMIC_WRITE && site->flags & CHECK_IS_OPERATION ? "atomic operation"

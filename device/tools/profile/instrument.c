@@ -15,8 +15,7 @@ gboolean profile_keep_vectors(Lowering *lowering) {
       continue;
     guint64 size = LLVMConstIntGetZExtValue(LLVMGetOperand(copy, 2));
     if ((size != sizeof(guint64) && size != WIDEST_ACCESS) ||
-        cpu_probe_argument_alignment(copy, 0) < size ||
-        cpu_probe_argument_alignment(copy, 1) < size)
+        tool_argument_alignment(copy, 0) < size || tool_argument_alignment(copy, 1) < size)
       continue;
     emit_before(emit, copy);
     LLVMValueRef whole =
@@ -50,14 +49,14 @@ gboolean profile_count_branches(Lowering *lowering) {
       continue;
     // Clang's own, such as those that leave a scope, have no line. A library's ternary or `min` is
     // a selection on a GPU.
-    CpuSite site = cpu_probe_locate(lowering, branch);
+    ToolSite site = tool_locate(lowering, branch);
     if (!site.place.file || (site.is_direct && !site.is_written))
       continue;
     emit_before(emit, branch);
     LLVMValueRef way = LLVMIsASwitchInst(branch)
                            ? way_of_switch(emit, branch)
                            : LLVMBuildZExt(emit->builder, LLVMGetCondition(branch), emit->i32, "");
-    CPU_PROBE_CALL(emit, "probe_warp_branch", emit->none, cpu_probe_add_site(lowering, site), way);
+    TOOL_CALL(emit, "cpu_tool_warp_branch", emit->none, tool_add_site(lowering, site), way);
   }
   return TRUE;
 }
@@ -96,7 +95,7 @@ gboolean profile_count_operations(Lowering *lowering) {
     guint count = operations_of(instruction);
     if (!count)
       continue;
-    CpuSite site = cpu_probe_locate(lowering, instruction);
+    ToolSite site = tool_locate(lowering, instruction);
     if (call && LLVMGetInstructionParent(call) == LLVMGetInstructionParent(instruction) &&
         site.place.file == place.file && site.place.line == place.line) {
       LLVMSetOperand(call, 2,
@@ -105,8 +104,8 @@ gboolean profile_count_operations(Lowering *lowering) {
     }
     emit_before(emit, instruction);
     place = site.place;
-    call = CPU_PROBE_CALL(emit, "probe_operations", emit->none, cpu_probe_add_site(lowering, site),
-                          emit_i32(emit, count));
+    call = TOOL_CALL(emit, "cpu_tool_operations", emit->none, tool_add_site(lowering, site),
+                     emit_i32(emit, count));
   }
   return TRUE;
 }
@@ -114,7 +113,7 @@ gboolean profile_count_operations(Lowering *lowering) {
 // Local variables and parameters are registers for the most part, and constants have a cache of
 // their own.
 static gboolean is_counted(Emitter *emit, LLVMValueRef access, LLVMValueRef pointer) {
-  LLVMValueRef base = cpu_probe_base(pointer);
+  LLVMValueRef base = tool_base_pointer(pointer);
   unsigned invariant =
       LLVMGetMDKindIDInContext(emit->context, "invariant.load", strlen("invariant.load"));
   return !LLVMIsAAllocaInst(base) && !(LLVMIsAGlobalVariable(base) && LLVMIsGlobalConstant(base)) &&
@@ -129,11 +128,10 @@ static void count_access(Lowering *lowering, LLVMValueRef access, unsigned opera
     return;
   guint64 limits =
       alignment | WIDEST_ACCESS | (LLVMIsAConstantInt(size) ? LLVMConstIntGetZExtValue(size) : 0);
-  CPU_PROBE_CALL(emit, "probe_warp_access", emit->none,
-                 cpu_probe_add_site(lowering, cpu_probe_locate(lowering, access)),
-                 emit_i32(emit, kind), cpu_probe_generic(emit, pointer),
-                 LLVMBuildZExt(emit->builder, size, emit->i64, ""),
-                 emit_i32(emit, limits & -limits));
+  TOOL_CALL(emit, "cpu_tool_warp_access", emit->none,
+            tool_add_site(lowering, tool_locate(lowering, access)), emit_i32(emit, kind),
+            tool_generic_pointer(emit, pointer), LLVMBuildZExt(emit->builder, size, emit->i64, ""),
+            emit_i32(emit, limits & -limits));
 }
 
 static void count_accesses_of(Lowering *lowering, LLVMValueRef instruction) {
@@ -148,13 +146,13 @@ static void count_accesses_of(Lowering *lowering, LLVMValueRef instruction) {
   LLVMValueRef size = LLVMGetOperand(instruction, 2);
   if (!LLVMIsAMemSetInst(instruction))
     count_access(lowering, instruction, 1, PROFILE_LOADS, size,
-                 cpu_probe_argument_alignment(instruction, 1));
+                 tool_argument_alignment(instruction, 1));
   count_access(lowering, instruction, 0, PROFILE_STORES, size,
-               cpu_probe_argument_alignment(instruction, 0));
+               tool_argument_alignment(instruction, 0));
 }
 
 // Without the call, lanes that skip the rest of a lap would run ahead into the next.
-static void end_laps(Emitter *emit, LLVMValueRef function) {
+static void mark_iteration_ends(Emitter *emit, LLVMValueRef function) {
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   IR_EACH_BLOCK (block, function) {
     LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
@@ -164,7 +162,7 @@ static void end_laps(Emitter *emit, LLVMValueRef function) {
       goes_back |= g_hash_table_contains(seen, LLVMGetSuccessor(end, i));
     emit_before(emit, end);
     if (goes_back)
-      CPU_PROBE_CALL(emit, "probe_warp_lap", emit->none, emit_i32(emit, 0));
+      TOOL_CALL(emit, "cpu_tool_warp_iteration", emit->none, emit_i32(emit, 0));
   }
 }
 
@@ -179,6 +177,6 @@ gboolean profile_count_accesses(Lowering *lowering) {
     count_accesses_of(lowering, instruction);
   }
   IR_EACH_FUNCTION (function, emit->module)
-    end_laps(emit, function);
+    mark_iteration_ends(emit, function);
   return TRUE;
 }

@@ -1,12 +1,12 @@
 // What the files of the profiler share.
 #pragma once
 #include "device/simt/exact/block.h"
-#include "device/tools/probe.h"
+#include "device/tools/instrumentation.h"
 #include "device/tools/profile/profile.h"
 
 // One worker's part in a launch.
 typedef struct {
-  ExactWatcher watcher;
+  ExactObserver observer;
   guint64 shared; // Where the block's shared memory starts.
   // What each lane of the group at hand has brought.
   guint64 values[SIMT_WARP_SIZE], sizes[SIMT_WARP_SIZE];
@@ -16,11 +16,12 @@ typedef struct {
 // What a kernel calls, as X(name, parameters after the worker).
 #define PROFILE_CALLS(X)                                                                           \
   /* The size is moved in pieces of the given width, each a request. */                            \
-  X(probe_warp_access, (guint32 site, guint32 kind, guint64 address, guint64 size, guint32 width)) \
-  X(probe_warp_branch, (guint32 site, guint32 way))                                                \
+  X(cpu_tool_warp_access,                                                                          \
+    (guint32 site, guint32 kind, guint64 address, guint64 size, guint32 width))                    \
+  X(cpu_tool_warp_branch, (guint32 site, guint32 way))                                             \
   /* At the end of a loop's lap, where lanes wait for each other. */                               \
-  X(probe_warp_lap, (guint32 unused))                                                              \
-  X(probe_operations, (guint32 site, guint32 count))
+  X(cpu_tool_warp_iteration, (guint32 unused))                                                     \
+  X(cpu_tool_operations, (guint32 site, guint32 count))
 #define PROFILE_AFTER_WORKER(...) (CpuWorker * worker, __VA_ARGS__)
 #define X(name, parameters) void name PROFILE_AFTER_WORKER parameters;
 PROFILE_CALLS(X)

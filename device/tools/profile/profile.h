@@ -2,7 +2,8 @@
 // often they diverge, and their floating-point operations. This header is all that the rest of the
 // library sees of it. Thread-safe.
 #pragma once
-#include "device/driver/cpu/cpu.h"
+#include "cuda/tandem/driver_api_types.h"
+#include "device/cpu/control.h"
 #include "device/simt/place.h"
 
 typedef struct Profiler Profiler;

@@ -13,7 +13,7 @@ struct Profiler {
 
 typedef struct {
   Profiler *profiler;
-  const CpuProbed *kernel;
+  const ToolKernel *kernel;
   GHashTable *runs; // CpuWorker → ProfileRun.
 } Launch;
 
@@ -26,13 +26,15 @@ static void *resolve(const char *name, G_GNUC_UNUSED void *data) {
   return NULL;
 }
 
-static void *begin_launch(CpuTool *tool, const CpuProbed *kernel,
+static void *begin_launch(CpuTool *tool, const CpuInstrumented *kernel,
                           G_GNUC_UNUSED const CpuShape *shape) {
-  Launch launch = {(Profiler *)tool, kernel, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+  Launch launch = {.profiler = (Profiler *)tool,
+                   .kernel = (const ToolKernel *)kernel,
+                   .runs = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
   return g_memdup2(&launch, sizeof launch);
 }
 
-static ExactWatcher *begin_run(void *data, CpuWorker *worker, const SimtBlocks *blocks) {
+static ExactObserver *begin_run(void *data, CpuWorker *worker, const SimtBlocks *blocks) {
   Launch *launch = data;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->profiler->lock);
   ProfileRun *run = g_hash_table_lookup(launch->runs, worker);
@@ -41,7 +43,7 @@ static ExactWatcher *begin_run(void *data, CpuWorker *worker, const SimtBlocks *
     g_hash_table_insert(launch->runs, worker, run);
   }
   run->shared = blocks->shared;
-  return &run->watcher;
+  return &run->observer;
 }
 
 void profile_line_add(ProfileLine *sum, const ProfileLine *line) {
@@ -86,26 +88,35 @@ static void end_launch(void *data) {
   g_autofree Launch *launch = data;
   g_autoptr(GHashTable) runs = launch->runs;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->profiler->lock);
-  ProfileKernel *kernel = find_kernel(launch->profiler, launch->kernel->lowered.name);
+  ProfileKernel *kernel = find_kernel(launch->profiler, launch->kernel->base.lowered.name);
   kernel->launches++;
   GHashTableIter iterator;
   g_hash_table_iter_init(&iterator, runs);
   for (const ProfileRun *run = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&run);)
     for (guint site = 0; site < launch->kernel->sites->len; site++)
       if (!is_empty(&run->counts[site]))
-        profile_line_add(find_line(kernel->lines, cpu_probed_site(launch->kernel, site)->place),
+        profile_line_add(find_line(kernel->lines, tool_site(launch->kernel, site)->place),
                          &run->counts[site]);
 }
 
-static const CpuProbe probe = {
-    {[CPU_PROBE_AS_WRITTEN] = profile_keep_vectors,
-     [CPU_PROBE_INLINED] = profile_count_branches,
-     [CPU_PROBE_WITHOUT_PTX] = profile_count_operations,
-     [CPU_PROBE_LINKED] = profile_count_accesses},
-    .resolve = resolve,
-    begin_launch,
-    begin_run,
-    end_launch,
+static CpuInstrumented *build(const CpuTool *tool, CpuDevice *device, LLVMModuleRef module,
+                              int level, GError **error) {
+  static const ToolPasses passes = {
+      .hooks.passes = {[LOWER_STAGE_AS_WRITTEN] = profile_keep_vectors,
+                       [LOWER_STAGE_INLINED] = profile_count_branches,
+                       [LOWER_STAGE_WITHOUT_PTX] = profile_count_operations,
+                       [LOWER_STAGE_LINKED] = profile_count_accesses},
+      .resolve = resolve,
+  };
+  return tool_kernel_new(&passes, tool, device, module, level, error);
+}
+
+static const CpuToolOps ops = {
+    .build = build,
+    .free = tool_kernel_free,
+    .begin_launch = begin_launch,
+    .begin_run = begin_run,
+    .end_launch = end_launch,
 };
 
 static void kernel_free(void *data) {
@@ -117,7 +128,8 @@ static void kernel_free(void *data) {
 
 Profiler *profiler_start(CpuDevice *device, GStrv library_folders) {
   Profiler *profiler = g_new(Profiler, 1);
-  *profiler = (Profiler){{&probe, g_strdupv(library_folders)}, device};
+  *profiler = (Profiler){.tool = {.ops = &ops, .library_folders = g_strdupv(library_folders)},
+                         .device = device};
   g_mutex_init(&profiler->lock);
   profiler->kernels = g_ptr_array_new_with_free_func(kernel_free);
   return device->profiler = profiler;
@@ -138,8 +150,7 @@ void profiler_free(Profiler *profiler) {
 
 // If it cannot be built, its launch says why.
 void profiler_prepare(Profiler *profiler, CUfunction function) {
-  if (cpu_handle_context(profiler->device, function))
-    cpu_kernel_probe(function, &profiler->tool, NULL);
+  cpu_kernel_instrument(function, &profiler->tool, NULL);
 }
 
 const GPtrArray *profiler_kernels(Profiler *profiler) { return profiler->kernels; }

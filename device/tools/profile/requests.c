@@ -1,6 +1,5 @@
 // Counts what a warp does, by the rules of the CUDA programming guide. The lanes that run together
 // make each call one after another, and the last of them counts for all.
-#include "device/cpu/context.h"
 #include "device/tools/profile/private.h"
 
 enum { SECTOR_BYTES = 32, BANKS = 32, BANK_BYTES = 4, WIDEST_ACCESS = 16 };
@@ -9,7 +8,7 @@ enum { MOST_UNITS = SIMT_WARP_SIZE * (WIDEST_ACCESS / BANK_BYTES + 1) };
 
 // Returns the group once its last lane has come, and else 0.
 static guint32 bring(CpuWorker *worker, guint64 value, guint64 size) {
-  ProfileRun *run = (ProfileRun *)worker->probe;
+  ProfileRun *run = (ProfileRun *)worker->observer;
   const ExactThread *thread = worker->exact->current;
   run->values[thread->lane] = value;
   run->sizes[thread->lane] = size;
@@ -74,26 +73,26 @@ static void count(ProfileRun *run, guint32 site, ProfileTrafficKind kind, guint3
   }
 }
 
-void probe_warp_access(CpuWorker *worker, guint32 site, guint32 kind, guint64 address, guint64 size,
-                       guint32 width) {
-  ProfileRun *run = (ProfileRun *)worker->probe;
+void cpu_tool_warp_access(CpuWorker *worker, guint32 site, guint32 kind, guint64 address,
+                          guint64 size, guint32 width) {
+  ProfileRun *run = (ProfileRun *)worker->observer;
   guint32 shared = 0, global = 0;
   // A size that no allocation has is about to fault.
-  EXACT_EACH_BIT (
-      lane, bring(worker, address, size <= cpu_memory_largest(worker->device->memory) ? size : 0)) {
+  EXACT_EACH_BIT (lane, bring(worker, address,
+                              size <= cpu_memory_largest(worker->resources.memory) ? size : 0)) {
     if (!run->sizes[lane])
       continue;
     if (run->values[lane] - run->shared < CPU_SHARED_SPAN)
       shared |= 1U << lane;
-    else if (!cpu_memory_is_scratch(worker->device->memory, run->values[lane]))
+    else if (!cpu_memory_is_scratch(worker->resources.memory, run->values[lane]))
       global |= 1U << lane;
   }
   count(run, site, PROFILE_SHARED, shared, width);
   count(run, site, kind, global, width);
 }
 
-void probe_warp_branch(CpuWorker *worker, guint32 site, guint32 way) {
-  ProfileRun *run = (ProfileRun *)worker->probe;
+void cpu_tool_warp_branch(CpuWorker *worker, guint32 site, guint32 way) {
+  ProfileRun *run = (ProfileRun *)worker->observer;
   guint32 lanes = bring(worker, way, 0);
   gboolean diverges = FALSE;
   EXACT_EACH_BIT (lane, lanes)
@@ -102,8 +101,8 @@ void probe_warp_branch(CpuWorker *worker, guint32 site, guint32 way) {
   run->counts[site].divergent_branches += diverges;
 }
 
-void probe_warp_lap(G_GNUC_UNUSED CpuWorker *worker, G_GNUC_UNUSED guint32 unused) {}
+void cpu_tool_warp_iteration(G_GNUC_UNUSED CpuWorker *worker, G_GNUC_UNUSED guint32 unused) {}
 
-void probe_operations(CpuWorker *worker, guint32 site, guint32 count) {
-  ((ProfileRun *)worker->probe)->counts[site].operations += count;
+void cpu_tool_operations(CpuWorker *worker, guint32 site, guint32 count) {
+  ((ProfileRun *)worker->observer)->counts[site].operations += count;
 }

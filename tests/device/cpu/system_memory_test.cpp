@@ -1,7 +1,7 @@
-// How much memory the CPU device finds that it can have, on made-up systems.
+// Measures the memory of simulated systems, each a folder with its own proc and sys.
 #include <glib.h>
 extern "C" {
-#include "device/cpu/room.h"
+#include "device/cpu/system_memory.h"
 }
 
 #include <filesystem>
@@ -12,10 +12,12 @@ namespace {
 
 constexpr guint64 GIB = 1 << 30;
 
-class Room : public testing::Test {
+class SystemMemory : public testing::Test {
 protected:
-  Room() { write("proc/meminfo", "MemTotal:   67108864 kB\nMemAvailable:   41943040 kB\n"); }
-  ~Room() override {
+  SystemMemory() {
+    write("proc/meminfo", "MemTotal:   67108864 kB\nMemAvailable:   41943040 kB\n");
+  }
+  ~SystemMemory() override {
     std::filesystem::remove_all(root);
     g_free(root);
   }
@@ -26,10 +28,10 @@ protected:
     std::ofstream(path) << text;
   }
 
-  void expect_gib(guint64 total, guint64 pages) const {
-    const CpuRoom room = cpu_room_measure(root);
-    EXPECT_EQ(room.total, total * GIB);
-    EXPECT_EQ(room.pages, pages * GIB);
+  void expect_gib(guint64 total, guint64 available) const {
+    const CpuSystemMemory system_memory = cpu_system_memory_measure(root);
+    EXPECT_EQ(system_memory.total, total * GIB);
+    EXPECT_EQ(system_memory.available, available * GIB);
   }
 
   static std::string gib(guint64 count) { return std::to_string(count * GIB) + "\n"; }
@@ -38,13 +40,13 @@ private:
   char *root = g_dir_make_tmp(nullptr, nullptr);
 };
 
-TEST_F(Room, WithNoCapItIsTheMachines) {
+TEST_F(SystemMemory, WithoutALimitTheMachinesMemoryCounts) {
   write("proc/self/cgroup", "0::/user\n");
   write("sys/fs/cgroup/user/memory.max", "max\n");
   expect_gib(64, 40);
 }
 
-TEST_F(Room, TheTightestGroupAboveCountsAndItsFileCacheIsFree) {
+TEST_F(SystemMemory, TheTightestAncestorGroupCountsAndItsFileCacheIsAvailable) {
   write("proc/self/cgroup", "0::/slurm/job:7/step/task\n");
   write("sys/fs/cgroup/slurm/job:7/step/memory.max", gib(16));
   write("sys/fs/cgroup/slurm/job:7/memory.max", gib(8));
@@ -54,7 +56,7 @@ TEST_F(Room, TheTightestGroupAboveCountsAndItsFileCacheIsFree) {
   expect_gib(8, 4);
 }
 
-TEST_F(Room, AContainerOfTheFirstVersionShowsItsGroupAtTheTop) {
+TEST_F(SystemMemory, AVersion1ContainerShowsItsGroupAsTheRoot) {
   write("proc/self/cgroup", "5:cpu,cpuacct:/docker/abc\n4:memory:/docker/abc\n0::/\n");
   write("sys/fs/cgroup/memory/memory.limit_in_bytes", gib(6));
   write("sys/fs/cgroup/memory/memory.usage_in_bytes", gib(3));

@@ -3,16 +3,16 @@
 // warp, which then arrives at the barrier as one.
 #include "device/simt/exact/block.h"
 
-static void meet(ExactThread *thread, guint32 site, SimtOperation operation, guint32 mask,
-                 guint64 value, guint32 argument) {
+static void wait_at_collective(ExactThread *thread, guint32 site, SimtOperation operation,
+                               guint32 mask, guint64 value, guint32 argument) {
   ExactWarp *warp = thread->warp;
   guint32 self = 1U << thread->lane;
   gboolean is_same = operation == warp->last_operation && mask == warp->last_mask;
-  warp->at_last_meeting = (is_same ? warp->at_last_meeting : 0) | self;
+  warp->at_last_collective = (is_same ? warp->at_last_collective : 0) | self;
   warp->last_operation = thread->operation = operation;
   warp->last_mask = thread->mask = mask;
   warp->true_predicates = (warp->true_predicates & ~self) | (value & 1) << thread->lane;
-  warp->meeting |= self;
+  warp->blocked |= self;
   thread->value = value;
   thread->argument = argument;
   exact_suspend(thread, site);
@@ -20,17 +20,17 @@ static void meet(ExactThread *thread, guint32 site, SimtOperation operation, gui
 
 guint32 exact_collective(ExactThread *thread, guint32 site, SimtOperation operation, guint32 mask,
                          guint64 value, guint32 source) {
-  meet(thread, site, operation, mask, value, source);
+  wait_at_collective(thread, site, operation, mask, value, source);
   return thread->result;
 }
 
 guint32 exact_barrier(ExactThread *thread, guint32 site, guint32 barrier, guint32 threads,
                       guint32 predicate, guint32 waits) {
   if (barrier >= EXACT_BARRIERS)
-    cpu_worker_fail(thread->block->worker, CUDA_ERROR_ILLEGAL_INSTRUCTION,
-                    "use of barrier %u, where a block has %d", barrier, EXACT_BARRIERS);
+    exact_fail(thread->block, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+               "use of barrier %u, where a block has %d", barrier, EXACT_BARRIERS);
   thread->waits = waits != 0;
-  meet(thread, site, SIMT_BARRIER, barrier, predicate, threads);
+  wait_at_collective(thread, site, SIMT_BARRIER, barrier, predicate, threads);
   return thread->warp->barrier_result;
 }
 
@@ -96,7 +96,7 @@ static void open_if_full(ExactBlock *block, ExactBarrier *barrier) {
   guint32 present = barrier->arrivals + (barrier->arrivals >= live ? exited : 0);
   if (present < (wanted ? wanted : block->warp_count))
     return;
-  EXACT_TELL(block, open, barrier - block->barriers);
+  EXACT_NOTIFY(block, open, barrier - block->barriers);
   EXACT_EACH_BIT (number, barrier->waiting) {
     ExactWarp *warp = &block->warps[number];
     warp->barrier_result = barrier->true_predicates;
@@ -114,21 +114,21 @@ static void arrive(ExactBlock *block, ExactWarp *warp, const ExactThread *first)
     barrier->waiting |= 1U << (warp - block->warps);
   else
     warp->ready = warp->live;
-  EXACT_TELL(block, arrive, warp, first->mask);
+  EXACT_NOTIFY(block, arrive, warp, first->mask);
   open_if_full(block, barrier);
 }
 
-void exact_reconsider_barriers(ExactBlock *block) {
+void exact_recheck_barriers(ExactBlock *block) {
   for (int i = 0; i < EXACT_BARRIERS; i++)
     if (block->barriers[i].waiting)
       open_if_full(block, &block->barriers[i]);
 }
 
-static guint32 lanes_meeting_with(const ExactWarp *warp, const ExactThread *first) {
-  if (!(warp->meeting & ~warp->at_last_meeting))
-    return warp->meeting;
+static guint32 lanes_at_same_collective(const ExactWarp *warp, const ExactThread *first) {
+  if (!(warp->blocked & ~warp->at_last_collective))
+    return warp->blocked;
   guint32 lanes = 0;
-  EXACT_EACH_BIT (lane, warp->meeting) {
+  EXACT_EACH_BIT (lane, warp->blocked) {
     const ExactThread *thread = &warp->threads[lane];
     lanes |= (guint32)(thread->operation == first->operation && thread->mask == first->mask)
              << lane;
@@ -136,18 +136,18 @@ static guint32 lanes_meeting_with(const ExactWarp *warp, const ExactThread *firs
   return lanes;
 }
 
-void exact_settle(ExactBlock *block, ExactWarp *warp) {
-  for (guint32 unseen = warp->meeting, lanes = 0; unseen; unseen &= ~lanes) {
+void exact_complete_collectives(ExactBlock *block, ExactWarp *warp) {
+  for (guint32 unseen = warp->blocked, lanes = 0; unseen; unseen &= ~lanes) {
     const ExactThread *first = &warp->threads[__builtin_ctz(unseen)];
     gboolean is_barrier = first->operation == SIMT_BARRIER;
-    lanes = lanes_meeting_with(warp, first);
+    lanes = lanes_at_same_collective(warp, first);
     if (warp->live & (is_barrier ? G_MAXUINT32 : first->mask) & ~lanes)
       continue;
-    warp->meeting &= ~lanes;
+    warp->blocked &= ~lanes;
     if (is_barrier) {
       arrive(block, warp, first);
     } else {
-      EXACT_TELL(block, meet, warp, lanes);
+      EXACT_NOTIFY(block, collective, warp, lanes);
       complete(warp, first, lanes);
     }
   }
@@ -156,22 +156,21 @@ void exact_settle(ExactBlock *block, ExactWarp *warp) {
 void exact_report_deadlock(ExactBlock *block) {
   EXACT_EACH_BIT (number, block->live_warps) {
     ExactWarp *warp = &block->warps[number];
-    EXACT_EACH_BIT (lane, warp->meeting) {
+    EXACT_EACH_BIT (lane, warp->blocked) {
       ExactThread *thread = block->current = &warp->threads[lane];
       if (thread->operation == SIMT_BARRIER)
         continue;
-      guint32 absent = thread->mask & warp->live & ~lanes_meeting_with(warp, thread);
-      EXACT_TELL(block, deadlock, absent);
-      cpu_worker_fail(block->worker, CUDA_ERROR_LAUNCH_FAILED,
-                      "deadlock: a warp collective with mask 0x%08x waits for lanes 0x%08x, which "
-                      "wait somewhere else",
-                      thread->mask, absent);
+      guint32 absent = thread->mask & warp->live & ~lanes_at_same_collective(warp, thread);
+      EXACT_NOTIFY(block, deadlock, absent);
+      exact_fail(block, CUDA_ERROR_LAUNCH_FAILED,
+                 "deadlock: a warp collective with mask 0x%08x waits for lanes 0x%08x, which "
+                 "wait somewhere else",
+                 thread->mask, absent);
     }
   }
   const ExactWarp *warp = &block->warps[__builtin_ctz(block->live_warps)];
   block->current = &warp->threads[__builtin_ctz(warp->live)];
-  EXACT_TELL(block, deadlock, 0);
-  cpu_worker_fail(block->worker, CUDA_ERROR_LAUNCH_FAILED,
-                  "deadlock: barrier %u waits for threads that will never arrive",
-                  block->current->mask);
+  EXACT_NOTIFY(block, deadlock, 0);
+  exact_fail(block, CUDA_ERROR_LAUNCH_FAILED,
+             "deadlock: barrier %u waits for threads that will never arrive", block->current->mask);
 }

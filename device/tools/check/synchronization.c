@@ -3,17 +3,17 @@
 // never missed, but one that has gone past is.
 #include "device/tools/check/private.h"
 
-void probe_sync(CpuWorker *worker, guint32 site) {
+void cpu_tool_sync(CpuWorker *worker, guint32 site) {
   CheckThread *thread = &check_run(worker)->threads[check_rank(check_run(worker))];
   thread->sync_site = site;
   thread->has_returned = FALSE;
 }
 
-void probe_strict(CpuWorker *worker, G_GNUC_UNUSED guint32 unused) {
+void cpu_tool_strict(CpuWorker *worker, G_GNUC_UNUSED guint32 unused) {
   check_run(worker)->threads[check_rank(check_run(worker))].is_strict = TRUE;
 }
 
-void probe_return(CpuWorker *worker, G_GNUC_UNUSED guint32 unused) {
+void cpu_tool_return(CpuWorker *worker, G_GNUC_UNUSED guint32 unused) {
   check_run(worker)->threads[check_rank(check_run(worker))].has_returned = TRUE;
 }
 
@@ -51,9 +51,9 @@ static void check_lane(CheckRun *run, const ExactWarp *warp, guint first, guint3
   }
 }
 
-static void on_meet(ExactWatcher *watcher, const ExactBlock *block, const ExactWarp *warp,
-                    guint32 lanes) {
-  CheckRun *run = (CheckRun *)watcher;
+static void on_collective(ExactObserver *observer, const ExactBlock *block, const ExactWarp *warp,
+                          guint32 lanes) {
+  CheckRun *run = (CheckRun *)observer;
   guint first = warp->threads - block->threads, leader = first + __builtin_ctz(lanes);
   guint32 mask = block->threads[leader].mask, site = run->threads[leader].sync_site;
   EXACT_EACH_BIT (lane, mask & ~lanes) {
@@ -70,7 +70,7 @@ static void on_meet(ExactWatcher *watcher, const ExactBlock *block, const ExactW
     check_lane(run, warp, first, lanes, lane);
     run->threads[first + lane].is_strict = FALSE;
   }
-  check_order_meet(run, first / SIMT_WARP_SIZE, mask | lanes);
+  check_order_collective(run, first / SIMT_WARP_SIZE, mask | lanes);
 }
 
 // Whether the barrier is for all threads, and none of them goes on without waiting.
@@ -80,9 +80,9 @@ static gboolean is_for_block(const ExactBlock *block, guint32 number) {
          barrier->arrivals == (guint32)__builtin_popcount(barrier->waiting);
 }
 
-static void on_arrive(ExactWatcher *watcher, const ExactBlock *block, const ExactWarp *warp,
+static void on_arrive(ExactObserver *observer, const ExactBlock *block, const ExactWarp *warp,
                       guint32 barrier) {
-  CheckRun *run = (CheckRun *)watcher;
+  CheckRun *run = (CheckRun *)observer;
   if (barrier || block->barriers[barrier].threads)
     check_order_arrive(run, warp - block->warps, barrier);
 }
@@ -107,8 +107,8 @@ static void check_barrier(CheckRun *run, const ExactBlock *block) {
   }
 }
 
-static void on_open(ExactWatcher *watcher, const ExactBlock *block, guint32 barrier) {
-  CheckRun *run = (CheckRun *)watcher;
+static void on_open(ExactObserver *observer, const ExactBlock *block, guint32 barrier) {
+  CheckRun *run = (CheckRun *)observer;
   guint32 waiting = block->barriers[barrier].waiting;
   if (is_for_block(block, barrier)) {
     check_barrier(run, block);
@@ -118,8 +118,8 @@ static void on_open(ExactWatcher *watcher, const ExactBlock *block, guint32 barr
   check_order_open(run, waiting, barrier);
 }
 
-static void on_deadlock(ExactWatcher *watcher, const ExactBlock *block, guint32 lanes) {
-  CheckRun *run = (CheckRun *)watcher;
+static void on_deadlock(ExactObserver *observer, const ExactBlock *block, guint32 lanes) {
+  CheckRun *run = (CheckRun *)observer;
   guint rank = check_rank(run);
   guint32 site = run->threads[rank].sync_site;
   if (!lanes) {
@@ -137,4 +137,5 @@ static void on_deadlock(ExactWatcher *watcher, const ExactBlock *block, guint32 
               other, run->threads[other].sync_site, "waits here");
 }
 
-const ExactWatcher check_watcher = {check_begin_block, on_meet, on_arrive, on_open, on_deadlock};
+const ExactObserver check_observer = {check_begin_block, on_collective, on_arrive, on_open,
+                                      on_deadlock};
