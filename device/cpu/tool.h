@@ -10,13 +10,17 @@ typedef struct CpuToolOps CpuToolOps;
 
 // The first member of a checker or a profiler.
 typedef struct {
-  const CpuToolOps *ops;
+  union {
+    const CpuToolOps *ops, *probe;
+  };
   GStrv library_folders; // Files under these are not the user's. Each ends with a slash.
 } CpuTool;
 
 // A kernel as it is built for one kind of tool. The uninstrumented kernel owns a list of these.
 typedef struct CpuInstrumented {
-  const CpuToolOps *ops;
+  union {
+    const CpuToolOps *ops, *probe;
+  };
   CpuLowered lowered;
   ExactCode *code;
   struct CpuInstrumented *next;

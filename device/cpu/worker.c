@@ -21,7 +21,8 @@ CpuWorker *cpu_current_worker(void) { return current_worker; }
 
 void cpu_worker_init(CpuWorker *worker, CpuResources resources, CpuStallHandler on_stall,
                      void *data) {
-  *worker = (CpuWorker){.resources = resources,
+  *worker = (CpuWorker){.device = resources.device,
+                        .resources = resources,
                         .on_stall = on_stall,
                         .stall_data = data,
                         .printed = g_string_new(NULL)};
