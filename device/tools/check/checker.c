@@ -11,10 +11,10 @@ enum {
 
 Checker *checker_new(GStrv library_folders, CheckTrace trace, void *data) {
   Checker *checker = g_new(Checker, 1);
-  *checker = (Checker){{&check_ops, g_strdupv(library_folders)},
-                       trace,
-                       data,
-                       cpu_pages_physical_bytes() / SHADOW_FRACTION};
+  *checker = (Checker){.tool = {.ops = &check_ops, .library_folders = g_strdupv(library_folders)},
+                       .trace = trace,
+                       .trace_data = data,
+                       .most_shadow_bytes = cpu_pages_physical_bytes() / SHADOW_FRACTION};
   g_mutex_init(&checker->lock);
   checker->regions = g_tree_new_full(cpu_compare_addresses, NULL, NULL, NULL);
   check_reports_init(checker);
