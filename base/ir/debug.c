@@ -1,5 +1,6 @@
 #include "base/ir/debug.h"
 
+#include "base/ir/emit.h"
 #include "base/ir/lines.h"
 #include <llvm-c/DebugInfo.h>
 
@@ -10,29 +11,24 @@ enum { DW_OP_DEREF = 0x06, DW_OP_CONSTU = 0x10, DW_OP_PLUS = 0x22, DW_ATE_UNSIGN
 enum { FILE_DIRECTORY = 1, UNIT_GLOBALS = 6, VARIABLE_NAME = 1, VARIABLE_TYPE = 3 };
 
 typedef struct {
-  LLVMModuleRef module;
-  LLVMContextRef context;
-  LLVMBuilderRef builder;
+  Emitter emit;
   LLVMDIBuilderRef describer;
-  LLVMTypeRef pointer;
 } Debugging;
 
 static Debugging debugging_new(LLVMModuleRef module) {
-  LLVMContextRef context = LLVMGetModuleContext(module);
-  return (Debugging){module, context, LLVMCreateBuilderInContext(context),
-                     LLVMCreateDIBuilder(module), LLVMPointerTypeInContext(context, 0)};
+  return (Debugging){.emit = emitter_new(module), .describer = LLVMCreateDIBuilder(module)};
 }
 
 static void debugging_clear(Debugging *debugging) {
   LLVMDisposeDIBuilder(debugging->describer);
-  LLVMDisposeBuilder(debugging->builder);
+  emitter_clear(&debugging->emit);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Debugging, debugging_clear)
 
 // What is built there has no line, and so counts as the function's prologue.
 static void build_before(Debugging *debugging, LLVMValueRef instruction) {
-  LLVMPositionBuilderBefore(debugging->builder, instruction);
-  LLVMSetCurrentDebugLocation2(debugging->builder, NULL);
+  LLVMPositionBuilderBefore(debugging->emit.builder, instruction);
+  LLVMSetCurrentDebugLocation2(debugging->emit.builder, NULL);
 }
 
 static LLVMValueRef first_instruction(LLVMValueRef function) {
@@ -52,14 +48,12 @@ static LLVMMetadataRef dereferences(Debugging *debugging, gsize count, guint64 o
 static LLVMValueRef keep_address(Debugging *debugging, LLVMValueRef function,
                                  LLVMValueRef address) {
   build_before(debugging, first_instruction(function));
-  LLVMValueRef slot = LLVMBuildAlloca(debugging->builder, debugging->pointer, "");
+  LLVMValueRef slot = LLVMBuildAlloca(debugging->emit.builder, debugging->emit.pointer, "");
   if (LLVMIsAInstruction(address)) {
-    LLVMValueRef next = LLVMGetNextInstruction(address);
-    while (LLVMIsAPHINode(next))
-      next = LLVMGetNextInstruction(next);
-    build_before(debugging, next);
+    emit_after(&debugging->emit, address);
+    LLVMSetCurrentDebugLocation2(debugging->emit.builder, NULL);
   }
-  LLVMValueRef store = LLVMBuildStore(debugging->builder, address, slot);
+  LLVMValueRef store = LLVMBuildStore(debugging->emit.builder, address, slot);
   LLVMSetVolatile(store, TRUE);
   return store;
 }
@@ -74,7 +68,7 @@ static void add_local(Debugging *debugging, LLVMValueRef function, const char *n
   LLVMValueRef store = keep_address(debugging, function, address);
   LLVMDIBuilderInsertDeclareRecordBefore(
       debugging->describer, LLVMGetOperand(store, 1), variable, dereferences(debugging, 1, 0),
-      LLVMDIBuilderCreateDebugLocation(debugging->context, line, 0, scope, NULL), store);
+      LLVMDIBuilderCreateDebugLocation(debugging->emit.context, line, 0, scope, NULL), store);
 }
 
 // The DIGlobalVariable, or NULL.
@@ -99,14 +93,14 @@ static void show_global(Debugging *debugging, IrStore *store, LLVMValueRef funct
     description = description_of(definition->value);
   if (!description || LLVMIsThreadLocal(variable))
     return;
-  LLVMValueRef node = LLVMMetadataAsValue(debugging->context, description);
+  LLVMValueRef node = LLVMMetadataAsValue(debugging->emit.context, description);
   LLVMValueRef name = LLVMGetOperand(node, VARIABLE_NAME);
   unsigned length = 0;
   const char *text = name ? LLVMGetMDString(name, &length) : NULL;
   if (length > 0)
     add_local(debugging, function, text, length,
               LLVMValueAsMetadata(LLVMGetOperand(node, VARIABLE_TYPE)),
-              LLVMConstPointerCast(variable, debugging->pointer));
+              LLVMConstPointerCast(variable, debugging->emit.pointer));
 }
 
 static void find_globals(LLVMValueRef user, GHashTable *seen, GPtrArray *variables) {
@@ -122,9 +116,8 @@ static void find_globals(LLVMValueRef user, GHashTable *seen, GPtrArray *variabl
 static void show_globals(Debugging *debugging, IrStore *store, LLVMValueRef function) {
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) variables = g_ptr_array_new();
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (instruction, block)
-      find_globals(instruction, seen, variables);
+  IR_EACH_INSTRUCTION_OF (instruction, function)
+    find_globals(instruction, seen, variables);
   for (guint i = 0; i < variables->len; i++)
     show_global(debugging, store, function, variables->pdata[i]);
 }
@@ -144,31 +137,26 @@ static LLVMMetadataRef describe_index(Debugging *debugging) {
 
 static void show_index(Debugging *debugging, LLVMValueRef function, const char *name,
                        const char *special_register) {
-  LLVMBuilderRef builder = debugging->builder;
-  LLVMTypeRef number = LLVMInt32TypeInContext(debugging->context);
+  Emitter *emit = &debugging->emit;
   build_before(debugging, first_instruction(function));
-  LLVMValueRef index = LLVMBuildAlloca(builder, LLVMArrayType2(number, 3), "");
+  LLVMValueRef index = LLVMBuildAlloca(emit->builder, LLVMArrayType2(emit->i32, 3), "");
   for (guint axis = 0; axis < 3; axis++) {
     g_autofree char *intrinsic =
         g_strdup_printf("llvm.nvvm.read.ptx.sreg.%s.%c", special_register, axes[axis]);
-    LLVMValueRef read = LLVMGetIntrinsicDeclaration(
-        debugging->module, LLVMLookupIntrinsicID(intrinsic, strlen(intrinsic)), NULL, 0);
-    LLVMValueRef value = LLVMBuildCall2(builder, LLVMGlobalGetValueType(read), read, NULL, 0, "");
-    LLVMValueRef offset = LLVMConstInt(number, axis, FALSE);
-    LLVMBuildStore(builder, value, LLVMBuildGEP2(builder, number, index, &offset, 1, ""));
+    LLVMValueRef value = emit_intrinsic_call(emit, intrinsic, NULL);
+    LLVMBuildStore(emit->builder, value, emit_offset(emit, index, axis * sizeof(guint32)));
   }
   add_local(debugging, function, name, strlen(name), describe_index(debugging), index);
 }
 
 GPtrArray *debug_declarations(LLVMValueRef function) {
   GPtrArray *records = g_ptr_array_new();
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (instruction, block)
-      IR_EACH (LLVMDbgRecordRef, record, LLVMGetFirstDbgRecord(instruction), LLVMGetNextDbgRecord)
-        if (LLVMDbgRecordGetKind(record) == LLVMDbgRecordDeclare &&
-            LLVMDbgVariableRecordGetValue(record, 0) &&
-            !LLVMIsUndef(LLVMDbgVariableRecordGetValue(record, 0)))
-          g_ptr_array_add(records, record);
+  IR_EACH_INSTRUCTION_OF (instruction, function)
+    IR_EACH (LLVMDbgRecordRef, record, LLVMGetFirstDbgRecord(instruction), LLVMGetNextDbgRecord)
+      if (LLVMDbgRecordGetKind(record) == LLVMDbgRecordDeclare &&
+          LLVMDbgVariableRecordGetValue(record, 0) &&
+          !LLVMIsUndef(LLVMDbgVariableRecordGetValue(record, 0)))
+        g_ptr_array_add(records, record);
   return records;
 }
 
@@ -195,9 +183,9 @@ static void pin_locals(Debugging *debugging, LLVMValueRef function) {
 }
 
 static void set_folder(Debugging *debugging, LLVMMetadataRef scope, const char *folder) {
-  LLVMReplaceMDNodeOperandWith(LLVMMetadataAsValue(debugging->context, LLVMDIScopeGetFile(scope)),
-                               FILE_DIRECTORY,
-                               LLVMMDStringInContext2(debugging->context, folder, strlen(folder)));
+  LLVMReplaceMDNodeOperandWith(
+      LLVMMetadataAsValue(debugging->emit.context, LLVMDIScopeGetFile(scope)), FILE_DIRECTORY,
+      LLVMMDStringInContext2(debugging->emit.context, folder, strlen(folder)));
 }
 
 static void find_cell_text(Debugging *debugging, LLVMMetadataRef scope, const char *folder) {
@@ -210,9 +198,9 @@ static void find_cell_text(Debugging *debugging, LLVMMetadataRef scope, const ch
 // With the cells' folder as the compiler's own, their names stay as they are in the line tables.
 // GDB looks in its working folder too. Globals with no location would hide locals of their names.
 static void prepare_units(Debugging *debugging, const char *folder) {
-  unsigned count = LLVMGetNamedMetadataNumOperands(debugging->module, "llvm.dbg.cu");
+  unsigned count = LLVMGetNamedMetadataNumOperands(debugging->emit.module, "llvm.dbg.cu");
   g_autofree LLVMValueRef *units = g_new0(LLVMValueRef, count + 1);
-  LLVMGetNamedMetadataOperands(debugging->module, "llvm.dbg.cu", units);
+  LLVMGetNamedMetadataOperands(debugging->emit.module, "llvm.dbg.cu", units);
   for (unsigned i = 0; i < count; i++) {
     set_folder(debugging, LLVMValueAsMetadata(units[i]), folder);
     LLVMReplaceMDNodeOperandWith(units[i], UNIT_GLOBALS, NULL);

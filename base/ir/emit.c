@@ -1,19 +1,19 @@
-// Thin wrappers over LLVM-C's builder.
+// The emitter's insertion point, memory accesses and calls.
 #include "base/ir/emit.h"
 
 #include <llvm-c/DebugInfo.h>
 
 Emitter emitter_new(LLVMModuleRef module) {
   LLVMContextRef context = LLVMGetModuleContext(module);
-  return (Emitter){module,
-                   context,
-                   LLVMCreateBuilderInContext(context),
-                   LLVMVoidTypeInContext(context),
-                   LLVMInt1TypeInContext(context),
-                   LLVMInt8TypeInContext(context),
-                   LLVMInt32TypeInContext(context),
-                   LLVMInt64TypeInContext(context),
-                   LLVMPointerTypeInContext(context, 0)};
+  return (Emitter){.module = module,
+                   .context = context,
+                   .builder = LLVMCreateBuilderInContext(context),
+                   .none = LLVMVoidTypeInContext(context),
+                   .i1 = LLVMInt1TypeInContext(context),
+                   .i8 = LLVMInt8TypeInContext(context),
+                   .i32 = LLVMInt32TypeInContext(context),
+                   .i64 = LLVMInt64TypeInContext(context),
+                   .pointer = LLVMPointerTypeInContext(context, 0)};
 }
 
 void emitter_clear(Emitter *emit) { LLVMDisposeBuilder(emit->builder); }
@@ -23,8 +23,22 @@ void emit_before(Emitter *emit, LLVMValueRef instruction) {
   LLVMSetCurrentDebugLocation2(emit->builder, LLVMInstructionGetDebugLoc(instruction));
 }
 
+void emit_after(Emitter *emit, LLVMValueRef instruction) {
+  LLVMValueRef next = LLVMGetNextInstruction(instruction);
+  while (LLVMIsAPHINode(next))
+    next = LLVMGetNextInstruction(next);
+  emit_before(emit, next);
+}
+
 void emit_at_entry(Emitter *emit, LLVMValueRef function) {
   emit_before(emit, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+}
+
+LLVMBasicBlockRef emit_begin_function(Emitter *emit, LLVMValueRef function) {
+  LLVMBasicBlockRef entry = LLVMAppendBasicBlockInContext(emit->context, function, "");
+  LLVMPositionBuilderAtEnd(emit->builder, entry);
+  LLVMSetCurrentDebugLocation2(emit->builder, NULL);
+  return entry;
 }
 
 void emit_replace(LLVMValueRef instruction, LLVMValueRef value) {
@@ -33,31 +47,65 @@ void emit_replace(LLVMValueRef instruction, LLVMValueRef value) {
   LLVMInstructionEraseFromParent(instruction);
 }
 
-LLVMValueRef emit_i32(Emitter *emit, guint32 value) {
-  return LLVMConstInt(emit->i32, value, FALSE);
+LLVMValueRef emit_copy(Emitter *emit, LLVMValueRef instruction, const LLVMValueRef *operands) {
+  LLVMValueRef copy = LLVMInstructionClone(instruction);
+  for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+    LLVMSetOperand(copy, i, operands[i]);
+  LLVMInsertIntoBuilder(emit->builder, copy);
+  return copy;
 }
 
-LLVMValueRef emit_i64(Emitter *emit, guint64 value) {
-  return LLVMConstInt(emit->i64, value, FALSE);
+gsize emit_size_of(Emitter *emit, LLVMTypeRef type) {
+  return LLVMABISizeOfType(LLVMGetModuleDataLayout(emit->module), type);
 }
 
-LLVMTypeRef emit_scalar_type(LLVMTypeRef type) {
-  return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+gssize emit_static_alloca_size(Emitter *emit, LLVMValueRef instruction) {
+  if (!LLVMIsAAllocaInst(instruction) || !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)) ||
+      LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(instruction)))
+    return -1;
+  return (gssize)(emit_size_of(emit, LLVMGetAllocatedType(instruction)) *
+                  LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0)));
 }
 
-LLVMValueRef emit_splat(LLVMTypeRef type, gint64 value) {
-  LLVMValueRef scalar = LLVMConstInt(emit_scalar_type(type), value, value < 0);
-  if (emit_scalar_type(type) == type)
-    return scalar;
-  g_autoptr(GPtrArray) elements = g_ptr_array_new();
-  while (elements->len < LLVMGetVectorSize(type))
-    g_ptr_array_add(elements, scalar);
-  return LLVMConstVector((LLVMValueRef *)elements->pdata, elements->len);
+LLVMValueRef emit_variable(Emitter *emit, LLVMTypeRef type) {
+  LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(emit->builder));
+  LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
+  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(emit->context);
+  LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
+  return LLVMBuildAlloca(builder, type, "");
+}
+
+LLVMValueRef emit_variable_with(Emitter *emit, LLVMValueRef value) {
+  LLVMValueRef variable = emit_variable(emit, LLVMTypeOf(value));
+  emit_write(emit, value, variable);
+  return variable;
+}
+
+LLVMValueRef emit_read(Emitter *emit, LLVMValueRef variable) {
+  return LLVMBuildLoad2(emit->builder, LLVMGetAllocatedType(variable), variable, "");
+}
+
+void emit_write(Emitter *emit, LLVMValueRef value, LLVMValueRef variable) {
+  LLVMBuildStore(emit->builder, value, variable);
+}
+
+LLVMValueRef emit_load_unaligned(Emitter *emit, LLVMTypeRef type, LLVMValueRef address) {
+  LLVMValueRef load = LLVMBuildLoad2(emit->builder, type, address, "");
+  LLVMSetAlignment(load, 1);
+  return load;
+}
+
+void emit_store_unaligned(Emitter *emit, LLVMValueRef value, LLVMValueRef address) {
+  LLVMSetAlignment(LLVMBuildStore(emit->builder, value, address), 1);
 }
 
 LLVMValueRef emit_offset(Emitter *emit, LLVMValueRef pointer, guint64 bytes) {
-  LLVMValueRef offset = emit_i64(emit, bytes);
-  return bytes ? LLVMBuildGEP2(emit->builder, emit->i8, pointer, &offset, 1, "") : pointer;
+  return bytes ? emit_index(emit, pointer, emit_i64(emit, bytes), 1) : pointer;
+}
+
+LLVMValueRef emit_index(Emitter *emit, LLVMValueRef pointer, LLVMValueRef index, guint64 scale) {
+  LLVMTypeRef element = scale == 1 ? emit->i8 : LLVMArrayType2(emit->i8, scale);
+  return LLVMBuildGEP2(emit->builder, element, pointer, &index, 1, "");
 }
 
 LLVMValueRef emit_call(Emitter *emit, LLVMValueRef function, LLVMValueRef *arguments) {
@@ -79,22 +127,16 @@ LLVMValueRef emit_named_call(Emitter *emit, const char *name, LLVMTypeRef result
 }
 
 LLVMValueRef emit_intrinsic(Emitter *emit, const char *name, LLVMTypeRef *types, unsigned count) {
-  return LLVMGetIntrinsicDeclaration(emit->module, LLVMLookupIntrinsicID(name, strlen(name)), types,
-                                     count);
+  return LLVMGetIntrinsicDeclaration(emit->module, ir_intrinsic_id(name), types, count);
+}
+
+LLVMValueRef emit_intrinsic_call(Emitter *emit, const char *name, LLVMValueRef *arguments) {
+  unsigned id = ir_intrinsic_id(name);
+  LLVMTypeRef type = LLVMIntrinsicIsOverloaded(id) ? LLVMTypeOf(arguments[0]) : NULL;
+  return emit_call(emit, LLVMGetIntrinsicDeclaration(emit->module, id, &type, type != NULL),
+                   arguments);
 }
 
 const char *emit_callee_name(LLVMValueRef instruction) {
   return LLVMIsACallInst(instruction) ? ir_name(LLVMGetCalledValue(instruction)) : "";
-}
-
-gsize emit_size_of(Emitter *emit, LLVMTypeRef type) {
-  return LLVMABISizeOfType(LLVMGetModuleDataLayout(emit->module), type);
-}
-
-gssize emit_static_alloca_size(Emitter *emit, LLVMValueRef instruction) {
-  if (!LLVMIsAAllocaInst(instruction) || !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)) ||
-      LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(instruction)))
-    return -1;
-  return emit_size_of(emit, LLVMGetAllocatedType(instruction)) *
-         LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0));
 }

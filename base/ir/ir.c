@@ -105,6 +105,8 @@ guint64 ir_access_size(LLVMValueRef instruction) {
                              LLVMTypeOf(value));
 }
 
+unsigned ir_intrinsic_id(const char *name) { return LLVMLookupIntrinsicID(name, strlen(name)); }
+
 gboolean ir_is_pure_call(LLVMValueRef value) {
   if (!LLVMIsACallInst(value) || !LLVMIsAFunction(LLVMGetCalledValue(value)))
     return FALSE;

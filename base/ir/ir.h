@@ -48,6 +48,8 @@ LLVMValueRef ir_without_indexing(LLVMValueRef pointer);
 int ir_address_operand(LLVMValueRef instruction);
 // The bytes that such an instruction or a memory intrinsic moves, or 0 if that is not a constant.
 guint64 ir_access_size(LLVMValueRef instruction);
+// The ID of an intrinsic such as "llvm.fma", or 0 if LLVM has none of that name.
+unsigned ir_intrinsic_id(const char *name);
 // Whether it is a call that only computes its result from its arguments.
 gboolean ir_is_pure_call(LLVMValueRef value);
 // Whether this use of a function is as the target of a call, and so does not take its address.

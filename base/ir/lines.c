@@ -31,8 +31,7 @@ LLVMMetadataRef lines_users_location(const IrTools *tools, LLVMMetadataRef inner
 
 void lines_charge_to_user(const IrTools *tools, LLVMModuleRef module) {
   IR_EACH_FUNCTION (function, module)
-    IR_EACH_BLOCK (block, function)
-      IR_EACH_INSTRUCTION (instruction, block)
-        LLVMInstructionSetDebugLoc(
-            instruction, lines_users_location(tools, LLVMInstructionGetDebugLoc(instruction)));
+    IR_EACH_INSTRUCTION_OF (instruction, function)
+      LLVMInstructionSetDebugLoc(
+          instruction, lines_users_location(tools, LLVMInstructionGetDebugLoc(instruction)));
 }

@@ -237,11 +237,10 @@ static void scan_value(Scan *scan, LLVMValueRef value, gboolean takes_address) {
 static void scan_function(Scan *scan, LLVMValueRef function) {
   if (LLVMHasPersonalityFn(function))
     scan_value(scan, LLVMGetPersonalityFn(function), TRUE);
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (instruction, block)
-      for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
-        scan_value(scan, LLVMGetOperand(instruction, i),
-                   !ir_is_callee(LLVMGetOperandUse(instruction, i)));
+  IR_EACH_INSTRUCTION_OF (instruction, function)
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+      scan_value(scan, LLVMGetOperand(instruction, i),
+                 !ir_is_callee(LLVMGetOperandUse(instruction, i)));
 }
 
 GArray *ir_definition_references(const IrDefinition *definition) {

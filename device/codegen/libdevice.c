@@ -45,12 +45,11 @@ static void ask_for_precise_roots(LLVMModuleRef module) {
 
 // What must not be fused is written there as an intrinsic with a stated rounding.
 static void allow_fusing(LLVMValueRef function) {
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (instruction, block) {
-      LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-      if (opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul)
-        LLVMSetFastMathFlags(instruction, LLVMFastMathAllowContract);
-    }
+  IR_EACH_INSTRUCTION_OF (instruction, function) {
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul)
+      LLVMSetFastMathFlags(instruction, LLVMFastMathAllowContract);
+  }
 }
 
 void libdevice_configure(LLVMModuleRef module) {

@@ -1,9 +1,7 @@
 #include "device/codegen/ptx_loops.h"
 
+#include "base/ir/emit.h"
 #include "base/ir/graph.h"
-
-#include <llvm-c/DebugInfo.h>
-#include <llvm-c/Target.h>
 
 // What a thread's 255 registers can hold.
 #define REGISTER_BYTES 1020
@@ -76,39 +74,31 @@ static gboolean has_unroll_pragma(LLVMValueRef loop) {
   return FALSE;
 }
 
-// A loop's metadata starts with itself.
-static void ask_to_unroll(LLVMContextRef context, LLVMValueRef latch) {
-  static const char hint[] = "llvm.loop.unroll.full";
-  unsigned kind = LLVMGetMDKindIDInContext(context, "llvm.loop", strlen("llvm.loop"));
-  if (has_unroll_pragma(LLVMGetMetadata(latch, kind)))
-    return;
-  LLVMMetadataRef name = LLVMMDStringInContext2(context, hint, strlen(hint));
-  LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(context, NULL, 0),
-                             LLVMMDNodeInContext2(context, &name, 1)};
-  LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, G_N_ELEMENTS(parts));
-  LLVMMetadataReplaceAllUsesWith(parts[0], loop);
-  LLVMSetMetadata(latch, kind, LLVMMetadataAsValue(context, loop));
+static void ask_to_unroll(Emitter *emit, LLVMValueRef latch) {
+  if (!has_unroll_pragma(LLVMGetMetadata(latch, ir_metadata_kind(latch, "llvm.loop"))))
+    emit_loop_hint(emit, latch, "llvm.loop.unroll.full");
 }
 
-static void unroll_for(LLVMModuleRef module, LLVMValueRef array, const IrGraph *graph) {
+static void unroll_for(Emitter *emit, LLVMValueRef array, const IrGraph *graph) {
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL),
                         followed = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) latches = g_ptr_array_new();
-  guint64 size = LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGetAllocatedType(array));
+  guint64 size = emit_size_of(emit, LLVMGetAllocatedType(array));
   if (size <= REGISTER_BYTES &&
       trace_addresses(&(Search){.graph = graph, .seen = seen, .latches = latches}, array, followed))
     for (guint i = 0; i < latches->len; i++)
-      ask_to_unroll(LLVMGetModuleContext(module), latches->pdata[i]);
+      ask_to_unroll(emit, latches->pdata[i]);
 }
 
 void ptx_unroll_for_registers(LLVMModuleRef module) {
+  g_auto(Emitter) emit = emitter_new(module);
   IR_EACH_FUNCTION (function, module) {
     if (LLVMIsDeclaration(function))
       continue;
     g_autoptr(IrGraph) graph = ir_graph_new(function);
     IR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function))
       if (LLVMIsAAllocaInst(instruction))
-        unroll_for(module, instruction, graph);
+        unroll_for(&emit, instruction, graph);
   }
 }
 
@@ -119,13 +109,13 @@ static const LLVMIntPredicate opposites[] = {
     [LLVMIntSLT] = LLVMIntSGE,
 };
 
-static void turn(LLVMBuilderRef builder, LLVMValueRef branch) {
+static void invert_branch(Emitter *emit, LLVMValueRef branch) {
   LLVMValueRef test = LLVMGetCondition(branch);
   if (!LLVMIsAICmpInst(test) || LLVMGetNextUse(LLVMGetFirstUse(test)))
     return;
-  LLVMPositionBuilderBefore(builder, test);
-  LLVMSetCondition(branch, LLVMBuildICmp(builder, opposites[LLVMGetICmpPredicate(test)],
-                                         LLVMGetOperand(test, 0), LLVMGetOperand(test, 1), ""));
+  emit_before(emit, test);
+  LLVMSetCondition(branch, emit_icmp(emit, opposites[LLVMGetICmpPredicate(test)],
+                                     LLVMGetOperand(test, 0), LLVMGetOperand(test, 1)));
   LLVMInstructionEraseFromParent(test);
   LLVMBasicBlockRef exit = LLVMGetSuccessor(branch, 0);
   LLVMSetSuccessor(branch, 0, LLVMGetSuccessor(branch, 1));
@@ -133,7 +123,7 @@ static void turn(LLVMBuilderRef builder, LLVMValueRef branch) {
 }
 
 void ptx_turn_loop_tests(LLVMModuleRef module) {
-  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+  g_auto(Emitter) emit = emitter_new(module);
   IR_EACH_FUNCTION (function, module) {
     if (LLVMIsDeclaration(function))
       continue;
@@ -142,7 +132,7 @@ void ptx_turn_loop_tests(LLVMModuleRef module) {
       LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
       if (LLVMIsABranchInst(branch) && LLVMIsConditional(branch) &&
           ir_graph_back_edge(graph, block) == 1)
-        turn(builder, branch);
+        invert_branch(&emit, branch);
     }
   }
 }

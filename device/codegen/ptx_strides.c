@@ -37,8 +37,8 @@ static gsize stride_of(Emitter *emit, LLVMValueRef step) {
 static void multiply_out(Emitter *emit, LLVMValueRef step) {
   LLVMValueRef index = LLVMGetOperand(step, 1);
   emit_before(emit, step);
-  index = LLVMBuildMul(emit->builder, index,
-                       LLVMConstInt(LLVMTypeOf(index), stride_of(emit, step), FALSE), "");
+  index =
+      emit_op(emit, LLVMMul, index, LLVMConstInt(LLVMTypeOf(index), stride_of(emit, step), FALSE));
   emit_replace(step, LLVMBuildGEPWithNoWrapFlags(emit->builder, emit->i8, LLVMGetOperand(step, 0),
                                                  &index, 1, "", LLVMGEPGetNoWrapFlags(step)));
 }
@@ -47,20 +47,18 @@ static void separate_in(Emitter *emit, LLVMValueRef function) {
   g_autoptr(GHashTable) smallest = g_hash_table_new(NULL, NULL); // Base → stride.
   g_autoptr(GHashTable) steps = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) larger = g_ptr_array_new();
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (access, block) {
-      LLVMValueRef step = indexing_of(access);
-      if (!step || !g_hash_table_add(steps, step))
-        continue;
-      gsize least = GPOINTER_TO_SIZE(g_hash_table_lookup(smallest, base_of(step)));
-      if (!least || stride_of(emit, step) < least)
-        g_hash_table_insert(smallest, base_of(step), GSIZE_TO_POINTER(stride_of(emit, step)));
-    }
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (step, block)
-      if (g_hash_table_contains(steps, step) &&
-          stride_of(emit, step) > GPOINTER_TO_SIZE(g_hash_table_lookup(smallest, base_of(step))))
-        g_ptr_array_add(larger, step);
+  IR_EACH_INSTRUCTION_OF (access, function) {
+    LLVMValueRef step = indexing_of(access);
+    if (!step || !g_hash_table_add(steps, step))
+      continue;
+    gsize least = GPOINTER_TO_SIZE(g_hash_table_lookup(smallest, base_of(step)));
+    if (!least || stride_of(emit, step) < least)
+      g_hash_table_insert(smallest, base_of(step), GSIZE_TO_POINTER(stride_of(emit, step)));
+  }
+  IR_EACH_INSTRUCTION_OF (step, function)
+    if (g_hash_table_contains(steps, step) &&
+        stride_of(emit, step) > GPOINTER_TO_SIZE(g_hash_table_lookup(smallest, base_of(step))))
+      g_ptr_array_add(larger, step);
   for (guint i = 0; i < larger->len; i++)
     multiply_out(emit, larger->pdata[i]);
 }

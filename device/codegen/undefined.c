@@ -15,7 +15,6 @@ static LLVMValueRef copy_guarded(Emitter *emit, LLVMValueRef operation, LLVMValu
 // A shift by the width or more moves every bit out. The NVPTX target makes one instruction of the
 // test and the shift.
 static void define_shift(Emitter *emit, LLVMValueRef shift) {
-  LLVMBuilderRef builder = emit->builder;
   LLVMValueRef value = LLVMGetOperand(shift, 0), amount = LLVMGetOperand(shift, 1);
   LLVMTypeRef type = LLVMTypeOf(shift);
   unsigned width = LLVMGetIntTypeWidth(emit_scalar_type(type));
@@ -23,27 +22,26 @@ static void define_shift(Emitter *emit, LLVMValueRef shift) {
       ir_has_flag(shift, UNDEFINED_GUARDED_FLAG))
     return;
   LLVMOpcode opcode = LLVMGetInstructionOpcode(shift);
-  LLVMValueRef fits = LLVMBuildICmp(builder, LLVMIntULT, amount, emit_splat(type, width), "");
+  LLVMValueRef fits = emit_icmp(emit, LLVMIntULT, amount, emit_splat(type, width));
   LLVMValueRef shifted = copy_guarded(emit, shift, amount);
   LLVMValueRef emptied = opcode == LLVMAShr
-                             ? LLVMBuildAShr(builder, value, emit_splat(type, width - 1), "")
+                             ? emit_op(emit, LLVMAShr, value, emit_splat(type, width - 1))
                              : LLVMConstNull(type);
-  emit_replace(shift, LLVMBuildSelect(builder, fits, shifted, emptied, ""));
+  emit_replace(shift, emit_select(emit, fits, shifted, emptied));
 }
 
 // Dividing by zero gives all ones, as quotient and remainder. LLVM would take the division for
 // proof that the divisor is not zero, and delete a later test of it.
 static void define_division(Emitter *emit, LLVMValueRef division) {
-  LLVMBuilderRef builder = emit->builder;
   LLVMValueRef divisor = LLVMGetOperand(division, 1);
   LLVMTypeRef type = LLVMTypeOf(division);
   if ((LLVMIsAConstantInt(divisor) && !LLVMIsNull(divisor)) ||
       ir_has_flag(division, UNDEFINED_GUARDED_FLAG))
     return;
-  LLVMValueRef is_zero = LLVMBuildIsNull(builder, divisor, "");
-  LLVMValueRef result = copy_guarded(
-      emit, division, LLVMBuildSelect(builder, is_zero, emit_splat(type, 1), divisor, ""));
-  emit_replace(division, LLVMBuildSelect(builder, is_zero, LLVMConstAllOnes(type), result, ""));
+  LLVMValueRef is_zero = LLVMBuildIsNull(emit->builder, divisor, "");
+  LLVMValueRef result =
+      copy_guarded(emit, division, emit_select(emit, is_zero, emit_splat(type, 1), divisor));
+  emit_replace(division, emit_select(emit, is_zero, LLVMConstAllOnes(type), result));
 }
 
 // It saturates. Narrow integers go through 32 bits, as nvcc has them.
@@ -63,7 +61,7 @@ static void define_conversion(Emitter *emit, LLVMValueRef conversion) {
   g_autofree char *name =
       g_strdup_printf("llvm.nvvm.%c2%s%s.rz", is_double ? 'd' : 'f', is_signed ? "" : "u",
                       emit_size_of(emit, to) > 4 ? "ll" : "i");
-  LLVMValueRef result = emit_call(emit, emit_intrinsic(emit, name, NULL, 0), &value);
+  LLVMValueRef result = emit_intrinsic_call(emit, name, &value);
   emit_replace(conversion, LLVMBuildTrunc(emit->builder, result, to, ""));
 }
 
@@ -152,9 +150,8 @@ void undefined_drop_assumptions(LLVMModuleRef module) {
   g_auto(Emitter) emit = emitter_new(module);
   IR_EACH_FUNCTION (function, module) {
     drop_pointer_promises(function, LLVMCountParams(function), LLVMRemoveEnumAttributeAtIndex);
-    IR_EACH_BLOCK (block, function)
-      IR_EACH_INSTRUCTION (instruction, block)
-        drop_assumption(&emit, instruction, function);
+    IR_EACH_INSTRUCTION_OF (instruction, function)
+      drop_assumption(&emit, instruction, function);
   }
   undefined_define_arithmetic(module);
 }

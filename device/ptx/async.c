@@ -13,51 +13,54 @@ enum { COUNT_BITS = 20, BYTES_SHIFT = 2 * COUNT_BITS, PHASE_SHIFT = 63 };
 #define NO_BYTES ((gint64)1 << (PHASE_SHIFT - 1))
 
 static LLVMValueRef read_count(Ptx *ptx, guint place) {
-  return ptx_resize(ptx, ptx_read_word(ptx, place), 64, FALSE);
+  return emit_resize(ptx->ir, ptx_read_word(ptx, place), 64, FALSE);
 }
 
 static LLVMValueRef add_to_barrier(Ptx *ptx, LLVMValueRef barrier, LLVMValueRef change) {
-  return LLVMBuildAtomicRMW(ptx->builder, LLVMAtomicRMWBinOpAdd, barrier, change,
+  return LLVMBuildAtomicRMW(ptx->ir->builder, LLVMAtomicRMWBinOpAdd, barrier, change,
                             LLVMAtomicOrderingRelease, FALSE);
 }
 
 // Whoever leaves nothing outstanding starts the next phase. Gives the state before the change.
 static LLVMValueRef change_barrier(Ptx *ptx, LLVMValueRef barrier, LLVMValueRef change) {
   LLVMValueRef before = add_to_barrier(ptx, barrier, change);
-  LLVMValueRef after = ptx_op(ptx, LLVMAdd, before, change);
+  LLVMValueRef after = emit_op(ptx->ir, LLVMAdd, before, change);
   LLVMValueRef outstanding =
-      ptx_op_n(ptx, LLVMAnd, after, G_MAXINT64 & ~(COUNT_MASK << COUNT_BITS));
-  LLVMBasicBlockRef done = ptx_if(ptx, ptx_is_n(ptx, LLVMIntEQ, outstanding, NO_BYTES));
+      emit_op_n(ptx->ir, LLVMAnd, after, G_MAXINT64 & ~(COUNT_MASK << COUNT_BITS));
+  ptx_allow_branches(ptx);
+  EmitIf completes = emit_if(ptx->ir, emit_icmp_n(ptx->ir, LLVMIntEQ, outstanding, NO_BYTES));
   LLVMValueRef expected =
-      ptx_op_n(ptx, LLVMAnd, ptx_op_n(ptx, LLVMLShr, after, COUNT_BITS), COUNT_MASK);
-  add_to_barrier(ptx, barrier, ptx_op_n(ptx, LLVMOr, expected, G_MININT64));
-  ptx_end_if(ptx, done);
+      emit_op_n(ptx->ir, LLVMAnd, emit_op_n(ptx->ir, LLVMLShr, after, COUNT_BITS), COUNT_MASK);
+  add_to_barrier(ptx, barrier, emit_op_n(ptx->ir, LLVMOr, expected, G_MININT64));
+  emit_end_if(ptx->ir, &completes);
   return before;
 }
 
 static void add_bytes(Ptx *ptx, LLVMValueRef barrier, LLVMValueRef bytes, int sign) {
-  change_barrier(ptx, barrier, ptx_op_n(ptx, LLVMMul, bytes, sign * ((gint64)1 << BYTES_SHIFT)));
+  change_barrier(ptx, barrier,
+                 emit_op_n(ptx->ir, LLVMMul, bytes, sign * ((gint64)1 << BYTES_SHIFT)));
 }
 
 static void arrive(Ptx *ptx, LLVMValueRef barrier, gboolean drops) {
   ptx_ignore(ptx, "noComplete");
-  LLVMValueRef count = ptx_constant(ptx, 64, 1);
+  LLVMValueRef count = emit_i64(ptx->ir, 1);
   if (ptx_take(ptx, "expect_tx"))
     add_bytes(ptx, barrier, read_count(ptx, 2), 1);
   else if (ptx_operand_count(ptx) > 2)
     count = read_count(ptx, 2);
-  LLVMValueRef change = ptx_op_n(ptx, LLVMMul, count, drops ? -1 - (1 << COUNT_BITS) : -1);
+  LLVMValueRef change = emit_op_n(ptx->ir, LLVMMul, count, drops ? -1 - (1 << COUNT_BITS) : -1);
   ptx_write(ptx, change_barrier(ptx, barrier, change));
 }
 
 static void test_phase(Ptx *ptx, LLVMValueRef barrier) {
   LLVMValueRef state = ptx_load(ptx, barrier, 64);
   LLVMSetOrdering(state, LLVMAtomicOrderingAcquire);
-  LLVMValueRef awaited = ptx_field(ptx, ptx_read(ptx, 2, ptx_type_named("b64")),
-                                   ptx_take(ptx, "parity") ? 0 : PHASE_SHIFT, 1);
+  LLVMValueRef awaited = emit_field(ptx->ir, ptx_read(ptx, 2, ptx_type_named("b64")),
+                                    ptx_take(ptx, "parity") ? 0 : PHASE_SHIFT, 1);
   if (ptx_operand_count(ptx) > 3)
     ptx_operand(ptx, 3); // How long it may wait, which may always be no time at all.
-  ptx_write(ptx, ptx_is(ptx, LLVMIntNE, ptx_field(ptx, state, PHASE_SHIFT, 1), awaited));
+  ptx_write(ptx,
+            emit_icmp(ptx->ir, LLVMIntNE, emit_field(ptx->ir, state, PHASE_SHIFT, 1), awaited));
 }
 
 static void lower_barrier(Ptx *ptx, int variant G_GNUC_UNUSED) {
@@ -67,14 +70,14 @@ static void lower_barrier(Ptx *ptx, int variant G_GNUC_UNUSED) {
   ptx_require(ptx, "b64");
   ptx_take_ordering(ptx, LLVMAtomicOrderingNotAtomic);
   if (operation == PENDING) {
-    ptx_write(ptx, ptx_field(ptx, ptx_read_word(ptx, 1), 0, COUNT_BITS));
+    ptx_write(ptx, emit_field(ptx->ir, ptx_read_word(ptx, 1), 0, COUNT_BITS));
     return;
   }
   LLVMValueRef barrier =
       ptx_address(ptx, ptx_operand(ptx, operation >= ARRIVE), ptx_take_space(ptx));
   if (operation == INIT) {
-    LLVMValueRef counts = ptx_op_n(ptx, LLVMMul, read_count(ptx, 1), 1 + (1 << COUNT_BITS));
-    ptx_store(ptx, barrier, ptx_op_n(ptx, LLVMOr, counts, NO_BYTES));
+    LLVMValueRef counts = emit_op_n(ptx->ir, LLVMMul, read_count(ptx, 1), 1 + (1 << COUNT_BITS));
+    ptx_store(ptx, barrier, emit_op_n(ptx->ir, LLVMOr, counts, NO_BYTES));
   } else if (operation == EXPECT || operation == COMPLETE) {
     add_bytes(ptx, barrier, read_count(ptx, 1), operation == EXPECT ? 1 : -1);
   } else if (operation == ARRIVE || operation == DROP) {
@@ -101,26 +104,25 @@ static void copy_to_shared(Ptx *ptx) {
     ptx_fail(ptx, "the size must be 4, 8 or 16");
     return;
   }
-  LLVMValueRef whole = ptx_constant(ptx, 64, size), read = count > 3 ? read_count(ptx, 3) : whole;
+  LLVMValueRef whole = emit_i64(ptx->ir, size), read = count > 3 ? read_count(ptx, 3) : whole;
   LLVMValueRef slot = count > 3 ? ptx_register_find(ptx, ptx_operand(ptx, 3)) : NULL;
   if (slot && LLVMGetIntTypeWidth(LLVMGetAllocatedType(slot)) == 1)
-    read = ptx_select(ptx, ptx_read_predicate(ptx, 3), ptx_like(whole, 0), whole);
+    read = emit_select(ptx->ir, ptx_read_predicate(ptx, 3), emit_like(whole, 0), whole);
   // The whole size is by far the commonest, and a copy of constant size is a load and a store.
-  LLVMBasicBlockRef after = ptx_if(ptx, ptx_is(ptx, LLVMIntUGE, read, whole));
+  ptx_allow_branches(ptx);
+  EmitIf is_whole = emit_if(ptx->ir, emit_icmp(ptx->ir, LLVMIntUGE, read, whole));
   LLVMValueRef words[4];
   for (guint64 i = 0; i < size; i += 4) {
-    LLVMValueRef offset = ptx_constant(ptx, 64, i);
-    words[i / 4] = ptx_load(ptx, ptx_offset(ptx, from, offset), 32);
+
+    words[i / 4] = ptx_load(ptx, emit_offset(ptx->ir, from, i), 32);
     LLVMSetAlignment(words[i / 4], i ? 4 : size);
   }
   for (guint64 i = 0; i < size; i += 4)
-    LLVMSetAlignment(ptx_store(ptx, ptx_offset(ptx, to, ptx_constant(ptx, 64, i)), words[i / 4]),
-                     i ? 4 : size);
-  ptx_end_if(ptx, after);
-  after = ptx_if(ptx, ptx_is(ptx, LLVMIntULT, read, whole));
-  LLVMBuildMemSet(ptx->builder, to, ptx_constant(ptx, 8, 0), whole, size);
-  LLVMBuildMemCpy(ptx->builder, to, 1, from, 1, read);
-  ptx_end_if(ptx, after);
+    LLVMSetAlignment(ptx_store(ptx, emit_offset(ptx->ir, to, i), words[i / 4]), i ? 4 : size);
+  emit_else(ptx->ir, &is_whole);
+  LLVMBuildMemSet(ptx->ir->builder, to, emit_integer(ptx->ir, 8, 0), whole, size);
+  LLVMBuildMemCpy(ptx->ir->builder, to, 1, from, 1, read);
+  emit_end_if(ptx->ir, &is_whole);
 }
 
 static void copy_in_bulk(Ptx *ptx) {
@@ -131,7 +133,7 @@ static void copy_in_bulk(Ptx *ptx) {
       ptx_address(ptx, ptx_operand(ptx, 1),
                   ptx_require_another(ptx, spaces) ? IR_SPACE_SHARED : IR_SPACE_GENERIC);
   LLVMValueRef bytes = read_count(ptx, 2);
-  LLVMBuildMemCpy(ptx->builder, to, 1, from, 1, bytes);
+  LLVMBuildMemCpy(ptx->ir->builder, to, 1, from, 1, bytes);
   if (ptx_require(ptx, "bulk_group mbarrier::complete_tx::bytes"))
     add_bytes(ptx, ptx_address(ptx, ptx_operand(ptx, 3), IR_SPACE_SHARED), bytes, -1);
 }
@@ -142,7 +144,7 @@ static void arrive_after_copies(Ptx *ptx) {
   ptx_require(ptx, "b64");
   LLVMValueRef barrier = ptx_address(ptx, ptx_operand(ptx, 0), ptx_take_space(ptx));
   if (ptx_take(ptx, "noinc"))
-    change_barrier(ptx, barrier, ptx_constant(ptx, 64, G_MAXUINT64));
+    change_barrier(ptx, barrier, emit_i64(ptx->ir, G_MAXUINT64));
 }
 
 static void lower_copy(Ptx *ptx, int variant G_GNUC_UNUSED) {

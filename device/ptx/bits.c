@@ -3,59 +3,63 @@
 
 // PTX's shifts take any count, where LLVM's must be less than the width.
 static LLVMValueRef shift_by(Ptx *ptx, LLVMOpcode opcode, LLVMValueRef value, LLVMValueRef count) {
-  unsigned bits = ptx_width(value);
-  LLVMValueRef limited = ptx_intrinsic(ptx, "umin", PTX_LIST(count, ptx_like(count, bits - 1)));
-  LLVMValueRef shifted = ptx_op(ptx, opcode, value, ptx_resize(ptx, limited, bits, FALSE));
+  unsigned bits = emit_width(value);
+  LLVMValueRef limited = ptx_intrinsic(ptx, "umin", EMIT_LIST(count, emit_like(count, bits - 1)));
+  LLVMValueRef shifted =
+      emit_op(ptx->ir, opcode, value, emit_resize(ptx->ir, limited, bits, FALSE));
   if (opcode == LLVMAShr)
     return shifted;
-  return ptx_select(ptx, ptx_is_n(ptx, LLVMIntULT, count, bits), shifted, ptx_like(value, 0));
+  return emit_select(ptx->ir, emit_icmp_n(ptx->ir, LLVMIntULT, count, bits), shifted,
+                     emit_like(value, 0));
 }
 
 static LLVMValueRef invert(Ptx *ptx, LLVMValueRef value) {
-  return LLVMBuildNot(ptx->builder, value, "");
+  return LLVMBuildNot(ptx->ir->builder, value, "");
 }
 
 static LLVMValueRef low_bits(Ptx *ptx, unsigned bits, LLVMValueRef count) {
-  return invert(ptx, shift_by(ptx, LLVMShl, ptx_constant(ptx, bits, G_MAXUINT64), count));
+  return invert(ptx, shift_by(ptx, LLVMShl, emit_integer(ptx->ir, bits, G_MAXUINT64), count));
 }
 
 // The bits of yes where the mask is set, and of no elsewhere.
 static LLVMValueRef blend(Ptx *ptx, LLVMValueRef mask, LLVMValueRef yes, LLVMValueRef no) {
-  return ptx_op(ptx, LLVMXor, no, ptx_op(ptx, LLVMAnd, mask, ptx_op(ptx, LLVMXor, yes, no)));
+  return emit_op(ptx->ir, LLVMXor, no,
+                 emit_op(ptx->ir, LLVMAnd, mask, emit_op(ptx->ir, LLVMXor, yes, no)));
 }
 
 static LLVMValueRef read_byte(Ptx *ptx, guint place) {
-  return ptx_op_n(ptx, LLVMAnd, ptx_read_word(ptx, place), 0xff);
+  return emit_op_n(ptx->ir, LLVMAnd, ptx_read_word(ptx, place), 0xff);
 }
 
 // A count of bits that .clamp limits to 32, or .wrap takes modulo 32.
 static LLVMValueRef read_count(Ptx *ptx, guint place) {
   LLVMValueRef count = ptx_read_word(ptx, place);
   if (ptx_require(ptx, "clamp wrap"))
-    return ptx_op_n(ptx, LLVMAnd, count, 31);
-  return ptx_intrinsic(ptx, "umin", PTX_LIST(count, ptx_like(count, 32)));
+    return emit_op_n(ptx->ir, LLVMAnd, count, 31);
+  return ptx_intrinsic(ptx, "umin", EMIT_LIST(count, emit_like(count, 32)));
 }
 
 // Keeps a value's low bits, and extends them as the type says.
 static LLVMValueRef extend(Ptx *ptx, const PtxType *type, LLVMValueRef value, LLVMValueRef length) {
-  LLVMValueRef fill = ptx_like(value, 0);
+  LLVMValueRef fill = emit_like(value, 0);
   if (ptx_is_signed(type)) {
-    LLVMValueRef top = shift_by(ptx, LLVMAShr, value, ptx_op_n(ptx, LLVMSub, length, 1));
-    LLVMValueRef sign =
-        ptx_op(ptx, LLVMAnd, ptx_field(ptx, top, 0, 1), ptx_is_n(ptx, LLVMIntNE, length, 0));
-    fill = ptx_resize(ptx, sign, type->bits, TRUE);
+    LLVMValueRef top = shift_by(ptx, LLVMAShr, value, emit_op_n(ptx->ir, LLVMSub, length, 1));
+    LLVMValueRef sign = emit_op(ptx->ir, LLVMAnd, emit_field(ptx->ir, top, 0, 1),
+                                emit_icmp_n(ptx->ir, LLVMIntNE, length, 0));
+    fill = emit_resize(ptx->ir, sign, type->bits, TRUE);
   }
   return blend(ptx, low_bits(ptx, type->bits, length), value, fill);
 }
 
 static LLVMValueRef leading_zeros(Ptx *ptx, LLVMValueRef value) {
-  return ptx_resize(ptx, ptx_intrinsic(ptx, "ctlz", PTX_LIST(value, ptx_constant(ptx, 1, 0))), 32,
-                    FALSE);
+  return emit_resize(ptx->ir,
+                     ptx_intrinsic(ptx, "ctlz", EMIT_LIST(value, emit_integer(ptx->ir, 1, 0))), 32,
+                     FALSE);
 }
 
-PTX_LANE(logic) { return ptx_op(ptx, variant, sources[0], sources[1]); }
+PTX_LANE(logic) { return emit_op(ptx->ir, variant, sources[0], sources[1]); }
 PTX_LANE(complement) { return invert(ptx, sources[0]); }
-PTX_LANE(is_zero) { return ptx_is_n(ptx, LLVMIntEQ, sources[0], 0); }
+PTX_LANE(is_zero) { return emit_icmp_n(ptx->ir, LLVMIntEQ, sources[0], 0); }
 PTX_LANE(count_ones) { return ptx_intrinsic(ptx, "ctpop", sources, 1); }
 PTX_LANE(count_leading_zeros) { return leading_zeros(ptx, sources[0]); }
 PTX_LANE(reverse) { return ptx_intrinsic(ptx, "bitreverse", sources, 1); }
@@ -68,20 +72,21 @@ PTX_LANE(shift) {
 
 PTX_LANE(funnel_shift) {
   gboolean is_left = ptx_require(ptx, "r l");
-  LLVMValueRef both =
-      shift_by(ptx, is_left ? LLVMShl : LLVMLShr, ptx_join(ptx, sources, 2), read_count(ptx, 3));
-  return ptx_field(ptx, both, is_left, type->bits);
+  LLVMValueRef both = shift_by(ptx, is_left ? LLVMShl : LLVMLShr, emit_join(ptx->ir, sources, 2),
+                               read_count(ptx, 3));
+  return emit_field(ptx->ir, both, is_left, type->bits);
 }
 
 // The highest bit that differs from the sign, or all ones where there is none.
 PTX_LANE(find_highest) {
   LLVMValueRef value = sources[0];
   if (ptx_is_signed(type))
-    value = ptx_op(ptx, LLVMXor, value, ptx_op_n(ptx, LLVMAShr, value, type->bits - 1));
+    value = emit_op(ptx->ir, LLVMXor, value, emit_op_n(ptx->ir, LLVMAShr, value, type->bits - 1));
   LLVMValueRef zeros = leading_zeros(ptx, value);
   if (!ptx_take(ptx, "shiftamt"))
-    return ptx_op(ptx, LLVMSub, ptx_like(zeros, type->bits - 1), zeros);
-  return ptx_select(ptx, ptx_is_n(ptx, LLVMIntEQ, value, 0), ptx_like(zeros, -1), zeros);
+    return emit_op(ptx->ir, LLVMSub, emit_like(zeros, type->bits - 1), zeros);
+  return emit_select(ptx->ir, emit_icmp_n(ptx->ir, LLVMIntEQ, value, 0), emit_like(zeros, -1),
+                     zeros);
 }
 
 PTX_LANE(extract_field) {
@@ -106,9 +111,9 @@ PTX_LANE(look_up) {
   guint64 table = ptx_read_constant(ptx, 4);
   LLVMValueRef entries[8];
   for (int i = 0; i < 8; i++)
-    entries[i] = ptx_like(sources[0], table >> i & 1 ? -1 : 0);
+    entries[i] = emit_like(sources[0], table >> i & 1 ? -1 : 0);
   for (int source = 2; source >= 0; source--)
-    for (int i = 0; i < 1 << source; i++)
+    for (gsize i = 0; i < 1U << source; i++)
       entries[i] = blend(ptx, sources[source], entries[2 * i + 1], entries[2 * i]);
   return entries[0];
 }
@@ -120,27 +125,31 @@ static void lower_permute(Ptx *ptx, int variant G_GNUC_UNUSED) {
                                   0x3333322232113210, 0x3210221011100000, 0x3232101032321010};
   ptx_require(ptx, "b32");
   int mode = ptx_take_one(ptx, "f4e b4e rc8 ecl ecr rc16");
-  LLVMValueRef pool = ptx_join(ptx, PTX_LIST(ptx_read_word(ptx, 1), ptx_read_word(ptx, 2)));
-  LLVMValueRef selector = ptx_resize(ptx, ptx_read_word(ptx, 3), 64, FALSE), bytes[4];
+  LLVMValueRef low = ptx_read_word(ptx, 1), high = ptx_read_word(ptx, 2);
+  LLVMValueRef selector = ptx_read_word(ptx, 3), bytes[4];
   if (mode >= 0) {
-    LLVMValueRef position = ptx_op_n(ptx, LLVMMul, ptx_op_n(ptx, LLVMAnd, selector, 3), 16);
-    selector = ptx_op(ptx, LLVMLShr, ptx_constant(ptx, 64, modes[mode]), position);
+    LLVMValueRef position =
+        emit_resize(ptx->ir, emit_op_n(ptx->ir, LLVMAnd, selector, 3), 64, FALSE);
+    selector = emit_op(ptx->ir, LLVMLShr, emit_i64(ptx->ir, modes[mode]),
+                       emit_op_n(ptx->ir, LLVMMul, position, 16));
   }
-  for (int i = 0; i < 4; i++) {
-    LLVMValueRef index = ptx_op_n(ptx, LLVMAnd, ptx_op_n(ptx, LLVMLShr, selector, 4 * i), 7);
-    LLVMValueRef byte =
-        ptx_field(ptx, ptx_op(ptx, LLVMLShr, pool, ptx_op_n(ptx, LLVMMul, index, 8)), 0, 8);
-    bytes[i] = ptx_select(ptx, ptx_field(ptx, selector, 4 * i + 3, 1),
-                          ptx_op_n(ptx, LLVMAShr, byte, 7), byte);
+  for (unsigned i = 0; i < 4; i++) {
+    LLVMValueRef word =
+        emit_select(ptx->ir, emit_field(ptx->ir, selector, 4 * i + 2, 1), high, low);
+    LLVMValueRef index = emit_resize(ptx->ir, emit_field(ptx->ir, selector, 2 * i, 2), 32, FALSE);
+    LLVMValueRef byte = emit_field(
+        ptx->ir, emit_op(ptx->ir, LLVMLShr, word, emit_op_n(ptx->ir, LLVMShl, index, 3)), 0, 8);
+    bytes[i] = emit_select(ptx->ir, emit_field(ptx->ir, selector, 4 * i + 3, 1),
+                           emit_op_n(ptx->ir, LLVMAShr, byte, 7), byte);
   }
-  ptx_write(ptx, ptx_join(ptx, bytes, 4));
+  ptx_write(ptx, emit_join(ptx->ir, bytes, 4));
 }
 
 static void lower_find_nth(Ptx *ptx, int variant G_GNUC_UNUSED) {
   ptx_require(ptx, "b32");
   ptx_write(ptx, ptx_intrinsic(ptx, "nvvm.fns",
-                               PTX_LIST(ptx_read_word(ptx, 1), ptx_read_word(ptx, 2),
-                                        ptx_read_word(ptx, 3))));
+                               EMIT_LIST(ptx_read_word(ptx, 1), ptx_read_word(ptx, 2),
+                                         ptx_read_word(ptx, 3))));
 }
 
 const PtxOpcode ptx_bits_opcodes[] = {

@@ -10,19 +10,19 @@ static LLVMValueRef compare_integers(Ptx *ptx, const PtxType *type, LLVMValueRef
                                            LLVMIntUGT, LLVMIntUGE};
   int test = ptx_require(ptx, "eq ne lt le gt ge lo ls hi hs");
   gboolean is_order = test >= 2 && test < 6;
-  return ptx_is(ptx, tests[is_order && !ptx_is_signed(type) ? test + 4 : test], left, right);
+  return emit_icmp(ptx->ir, tests[is_order && !ptx_is_signed(type) ? test + 4 : test], left, right);
 }
 
 static LLVMValueRef compare_reals(Ptx *ptx, const PtxType *type, LLVMValueRef left,
                                   LLVMValueRef right) {
   // In the order of LLVMRealPredicate.
   int test = LLVMRealOEQ + ptx_require(ptx, "eq gt ge lt le ne num nan equ gtu geu ltu leu neu");
-  return ptx_real_is(ptx, test, ptx_real(ptx, left, type), ptx_real(ptx, right, type));
+  return emit_fcmp(ptx->ir, test, ptx_real(ptx, left, type), ptx_real(ptx, right, type));
 }
 
 static LLVMValueRef compare_lane(Ptx *ptx, const PtxType *type, unsigned lane) {
-  LLVMValueRef left = ptx_field(ptx, ptx_read(ptx, 1, type), lane, type->bits);
-  LLVMValueRef right = ptx_field(ptx, ptx_read(ptx, 2, type), lane, type->bits);
+  LLVMValueRef left = emit_field(ptx->ir, ptx_read(ptx, 1, type), lane, type->bits);
+  LLVMValueRef right = emit_field(ptx->ir, ptx_read(ptx, 2, type), lane, type->bits);
   return (type->kind & PTX_REALS ? compare_reals : compare_integers)(ptx, type, left, right);
 }
 
@@ -31,7 +31,7 @@ static LLVMValueRef combine(Ptx *ptx, LLVMValueRef comparison) {
   static const LLVMOpcode opcodes[] = {LLVMAnd, LLVMOr, LLVMXor};
   int logic = ptx_take_one(ptx, "and or xor");
   return logic < 0 ? comparison
-                   : ptx_op(ptx, opcodes[logic], comparison, ptx_read_predicate(ptx, 3));
+                   : emit_op(ptx->ir, opcodes[logic], comparison, ptx_read_predicate(ptx, 3));
 }
 
 // The second result is the other lane's, or where there is only one the opposite.
@@ -39,7 +39,7 @@ static void lower_set_predicate(Ptx *ptx, int variant G_GNUC_UNUSED) {
   const PtxType *type = ptx_take_type(ptx, 0, COMPARABLE);
   LLVMValueRef first = compare_lane(ptx, type, 0);
   LLVMValueRef second =
-      type->lanes == 2 ? compare_lane(ptx, type, 1) : LLVMBuildNot(ptx->builder, first, "");
+      type->lanes == 2 ? compare_lane(ptx, type, 1) : LLVMBuildNot(ptx->ir->builder, first, "");
   ptx_write_pair(ptx, combine(ptx, first), combine(ptx, second));
 }
 
@@ -50,25 +50,25 @@ static void lower_set(Ptx *ptx, int variant G_GNUC_UNUSED) {
   guint64 truth = G_MAXUINT64;
   if (result->kind & PTX_REALS)
     truth = (((guint64)1 << (result->exponent_bits - 1)) - 1) << result->fraction_bits;
-  LLVMValueRef yes = ptx_constant(ptx, ptx_size(result) / type->lanes, truth), lanes[2];
+  LLVMValueRef yes = emit_integer(ptx->ir, ptx_size(result) / type->lanes, truth), lanes[2];
   for (unsigned lane = 0; lane < type->lanes; lane++)
     lanes[lane] =
-        ptx_select(ptx, combine(ptx, compare_lane(ptx, type, lane)), yes, ptx_like(yes, 0));
-  ptx_write(ptx, ptx_join(ptx, lanes, type->lanes));
+        emit_select(ptx->ir, combine(ptx, compare_lane(ptx, type, lane)), yes, emit_like(yes, 0));
+  ptx_write(ptx, emit_join(ptx->ir, lanes, type->lanes));
 }
 
 static LLVMValueRef is_not_negative(Ptx *ptx) {
   const PtxType *type = ptx_take_type(ptx, 1, PTX_SIGNED | PTX_FLOAT);
   LLVMValueRef bits = ptx_read(ptx, 3, type);
   if (type->kind == PTX_SIGNED)
-    return ptx_is_n(ptx, LLVMIntSGE, bits, 0);
-  return ptx_real_is_n(ptx, LLVMRealOGE, ptx_real(ptx, bits, type), 0);
+    return emit_icmp_n(ptx->ir, LLVMIntSGE, bits, 0);
+  return emit_fcmp_n(ptx->ir, LLVMRealOGE, ptx_real(ptx, bits, type), 0);
 }
 
 static void lower_select(Ptx *ptx, int by_sign) {
   const PtxType *type = ptx_take_type(ptx, 0, COMPARABLE);
   LLVMValueRef condition = by_sign ? is_not_negative(ptx) : ptx_read_predicate(ptx, 3);
-  ptx_write(ptx, ptx_select(ptx, condition, ptx_read(ptx, 1, type), ptx_read(ptx, 2, type)));
+  ptx_write(ptx, emit_select(ptx->ir, condition, ptx_read(ptx, 1, type), ptx_read(ptx, 2, type)));
 }
 
 const PtxOpcode ptx_compare_opcodes[] = {

@@ -1,9 +1,11 @@
 // mov, which also packs and unpacks, and cvt between any two numeric types.
+#include "device/ptx/convert.h"
+
 #include "device/ptx/lowering.h"
 
 #include <math.h>
 
-enum { WHOLE = PTX_SIGNED | PTX_UNSIGNED, FRACTIONAL = PTX_REALS | PTX_SHORT, PART_LIMIT = 4 };
+enum { INTEGRAL = PTX_SIGNED | PTX_UNSIGNED, FRACTIONAL = PTX_REALS | PTX_SHORT, PART_LIMIT = 4 };
 
 // The type of each part of a vector that holds a whole value.
 static PtxType part_type(Ptx *ptx, const PtxOperand *vector, const PtxType *whole) {
@@ -12,7 +14,7 @@ static PtxType part_type(Ptx *ptx, const PtxOperand *vector, const PtxType *whol
     ptx_fail(ptx, "the vector does not divide the type");
     count = 1;
   }
-  return (PtxType){"b", PTX_BITS, ptx_size(whole) / count, 1};
+  return (PtxType){.name = "b", .kind = PTX_BITS, .bits = ptx_size(whole) / count, .lanes = 1};
 }
 
 static void lower_move(Ptx *ptx, int variant G_GNUC_UNUSED) {
@@ -24,7 +26,7 @@ static void lower_move(Ptx *ptx, int variant G_GNUC_UNUSED) {
     LLVMValueRef parts[PART_LIMIT];
     for (guint i = 0; i < ptx_size(type) / part.bits; i++)
       parts[i] = ptx_value(ptx, from->parts->pdata[i], &part);
-    value = ptx_join(ptx, parts, ptx_size(type) / part.bits);
+    value = emit_join(ptx->ir, parts, ptx_size(type) / part.bits);
   } else {
     value = ptx_value(ptx, from, type);
   }
@@ -34,32 +36,35 @@ static void lower_move(Ptx *ptx, int variant G_GNUC_UNUSED) {
   }
   unsigned bits = part_type(ptx, to, type).bits;
   for (guint i = 0; i < ptx_size(type) / bits; i++)
-    ptx_assign(ptx, to->parts->pdata[i], ptx_field(ptx, value, i, bits), FALSE);
+    ptx_assign(ptx, to->parts->pdata[i], emit_field(ptx->ir, value, i, bits), FALSE);
 }
 
-static LLVMValueRef whole_to_whole(Ptx *ptx, LLVMValueRef value, const PtxType *to,
-                                   const PtxType *from) {
+static LLVMValueRef integer_to_integer(Ptx *ptx, LLVMValueRef value, const PtxType *to,
+                                       const PtxType *from) {
   if (!ptx_take(ptx, "sat"))
-    return ptx_resize(ptx, value, to->bits, ptx_is_signed(from));
-  value = ptx_resize(ptx, value, 2 * MAX(to->bits, from->bits), ptx_is_signed(from));
-  return ptx_saturate(ptx, value, to->bits, ptx_is_signed(to));
+    return emit_resize(ptx->ir, value, to->bits, ptx_is_signed(from));
+  value = emit_resize(ptx->ir, value, 2 * MAX(to->bits, from->bits), ptx_is_signed(from));
+  return emit_saturate(ptx->ir, value, to->bits, ptx_is_signed(to));
 }
 
 // Folds what a double cannot hold of a 64-bit integer into the last bit that it can.
 static LLVMValueRef fit_double(Ptx *ptx, LLVMValueRef value, const PtxType *type) {
-  LLVMValueRef sticky = ptx_op_n(ptx, LLVMAdd, ptx_op_n(ptx, LLVMAnd, value, 0x7ff), 0x7ff);
-  LLVMValueRef folded = ptx_op_n(ptx, LLVMAnd, ptx_op(ptx, LLVMOr, value, sticky), ~0x7ff);
+  LLVMValueRef sticky =
+      emit_op_n(ptx->ir, LLVMAdd, emit_op_n(ptx->ir, LLVMAnd, value, 0x7ff), 0x7ff);
+  LLVMValueRef folded =
+      emit_op_n(ptx->ir, LLVMAnd, emit_op(ptx->ir, LLVMOr, value, sticky), ~0x7ff);
   LLVMValueRef size = ptx_is_signed(type)
-                          ? ptx_intrinsic(ptx, "abs", PTX_LIST(value, ptx_constant(ptx, 1, 0)))
+                          ? ptx_intrinsic(ptx, "abs", EMIT_LIST(value, emit_integer(ptx->ir, 1, 0)))
                           : value;
-  return ptx_select(ptx, ptx_is_n(ptx, LLVMIntULT, size, (gint64)1 << 53), value, folded);
+  return emit_select(ptx->ir, emit_icmp_n(ptx->ir, LLVMIntULT, size, (gint64)1 << 53), value,
+                     folded);
 }
 
-static LLVMValueRef whole_to_real(Ptx *ptx, LLVMValueRef value, const PtxType *to,
-                                  const PtxType *from) {
+static LLVMValueRef integer_to_real(Ptx *ptx, LLVMValueRef value, const PtxType *to,
+                                    const PtxType *from) {
   PtxRounding rounding = MAX(ptx_take_one(ptx, PTX_ROUNDINGS), PTX_NEAREST);
   LLVMOpcode cast = ptx_is_signed(from) ? LLVMSIToFP : LLVMUIToFP;
-  LLVMTypeRef type = LLVMDoubleTypeInContext(ptx->context);
+  LLVMTypeRef type = LLVMDoubleTypeInContext(ptx->ir->context);
   if (from->bits == 64 && to->bits == 64 && rounding != PTX_NEAREST) {
     const char *name = ptx_is_signed(from) ? "ll2double" : "ull2double";
     return ptx_real_result(ptx, ptx_call_rounded(ptx, name, rounding, type, &value, 1), to,
@@ -67,26 +72,33 @@ static LLVMValueRef whole_to_real(Ptx *ptx, LLVMValueRef value, const PtxType *t
   }
   if (from->bits == 64 && to->bits < 64)
     value = fit_double(ptx, value, from);
-  return ptx_real_result(ptx, LLVMBuildCast(ptx->builder, cast, value, type, ""), to, rounding);
+  return ptx_real_result(ptx, LLVMBuildCast(ptx->ir->builder, cast, value, type, ""), to, rounding);
 }
 
-static LLVMValueRef round_to_whole(Ptx *ptx, LLVMValueRef real, int rounding) {
+static LLVMValueRef round_to_integral(Ptx *ptx, LLVMValueRef real, int rounding) {
   static const char *const names[] = {"roundeven", "trunc", "floor", "ceil"};
   return ptx_intrinsic(ptx, names[rounding], &real, 1);
 }
 
-// Saturates. NaN gives 0, unless either type has 64 bits: then it gives the top bit alone.
-static LLVMValueRef real_to_whole(Ptx *ptx, LLVMValueRef real, const PtxType *to,
-                                  const PtxType *from) {
+LLVMValueRef ptx_real_to_integer(Emitter *ir, LLVMValueRef real, LLVMTypeRef type,
+                                 gboolean is_signed) {
+  const char *name = is_signed ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
+  LLVMValueRef integer =
+      emit_call(ir, emit_intrinsic(ir, name, (LLVMTypeRef[]){type, LLVMTypeOf(real)}, 2), &real);
+  unsigned bits = emit_width(integer);
+  if (bits < 64 && emit_width(real) < 64)
+    return integer;
+  LLVMValueRef top_bit = emit_integer(ir, bits, (guint64)1 << (bits - 1));
+  return emit_select(ir, emit_fcmp(ir, LLVMRealUNO, real, real), top_bit, integer);
+}
+
+static LLVMValueRef real_to_integer(Ptx *ptx, LLVMValueRef real, const PtxType *to) {
   ptx_ignore(ptx, "sat");
-  real = round_to_whole(ptx, real, ptx_require(ptx, "rni rzi rmi rpi"));
-  g_autofree char *name =
-      g_strdup_printf("llvm.fpto%ci.sat.i%u.f%u", *to->name, to->bits, ptx_width(real));
-  LLVMValueRef whole = ptx_call(ptx, name, ptx_integer_type(ptx, to->bits), &real, 1);
-  if (to->bits < 64 && from->bits < 64)
-    return whole;
-  LLVMValueRef top = ptx_constant(ptx, to->bits, (guint64)1 << (to->bits - 1));
-  return ptx_select(ptx, ptx_real_is(ptx, LLVMRealUNO, real, real), top, whole);
+  int rounding = ptx_require(ptx, "rni rzi rmi rpi");
+  if (rounding != PTX_TO_ZERO)
+    real = round_to_integral(ptx, real, rounding);
+  return ptx_real_to_integer(ptx->ir, real, emit_integer_type(ptx->ir, to->bits),
+                             ptx_is_signed(to));
 }
 
 static LLVMValueRef limit_to_finite(Ptx *ptx, LLVMValueRef real, const PtxType *type) {
@@ -94,14 +106,15 @@ static LLVMValueRef limit_to_finite(Ptx *ptx, LLVMValueRef real, const PtxType *
       ldexp(2 - ldexp(1, -(int)type->fraction_bits), (1 << (type->exponent_bits - 1)) - 1);
   LLVMValueRef limit = LLVMConstReal(LLVMTypeOf(real), greatest);
   LLVMValueRef is_beyond =
-      ptx_real_is(ptx, LLVMRealOGT, ptx_intrinsic(ptx, "fabs", &real, 1), limit);
-  return ptx_select(ptx, is_beyond, ptx_intrinsic(ptx, "copysign", PTX_LIST(limit, real)), real);
+      emit_fcmp(ptx->ir, LLVMRealOGT, ptx_intrinsic(ptx, "fabs", &real, 1), limit);
+  return emit_select(ptx->ir, is_beyond, ptx_intrinsic(ptx, "copysign", EMIT_LIST(limit, real)),
+                     real);
 }
 
 static LLVMValueRef real_to_real(Ptx *ptx, LLVMValueRef real, const PtxType *to) {
-  int to_whole = ptx_take_one(ptx, "rni rzi rmi rpi");
-  if (to_whole >= 0)
-    real = round_to_whole(ptx, real, to_whole);
+  int to_integral = ptx_take_one(ptx, "rni rzi rmi rpi");
+  if (to_integral >= 0)
+    real = round_to_integral(ptx, real, to_integral);
   if (to->bits == 8)
     ptx_require(ptx, "satfinite");
   else if (ptx_take(ptx, "satfinite"))
@@ -109,32 +122,33 @@ static LLVMValueRef real_to_real(Ptx *ptx, LLVMValueRef real, const PtxType *to)
   // Ties go away from zero if the last bit, which is far below those that tf32 keeps, is set.
   if (to->kind == PTX_SHORT && to->bits == 32 && ptx_take(ptx, "rna")) {
     LLVMValueRef size = ptx_intrinsic(ptx, "fabs", &real, 1);
-    LLVMValueRef nudged =
-        ptx_from_bits(ptx, ptx_op_n(ptx, LLVMOr, ptx_to_bits(ptx, real), 1), LLVMTypeOf(real));
-    real = ptx_select(ptx, ptx_real_is_n(ptx, LLVMRealOLT, size, INFINITY), nudged, real);
+    LLVMValueRef nudged = emit_from_bits(
+        ptx->ir, emit_op_n(ptx->ir, LLVMOr, emit_to_bits(ptx->ir, real), 1), LLVMTypeOf(real));
+    real = emit_select(ptx->ir, emit_fcmp_n(ptx->ir, LLVMRealOLT, size, INFINITY), nudged, real);
   }
   int rounding = ptx_take_one(ptx, to->bits == 8 ? "rn" : PTX_ROUNDINGS);
   return ptx_real_result(ptx, real, to, MAX(rounding, PTX_NEAREST));
 }
 
 static LLVMValueRef convert(Ptx *ptx, LLVMValueRef bits, const PtxType *to, const PtxType *from) {
-  if (from->kind & WHOLE)
-    return (to->kind & WHOLE ? whole_to_whole : whole_to_real)(ptx, bits, to, from);
+  if (from->kind & INTEGRAL)
+    return (to->kind & INTEGRAL ? integer_to_integer : integer_to_real)(ptx, bits, to, from);
   LLVMValueRef real = ptx_real(ptx, bits, from);
-  return to->kind & WHOLE ? real_to_whole(ptx, real, to, from) : real_to_real(ptx, real, to);
+  return to->kind & INTEGRAL ? real_to_integer(ptx, real, to) : real_to_real(ptx, real, to);
 }
 
 // A packed result comes from a packed source, or from two sources with the high lane's first.
 static void lower_convert(Ptx *ptx, int variant G_GNUC_UNUSED) {
-  const PtxType *to = ptx_take_type(ptx, 0, WHOLE | FRACTIONAL),
-                *from = ptx_take_type(ptx, 1, WHOLE | FRACTIONAL);
+  const PtxType *to = ptx_take_type(ptx, 0, INTEGRAL | FRACTIONAL),
+                *from = ptx_take_type(ptx, 1, INTEGRAL | FRACTIONAL);
   LLVMValueRef lanes[2];
   for (unsigned lane = 0; lane < to->lanes; lane++) {
     gboolean is_packed = from->lanes == 2;
     LLVMValueRef source = ptx_read(ptx, is_packed ? 1 : to->lanes - lane, from);
-    lanes[lane] = convert(ptx, ptx_field(ptx, source, is_packed ? lane : 0, from->bits), to, from);
+    lanes[lane] =
+        convert(ptx, emit_field(ptx->ir, source, is_packed ? lane : 0, from->bits), to, from);
   }
-  ptx_assign(ptx, ptx_operand(ptx, 0), ptx_join(ptx, lanes, to->lanes), ptx_is_signed(to));
+  ptx_assign(ptx, ptx_operand(ptx, 0), emit_join(ptx->ir, lanes, to->lanes), ptx_is_signed(to));
 }
 
 const PtxOpcode ptx_convert_opcodes[] = {{"mov", lower_move}, {"cvt", lower_convert}, {NULL}};

@@ -10,15 +10,15 @@ typedef enum { ADD, MULTIPLY, DIVIDE, FUSE, ROOT } Operation;
 
 // a * b + c, rounded to odd in a format of these bits, which holds the product exactly.
 static LLVMValueRef fuse_narrow(Ptx *ptx, LLVMValueRef *sources, unsigned bits) {
-  LLVMValueRef product = ptx_op(ptx, LLVMFMul, ptx_resize_real(ptx, sources[0], bits),
-                                ptx_resize_real(ptx, sources[1], bits));
-  LLVMValueRef term = ptx_resize_real(ptx, sources[2], bits);
-  LLVMValueRef sum = ptx_op(ptx, LLVMFAdd, product, term);
+  LLVMValueRef product = emit_op(ptx->ir, LLVMFMul, emit_resize_real(ptx->ir, sources[0], bits),
+                                 emit_resize_real(ptx->ir, sources[1], bits));
+  LLVMValueRef term = emit_resize_real(ptx->ir, sources[2], bits);
+  LLVMValueRef sum = emit_op(ptx->ir, LLVMFAdd, product, term);
   // Knuth's two-sum.
-  LLVMValueRef term_part = ptx_op(ptx, LLVMFSub, sum, product);
-  LLVMValueRef product_part = ptx_op(ptx, LLVMFSub, sum, term_part);
-  LLVMValueRef lost = ptx_op(ptx, LLVMFAdd, ptx_op(ptx, LLVMFSub, product, product_part),
-                             ptx_op(ptx, LLVMFSub, term, term_part));
+  LLVMValueRef term_part = emit_op(ptx->ir, LLVMFSub, sum, product);
+  LLVMValueRef product_part = emit_op(ptx->ir, LLVMFSub, sum, term_part);
+  LLVMValueRef lost = emit_op(ptx->ir, LLVMFAdd, emit_op(ptx->ir, LLVMFSub, product, product_part),
+                              emit_op(ptx->ir, LLVMFSub, term, term_part));
   return ptx_round_to_odd(ptx, sum, lost);
 }
 
@@ -43,13 +43,13 @@ PTX_LANE(compute) {
   if (variant == FUSE && type->kind == PTX_HALF)
     return fuse_narrow(ptx, sources, type->exponent_bits == 8 ? 64 : 32);
   if (count == 2)
-    return ptx_op(ptx, operations[variant].opcode, sources[0], sources[1]);
+    return emit_op(ptx->ir, operations[variant].opcode, sources[0], sources[1]);
   return ptx_intrinsic(ptx, variant == FUSE ? "fma" : "sqrt", sources, count);
 }
 
-PTX_LANE(negate) { return LLVMBuildFNeg(ptx->builder, sources[0], ""); }
+PTX_LANE(negate) { return LLVMBuildFNeg(ptx->ir->builder, sources[0], ""); }
 PTX_LANE(absolute) { return ptx_intrinsic(ptx, "fabs", sources, 1); }
-PTX_LANE(copy_sign) { return ptx_intrinsic(ptx, "copysign", PTX_LIST(sources[1], sources[0])); }
+PTX_LANE(copy_sign) { return ptx_intrinsic(ptx, "copysign", EMIT_LIST(sources[1], sources[0])); }
 
 PTX_LANE(subtract) {
   return compute(ptx, type, (LLVMValueRef[]){sources[0], negate(ptx, type, &sources[1], 0)}, ADD);
@@ -57,13 +57,13 @@ PTX_LANE(subtract) {
 
 PTX_LANE(divide) {
   if (type->bits == 32 && ptx_take(ptx, "approx"))
-    return ptx_call(ptx, "__nv_fast_fdividef", LLVMTypeOf(sources[0]), sources, 2);
+    return emit_named_call(ptx->ir, "__nv_fast_fdividef", LLVMTypeOf(sources[0]), sources, 2);
   return compute(ptx, type, sources, DIVIDE);
 }
 
 PTX_LANE(reciprocal) {
   LLVMValueRef divisor = variant == ROOT ? compute(ptx, type, sources, ROOT) : sources[0];
-  return compute(ptx, type, (LLVMValueRef[]){ptx_like(divisor, 1), divisor}, DIVIDE);
+  return compute(ptx, type, (LLVMValueRef[]){emit_like(divisor, 1), divisor}, DIVIDE);
 }
 
 // Of two zeros, the negative one is the lesser. A NaN loses, unless the instruction has .NaN.
@@ -74,8 +74,8 @@ static LLVMValueRef extreme(Ptx *ptx, const PtxType *type G_GNUC_UNUSED, LLVMVal
   LLVMValueRef result = ptx_intrinsic(ptx, greatest ? "maximumnum" : "minimumnum", sources, 2);
   if (!keeps_nan)
     return result;
-  return ptx_select(ptx, ptx_real_is(ptx, LLVMRealUNO, left, right),
-                    LLVMConstReal(LLVMTypeOf(left), NAN), result);
+  return emit_select(ptx->ir, emit_fcmp(ptx->ir, LLVMRealUNO, left, right),
+                     LLVMConstReal(LLVMTypeOf(left), NAN), result);
 }
 
 typedef enum { SINE, COSINE, LOGARITHM, POWER, TANH } Function;
@@ -86,8 +86,8 @@ PTX_LANE(approximate) {
   ptx_require(ptx, "approx");
   if (type->bits == 64)
     ptx_fail(ptx, "there is no such form");
-  LLVMValueRef argument = ptx_resize_real(ptx, sources[0], 32);
-  return ptx_call(ptx, names[variant], LLVMTypeOf(argument), &argument, 1);
+  LLVMValueRef argument = emit_resize_real(ptx->ir, sources[0], 32);
+  return emit_named_call(ptx->ir, names[variant], LLVMTypeOf(argument), &argument, 1);
 }
 
 PTX_LANE(classify) {
@@ -96,14 +96,14 @@ PTX_LANE(classify) {
                                                   LLVMRealUNO, LLVMRealOLT, LLVMRealOLT};
   int class = ptx_require(ptx, "finite infinite number notanumber normal subnormal");
   LLVMValueRef size = absolute(ptx, type, sources, 0);
-  LLVMValueRef result = ptx_real_is_n(ptx, to_infinity[class], size, INFINITY);
+  LLVMValueRef result = emit_fcmp_n(ptx->ir, to_infinity[class], size, INFINITY);
   if (class < NORMAL)
     return result;
   // PTX counts zero as normal.
   LLVMValueRef is_subnormal =
-      ptx_op(ptx, LLVMAnd, ptx_real_is_n(ptx, LLVMRealOGT, size, 0),
-             ptx_real_is_n(ptx, LLVMRealOLT, size, type->bits == 32 ? FLT_MIN : DBL_MIN));
-  return class == SUBNORMAL ? is_subnormal : ptx_op(ptx, LLVMXor, result, is_subnormal);
+      emit_op(ptx->ir, LLVMAnd, emit_fcmp_n(ptx->ir, LLVMRealOGT, size, 0),
+              emit_fcmp_n(ptx->ir, LLVMRealOLT, size, type->bits == 32 ? FLT_MIN : DBL_MIN));
+  return class == SUBNORMAL ? is_subnormal : emit_op(ptx->ir, LLVMXor, result, is_subnormal);
 }
 
 const PtxOpcode ptx_floating_opcodes[] = {

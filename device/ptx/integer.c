@@ -16,15 +16,15 @@ static LLVMValueRef add(Ptx *ptx, const PtxType *type G_GNUC_UNUSED, LLVMValueRe
   if (!(variant & CARRY_IN) && ptx_take(ptx, "sat"))
     return ptx_intrinsic(ptx, variant & SUBTRACT ? "ssub.sat" : "sadd.sat", terms, 2);
   LLVMIntPredicate wrapped = variant & SUBTRACT ? LLVMIntUGT : LLVMIntULT;
-  LLVMValueRef sum = ptx_op(ptx, opcode, terms[0], terms[1]);
-  LLVMValueRef carry = ptx_is(ptx, wrapped, sum, terms[0]);
+  LLVMValueRef sum = emit_op(ptx->ir, opcode, terms[0], terms[1]);
+  LLVMValueRef carry = emit_icmp(ptx->ir, wrapped, sum, terms[0]);
   if (variant & CARRY_IN) {
-    LLVMValueRef partial = sum, flag = ptx_register_load(ptx, carry_flag(ptx));
-    sum = ptx_op(ptx, opcode, partial, ptx_resize(ptx, flag, ptx_width(partial), FALSE));
-    carry = ptx_op(ptx, LLVMOr, carry, ptx_is(ptx, wrapped, sum, partial));
+    LLVMValueRef partial = sum, flag = emit_read(ptx->ir, carry_flag(ptx));
+    sum = emit_op(ptx->ir, opcode, partial, emit_resize(ptx->ir, flag, emit_width(partial), FALSE));
+    carry = emit_op(ptx->ir, LLVMOr, carry, emit_icmp(ptx->ir, wrapped, sum, partial));
   }
   if (ptx_take(ptx, "cc"))
-    LLVMBuildStore(ptx->builder, carry, carry_flag(ptx));
+    emit_write(ptx->ir, carry, carry_flag(ptx));
   return sum;
 }
 
@@ -34,44 +34,46 @@ static LLVMValueRef multiply(Ptx *ptx, const PtxType *type, LLVMValueRef *factor
   unsigned bits = part == LOW ? type->bits : 2 * type->bits;
   for (int i = 0; i < 2; i++) {
     LLVMValueRef factor =
-        variant & NARROW_FACTORS ? ptx_resize(ptx, factors[i], 24, FALSE) : factors[i];
-    factors[i] = ptx_resize(ptx, factor, bits, ptx_is_signed(type));
+        variant & NARROW_FACTORS ? emit_resize(ptx->ir, factors[i], 24, FALSE) : factors[i];
+    factors[i] = emit_resize(ptx->ir, factor, bits, ptx_is_signed(type));
   }
-  LLVMValueRef product = ptx_op(ptx, LLVMMul, factors[0], factors[1]);
+  LLVMValueRef product = emit_op(ptx->ir, LLVMMul, factors[0], factors[1]);
   if (part == HIGH) {
     unsigned dropped = variant & NARROW_FACTORS ? type->bits / 2 : type->bits;
-    product = ptx_resize(ptx, ptx_op_n(ptx, LLVMLShr, product, dropped), type->bits, FALSE);
+    product =
+        emit_resize(ptx->ir, emit_op_n(ptx->ir, LLVMLShr, product, dropped), type->bits, FALSE);
   }
   if (!(variant & ACCUMULATE))
     return product;
-  PtxType sum_type = {type->name, type->kind, ptx_width(product), 1};
+  PtxType sum_type = {
+      .name = type->name, .kind = type->kind, .bits = emit_width(product), .lanes = 1};
   return add(ptx, type, (LLVMValueRef[]){product, ptx_read(ptx, 3, &sum_type)}, variant);
 }
 
 static LLVMValueRef divide(Ptx *ptx, const PtxType *type, LLVMValueRef *sources, int remainder) {
   static const LLVMOpcode opcodes[2][2] = {{LLVMUDiv, LLVMSDiv}, {LLVMURem, LLVMSRem}};
-  return ptx_op(ptx, opcodes[remainder][ptx_is_signed(type)], sources[0], sources[1]);
+  return emit_op(ptx->ir, opcodes[remainder][ptx_is_signed(type)], sources[0], sources[1]);
 }
 
 static LLVMValueRef negate(Ptx *ptx, const PtxType *type G_GNUC_UNUSED, LLVMValueRef *sources,
                            int only_if_negative) {
-  LLVMValueRef negated = LLVMBuildNeg(ptx->builder, sources[0], "");
-  return only_if_negative ? ptx_intrinsic(ptx, "smax", PTX_LIST(sources[0], negated)) : negated;
+  LLVMValueRef negated = LLVMBuildNeg(ptx->ir->builder, sources[0], "");
+  return only_if_negative ? ptx_intrinsic(ptx, "smax", EMIT_LIST(sources[0], negated)) : negated;
 }
 
 static LLVMValueRef extreme(Ptx *ptx, const PtxType *type, LLVMValueRef *sources, int greatest) {
   static const char *const names[2][2] = {{"umin", "smin"}, {"umax", "smax"}};
   LLVMValueRef result = ptx_intrinsic(ptx, names[greatest][ptx_is_signed(type)], sources, 2);
   if (ptx_is_signed(type) && ptx_take(ptx, "relu"))
-    return ptx_intrinsic(ptx, "smax", PTX_LIST(result, ptx_like(result, 0)));
+    return ptx_intrinsic(ptx, "smax", EMIT_LIST(result, emit_like(result, 0)));
   return result;
 }
 
 static LLVMValueRef add_distance(Ptx *ptx, const PtxType *type, LLVMValueRef *sources,
                                  int variant G_GNUC_UNUSED) {
-  LLVMValueRef distance =
-      ptx_op(ptx, LLVMSub, extreme(ptx, type, sources, TRUE), extreme(ptx, type, sources, FALSE));
-  return ptx_op(ptx, LLVMAdd, distance, sources[2]);
+  LLVMValueRef distance = emit_op(ptx->ir, LLVMSub, extreme(ptx, type, sources, TRUE),
+                                  extreme(ptx, type, sources, FALSE));
+  return emit_op(ptx->ir, LLVMAdd, distance, sources[2]);
 }
 
 // dp4a and dp2a: the first source has this many fields, which multiply bytes of the second.
@@ -82,10 +84,10 @@ static void lower_dot_product(Ptx *ptx, int count) {
   LLVMValueRef sum = ptx_read_word(ptx, 3);
   for (int i = 0; i < count; i++) {
     LLVMValueRef field =
-        ptx_resize(ptx, ptx_field(ptx, fields, i, 32 / count), 32, ptx_is_signed(left));
-    LLVMValueRef byte =
-        ptx_resize(ptx, ptx_field(ptx, bytes, first_byte + i, 8), 32, ptx_is_signed(right));
-    sum = ptx_op(ptx, LLVMAdd, sum, ptx_op(ptx, LLVMMul, field, byte));
+        emit_resize(ptx->ir, emit_field(ptx->ir, fields, i, 32 / count), 32, ptx_is_signed(left));
+    LLVMValueRef byte = emit_resize(ptx->ir, emit_field(ptx->ir, bytes, first_byte + i, 8), 32,
+                                    ptx_is_signed(right));
+    sum = emit_op(ptx->ir, LLVMAdd, sum, emit_op(ptx->ir, LLVMMul, field, byte));
   }
   ptx_write(ptx, sum);
 }

@@ -7,14 +7,11 @@
 // so instructions read as straight-line code and the IR stays valid.
 #pragma once
 #include "base/ir/address_space.h"
-#include "base/ir/ir.h"
+#include "base/ir/emit.h"
 #include "device/ptx/syntax.h"
 
 typedef struct {
-  LLVMModuleRef module;
-  LLVMContextRef context;
-  LLVMValueRef function;
-  LLVMBuilderRef builder;
+  Emitter *ir;
   GPtrArray *scopes;  // Tables from a register's name to its alloca, the innermost last.
   LLVMValueRef carry; // The alloca of the flag that add.cc sets, once used.
   GError *error;      // The first failure.
@@ -82,9 +79,8 @@ guint ptx_take_vector(Ptx *ptx);
 
 // Operands (operands.c)
 
-// An alloca for a register of this many bits.
+// A new alloca for a register of this many bits.
 LLVMValueRef ptx_register_new(Ptx *ptx, unsigned bits);
-LLVMValueRef ptx_register_load(Ptx *ptx, LLVMValueRef slot);
 // The alloca that the operand names, or NULL.
 LLVMValueRef ptx_register_find(Ptx *ptx, const PtxOperand *operand);
 guint ptx_operand_count(Ptx *ptx);
@@ -116,7 +112,6 @@ LLVMValueRef ptx_pointer(Ptx *ptx, LLVMValueRef address, IrAddressSpace space);
 LLVMValueRef ptx_address(Ptx *ptx, const PtxOperand *operand, IrAddressSpace space);
 // A generic pointer's address in a space.
 LLVMValueRef ptx_address_in(Ptx *ptx, LLVMValueRef pointer, IrAddressSpace space);
-LLVMValueRef ptx_offset(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef ptx_load(Ptx *ptx, LLVMValueRef pointer, unsigned bits);
 LLVMValueRef ptx_store(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef value);
 
@@ -143,47 +138,15 @@ LLVMValueRef ptx_call_rounded(Ptx *ptx, const char *name, PtxRounding rounding, 
 
 // Lowers ptx->syntax before ptx->call.
 void ptx_lower_statements(Ptx *ptx);
-// A block for the statement's own use. The builder is afterwards at the end of a block.
-LLVMBasicBlockRef ptx_block_new(Ptx *ptx);
-// What is built between these two runs only where the condition holds.
-LLVMBasicBlockRef ptx_if(Ptx *ptx, LLVMValueRef condition);
-void ptx_end_if(Ptx *ptx, LLVMBasicBlockRef after);
+// Must be called before an instruction emits any control flow. The first call for an asm statement
+// splits its basic block, so a statement without branches costs no split.
+void ptx_allow_branches(Ptx *ptx);
 
-// Building (build.c). A name that ends in _n takes a number for its second operand.
+// Intrinsics (intrinsics.c)
 
-#define PTX_LIST(...) (LLVMValueRef[]){__VA_ARGS__}, G_N_ELEMENTS(((LLVMValueRef[]){__VA_ARGS__}))
-
-unsigned ptx_width(LLVMValueRef value);
-LLVMTypeRef ptx_integer_type(Ptx *ptx, unsigned bits);
-LLVMValueRef ptx_constant(Ptx *ptx, unsigned bits, guint64 value);
-// A constant of the same type, integer or floating, as another value.
-LLVMValueRef ptx_like(LLVMValueRef other, gint64 value);
-LLVMValueRef ptx_op(Ptx *ptx, LLVMOpcode opcode, LLVMValueRef left, LLVMValueRef right);
-LLVMValueRef ptx_op_n(Ptx *ptx, LLVMOpcode opcode, LLVMValueRef left, gint64 right);
-LLVMValueRef ptx_is(Ptx *ptx, LLVMIntPredicate test, LLVMValueRef left, LLVMValueRef right);
-LLVMValueRef ptx_is_n(Ptx *ptx, LLVMIntPredicate test, LLVMValueRef left, gint64 right);
-LLVMValueRef ptx_real_is(Ptx *ptx, LLVMRealPredicate test, LLVMValueRef left, LLVMValueRef right);
-LLVMValueRef ptx_real_is_n(Ptx *ptx, LLVMRealPredicate test, LLVMValueRef left, double right);
-LLVMValueRef ptx_select(Ptx *ptx, LLVMValueRef condition, LLVMValueRef yes, LLVMValueRef no);
-LLVMValueRef ptx_resize(Ptx *ptx, LLVMValueRef value, unsigned bits, gboolean is_signed);
-// A float or double as the other, or as itself.
-LLVMValueRef ptx_resize_real(Ptx *ptx, LLVMValueRef real, unsigned bits);
-// Any scalar or vector as an integer of its size, and an integer as any such type.
-LLVMValueRef ptx_to_bits(Ptx *ptx, LLVMValueRef value);
-LLVMValueRef ptx_from_bits(Ptx *ptx, LLVMValueRef bits, LLVMTypeRef type);
-// One of the equal fields that an integer is divided into, counted from its low end.
-LLVMValueRef ptx_field(Ptx *ptx, LLVMValueRef value, unsigned index, unsigned bits);
-LLVMValueRef ptx_join(Ptx *ptx, LLVMValueRef *fields, unsigned count);
-// Limits a signed integer to the range of a narrower type, and narrows it.
-LLVMValueRef ptx_saturate(Ptx *ptx, LLVMValueRef value, unsigned bits, gboolean is_signed);
-// Calls a function that has no effects, declaring it if need be.
-LLVMValueRef ptx_call(Ptx *ptx, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
-                      unsigned count);
-// Calls llvm.NAME, which if overloaded is so on its first argument's type. Arguments are converted
-// to the parameters' types bit for bit. Fails and gives NULL if LLVM has no such intrinsic.
+// Calls llvm.NAME. An overloaded intrinsic is declared for its first argument's type. Arguments are
+// reinterpreted as the parameters' types. Fails and returns NULL if LLVM has no such intrinsic.
 LLVMValueRef ptx_intrinsic(Ptx *ptx, const char *name, LLVMValueRef *arguments, unsigned count);
-// The word that another lane of the whole warp holds.
-LLVMValueRef ptx_shuffle(Ptx *ptx, LLVMValueRef word, LLVMValueRef lane);
 
 // Instructions. Each file has a table of the opcodes that it lowers, ended by a null name.
 
@@ -217,5 +180,7 @@ PTX_OPCODE_TABLES(PTX_DECLARE_TABLE)
 
 // The PTX that an intrinsic stands for, or NULL where it is not one that is lowered here. Operands
 // are numbered as in an asm statement: results, then arguments. The caller frees it.
+char *ptx_text_of_call(LLVMValueRef call, guint result_count);
+// The same for two families of intrinsics. `name` is what follows "llvm.nvvm.".
 char *ptx_async_intrinsic_text(const char *name);
 char *ptx_matrix_intrinsic_text(LLVMValueRef call, const char *name, guint result_count);

@@ -7,7 +7,6 @@
 // unspecified, and has the same ones here.
 #include "device/ptx/lowering.h"
 
-#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 enum { BLOCK_ROWS = 8, ROW_REGISTERS = 4, ELEMENT_LIMIT = 8, REGISTER_LIMIT = 8 };
@@ -33,19 +32,25 @@ static unsigned register_bits(const PtxType *type) { return MAX(type->bits, 32);
 static unsigned per_register(const PtxType *type) { return register_bits(type) / type->bits; }
 static gboolean is_real(const PtxType *type) { return type->exponent_bits > 0; }
 
+// The word that another lane holds. Every lane of the warp must take part.
+static LLVMValueRef shuffle(Ptx *ptx, LLVMValueRef word, LLVMValueRef lane) {
+  LLVMValueRef all = emit_i32(ptx->ir, G_MAXUINT32), last = emit_i32(ptx->ir, 31);
+  return ptx_intrinsic(ptx, "nvvm.shfl.sync.idx.i32", EMIT_LIST(all, word, lane, last));
+}
+
 static void sync_warp(Ptx *ptx) {
-  ptx_intrinsic(ptx, "nvvm.bar.warp.sync", PTX_LIST(ptx_constant(ptx, 32, G_MAXUINT32)));
+  ptx_intrinsic(ptx, "nvvm.bar.warp.sync", EMIT_LIST(emit_i32(ptx->ir, G_MAXUINT32)));
 }
 static LLVMValueRef lane_row(Ptx *ptx) {
-  return ptx_op_n(ptx, LLVMLShr, ptx_special_register(ptx, "%laneid"), 2);
+  return emit_op_n(ptx->ir, LLVMLShr, ptx_special_register(ptx, "%laneid"), 2);
 }
 static LLVMValueRef lane_column(Ptx *ptx) {
-  return ptx_op_n(ptx, LLVMAnd, ptx_special_register(ptx, "%laneid"), 3);
+  return emit_op_n(ptx->ir, LLVMAnd, ptx_special_register(ptx, "%laneid"), 3);
 }
 
 // value * factor + term
 static LLVMValueRef linear(Ptx *ptx, LLVMValueRef value, int factor, unsigned term) {
-  return ptx_op_n(ptx, LLVMAdd, ptx_op_n(ptx, LLVMMul, value, factor), term);
+  return emit_op_n(ptx->ir, LLVMAdd, emit_op_n(ptx->ir, LLVMMul, value, factor), term);
 }
 
 static Shape take_shape(Ptx *ptx) {
@@ -66,13 +71,13 @@ static const PtxOperand *next_register(Ptx *ptx, Cursor *cursor) {
     if (cursor->index < vector->parts->len)
       return operand;
   }
-  *cursor = (Cursor){cursor->place + 1};
+  *cursor = (Cursor){.place = cursor->place + 1};
   return operand;
 }
 
 static Fragment take_fragment(Ptx *ptx, Cursor *cursor, const PtxType *type, unsigned elements,
                               gboolean is_factor) {
-  Fragment fragment = {type, elements / (32 * per_register(type))};
+  Fragment fragment = {.type = type, .count = elements / (32 * per_register(type))};
   gboolean is_accumulator_type = type->bits >= 16 && type->kind != PTX_SHORT;
   if (fragment.count == 0 || fragment.count > REGISTER_LIMIT || type->lanes > 1 ||
       (!is_factor && !is_accumulator_type)) {
@@ -94,9 +99,9 @@ static LLVMValueRef read_register(Ptx *ptx, const Fragment *fragment, unsigned i
 
 // An element as a float, a double or a 32-bit integer.
 static LLVMValueRef element_of(Ptx *ptx, LLVMValueRef bits, const PtxType *type, unsigned index) {
-  LLVMValueRef field = ptx_field(ptx, bits, index, type->bits);
+  LLVMValueRef field = emit_field(ptx->ir, bits, index, type->bits);
   return is_real(type) ? ptx_decode(ptx, field, type)
-                       : ptx_resize(ptx, field, 32, ptx_is_signed(type));
+                       : emit_resize(ptx->ir, field, 32, ptx_is_signed(type));
 }
 
 // Multiplication
@@ -110,9 +115,9 @@ typedef struct {
 static LLVMValueRef fetch_register(Ptx *ptx, const Fragment *fragment, unsigned index,
                                    LLVMValueRef lane) {
   LLVMValueRef own = read_register(ptx, fragment, index), words[2];
-  for (unsigned i = 0; i < ptx_width(own) / 32; i++)
-    words[i] = ptx_shuffle(ptx, ptx_field(ptx, own, i, 32), lane);
-  return ptx_join(ptx, words, ptx_width(own) / 32);
+  for (unsigned i = 0; i < emit_width(own) / 32; i++)
+    words[i] = shuffle(ptx, emit_field(ptx->ir, own, i, 32), lane);
+  return emit_join(ptx->ir, words, emit_width(own) / 32);
 }
 
 static LLVMValueRef add_products(Ptx *ptx, const Product *product, LLVMValueRef sum,
@@ -120,16 +125,18 @@ static LLVMValueRef add_products(Ptx *ptx, const Product *product, LLVMValueRef 
   const PtxType *type = product->a.type;
   if (type->bits == 1) {
     ptx_require(ptx, "popc");
-    LLVMValueRef bits = ptx_op(ptx, ptx_require(ptx, "xor and") ? LLVMAnd : LLVMXor, left, right);
-    return ptx_op(ptx, LLVMAdd, sum, ptx_intrinsic(ptx, "ctpop", &bits, 1));
+    LLVMValueRef bits =
+        emit_op(ptx->ir, ptx_require(ptx, "xor and") ? LLVMAnd : LLVMXor, left, right);
+    return emit_op(ptx->ir, LLVMAdd, sum, ptx_intrinsic(ptx, "ctpop", &bits, 1));
   }
   for (unsigned i = 0; i < per_register(type); i++) {
     LLVMValueRef x = element_of(ptx, left, type, i), y = element_of(ptx, right, product->b.type, i);
     if (!is_real(type))
-      sum = ptx_op(ptx, LLVMAdd, sum, ptx_op(ptx, LLVMMul, x, y));
+      sum = emit_op(ptx->ir, LLVMAdd, sum, emit_op(ptx->ir, LLVMMul, x, y));
     else
-      sum = ptx_to_bits(ptx, ptx_intrinsic(ptx, "fmuladd",
-                                           PTX_LIST(x, y, ptx_from_bits(ptx, sum, LLVMTypeOf(x)))));
+      sum = emit_to_bits(
+          ptx->ir, ptx_intrinsic(ptx, "fmuladd",
+                                 EMIT_LIST(x, y, emit_from_bits(ptx->ir, sum, LLVMTypeOf(x)))));
   }
   return sum;
 }
@@ -139,7 +146,8 @@ static void accumulate_step(Ptx *ptx, const Product *product, LLVMValueRef step)
   unsigned down = product->shape.m / BLOCK_ROWS, across = product->shape.n / BLOCK_ROWS;
   unsigned deep = product->a.count / down;
   LLVMValueRef rows[REGISTER_LIMIT] = {0};
-  LLVMValueRef row_lane = ptx_op(ptx, LLVMAdd, linear(ptx, lane_row(ptx), ROW_REGISTERS, 0), step);
+  LLVMValueRef row_lane =
+      emit_op(ptx->ir, LLVMAdd, linear(ptx, lane_row(ptx), ROW_REGISTERS, 0), step);
   for (unsigned i = 0; i < product->a.count; i++)
     rows[i] = fetch_register(ptx, &product->a, i, row_lane);
   for (unsigned column = 0; column < 2 * across; column++) {
@@ -147,40 +155,27 @@ static void accumulate_step(Ptx *ptx, const Product *product, LLVMValueRef step)
         linear(ptx, lane_column(ptx), 2 * ROW_REGISTERS, column % 2 * ROW_REGISTERS);
     for (unsigned k = 0; k < deep; k++) {
       LLVMValueRef right = fetch_register(ptx, &product->b, column / 2 * deep + k,
-                                          ptx_op(ptx, LLVMAdd, first_lane, step));
+                                          emit_op(ptx->ir, LLVMAdd, first_lane, step));
       for (unsigned row = 0; row < down; row++) {
         LLVMValueRef slot = product->sums[2 * (column / 2 * down + row) + column % 2];
         LLVMValueRef sum =
-            add_products(ptx, product, ptx_register_load(ptx, slot), rows[k * down + row], right);
-        LLVMBuildStore(ptx->builder, sum, slot);
+            add_products(ptx, product, emit_read(ptx->ir, slot), rows[k * down + row], right);
+        emit_write(ptx->ir, sum, slot);
       }
     }
   }
 }
 
-static void forbid_unrolling(Ptx *ptx, LLVMValueRef latch) {
-  static const char kind[] = "llvm.loop", hint[] = "llvm.loop.unroll.disable";
-  LLVMMetadataRef name = LLVMMDStringInContext2(ptx->context, hint, strlen(hint));
-  LLVMMetadataRef itself = LLVMTemporaryMDNode(ptx->context, NULL, 0);
-  LLVMMetadataRef parts[] = {itself, LLVMMDNodeInContext2(ptx->context, &name, 1)};
-  LLVMMetadataRef loop = LLVMMDNodeInContext2(ptx->context, parts, 2);
-  LLVMMetadataReplaceAllUsesWith(itself, loop);
-  LLVMSetMetadata(latch, LLVMGetMDKindIDInContext(ptx->context, kind, strlen(kind)),
-                  LLVMMetadataAsValue(ptx->context, loop));
-}
-
 // A loop over the steps is a quarter of the code, and kernels hold dozens of these.
 static void accumulate(Ptx *ptx, const Product *product) {
-  LLVMValueRef counter = ptx_register_new(ptx, 32);
-  LLVMBuildStore(ptx->builder, ptx_constant(ptx, 32, 0), counter);
-  LLVMBasicBlockRef body = ptx_block_new(ptx), done = ptx_block_new(ptx);
-  ptx_end_if(ptx, body);
-  LLVMValueRef step = ptx_register_load(ptx, counter), next = ptx_op_n(ptx, LLVMAdd, step, 1);
+  LLVMValueRef counter = emit_variable_with(ptx->ir, emit_i32(ptx->ir, 0));
+  ptx_allow_branches(ptx);
+  LLVMBasicBlockRef loop = emit_loop(ptx->ir);
+  LLVMValueRef step = emit_read(ptx->ir, counter), next = emit_op_n(ptx->ir, LLVMAdd, step, 1);
   accumulate_step(ptx, product, step);
-  LLVMBuildStore(ptx->builder, next, counter);
-  LLVMValueRef has_more = ptx_is_n(ptx, LLVMIntULT, next, ROW_REGISTERS);
-  forbid_unrolling(ptx, LLVMBuildCondBr(ptx->builder, has_more, body, done));
-  LLVMPositionBuilderAtEnd(ptx->builder, done);
+  emit_write(ptx->ir, next, counter);
+  LLVMValueRef has_more = emit_icmp_n(ptx->ir, LLVMIntULT, next, ROW_REGISTERS);
+  emit_loop_hint(ptx->ir, emit_end_loop(ptx->ir, loop, has_more), "llvm.loop.unroll.disable");
 }
 
 static LLVMValueRef addend(Ptx *ptx, const Fragment *c, unsigned index) {
@@ -190,21 +185,21 @@ static LLVMValueRef addend(Ptx *ptx, const Fragment *c, unsigned index) {
 
 // Integer products cannot overflow by themselves, so C comes last, where the sum may saturate.
 static void start_sum(Ptx *ptx, Product *product, unsigned index) {
-  LLVMValueRef start = is_real(product->c.type) ? ptx_to_bits(ptx, addend(ptx, &product->c, index))
-                                                : ptx_constant(ptx, 32, 0);
-  product->sums[index] = ptx_register_new(ptx, ptx_width(start));
-  LLVMBuildStore(ptx->builder, start, product->sums[index]);
+  LLVMValueRef start = is_real(product->c.type)
+                           ? emit_to_bits(ptx->ir, addend(ptx, &product->c, index))
+                           : emit_i32(ptx->ir, 0);
+  product->sums[index] = emit_variable_with(ptx->ir, start);
 }
 
 static LLVMValueRef finish_sum(Ptx *ptx, const Product *product, unsigned index) {
   const PtxType *type = product->d.type;
-  LLVMValueRef sum = ptx_register_load(ptx, product->sums[index]);
+  LLVMValueRef sum = emit_read(ptx->ir, product->sums[index]);
   if (is_real(type))
     return ptx_encode(ptx, ptx_decode(ptx, sum, ptx_type_named(type->bits == 64 ? "f64" : "f32")),
                       type, PTX_NEAREST);
   LLVMValueRef term = addend(ptx, &product->c, index);
-  return ptx_take(ptx, "satfinite") ? ptx_intrinsic(ptx, "sadd.sat", PTX_LIST(sum, term))
-                                    : ptx_op(ptx, LLVMAdd, sum, term);
+  return ptx_take(ptx, "satfinite") ? ptx_intrinsic(ptx, "sadd.sat", EMIT_LIST(sum, term))
+                                    : emit_op(ptx->ir, LLVMAdd, sum, term);
 }
 
 static void multiply(Ptx *ptx, Product *product) {
@@ -216,7 +211,8 @@ static void multiply(Ptx *ptx, Product *product) {
   for (unsigned i = 0; i < count; i++)
     results[i] = finish_sum(ptx, product, i);
   for (unsigned i = 0; i < product->d.count; i++)
-    ptx_assign(ptx, product->d.at[i], ptx_join(ptx, results + i * packed, packed), FALSE);
+    ptx_assign(ptx, product->d.at[i], emit_join(ptx->ir, results + (gsize)i * packed, packed),
+               FALSE);
 }
 
 // The types of D, A, B and C. WMMA names only those of D and C where the factors are f16, and its
@@ -246,7 +242,7 @@ static void take_product_types(Ptx *ptx, const PtxType *types[4]) {
 }
 
 static void lower_multiply(Ptx *ptx, int is_wmma) {
-  Product product = {take_shape(ptx)};
+  Product product = {.shape = take_shape(ptx)};
   Shape shape = product.shape;
   const PtxType *types[4];
   take_product_types(ptx, types);
@@ -287,13 +283,14 @@ static LLVMValueRef element_pointer(Ptx *ptx, const Tile *tile, unsigned element
   LLVMValueRef row = linear(ptx, lane_row(ptx), 1, block_row * BLOCK_ROWS);
   LLVMValueRef column =
       linear(ptx, lane_column(ptx), (int)run, block_column * run * ROW_REGISTERS + element % run);
-  LLVMValueRef major = ptx_resize(ptx, tile->is_turned ? column : row, 64, FALSE);
-  LLVMValueRef minor = ptx_resize(ptx, tile->is_turned ? row : column, 64, FALSE);
-  LLVMValueRef index = ptx_op(ptx, LLVMAdd, ptx_op(ptx, LLVMMul, major, tile->stride), minor);
+  LLVMValueRef major = emit_resize(ptx->ir, tile->is_turned ? column : row, 64, FALSE);
+  LLVMValueRef minor = emit_resize(ptx->ir, tile->is_turned ? row : column, 64, FALSE);
+  LLVMValueRef index =
+      emit_op(ptx->ir, LLVMAdd, emit_op(ptx->ir, LLVMMul, major, tile->stride), minor);
   unsigned bits = tile->type->bits;
-  return ptx_offset(ptx, tile->base,
-                    bits < 8 ? ptx_op_n(ptx, LLVMUDiv, index, 8 / bits)
-                             : ptx_op_n(ptx, LLVMMul, index, bits / 8));
+  return bits < 8
+             ? emit_index(ptx->ir, tile->base, emit_op_n(ptx->ir, LLVMUDiv, index, 8 / bits), 1)
+             : emit_index(ptx->ir, tile->base, index, bits / 8);
 }
 
 static void transfer_register(Ptx *ptx, const Tile *tile, const Fragment *fragment,
@@ -304,30 +301,30 @@ static void transfer_register(Ptx *ptx, const Tile *tile, const Fragment *fragme
   for (unsigned i = 0; i < pieces; i++) {
     LLVMValueRef pointer = element_pointer(ptx, tile, index % fragment->count * packed + i);
     if (tile->matrix == MATRIX_D)
-      ptx_store(ptx, pointer, ptx_field(ptx, read_register(ptx, fragment, index), i, bits));
+      ptx_store(ptx, pointer, emit_field(ptx->ir, read_register(ptx, fragment, index), i, bits));
     else
       fields[i] = ptx_load(ptx, pointer, bits);
   }
   if (tile->matrix != MATRIX_D)
-    ptx_assign(ptx, fragment->at[index], ptx_join(ptx, fields, pieces), FALSE);
+    ptx_assign(ptx, fragment->at[index], emit_join(ptx->ir, fields, pieces), FALSE);
 }
 
 // The warp acts as one, so no lane may touch the memory while another has yet to arrive or leave.
 static void lower_transfer(Ptx *ptx, gboolean is_store) {
   Shape shape = take_shape(ptx);
-  Tile tile = {is_store ? MATRIX_D + ptx_require(ptx, "d") : ptx_require(ptx, "a b c"),
-               ptx_take_type(ptx, 0, ELEMENT_KINDS)};
+  Tile tile = {.matrix = is_store ? MATRIX_D + ptx_require(ptx, "d") : ptx_require(ptx, "a b c"),
+               .type = ptx_take_type(ptx, 0, ELEMENT_KINDS)};
   tile.rows = tile.matrix == MATRIX_B ? shape.n : shape.m;
   tile.columns = tile.matrix >= MATRIX_C ? shape.n : shape.k;
   tile.is_turned = ptx_require(ptx, "row col") != (tile.matrix == MATRIX_B);
-  Cursor cursor = {is_store};
+  Cursor cursor = {.place = is_store};
   Fragment fragment =
       take_fragment(ptx, &cursor, tile.type, tile.rows * tile.columns, tile.matrix < MATRIX_C);
   tile.base =
       ptx_address(ptx, ptx_operand(ptx, is_store ? 0 : cursor.place++), ptx_take_space(ptx));
   tile.stride = cursor.place < ptx_operand_count(ptx)
-                    ? ptx_resize(ptx, ptx_read_word(ptx, cursor.place), 64, FALSE)
-                    : ptx_constant(ptx, 64, tile.is_turned ? tile.rows : tile.columns);
+                    ? emit_resize(ptx->ir, ptx_read_word(ptx, cursor.place), 64, FALSE)
+                    : emit_i64(ptx->ir, tile.is_turned ? tile.rows : tile.columns);
   if ((tile.is_turned && tile.type->bits < 8) ||
       tile.columns < ROW_REGISTERS * per_register(tile.type))
     ptx_fail(ptx, "there is no such form");
@@ -361,7 +358,7 @@ static void lower_squares(Ptx *ptx, int is_store) {
   take_square(ptx);
   guint count = 1U << ptx_require(ptx, "x1 x2 x4"), pieces = ptx_take(ptx, "trans") ? 2 : 1;
   LLVMValueRef own = ptx_address(ptx, ptx_operand(ptx, !is_store), ptx_take_space(ptx));
-  own = ptx_resize(ptx, ptx_address_in(ptx, own, IR_SPACE_SHARED), 32, FALSE);
+  own = emit_resize(ptx->ir, ptx_address_in(ptx, own, IR_SPACE_SHARED), 32, FALSE);
   for (guint i = 0; i < count; i++) {
     const PtxOperand *element = ptx_element(ptx, ptx_operand(ptx, is_store), i, count);
     LLVMValueRef fields[2];
@@ -371,15 +368,16 @@ static void lower_squares(Ptx *ptx, int is_store) {
       LLVMValueRef offset =
           pieces == 1 ? linear(ptx, lane_column(ptx), 4, 0) : linear(ptx, lane_row(ptx), 2, 0);
       LLVMValueRef pointer = ptx_pointer(
-          ptx, ptx_op(ptx, LLVMAdd, ptx_shuffle(ptx, own, row), offset), IR_SPACE_SHARED);
+          ptx, emit_op(ptx->ir, LLVMAdd, shuffle(ptx, own, row), offset), IR_SPACE_SHARED);
       if (is_store)
-        ptx_store(ptx, pointer,
-                  ptx_field(ptx, ptx_value(ptx, element, ptx_type_named("b32")), j, 32 / pieces));
+        ptx_store(
+            ptx, pointer,
+            emit_field(ptx->ir, ptx_value(ptx, element, ptx_type_named("b32")), j, 32 / pieces));
       else
         fields[j] = ptx_load(ptx, pointer, 32 / pieces);
     }
     if (!is_store)
-      ptx_assign(ptx, element, ptx_join(ptx, fields, pieces), FALSE);
+      ptx_assign(ptx, element, emit_join(ptx->ir, fields, pieces), FALSE);
   }
   sync_warp(ptx);
 }
@@ -388,13 +386,14 @@ static void lower_transpose(Ptx *ptx, int variant G_GNUC_UNUSED) {
   take_square(ptx);
   ptx_require(ptx, "trans");
   LLVMValueRef own = ptx_read_word(ptx, 1), column = lane_row(ptx), fields[2];
-  LLVMValueRef shift = ptx_op_n(ptx, LLVMMul, ptx_op_n(ptx, LLVMAnd, column, 1), 16);
+  LLVMValueRef shift = emit_op_n(ptx->ir, LLVMMul, emit_op_n(ptx->ir, LLVMAnd, column, 1), 16);
   for (unsigned i = 0; i < 2; i++) {
     LLVMValueRef lane = linear(ptx, lane_column(ptx), 2 * ROW_REGISTERS, i * ROW_REGISTERS);
-    lane = ptx_op(ptx, LLVMAdd, lane, ptx_op_n(ptx, LLVMLShr, column, 1));
-    fields[i] = ptx_field(ptx, ptx_op(ptx, LLVMLShr, ptx_shuffle(ptx, own, lane), shift), 0, 16);
+    lane = emit_op(ptx->ir, LLVMAdd, lane, emit_op_n(ptx->ir, LLVMLShr, column, 1));
+    fields[i] =
+        emit_field(ptx->ir, emit_op(ptx->ir, LLVMLShr, shuffle(ptx, own, lane), shift), 0, 16);
   }
-  ptx_write(ptx, ptx_join(ptx, fields, 2));
+  ptx_write(ptx, emit_join(ptx->ir, fields, 2));
 }
 
 const PtxOpcode ptx_matrix_opcodes[] = {

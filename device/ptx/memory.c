@@ -27,39 +27,37 @@ LLVMAtomicOrdering ptx_take_ordering(Ptx *ptx, LLVMAtomicOrdering otherwise) {
 }
 
 LLVMValueRef ptx_pointer(Ptx *ptx, LLVMValueRef address, IrAddressSpace space) {
-  LLVMValueRef pointer = ptx_from_bits(ptx, address, LLVMPointerTypeInContext(ptx->context, space));
-  return LLVMBuildPointerCast(ptx->builder, pointer, LLVMPointerTypeInContext(ptx->context, 0), "");
+  LLVMValueRef pointer =
+      emit_from_bits(ptx->ir, address, LLVMPointerTypeInContext(ptx->ir->context, space));
+  return LLVMBuildPointerCast(ptx->ir->builder, pointer, ptx->ir->pointer, "");
 }
 
 LLVMValueRef ptx_address_in(Ptx *ptx, LLVMValueRef pointer, IrAddressSpace space) {
-  LLVMTypeRef type = LLVMPointerTypeInContext(ptx->context, space);
-  return ptx_to_bits(ptx, LLVMBuildPointerCast(ptx->builder, pointer, type, ""));
-}
-
-LLVMValueRef ptx_offset(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef bytes) {
-  return LLVMBuildGEP2(ptx->builder, ptx_integer_type(ptx, 8), pointer, &bytes, 1, "");
+  LLVMTypeRef type = LLVMPointerTypeInContext(ptx->ir->context, space);
+  return emit_to_bits(ptx->ir, LLVMBuildPointerCast(ptx->ir->builder, pointer, type, ""));
 }
 
 LLVMValueRef ptx_address(Ptx *ptx, const PtxOperand *operand, IrAddressSpace space) {
   if (operand->kind != PTX_ADDRESS || operand->parts->len != 1) {
     ptx_fail(ptx, "an operand should be an address in brackets");
-    return ptx_pointer(ptx, ptx_constant(ptx, 64, 0), space);
+    return ptx_pointer(ptx, emit_i64(ptx->ir, 0), space);
   }
   // A shared address wraps at 32 bits, so its base alone may lie outside the memory.
   const PtxType *type = ptx_type_named(space == IR_SPACE_SHARED ? "u32" : "u64");
   LLVMValueRef base = ptx_value(ptx, operand->parts->pdata[0], type);
-  return ptx_pointer(ptx, ptx_op_n(ptx, LLVMAdd, base, (gint64)operand->value), space);
+  return ptx_pointer(ptx, emit_op_n(ptx->ir, LLVMAdd, base, (gint64)operand->value), space);
 }
 
 LLVMValueRef ptx_load(Ptx *ptx, LLVMValueRef pointer, unsigned bits) {
-  LLVMValueRef load = LLVMBuildLoad2(ptx->builder, ptx_integer_type(ptx, bits), pointer, "");
+  LLVMValueRef load =
+      LLVMBuildLoad2(ptx->ir->builder, emit_integer_type(ptx->ir, bits), pointer, "");
   LLVMSetAlignment(load, bits / 8);
   return load;
 }
 
 LLVMValueRef ptx_store(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef value) {
-  LLVMValueRef store = LLVMBuildStore(ptx->builder, value, pointer);
-  LLVMSetAlignment(store, ptx_width(value) / 8);
+  LLVMValueRef store = LLVMBuildStore(ptx->ir->builder, value, pointer);
+  LLVMSetAlignment(store, emit_width(value) / 8);
   return store;
 }
 
@@ -71,7 +69,7 @@ static void take_hints(Ptx *ptx, guint policy_place) {
 }
 
 static LLVMValueRef element_pointer(Ptx *ptx, LLVMValueRef base, const PtxType *type, guint index) {
-  return ptx_offset(ptx, base, ptx_constant(ptx, 64, index * ptx_size(type) / 8));
+  return emit_offset(ptx->ir, base, (guint64)index * ptx_size(type) / 8);
 }
 
 static void lower_access(Ptx *ptx, int is_store) {
@@ -121,39 +119,37 @@ static LLVMValueRef swap_if_equal(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef e
       ordering == LLVMAtomicOrderingMonotonic || ordering == LLVMAtomicOrderingRelease
           ? LLVMAtomicOrderingMonotonic
           : LLVMAtomicOrderingAcquire;
-  LLVMValueRef outcome =
-      LLVMBuildAtomicCmpXchg(ptx->builder, pointer, expected, value, ordering, on_failure, FALSE);
-  return LLVMBuildExtractValue(ptx->builder, outcome, 0, "");
+  LLVMValueRef outcome = LLVMBuildAtomicCmpXchg(ptx->ir->builder, pointer, expected, value,
+                                                ordering, on_failure, FALSE);
+  return emit_extract(ptx->ir, outcome, 0);
 }
 
 static LLVMValueRef combine_reals(Ptx *ptx, Atomic operation, const PtxType *type, LLVMValueRef old,
                                   LLVMValueRef value) {
   LLVMValueRef lanes[2];
   for (unsigned lane = 0; lane < type->lanes; lane++) {
-    LLVMValueRef both[] = {ptx_decode(ptx, ptx_field(ptx, old, lane, type->bits), type),
-                           ptx_decode(ptx, ptx_field(ptx, value, lane, type->bits), type)};
+    LLVMValueRef both[] = {ptx_decode(ptx, emit_field(ptx->ir, old, lane, type->bits), type),
+                           ptx_decode(ptx, emit_field(ptx->ir, value, lane, type->bits), type)};
     LLVMValueRef result =
-        operation == ADD ? ptx_op(ptx, LLVMFAdd, both[0], both[1])
+        operation == ADD ? emit_op(ptx->ir, LLVMFAdd, both[0], both[1])
                          : ptx_intrinsic(ptx, operation == MINIMUM ? "minnum" : "maxnum", both, 2);
     lanes[lane] = ptx_encode(ptx, result, type, PTX_NEAREST);
   }
-  return ptx_join(ptx, lanes, type->lanes);
+  return emit_join(ptx->ir, lanes, type->lanes);
 }
 
 // For what the processor has no one instruction for: tries until no other thread gets in between.
 static LLVMValueRef update_by_swapping(Ptx *ptx, Atomic operation, const PtxType *type,
                                        LLVMValueRef pointer, LLVMValueRef value,
                                        LLVMAtomicOrdering ordering) {
-  LLVMValueRef guess = ptx_register_new(ptx, ptx_size(type));
-  LLVMBuildStore(ptx->builder, ptx_like(value, 0), guess);
-  LLVMBasicBlockRef attempt = ptx_block_new(ptx), done = ptx_block_new(ptx);
-  ptx_end_if(ptx, attempt);
-  LLVMValueRef expected = ptx_register_load(ptx, guess);
+  LLVMValueRef guess = emit_variable_with(ptx->ir, emit_like(value, 0));
+  ptx_allow_branches(ptx);
+  LLVMBasicBlockRef attempt = emit_loop(ptx->ir);
+  LLVMValueRef expected = emit_read(ptx->ir, guess);
   LLVMValueRef old = swap_if_equal(ptx, pointer, expected,
                                    combine_reals(ptx, operation, type, expected, value), ordering);
-  LLVMBuildStore(ptx->builder, old, guess);
-  LLVMBuildCondBr(ptx->builder, ptx_is(ptx, LLVMIntEQ, old, expected), done, attempt);
-  LLVMPositionBuilderAtEnd(ptx->builder, done);
+  emit_write(ptx->ir, old, guess);
+  emit_end_loop(ptx->ir, attempt, emit_icmp(ptx->ir, LLVMIntNE, old, expected));
   return old;
 }
 
@@ -175,7 +171,7 @@ static LLVMValueRef update(Ptx *ptx, Atomic operation, const PtxType *type, LLVM
   } else if (ptx_is_signed(type) && (operation == MINIMUM || operation == MAXIMUM)) {
     opcode = operation == MINIMUM ? LLVMAtomicRMWBinOpMin : LLVMAtomicRMWBinOpMax;
   }
-  return LLVMBuildAtomicRMW(ptx->builder, opcode, pointer, value, ordering, FALSE);
+  return LLVMBuildAtomicRMW(ptx->ir->builder, opcode, pointer, value, ordering, FALSE);
 }
 
 // atom, and red which is the same without a result.
@@ -202,7 +198,7 @@ static void lower_fence(Ptx *ptx, int is_sequential) {
   ptx_ignore(ptx, "gl proxy alias async global shared::cta shared::cluster mbarrier_init");
   is_sequential |= ptx_take_ordering(ptx, LLVMAtomicOrderingNotAtomic) ==
                    LLVMAtomicOrderingSequentiallyConsistent;
-  LLVMBuildFence(ptx->builder,
+  LLVMBuildFence(ptx->ir->builder,
                  is_sequential ? LLVMAtomicOrderingSequentiallyConsistent
                                : LLVMAtomicOrderingAcquireRelease,
                  FALSE, "");
@@ -231,7 +227,7 @@ static void lower_advice(Ptx *ptx, int has_result) {
   ptx_ignore(ptx, CACHE_HINTS " global local fractional range cvt b64");
   ptx_operand(ptx, MAX(ptx_operand_count(ptx), 1) - 1);
   if (has_result)
-    ptx_write(ptx, ptx_constant(ptx, 64, 0));
+    ptx_write(ptx, emit_i64(ptx->ir, 0));
 }
 
 const PtxOpcode ptx_memory_opcodes[] = {

@@ -2,14 +2,7 @@
 #include "device/ptx/lowering.h"
 
 LLVMValueRef ptx_register_new(Ptx *ptx, unsigned bits) {
-  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(ptx->context);
-  LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(ptx->function);
-  LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
-  return LLVMBuildAlloca(builder, ptx_integer_type(ptx, bits), "");
-}
-
-LLVMValueRef ptx_register_load(Ptx *ptx, LLVMValueRef slot) {
-  return LLVMBuildLoad2(ptx->builder, LLVMGetAllocatedType(slot), slot, "");
+  return emit_variable(ptx->ir, emit_integer_type(ptx->ir, bits));
 }
 
 LLVMValueRef ptx_register_find(Ptx *ptx, const PtxOperand *operand) {
@@ -45,26 +38,25 @@ const PtxOperand *ptx_element(Ptx *ptx, const PtxOperand *vector, guint index, g
 
 static LLVMValueRef named_value(Ptx *ptx, const PtxOperand *operand) {
   LLVMValueRef slot = ptx_register_find(ptx, operand);
-  LLVMValueRef value =
-      slot ? ptx_register_load(ptx, slot) : ptx_special_register(ptx, operand->name);
+  LLVMValueRef value = slot ? emit_read(ptx->ir, slot) : ptx_special_register(ptx, operand->name);
   if (!value) {
     ptx_fail(ptx, "%s is not a register that the CPU device knows", operand->name);
-    return ptx_constant(ptx, 32, 0);
+    return emit_i32(ptx->ir, 0);
   }
-  return operand->is_negated ? ptx_is_n(ptx, LLVMIntEQ, value, 0) : value;
+  return operand->is_negated ? emit_icmp_n(ptx->ir, LLVMIntEQ, value, 0) : value;
 }
 
 // A constant has its value where the type is floating, and its bits elsewhere.
 static LLVMValueRef constant_value(Ptx *ptx, const PtxOperand *operand, const PtxType *type) {
   const PtxType *own = ptx_type_named(operand->kind == PTX_SINGLE ? "f32" : "f64");
-  LLVMValueRef bits = ptx_constant(ptx, own->bits, operand->value);
+  LLVMValueRef bits = emit_integer(ptx->ir, own->bits, operand->value);
   if (type->kind != PTX_FLOAT || (operand->kind != PTX_INTEGER && type == own))
     return bits;
   LLVMValueRef real =
       operand->kind == PTX_INTEGER
-          ? LLVMConstReal(LLVMDoubleTypeInContext(ptx->context), (double)(gint64)operand->value)
+          ? LLVMConstReal(LLVMDoubleTypeInContext(ptx->ir->context), (double)(gint64)operand->value)
           : ptx_decode(ptx, bits, own);
-  return ptx_to_bits(ptx, ptx_resize_real(ptx, real, type->bits));
+  return emit_to_bits(ptx->ir, emit_resize_real(ptx->ir, real, type->bits));
 }
 
 LLVMValueRef ptx_value(Ptx *ptx, const PtxOperand *operand, const PtxType *type) {
@@ -72,9 +64,9 @@ LLVMValueRef ptx_value(Ptx *ptx, const PtxOperand *operand, const PtxType *type)
     operand = ptx_element(ptx, operand, 0, 1);
   LLVMValueRef value =
       operand->kind == PTX_NAME ? named_value(ptx, operand) : constant_value(ptx, operand, type);
-  if (type->kind == PTX_PREDICATE && ptx_width(value) > 1)
-    return ptx_is_n(ptx, LLVMIntNE, value, 0);
-  return ptx_resize(ptx, value, ptx_size(type), ptx_is_signed(type));
+  if (type->kind == PTX_PREDICATE && emit_width(value) > 1)
+    return emit_icmp_n(ptx->ir, LLVMIntNE, value, 0);
+  return emit_resize(ptx->ir, value, ptx_size(type), ptx_is_signed(type));
 }
 
 void ptx_assign(Ptx *ptx, const PtxOperand *operand, LLVMValueRef value, gboolean is_signed) {
@@ -86,7 +78,7 @@ void ptx_assign(Ptx *ptx, const PtxOperand *operand, LLVMValueRef value, gboolea
     return;
   }
   unsigned bits = LLVMGetIntTypeWidth(LLVMGetAllocatedType(slot));
-  LLVMBuildStore(ptx->builder, ptx_resize(ptx, ptx_to_bits(ptx, value), bits, is_signed), slot);
+  emit_write(ptx->ir, emit_resize(ptx->ir, emit_to_bits(ptx->ir, value), bits, is_signed), slot);
 }
 
 LLVMValueRef ptx_read(Ptx *ptx, guint place, const PtxType *type) {

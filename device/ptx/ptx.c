@@ -28,13 +28,13 @@ static LLVMTypeRef result_type(LLVMValueRef call, guint index) {
 }
 
 static char *constant_spelling(Ptx *ptx, LLVMValueRef constant) {
-  if (LLVMIsAConstantInt(constant) && ptx_width(constant) == 1)
+  if (LLVMIsAConstantInt(constant) && emit_width(constant) == 1)
     return g_strdup(LLVMIsNull(constant) ? "0" : "1");
-  if (LLVMIsAConstantInt(constant) && ptx_width(constant) <= 64)
+  if (LLVMIsAConstantInt(constant) && emit_width(constant) <= 64)
     return g_strdup_printf("%lld", LLVMConstIntGetSExtValue(constant));
   if (LLVMIsAConstantFP(constant))
-    return g_strdup_printf("0%c%llx", ptx_width(constant) == 64 ? 'd' : 'f',
-                           LLVMConstIntGetZExtValue(ptx_to_bits(ptx, constant)));
+    return g_strdup_printf("0%c%llx", emit_width(constant) == 64 ? 'd' : 'f',
+                           LLVMConstIntGetZExtValue(emit_to_bits(ptx->ir, constant)));
   return NULL;
 }
 
@@ -43,7 +43,7 @@ static unsigned register_width(const char *constraint, LLVMTypeRef type) {
   static const char letters[] = "hrfldq";
   static const unsigned widths[] = {16, 32, 32, 64, 64, 128};
   const char *letter = *constraint ? strchr(letters, *constraint) : NULL;
-  return letter ? widths[letter - letters] : ptx_width(LLVMGetPoison(type));
+  return letter ? widths[letter - letters] : emit_width(LLVMGetPoison(type));
 }
 
 static void bind(Ptx *ptx, Bindings *bindings, const char *constraint) {
@@ -60,8 +60,8 @@ static void bind(Ptx *ptx, Bindings *bindings, const char *constraint) {
   LLVMValueRef slot = tied < index ? bindings->slots->pdata[tied]
                                    : ptx_register_new(ptx, register_width(constraint, type));
   if (argument) {
-    LLVMValueRef bits = ptx_to_bits(ptx, argument);
-    LLVMBuildStore(ptx->builder, ptx_from_bits(ptx, bits, LLVMGetAllocatedType(slot)), slot);
+    LLVMValueRef bits = emit_to_bits(ptx->ir, argument);
+    emit_write(ptx->ir, emit_from_bits(ptx->ir, bits, LLVMGetAllocatedType(slot)), slot);
   }
   char *spelling = argument && strpbrk(constraint, "ni") ? constant_spelling(ptx, argument) : NULL;
   if (!spelling)
@@ -98,14 +98,13 @@ static void replace_call(Ptx *ptx, const Bindings *bindings) {
   guint count = result_count(ptx->call);
   LLVMValueRef result = count ? LLVMGetPoison(type) : NULL;
   for (guint i = 0; i < count; i++) {
-    LLVMValueRef bits = ptx_register_load(ptx, bindings->slots->pdata[i]);
-    LLVMValueRef value = ptx_from_bits(ptx, bits, result_type(ptx->call, i));
-    result = LLVMTypeOf(value) == type ? value
-                                       : LLVMBuildInsertValue(ptx->builder, result, value, i, "");
+    LLVMValueRef bits = emit_read(ptx->ir, bindings->slots->pdata[i]);
+    LLVMValueRef value = emit_from_bits(ptx->ir, bits, result_type(ptx->call, i));
+    result = LLVMTypeOf(value) == type
+                 ? value
+                 : LLVMBuildInsertValue(ptx->ir->builder, result, value, i, "");
   }
-  if (result)
-    LLVMReplaceAllUsesWith(ptx->call, result);
-  LLVMInstructionEraseFromParent(ptx->call);
+  emit_replace(ptx->call, result);
 }
 
 // Puts the statement's place before the message, then that of the outermost call that led to it.
@@ -128,11 +127,10 @@ static void lower_call(Ptx *ptx, LLVMValueRef call, const char *text, const char
   g_autoptr(GPtrArray) slots = g_ptr_array_new();
   g_autoptr(GPtrArray) spellings = g_ptr_array_new_with_free_func(g_free);
   g_auto(GStrv) listed = g_strsplit(constraints, ",", -1);
-  Bindings bindings = {slots, spellings};
+  Bindings bindings = {.slots = slots, .spellings = spellings};
   g_hash_table_remove_all(ptx->arguments);
   ptx->call = call;
-  LLVMPositionBuilderBefore(ptx->builder, call);
-  LLVMSetCurrentDebugLocation2(ptx->builder, LLVMInstructionGetDebugLoc(call));
+  emit_before(ptx->ir, call);
   guint count = result_count(call) + LLVMGetNumArgOperands(call);
   for (guint i = 0; i < count && !ptx->error; i++)
     bind(ptx, &bindings, *listed ? listed[i] : "");
@@ -148,15 +146,6 @@ static void lower_call(Ptx *ptx, LLVMValueRef call, const char *text, const char
   ptx->syntax = NULL;
 }
 
-static char *intrinsic_text(LLVMValueRef call, LLVMValueRef callee) {
-  static const char prefix[] = "llvm.nvvm.";
-  if (!LLVMIsAFunction(callee) || !g_str_has_prefix(ir_name(callee), prefix))
-    return NULL;
-  const char *name = ir_name(callee) + strlen(prefix);
-  char *text = ptx_async_intrinsic_text(name);
-  return text ? text : ptx_matrix_intrinsic_text(call, name, result_count(call));
-}
-
 static void lower_if_ptx(Ptx *ptx, LLVMValueRef call) {
   LLVMValueRef callee = LLVMGetCalledValue(call);
   size_t length = 0;
@@ -165,31 +154,28 @@ static void lower_if_ptx(Ptx *ptx, LLVMValueRef call) {
                LLVMGetInlineAsmConstraintString(callee, &length));
     return;
   }
-  g_autofree char *text = intrinsic_text(call, callee);
+  g_autofree char *text = ptx_text_of_call(call, result_count(call));
   if (text)
     lower_call(ptx, call, text, "");
 }
 
 // Declared registers and the carry flag last from one statement to the next within a function.
-static gboolean lower_function(LLVMValueRef function, GError **error) {
-  LLVMModuleRef module = LLVMGetGlobalParent(function);
-  LLVMContextRef context = LLVMGetModuleContext(module);
-  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(context);
+static gboolean lower_function(Emitter *ir, LLVMValueRef function, GError **error) {
   g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
   g_autoptr(GHashTable) arguments = g_hash_table_new(g_str_hash, g_str_equal);
-  Ptx ptx = {module, context, function, builder, scopes, .arguments = arguments};
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (instruction, block)
-      if (!ptx.error && LLVMIsACallInst(instruction))
-        lower_if_ptx(&ptx, instruction);
+  Ptx ptx = {.ir = ir, .scopes = scopes, .arguments = arguments};
+  IR_EACH_INSTRUCTION_OF (instruction, function)
+    if (!ptx.error && LLVMIsACallInst(instruction))
+      lower_if_ptx(&ptx, instruction);
   if (ptx.error)
     g_propagate_error(error, ptx.error);
   return !ptx.error;
 }
 
 gboolean cpu_lower_inline_ptx(LLVMModuleRef module, GError **error) {
+  g_auto(Emitter) ir = emitter_new(module);
   IR_EACH_FUNCTION (function, module)
-    if (!LLVMIsDeclaration(function) && !lower_function(function, error))
+    if (!LLVMIsDeclaration(function) && !lower_function(&ir, function, error))
       return FALSE;
   return TRUE;
 }

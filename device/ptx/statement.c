@@ -2,43 +2,9 @@
 // and each instruction through the table that has its opcode.
 #include "device/ptx/lowering.h"
 
-// Moves what precedes the call to a new block, which takes over its block's predecessors. Moving
-// the earlier half leaves the successors' phis right, and moves each instruction only once.
-static void split_before_call(Ptx *ptx) {
-  LLVMBasicBlockRef rest = LLVMGetInstructionParent(ptx->call);
-  LLVMBasicBlockRef head = LLVMInsertBasicBlockInContext(ptx->context, rest, "");
-  g_auto(LLVMBuilderRef) mover = LLVMCreateBuilderInContext(ptx->context);
-  // Replacing a block would also rewrite the phis that its terminator leads to.
-  LLVMValueRef terminator = LLVMGetBasicBlockTerminator(rest);
-  LLVMInstructionRemoveFromParent(terminator);
-  LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(rest), LLVMBasicBlockAsValue(head));
-  LLVMPositionBuilderAtEnd(mover, rest);
-  LLVMInsertIntoBuilder(mover, terminator);
-  LLVMPositionBuilderAtEnd(mover, head);
-  for (LLVMValueRef first; (first = LLVMGetFirstInstruction(rest)) != ptx->call;) {
-    LLVMInstructionRemoveFromParent(first);
-    LLVMInsertIntoBuilder(mover, first);
-  }
-  LLVMPositionBuilderAtEnd(ptx->builder, head);
-  ptx->rest = rest;
-}
-
-LLVMBasicBlockRef ptx_block_new(Ptx *ptx) {
+void ptx_allow_branches(Ptx *ptx) {
   if (!ptx->rest)
-    split_before_call(ptx);
-  return LLVMInsertBasicBlockInContext(ptx->context, ptx->rest, "");
-}
-
-LLVMBasicBlockRef ptx_if(Ptx *ptx, LLVMValueRef condition) {
-  LLVMBasicBlockRef then = ptx_block_new(ptx), after = ptx_block_new(ptx);
-  LLVMBuildCondBr(ptx->builder, condition, then, after);
-  LLVMPositionBuilderAtEnd(ptx->builder, then);
-  return after;
-}
-
-void ptx_end_if(Ptx *ptx, LLVMBasicBlockRef after) {
-  LLVMBuildBr(ptx->builder, after);
-  LLVMPositionBuilderAtEnd(ptx->builder, after);
+    ptx->rest = emit_split_before(ptx->ir, ptx->call);
 }
 
 // The block of the label that is nearest in scope, or NULL.
@@ -62,8 +28,7 @@ static void lower_branch(Ptx *ptx, int variant G_GNUC_UNUSED) {
     ptx_fail(ptx, "the target must be a label in the same asm statement");
     return;
   }
-  LLVMBuildBr(ptx->builder, target);
-  LLVMPositionBuilderAtEnd(ptx->builder, ptx_block_new(ptx));
+  emit_jump(ptx->ir, NULL, target);
 }
 
 static void lower_trap(Ptx *ptx, int variant G_GNUC_UNUSED) { ptx_intrinsic(ptx, "trap", NULL, 0); }
@@ -73,7 +38,7 @@ static void lower_exit(Ptx *ptx, int variant G_GNUC_UNUSED) {
 
 static void lower_sleep(Ptx *ptx, int variant G_GNUC_UNUSED) {
   ptx_require(ptx, "u32");
-  ptx_intrinsic(ptx, "nvvm.nanosleep", PTX_LIST(ptx_read_word(ptx, 0)));
+  ptx_intrinsic(ptx, "nvvm.nanosleep", EMIT_LIST(ptx_read_word(ptx, 0)));
 }
 
 // A stream's kernels never overlap here, so there is nothing to wait for or to let go.
@@ -122,7 +87,7 @@ static void lower_lanewise(Ptx *ptx, const PtxOpcode *opcode) {
   for (unsigned lane = 0; lane < type->lanes; lane++) {
     LLVMValueRef sources[3];
     for (unsigned i = 0; i < opcode->source_count; i++) {
-      sources[i] = ptx_field(ptx, ptx_read(ptx, i + 1, type), lane, type->bits);
+      sources[i] = emit_field(ptx->ir, ptx_read(ptx, i + 1, type), lane, type->bits);
       if (type->kind & PTX_REALS)
         sources[i] = ptx_real(ptx, sources[i], type);
     }
@@ -131,7 +96,7 @@ static void lower_lanewise(Ptx *ptx, const PtxOpcode *opcode) {
     if (LLVMGetTypeKind(LLVMTypeOf(results[lane])) != LLVMIntegerTypeKind)
       results[lane] = ptx_real_result(ptx, results[lane], type, PTX_NEAREST);
   }
-  ptx_write(ptx, ptx_join(ptx, results, type->lanes));
+  ptx_write(ptx, emit_join(ptx->ir, results, type->lanes));
 }
 
 static void refuse_leftovers(Ptx *ptx) {
@@ -148,14 +113,17 @@ static void lower_instruction(Ptx *ptx) {
     return;
   }
   const PtxOperand *guard = ptx->statement->guard;
-  LLVMBasicBlockRef after =
-      guard ? ptx_if(ptx, ptx_value(ptx, guard, ptx_type_named("pred"))) : NULL;
+  EmitIf guarded = {0};
+  if (guard) {
+    ptx_allow_branches(ptx);
+    guarded = emit_if(ptx->ir, ptx_value(ptx, guard, ptx_type_named("pred")));
+  }
   if (opcode->lower)
     opcode->lower(ptx, opcode->variant);
   else
     lower_lanewise(ptx, opcode);
-  if (after)
-    ptx_end_if(ptx, after);
+  if (guard)
+    emit_end_if(ptx->ir, &guarded);
   refuse_leftovers(ptx);
   if (ptx->taken_operands < ptx_operand_count(ptx))
     ptx_fail(ptx, "it has too many operands");
@@ -180,7 +148,7 @@ static void lower_statement(Ptx *ptx, const PtxStatement *statement) {
   ptx->statement = statement;
   ptx->taken_modifiers = ptx->taken_operands = 0;
   if (statement->kind == PTX_LABEL)
-    ptx_end_if(ptx, g_hash_table_lookup(ptx->labels, statement));
+    emit_fall_into(ptx->ir, g_hash_table_lookup(ptx->labels, statement));
   else if (ptx->error)
     return; // Only the labels still matter: each block needs its end.
   else if (statement->kind == PTX_INSTRUCTION)
@@ -199,12 +167,14 @@ void ptx_lower_statements(Ptx *ptx) {
   ptx->labels = labels;
   ptx->rest = NULL;
   for (guint i = 0; i < statements->len; i++)
-    if (((PtxStatement *)statements->pdata[i])->kind == PTX_LABEL)
-      g_hash_table_insert(labels, statements->pdata[i], ptx_block_new(ptx));
+    if (((PtxStatement *)statements->pdata[i])->kind == PTX_LABEL) {
+      ptx_allow_branches(ptx);
+      g_hash_table_insert(labels, statements->pdata[i], emit_block(ptx->ir));
+    }
   for (guint i = 0; i < statements->len; i++)
     lower_statement(ptx, statements->pdata[i]);
   if (ptx->rest)
-    LLVMBuildBr(ptx->builder, ptx->rest);
-  LLVMPositionBuilderBefore(ptx->builder, ptx->call);
+    emit_fall_into(ptx->ir, ptx->rest);
+  emit_before(ptx->ir, ptx->call);
   ptx->labels = NULL;
 }

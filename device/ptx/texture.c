@@ -53,12 +53,11 @@ static void call_and_write(Ptx *ptx, const char *name, Arguments *arguments, gui
     return;
   const PtxOperand *vector = ptx_operand(ptx, 0);
   if (vector->kind == PTX_PAIR) { // The second result says that the texels were resident.
-    ptx_assign(ptx, vector->parts->pdata[1], ptx_constant(ptx, 1, 1), FALSE);
+    ptx_assign(ptx, vector->parts->pdata[1], emit_integer(ptx->ir, 1, 1), FALSE);
     vector = vector->parts->pdata[0];
   }
   for (guint i = 0; i < result_count; i++)
-    ptx_assign(ptx, ptx_element(ptx, vector, i, result_count),
-               result_count == 1 ? results : LLVMBuildExtractValue(ptx->builder, results, i, ""),
+    ptx_assign(ptx, ptx_element(ptx, vector, i, result_count), emit_extract(ptx->ir, results, i),
                FALSE);
 }
 

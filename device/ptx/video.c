@@ -9,25 +9,27 @@ static LLVMValueRef compute(Ptx *ptx, Operation operation, LLVMValueRef left, LL
   static const LLVMIntPredicate tests[] = {LLVMIntEQ,  LLVMIntNE,  LLVMIntSLT,
                                            LLVMIntSLE, LLVMIntSGT, LLVMIntSGE};
   if (operation == COMPARE)
-    return ptx_resize(ptx, ptx_is(ptx, tests[ptx_require(ptx, "eq ne lt le gt ge")], left, right),
-                      32, FALSE);
+    return emit_resize(
+        ptx->ir, emit_icmp(ptx->ir, tests[ptx_require(ptx, "eq ne lt le gt ge")], left, right), 32,
+        FALSE);
   if (operation == MINIMUM || operation == MAXIMUM)
-    return ptx_intrinsic(ptx, operation == MINIMUM ? "smin" : "smax", PTX_LIST(left, right));
+    return ptx_intrinsic(ptx, operation == MINIMUM ? "smin" : "smax", EMIT_LIST(left, right));
   LLVMValueRef result =
-      ptx_op(ptx, operation == ADD || operation == AVERAGE ? LLVMAdd : LLVMSub, left, right);
+      emit_op(ptx->ir, operation == ADD || operation == AVERAGE ? LLVMAdd : LLVMSub, left, right);
   if (operation == DISTANCE)
-    return ptx_intrinsic(ptx, "abs", PTX_LIST(result, ptx_constant(ptx, 1, 0)));
+    return ptx_intrinsic(ptx, "abs", EMIT_LIST(result, emit_integer(ptx->ir, 1, 0)));
   if (operation != AVERAGE)
     return result;
-  LLVMValueRef away_from_zero = ptx_resize(ptx, ptx_is_n(ptx, LLVMIntSGE, result, 0), 32, FALSE);
-  return ptx_op_n(ptx, LLVMAShr, ptx_op(ptx, LLVMAdd, result, away_from_zero), 1);
+  LLVMValueRef away_from_zero =
+      emit_resize(ptx->ir, emit_icmp_n(ptx->ir, LLVMIntSGE, result, 0), 32, FALSE);
+  return emit_op_n(ptx->ir, LLVMAShr, emit_op(ptx->ir, LLVMAdd, result, away_from_zero), 1);
 }
 
 static LLVMValueRef read_lane(Ptx *ptx, guint place, guint type_place, unsigned lane,
                               unsigned bits) {
   const PtxType *type = ptx_take_type(ptx, type_place, PTX_SIGNED | PTX_UNSIGNED);
-  return ptx_resize(ptx, ptx_field(ptx, ptx_read_word(ptx, place), lane, bits), 32,
-                    ptx_is_signed(type));
+  return emit_resize(ptx->ir, emit_field(ptx->ir, ptx_read_word(ptx, place), lane, bits), 32,
+                     ptx_is_signed(type));
 }
 
 // With .add the lanes are summed onto the third source, and otherwise packed.
@@ -39,11 +41,11 @@ static void lower_lanes(Ptx *ptx, int operation) {
   for (unsigned lane = 0; lane < count; lane++) {
     LLVMValueRef result = compute(ptx, operation, read_lane(ptx, 1, first_source_type, lane, bits),
                                   read_lane(ptx, 2, first_source_type + 1, lane, bits));
-    sum = ptx_op(ptx, LLVMAdd, sum, result);
-    lanes[lane] = ptx_take(ptx, "sat") ? ptx_saturate(ptx, result, bits, is_signed)
-                                       : ptx_resize(ptx, result, bits, FALSE);
+    sum = emit_op(ptx->ir, LLVMAdd, sum, result);
+    lanes[lane] = ptx_take(ptx, "sat") ? emit_saturate(ptx->ir, result, bits, is_signed)
+                                       : emit_resize(ptx->ir, result, bits, FALSE);
   }
-  ptx_write(ptx, ptx_take(ptx, "add") ? sum : ptx_join(ptx, lanes, count));
+  ptx_write(ptx, ptx_take(ptx, "add") ? sum : emit_join(ptx->ir, lanes, count));
 }
 
 #define BOTH_WIDTHS(name, operation)                                                               \

@@ -57,7 +57,3 @@ int cpu_quotient_bits(double x, double y) {
   }
 ROUND(float, _f)
 ROUND(double, _d)
-
-float cpu_narrow(CpuRounding rounding, double high, double low) {
-  return DIRECTED(d2f, , low == 0 ? high : DIRECTED(add, _d, high, low));
-}

@@ -184,7 +184,6 @@ UNARY(float, fast_log10f, nv_fast_log2f(x) * 0.30102999566F)
 BINARY(float, fast_powf, nv_exp2f(nv_fast_log2f(x) * y))
 // A GPU multiplies by the reciprocal, which is zero where it would be subnormal.
 BINARY(float, fast_fdividef, x / (ABS(y) > 0x1p126F ? COPY_SIGN(__builtin_inff(), y) : y))
-UNARY(float, saturatef, x > 0 ? (x < 1 ? x : 1) : 0)
 
 void nv_fast_sincosf(float x, float *sine, float *cosine) {
   *sine = nv_fast_sinf(x);

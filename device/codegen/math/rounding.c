@@ -20,53 +20,33 @@ double nv_hiloint2double(uint32_t high, uint32_t low) {
 uint16_t nv_float2half_rn(float x) { return BITS_AS(uint16_t, (_Float16)x); }
 float nv_half2float(uint16_t x) { return BITS_AS(_Float16, x); }
 
-// To integers, saturating. NaN gives 0, or the top bit alone where either type has 64 bits.
-#define TO_INTEGER(from, from_width, to, type, sign, width)                                        \
-  type saturate_##from##_to_##to(from x) __asm__("llvm.fpto" #sign "i.sat.i" #width                \
-                                                 ".f" #from_width);                                \
-  type nv_##from##2##to##_rz(from x) {                                                             \
-    bool is_marked = __builtin_isnan(x) && from_width + width > 64;                                \
-    return is_marked ? (type)INT##width##_MIN : saturate_##from##_to_##to(x);                      \
-  }                                                                                                \
-  ROUND_TO_INTEGER(from, to, type, rn, roundeven)                                                  \
-  ROUND_TO_INTEGER(from, to, type, rd, floor)                                                      \
-  ROUND_TO_INTEGER(from, to, type, ru, ceil)
-#define ROUND_TO_INTEGER(from, to, type, mode, function)                                           \
-  type nv_##from##2##to##_##mode(from x) {                                                         \
-    return nv_##from##2##to##_rz(__builtin_elementwise_##function(x));                             \
+// No instruction rounds halves away from zero. Like cvt, these saturate and give INT64_MIN for NaN.
+#define ROUND_TO_INTEGER(type, f)                                                                  \
+  int64_t saturate_##type(type x) __asm__("llvm.fptosi.sat.i64." LLVM_NAME_##type);                \
+  int64_t nv_llround##f(type x) {                                                                  \
+    return __builtin_isnan(x) ? INT64_MIN : saturate_##type(__builtin_elementwise_round(x));       \
   }
-#define TO_INTEGERS(from, from_width, suffix)                                                      \
-  TO_INTEGER(from, from_width, int, int32_t, s, 32)                                                \
-  TO_INTEGER(from, from_width, uint, uint32_t, u, 32)                                              \
-  TO_INTEGER(from, from_width, ll, int64_t, s, 64)                                                 \
-  TO_INTEGER(from, from_width, ull, uint64_t, u, 64)                                               \
-  int64_t nv_llrint##suffix(from x) { return nv_##from##2ll_rn(x); }                               \
-  int64_t nv_llround##suffix(from x) { return nv_##from##2ll_rz(__builtin_elementwise_round(x)); }
-TO_INTEGERS(float, 32, f)
-TO_INTEGERS(double, 64, )
+#define LLVM_NAME_float "f32"
+#define LLVM_NAME_double "f64"
+FOR_BOTH_PRECISIONS(ROUND_TO_INTEGER)
 
-// From integers. Each half of a 64-bit one is exact as a double.
-#define HIGH_HALF(x) ((double)((x) >> 16 >> 16) * 0x1p32)
-#define LOW_HALF(x) ((double)(uint32_t)(x))
-#define FROM_INTEGER_DIRECTED(mode, rounding, from, type)                                          \
-  float nv_##from##2float_##mode(type x) {                                                         \
-    return cpu_narrow(rounding, HIGH_HALF(x), LOW_HALF(x));                                        \
-  }                                                                                                \
-  double nv_##from##2double_##mode(type x) {                                                       \
-    return x ? cpu_round_double(CPU_ADD, rounding, HIGH_HALF(x), LOW_HALF(x), 0) : 0;              \
-  }
 #define FROM_INTEGER(from, type)                                                                   \
   float nv_##from##2float_rn(type x) { return (float)x; }                                          \
-  double nv_##from##2double_rn(type x) { return (double)x; }                                       \
-  FOR_DIRECTED_ROUNDINGS(FROM_INTEGER_DIRECTED, from, type)
+  double nv_##from##2double_rn(type x) { return (double)x; }
 FROM_INTEGER(int, int32_t)
 FROM_INTEGER(uint, uint32_t)
 FROM_INTEGER(ll, int64_t)
 FROM_INTEGER(ull, uint64_t)
 
-#define NARROW(mode, rounding, unused)                                                             \
-  float nv_double2float_##mode(double x) { return cpu_narrow(rounding, x, 0); }
-FOR_DIRECTED_ROUNDINGS(NARROW, )
+// Each half of a 64-bit integer is exact as a double, so only their sum is rounded.
+#define TO_DOUBLE(mode, rounding, from, type)                                                      \
+  double nv_##from##2double_##mode(type x) {                                                       \
+    double high = (double)(x >> 32) * 0x1p32, low = (uint32_t)x;                                   \
+    return x ? cpu_round_double(CPU_ADD, rounding, high, low, 0) : 0;                              \
+  }
+FOR_DIRECTED_ROUNDINGS(TO_DOUBLE, ll, int64_t)
+FOR_DIRECTED_ROUNDINGS(TO_DOUBLE, ull, uint64_t)
+
 float nv_double2float_rn(double x) { return (float)x; }
 
 // The test of the rounding is made when the library is compiled.

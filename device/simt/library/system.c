@@ -40,10 +40,6 @@ REGISTER(cluster_ctarank, 0)
 REGISTER(cluster_nctarank, 1)
 bool nvvm_is_explicit_cluster(void) { return false; }
 
-// A kernel starts only when the one before it has finished, so there is nothing to wait for.
-void nvvm_griddepcontrol_wait(void) {}
-void nvvm_griddepcontrol_launch_dependents(void) {}
-
 // Constant memory is global memory here.
 bool nvvm_isspacep_const(const void *pointer) {
   (void)pointer;

@@ -118,3 +118,14 @@ Flagged nvvm_elect_sync(uint32_t mask) {
   uint32_t leader = __builtin_ctzg(simt_ballot(mask, true), 0);
   return (Flagged){leader, leader == lane()};
 }
+
+// The place of the offset'th set bit from `base` on, downwards if the offset is negative.
+int nvvm_fns(uint32_t mask, uint32_t base, int offset) {
+  if (offset == 0)
+    return base < 32 && mask >> base & 1 ? (int)base : -1;
+  int step = offset > 0 ? 1 : -1;
+  for (; base < 32; base += step)
+    if (mask >> base & 1 && (offset -= step) == 0)
+      return (int)base;
+  return -1;
+}

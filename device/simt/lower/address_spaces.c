@@ -44,8 +44,8 @@ static LLVMValueRef to_integer(Rewriter *rewriter, LLVMValueRef pointer, unsigne
   Emitter *emit = rewriter->emit;
   LLVMValueRef integer = LLVMBuildPtrToInt(emit->builder, pointer, emit->i64, "");
   if (space == IR_SPACE_SHARED)
-    integer = LLVMBuildSub(emit->builder, integer,
-                           LLVMBuildPtrToInt(emit->builder, rewriter->shared, emit->i64, ""), "");
+    integer = emit_op(emit, LLVMSub, integer,
+                      LLVMBuildPtrToInt(emit->builder, rewriter->shared, emit->i64, ""));
   return LLVMBuildIntCast2(emit->builder, integer, type, FALSE, "");
 }
 
@@ -77,13 +77,13 @@ static LLVMValueRef build(Rewriter *rewriter, LLVMValueRef value, LLVMValueRef *
     return LLVMBuildGEPWithNoWrapFlags(builder, LLVMGetGEPSourceElementType(value), operands[0],
                                        operands + 1, count - 1, "", LLVMGEPGetNoWrapFlags(value));
   case LLVMSelect:
-    return LLVMBuildSelect(builder, operands[0], operands[1], operands[2], "");
+    return emit_select(rewriter->emit, operands[0], operands[1], operands[2]);
   case LLVMLoad:
     return LLVMBuildLoad2(builder, rewriter->emit->pointer, operands[0], "");
   case LLVMAdd:
   case LLVMSub:
   case LLVMXor:
-    return LLVMBuildBinOp(builder, opcode, operands[0], operands[1], "");
+    return emit_op(rewriter->emit, opcode, operands[0], operands[1]);
   case LLVMTrunc:
   case LLVMBitCast:
     return LLVMBuildCast(builder, opcode, operands[0], LLVMTypeOf(value), "");
@@ -177,11 +177,10 @@ static gboolean rewrite_function(Lowering *lowering, LLVMValueRef function) {
   g_autoptr(GHashTable) twins = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) instructions = g_ptr_array_new(), replaced = g_ptr_array_new();
   g_autoptr(GPtrArray) asking = g_ptr_array_new(); // The library's calls for the shared memory.
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (instruction, block)
-      g_ptr_array_add(g_str_equal(emit_callee_name(instruction), SIMT_SHARED_NAME) ? asking
-                                                                                   : instructions,
-                      instruction);
+  IR_EACH_INSTRUCTION_OF (instruction, function)
+    g_ptr_array_add(g_str_equal(emit_callee_name(instruction), SIMT_SHARED_NAME) ? asking
+                                                                                 : instructions,
+                    instruction);
   emit_at_entry(emit, function);
   LLVMValueRef shared = find_shared(emit, function);
   Rewriter rewriter = {emit, shared, LLVMBuildAlloca(emit->builder, emit->i8, ""), twins};

@@ -3,6 +3,7 @@
 #include "device/simt/lower/passes.h"
 
 #include "device/codegen/undefined.h"
+#include "device/ptx/convert.h"
 
 #define WRAPS_FLAG "tandem.wraps"
 #define HOLD_NAME "tandem.hold"
@@ -12,26 +13,24 @@ static LLVMValueRef guard_overflow(Emitter *emit, LLVMValueRef division) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(division);
   if ((opcode != LLVMSDiv && opcode != LLVMSRem) || ir_has_flag(division, WRAPS_FLAG))
     return NULL;
-  LLVMBuilderRef builder = emit->builder;
   LLVMValueRef dividend = LLVMGetOperand(division, 0), divisor = LLVMGetOperand(division, 1);
   LLVMTypeRef type = LLVMTypeOf(divisor);
-  LLVMValueRef is_minus_one =
-      LLVMBuildICmp(builder, LLVMIntEQ, divisor, LLVMConstAllOnes(type), "");
+  LLVMValueRef is_minus_one = emit_icmp(emit, LLVMIntEQ, divisor, LLVMConstAllOnes(type));
   if (LLVMIsNull(is_minus_one))
     return NULL;
-  LLVMValueRef safe = LLVMBuildSelect(builder, is_minus_one, emit_splat(type, 1), divisor, "");
-  LLVMValueRef result = LLVMBuildBinOp(builder, opcode, dividend, safe, "");
+  LLVMValueRef safe = emit_select(emit, is_minus_one, emit_splat(type, 1), divisor);
+  LLVMValueRef result = emit_op(emit, opcode, dividend, safe);
   if (LLVMIsAInstruction(result)) {
     ir_set_flag(result, WRAPS_FLAG);
     ir_set_flag(result, UNDEFINED_GUARDED_FLAG);
   }
-  return opcode == LLVMSRem ? result
-                            : LLVMBuildSelect(builder, is_minus_one,
-                                              LLVMBuildNeg(builder, dividend, ""), result, "");
+  return opcode == LLVMSRem
+             ? result
+             : emit_select(emit, is_minus_one, LLVMBuildNeg(emit->builder, dividend, ""), result);
 }
 
 // NaN gives 0, or the top bit alone where either type has 64 bits.
-static LLVMValueRef saturate(Emitter *emit, LLVMValueRef call) {
+static LLVMValueRef lower_conversion(Emitter *emit, LLVMValueRef call) {
   const char *const names[] = {"i.rz", "ll.rz", "ui.rz", "ull.rz", NULL};
   const char *name = emit_callee_name(call);
   if (!g_str_has_prefix(name, "llvm.nvvm.f2") && !g_str_has_prefix(name, "llvm.nvvm.d2"))
@@ -39,17 +38,7 @@ static LLVMValueRef saturate(Emitter *emit, LLVMValueRef call) {
   name += strlen("llvm.nvvm.f2");
   if (!g_strv_contains(names, name))
     return NULL;
-  LLVMValueRef value = LLVMGetOperand(call, 0);
-  LLVMTypeRef from = LLVMTypeOf(value), to = LLVMTypeOf(call);
-  LLVMValueRef result =
-      emit_call(emit,
-                emit_intrinsic(emit, *name == 'u' ? "llvm.fptoui.sat" : "llvm.fptosi.sat",
-                               (LLVMTypeRef[]){to, from}, 2),
-                &value);
-  if (to == emit->i32 && LLVMGetTypeKind(from) != LLVMDoubleTypeKind)
-    return result;
-  return LLVMBuildSelect(emit->builder, LLVMBuildFCmp(emit->builder, LLVMRealUNO, value, value, ""),
-                         emit_splat(to, to == emit->i64 ? G_MININT64 : G_MININT32), result, "");
+  return ptx_real_to_integer(emit, LLVMGetOperand(call, 0), LLVMTypeOf(call), *name != 'u');
 }
 
 static gboolean may_fuse(LLVMValueRef value, LLVMOpcode opcode) {
@@ -70,8 +59,7 @@ static LLVMValueRef fuse(Emitter *emit, LLVMValueRef sum, LLVMOpcode opcode) {
     LLVMValueRef *subtracted = side == 0 ? &terms[2] : &terms[0];
     if (opcode == LLVMFSub)
       *subtracted = LLVMBuildFNeg(emit->builder, *subtracted, "");
-    LLVMTypeRef type = LLVMTypeOf(sum);
-    return emit_call(emit, emit_intrinsic(emit, "llvm.fma", &type, 1), terms);
+    return emit_intrinsic_call(emit, "llvm.fma", terms);
   }
   return NULL;
 }
@@ -81,7 +69,8 @@ static LLVMValueRef rewrite(Emitter *emit, LLVMValueRef instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   if (opcode == LLVMFAdd || opcode == LLVMFSub)
     return fuse(emit, instruction, opcode);
-  return opcode == LLVMCall ? saturate(emit, instruction) : guard_overflow(emit, instruction);
+  return opcode == LLVMCall ? lower_conversion(emit, instruction)
+                            : guard_overflow(emit, instruction);
 }
 
 // LLVM-C can add flags but not clear them.
@@ -89,8 +78,8 @@ static LLVMValueRef without_flags(Emitter *emit, LLVMValueRef instruction) {
   if (!LLVMIsABinaryOperator(instruction) || !LLVMCanValueUseFastMathFlags(instruction) ||
       !LLVMGetFastMathFlags(instruction))
     return NULL;
-  return LLVMBuildBinOp(emit->builder, LLVMGetInstructionOpcode(instruction),
-                        LLVMGetOperand(instruction, 0), LLVMGetOperand(instruction, 1), "");
+  return emit_op(emit, LLVMGetInstructionOpcode(instruction), LLVMGetOperand(instruction, 0),
+                 LLVMGetOperand(instruction, 1));
 }
 
 static void apply(Emitter *emit, LLVMValueRef (*rule)(Emitter *, LLVMValueRef)) {

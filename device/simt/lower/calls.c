@@ -70,17 +70,16 @@ static gsize choose_inlining(GHashTable *sizes, LLVMValueRef function) {
   }
   g_hash_table_insert(sizes, function, NULL);
   gsize size = 0;
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (instruction, block) {
-      LLVMValueRef callee =
-          LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
-      size++;
-      if (!callee || LLVMIsDeclaration(callee))
-        continue;
-      LLVMRemoveCallSiteEnumAttribute(instruction, LLVMAttributeFunctionIndex,
-                                      ir_attribute_kind("noinline"));
-      size += choose_inlining(sizes, callee);
-    }
+  IR_EACH_INSTRUCTION_OF (instruction, function) {
+    LLVMValueRef callee =
+        LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+    size++;
+    if (!callee || LLVMIsDeclaration(callee))
+      continue;
+    LLVMRemoveCallSiteEnumAttribute(instruction, LLVMAttributeFunctionIndex,
+                                    ir_attribute_kind("noinline"));
+    size += choose_inlining(sizes, callee);
+  }
   gboolean is_inlined = !has_attribute(function, "noinline") && is_worth_inlining(function, size);
   if (is_inlined)
     ir_add_attribute(function, "alwaysinline");

@@ -9,9 +9,7 @@ static void define(Emitter *emit, LLVMValueRef function, const char *name, unsig
   LLVMTypeRef bits = LLVMInt16TypeInContext(emit->context);
   LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(function));
   g_autofree char *callee = g_strconcat("__nv_half_", name, NULL);
-  LLVMPositionBuilderAtEnd(emit->builder,
-                           LLVMAppendBasicBlockInContext(emit->context, function, ""));
-  LLVMSetCurrentDebugLocation2(emit->builder, NULL);
+  emit_begin_function(emit, function);
   gboolean is_returned = type != emit->none;
   LLVMValueRef result =
       is_returned ? LLVMBuildAlloca(emit->builder, type, "") : LLVMGetFirstParam(function);

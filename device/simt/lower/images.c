@@ -67,7 +67,7 @@ static LLVMValueRef lower_surface_access(Emitter *emit, LLVMValueRef call, const
                 emit_i32(emit, bytes * count), place[1], place[2], place[3], place[4]);
   LLVMValueRef result = shape & CPU_IMAGE_STORE ? NULL : LLVMGetPoison(LLVMTypeOf(call));
   for (unsigned i = 0; i < count; i++) {
-    LLVMValueRef address = emit_offset(emit, start, i * bytes);
+    LLVMValueRef address = emit_offset(emit, start, (guint64)i * bytes);
     if (shape & CPU_IMAGE_STORE) {
       LLVMValueRef value = LLVMGetOperand(call, first_value + i);
       LLVMBuildStore(builder, LLVMBuildTrunc(builder, value, element, ""), address);

@@ -12,24 +12,18 @@ enum { LOCAL_ALIGNMENT = 128 };
 
 typedef struct {
   WidePlan *plan;
-  LLVMBuilderRef builder;
-  LLVMTypeRef byte, word, quad;
+  Emitter *ir;
   GHashTable *translated; // Kernel address → this process's.
 } Lowering;
 
 static LLVMValueRef step(const Lowering *lowering, LLVMValueRef pointer, LLVMValueRef index,
                          guint64 scale) {
-  LLVMTypeRef element = scale == 1 ? lowering->byte : LLVMArrayType2(lowering->byte, scale);
-  return LLVMBuildInBoundsGEP2(lowering->builder, element, pointer, &index, 1, "");
+  LLVMTypeRef element = scale == 1 ? lowering->ir->i8 : LLVMArrayType2(lowering->ir->i8, scale);
+  return LLVMBuildInBoundsGEP2(lowering->ir->builder, element, pointer, &index, 1, "");
 }
 
 static LLVMValueRef step_bytes(const Lowering *lowering, LLVMValueRef pointer, guint64 bytes) {
-  return bytes ? step(lowering, pointer, LLVMConstInt(lowering->quad, bytes, FALSE), 1) : pointer;
-}
-
-static void replace(LLVMValueRef instruction, LLVMValueRef value) {
-  LLVMReplaceAllUsesWith(instruction, value);
-  LLVMInstructionEraseFromParent(instruction);
+  return bytes ? step(lowering, pointer, emit_i64(lowering->ir, bytes), 1) : pointer;
 }
 
 // The size of the elements of the local array that a pointer is into, or else 0.
@@ -42,14 +36,15 @@ static guint local_element_size(const Lowering *lowering, LLVMValueRef pointer) 
 
 static guint argument_alignment(LLVMValueRef call, guint index) {
   LLVMAttributeRef alignment =
-      LLVMGetCallSiteEnumAttribute(call, index + 1, LLVMGetEnumAttributeKindForName("align", 5));
+      LLVMGetCallSiteEnumAttribute(call, index + 1, ir_attribute_kind("align"));
   return alignment ? LLVMGetEnumAttributeValue(alignment) : 1;
 }
 
 static LLVMValueRef repeat_byte(const Lowering *lowering, LLVMValueRef byte, LLVMTypeRef type) {
   guint64 ones = G_MAXUINT64 / 0xff >> (64 - LLVMGetIntTypeWidth(type));
-  return LLVMBuildMul(lowering->builder, LLVMBuildZExtOrBitCast(lowering->builder, byte, type, ""),
-                      LLVMConstInt(type, ones, FALSE), "");
+  return emit_op(lowering->ir, LLVMMul,
+                 LLVMBuildZExtOrBitCast(lowering->ir->builder, byte, type, ""),
+                 LLVMConstInt(type, ones, FALSE));
 }
 
 static void expand_copy(const Lowering *lowering, LLVMValueRef call) {
@@ -62,19 +57,20 @@ static void expand_copy(const Lowering *lowering, LLVMValueRef call) {
     unit = simt_copy_piece_size(call);
   if (!size || !unit || size / unit > SIMT_MOST_COPY_PIECES)
     return;
-  LLVMTypeRef type = LLVMIntTypeInContext(lowering->plan->context, unit * 8);
+  LLVMTypeRef type = emit_integer_type(lowering->ir, unit * 8);
   LLVMValueRef pieces[SIMT_MOST_COPY_PIECES];
-  for (guint i = 0; i < size / unit; i++) {
+  for (gsize i = 0; i < size / unit; i++) {
     if (is_fill) {
       pieces[i] = i ? pieces[0] : repeat_byte(lowering, from, type);
     } else {
-      pieces[i] = LLVMBuildLoad2(lowering->builder, type, step_bytes(lowering, from, i * unit), "");
+      pieces[i] =
+          LLVMBuildLoad2(lowering->ir->builder, type, step_bytes(lowering, from, i * unit), "");
       LLVMSetAlignment(pieces[i], MIN(alignment, unit));
     }
   }
-  for (guint i = 0; i < size / unit; i++)
+  for (gsize i = 0; i < size / unit; i++)
     LLVMSetAlignment(
-        LLVMBuildStore(lowering->builder, pieces[i], step_bytes(lowering, to, i * unit)),
+        LLVMBuildStore(lowering->ir->builder, pieces[i], step_bytes(lowering, to, i * unit)),
         MIN(alignment, unit));
   LLVMInstructionEraseFromParent(call);
 }
@@ -82,16 +78,16 @@ static void expand_copy(const Lowering *lowering, LLVMValueRef call) {
 // Outside large variants a valid index fits 31 bits. The analysis is told so by an index left at 32
 // bits, or by a zero extension that is marked as not negative.
 static LLVMValueRef narrow_index(const Lowering *lowering, LLVMValueRef index) {
-  if (LLVMTypeOf(index) != lowering->quad)
-    return LLVMBuildIntCast2(lowering->builder, index, lowering->quad, TRUE, "");
+  if (LLVMTypeOf(index) != lowering->ir->i64)
+    return LLVMBuildIntCast2(lowering->ir->builder, index, lowering->ir->i64, TRUE, "");
   if (lowering->plan->variant.is_large || !(LLVMIsASExtInst(index) || LLVMIsAZExtInst(index)))
     return index;
   LLVMValueRef narrow = LLVMGetOperand(index, 0);
-  if (LLVMTypeOf(narrow) != lowering->word || LLVMIsConstant(narrow))
+  if (LLVMTypeOf(narrow) != lowering->ir->i32 || LLVMIsConstant(narrow))
     return index;
   if (LLVMIsASExtInst(index))
     return narrow;
-  LLVMValueRef extended = LLVMBuildZExt(lowering->builder, narrow, lowering->quad, "");
+  LLVMValueRef extended = LLVMBuildZExt(lowering->ir->builder, narrow, lowering->ir->i64, "");
   LLVMSetNNeg(extended, TRUE);
   return extended;
 }
@@ -115,11 +111,11 @@ static void flatten(const Lowering *lowering, LLVMValueRef instruction) {
       pointer =
           step(lowering, pointer, narrow_index(lowering, index), LLVMABISizeOfType(layout, type));
   }
-  replace(instruction, step_bytes(lowering, pointer, bytes));
+  emit_replace(instruction, step_bytes(lowering, pointer, bytes));
 }
 
 static void simplify(const Lowering *lowering, LLVMValueRef instruction) {
-  LLVMPositionBuilderBefore(lowering->builder, instruction);
+  emit_before(lowering->ir, instruction);
   if (LLVMIsAGetElementPtrInst(instruction))
     flatten(lowering, instruction);
   else if (LLVMIsAMemIntrinsic(instruction))
@@ -154,7 +150,7 @@ static void interleave(const Lowering *lowering, LLVMValueRef pointer, LLVMValue
   IR_EACH_USE (use, pointer) {
     LLVMValueRef user = LLVMGetUser(use);
     if (LLVMIsAGetElementPtrInst(user)) {
-      LLVMPositionBuilderBefore(lowering->builder, user);
+      emit_before(lowering->ir, user);
       interleave(lowering, user,
                  step(lowering, moved, LLVMGetOperand(user, 1),
                       wide_index_scale(user) * lowering->plan->widths.gang));
@@ -162,17 +158,13 @@ static void interleave(const Lowering *lowering, LLVMValueRef pointer, LLVMValue
       LLVMSetAlignment(user, 1);
     }
   }
-  replace(pointer, moved);
+  emit_replace(pointer, moved);
 }
 
 static LLVMValueRef call_identity(const Lowering *lowering, const char *name, LLVMTypeRef type) {
-  LLVMTypeRef signature = LLVMFunctionType(type, NULL, 0, FALSE);
-  LLVMValueRef function = LLVMGetNamedFunction(lowering->plan->module, name);
-  if (!function) {
-    function = LLVMAddFunction(lowering->plan->module, name, signature);
-    ir_add_attribute(function, "memory");
-  }
-  return LLVMBuildCall2(lowering->builder, signature, function, NULL, 0, "");
+  LLVMValueRef call = emit_named_call(lowering->ir, name, type, NULL, 0);
+  ir_add_attribute(LLVMGetCalledValue(call), "memory"); // The value 0 means memory(none).
+  return call;
 }
 
 static gboolean move_local(const Lowering *lowering, LLVMValueRef local, GError **reason) {
@@ -189,29 +181,27 @@ static gboolean move_local(const Lowering *lowering, LLVMValueRef local, GError 
   size = (size + alignment - 1) / alignment * alignment;
   gboolean is_interleaved = has_one_unit(lowering, local, &unit) && unit;
 
-  LLVMPositionBuilderBefore(lowering->builder, local);
+  emit_before(lowering->ir, local);
   LLVMValueRef lane =
-      LLVMBuildAnd(lowering->builder, call_identity(lowering, WIDE_THREAD_NAME, lowering->word),
-                   LLVMConstInt(lowering->word, plan->widths.gang - 1, FALSE), "");
+      emit_op(lowering->ir, LLVMAnd, call_identity(lowering, WIDE_THREAD_NAME, lowering->ir->i32),
+              emit_i32(lowering->ir, plan->widths.gang - 1));
   LLVMValueRef start =
       step_bytes(lowering, call_identity(lowering, CPU_LOCAL_MEMORY_NAME, LLVMTypeOf(local)),
                  plan->local_size);
   if (is_interleaved)
     interleave(lowering, local, step(lowering, start, lane, unit));
   else
-    replace(local, step(lowering, start, lane, size));
+    emit_replace(local, step(lowering, start, lane, size));
   plan->local_size +=
       (size * plan->widths.gang + LOCAL_ALIGNMENT - 1) / LOCAL_ALIGNMENT * LOCAL_ALIGNMENT;
   return TRUE;
 }
 
 static void position_after(const Lowering *lowering, LLVMValueRef value) {
-  LLVMValueRef next = LLVMIsAInstruction(value)
-                          ? LLVMGetNextInstruction(value)
-                          : LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(lowering->plan->kernel));
-  while (LLVMIsAPHINode(next))
-    next = LLVMGetNextInstruction(next);
-  LLVMPositionBuilderBefore(lowering->builder, next);
+  if (LLVMIsAInstruction(value))
+    emit_after(lowering->ir, value);
+  else
+    emit_at_entry(lowering->ir, lowering->plan->kernel);
 }
 
 static LLVMValueRef translate(const Lowering *lowering, LLVMValueRef pointer) {
@@ -224,8 +214,8 @@ static LLVMValueRef translate(const Lowering *lowering, LLVMValueRef pointer) {
     result = step(lowering, base, LLVMGetOperand(pointer, 1), wide_index_scale(pointer));
   } else {
     position_after(lowering, pointer);
-    LLVMValueRef offset = LLVMConstInt(lowering->quad, lowering->plan->address_offset, FALSE);
-    result = LLVMBuildGEP2(lowering->builder, lowering->byte, pointer, &offset, 1, "");
+    result = emit_index(lowering->ir, pointer,
+                        emit_i64(lowering->ir, lowering->plan->address_offset), 1);
   }
   g_hash_table_insert(lowering->translated, pointer, result);
   return result;
@@ -245,14 +235,9 @@ static void translate_accesses(const Lowering *lowering, LLVMValueRef instructio
 }
 
 gboolean wide_lower_addresses(WidePlan *plan, GError **reason) {
-  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(plan->context);
+
   g_autoptr(GHashTable) translated = g_hash_table_new(NULL, NULL);
-  Lowering lowering = {plan,
-                       builder,
-                       LLVMInt8TypeInContext(plan->context),
-                       LLVMInt32TypeInContext(plan->context),
-                       LLVMInt64TypeInContext(plan->context),
-                       translated};
+  Lowering lowering = {.plan = plan, .ir = plan->ir, .translated = translated};
   g_autoptr(GPtrArray) locals = g_ptr_array_new();
   IR_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
     if (LLVMIsAAllocaInst(instruction))

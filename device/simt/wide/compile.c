@@ -15,7 +15,6 @@ static void clear_plan(WidePlan *plan) {
   g_clear_pointer(&plan->flows, g_free);
   g_clear_pointer(&plan->shapes, g_hash_table_unref);
   g_clear_pointer(&plan->graph, ir_graph_free);
-  g_clear_pointer(&plan->module, LLVMDisposeModule);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WidePlan, clear_plan)
 
@@ -27,11 +26,11 @@ static gboolean find_graph(WidePlan *plan, GError **reason) {
 
 static gboolean make_plan(WidePlan *plan, LLVMTargetMachineRef machine, GError **reason) {
   if (!wide_prepare(plan, machine, reason) || !wide_lower_addresses(plan, reason) ||
-      !ir_run_passes(plan->module, "function(early-cse)", machine, reason))
+      !ir_run_passes(plan->ir->module, "function(early-cse)", machine, reason))
     return FALSE;
-  simt_remove_markers(plan->module, SIMT_PIN_EXIT);
-  cpu_merge_accesses(plan->module, (CpuMergeOptions){.indices_fit = !plan->variant.is_large});
-  if (!ir_run_passes(plan->module, NORMALIZE, machine, reason))
+  simt_remove_markers(plan->ir->module, SIMT_PIN_EXIT);
+  cpu_merge_accesses(plan->ir->module, (CpuMergeOptions){.indices_fit = !plan->variant.is_large});
+  if (!ir_run_passes(plan->ir->module, NORMALIZE, machine, reason))
     return FALSE;
   if (!find_graph(plan, reason) || (wide_restore_order(plan->graph) && !find_graph(plan, reason)) ||
       !wide_check_instructions(plan, reason))
@@ -49,20 +48,22 @@ static gsize scratch_size(const WidePlan *plan) {
 
 gboolean wide_compile(WideTier *tier, const SimtKernel *kernel, const WideVariant *variant,
                       NativeJit *jit, NativeResolver resolve, gboolean is_quick, GError **reason) {
-  g_auto(WidePlan) plan = {.module = LLVMCloneModule(kernel->module),
+  g_auto(LLVMModuleRef) module = LLVMCloneModule(kernel->module);
+  g_auto(Emitter) ir = emitter_new(module);
+  g_auto(WidePlan) plan = {.ir = &ir,
+                           .layout = LLVMGetModuleDataLayout(module),
+                           .kernel = LLVMGetNamedFunction(module, SIMT_KERNEL_NAME),
                            .variant = *variant,
                            .machine = wide_machine_detect(),
                            .address_offset = kernel->address_offset,
                            .is_quick = is_quick};
-  plan.context = LLVMGetModuleContext(plan.module);
-  plan.layout = LLVMGetModuleDataLayout(plan.module);
-  plan.kernel = LLVMGetNamedFunction(plan.module, SIMT_KERNEL_NAME);
+
   int level = is_quick ? 0 : 2;
   LLVMTargetMachineRef machine = native_jit_machine(jit, level);
   if (!make_plan(&plan, machine, reason) || !wide_emit(&plan, reason) ||
-      !ir_run_passes(plan.module, CLEAN_UP, machine, reason))
+      !ir_run_passes(module, CLEAN_UP, machine, reason))
     return FALSE;
-  tier->native = native_jit_load(jit, plan.module, level, resolve, NULL, reason);
+  tier->native = native_jit_load(jit, module, level, resolve, NULL, reason);
   if (!tier->native)
     return FALSE;
   tier->run = (WideRun)native_code_lookup(tier->native, WIDE_RUN_NAME);

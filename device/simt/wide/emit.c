@@ -7,31 +7,22 @@
 #include "device/simt/wide/emit.h"
 
 static LLVMValueRef load_field(const WideEmitter *emitter, LLVMTypeRef type, gsize offset) {
-  return wide_load(emitter, type,
-                   wide_offset(emitter, LLVMGetParam(emitter->function, 0), (gint64)offset));
+  return emit_load_unaligned(emitter->ir, type,
+                             emit_offset(emitter->ir, LLVMGetParam(emitter->function, 0), offset));
 }
-#define FIELD(emitter, type, name) load_field(emitter, (emitter)->type, offsetof(SimtBlocks, name))
-
-// A variable that starts with this value.
-static LLVMValueRef start_variable(const WideEmitter *emitter, LLVMValueRef value) {
-  LLVMValueRef variable = wide_variable(emitter, LLVMTypeOf(value));
-  wide_store(emitter, value, variable);
-  return variable;
-}
+#define FIELD(emitter, type, name)                                                                 \
+  load_field(emitter, (emitter)->ir->type, offsetof(SimtBlocks, name))
 
 static LLVMValueRef increment(const WideEmitter *emitter, LLVMValueRef value) {
-  return LLVMBuildNUWAdd(emitter->builder, value, wide_word(emitter, 1), "");
+  return LLVMBuildNUWAdd(emitter->ir->builder, value, emit_i32(emitter->ir, 1), "");
 }
 
 void wide_emit_poll(const WideEmitter *emitter) {
-  LLVMValueRef stop = LLVMBuildLoad2(emitter->builder, emitter->word, emitter->stop, "");
+  Emitter *ir = emitter->ir;
+  LLVMValueRef stop = LLVMBuildLoad2(ir->builder, ir->i32, emitter->stop, "");
   LLVMSetVolatile(stop, TRUE);
-  LLVMBasicBlockRef next = wide_new_block(emitter);
-  LLVMMoveBasicBlockAfter(next, LLVMGetInsertBlock(emitter->builder));
-  LLVMValueRef goes_on = LLVMBuildIsNull(emitter->builder, stop, "");
-  wide_expect(emitter, LLVMBuildCondBr(emitter->builder, goes_on, next, emitter->stopped),
-              WIDE_ALL_BUT_SURE);
-  LLVMPositionBuilderAtEnd(emitter->builder, next);
+  LLVMValueRef continues = LLVMBuildIsNull(ir->builder, stop, "");
+  emit_expect(ir, emit_jump_unless(ir, continues, emitter->stopped), WIDE_ALL_BUT_SURE);
 }
 
 static void read_launch(WideEmitter *emitter) {
@@ -40,17 +31,17 @@ static void read_launch(WideEmitter *emitter) {
   wide_define(emitter, LLVMGetParam(kernel, 1))->chunks[0] = FIELD(emitter, pointer, shared);
   emitter->stop = FIELD(emitter, pointer, stop);
   emitter->local = FIELD(emitter, pointer, scratch);
-  emitter->identities[SIMT_CONTEXT] = FIELD(emitter, quad, context);
-  emitter->identities[SIMT_DYNAMIC_SHARED_SIZE] = FIELD(emitter, word, dynamic_shared_size);
+  emitter->identities[SIMT_CONTEXT] = FIELD(emitter, i64, context);
+  emitter->identities[SIMT_DYNAMIC_SHARED_SIZE] = FIELD(emitter, i32, dynamic_shared_size);
   for (guint axis = 0; axis < 3; axis++)
     emitter->identities[SIMT_GRID_SIZE_X + axis] = load_field(
-        emitter, emitter->word, offsetof(SimtBlocks, grid_size) + axis * sizeof(guint32));
+        emitter, emitter->ir->i32, offsetof(SimtBlocks, grid_size) + axis * sizeof(guint32));
 }
 
 // The lanes that are threads, and not padding.
 static WideMask starting_mask(const WideEmitter *emitter) {
   const WidePlan *plan = emitter->plan;
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   guint width = plan->variant.block_size[0];
   if (plan->threads % plan->widths.gang == 0 && plan->row == width)
     return wide_full_mask(emitter);
@@ -58,157 +49,143 @@ static WideMask starting_mask(const WideEmitter *emitter) {
                        plan->gangs == 1 || (plan->row != width && width < plan->widths.gang)};
   WIDE_EACH_CHUNK (chunk, emitter) {
     LLVMValueRef first =
-        LLVMBuildAdd(builder, emitter->thread, wide_word(emitter, chunk * emitter->chunk), "");
-    LLVMValueRef room = LLVMBuildSub(builder, wide_word(emitter, plan->threads), first, "");
+        emit_op(ir, LLVMAdd, emitter->thread, emit_i32(ir, wide_first_lane(emitter, chunk)));
+    LLVMValueRef room = emit_op(ir, LLVMSub, emit_i32(ir, plan->threads), first);
     if (plan->row != width) {
-      LLVMValueRef x = LLVMBuildURem(builder, first, wide_word(emitter, plan->row), "");
-      room = wide_pick(emitter, LLVMIntSLT, room,
-                       LLVMBuildSub(builder, wide_word(emitter, width), x, ""));
+      LLVMValueRef x = emit_op(ir, LLVMURem, first, emit_i32(ir, plan->row));
+      room = emit_pick(ir, LLVMIntSLT, room, emit_op(ir, LLVMSub, emit_i32(ir, width), x));
     }
-    mask.lanes.chunks[chunk] = wide_to_mask(
-        emitter, LLVMBuildICmp(builder, LLVMIntSLT, wide_series(emitter, emitter->word, 0, 1),
-                               wide_splat(emitter, room), ""));
+    mask.lanes.chunks[chunk] =
+        wide_to_mask(emitter, emit_icmp(ir, LLVMIntSLT, wide_series(emitter, ir->i32, 0, 1),
+                                        wide_splat(emitter, room)));
   }
   return mask;
 }
 
-static void emit_turn(WideEmitter *emitter, LLVMValueRef gang) {
+static void emit_gang(WideEmitter *emitter, LLVMValueRef gang) {
+  Emitter *ir = emitter->ir;
   WideSchedule *schedule = &emitter->schedule;
   LLVMValueRef states = schedule->states;
-  LLVMValueRef number = LLVMBuildZExt(emitter->builder, gang, emitter->quad, "");
+  LLVMValueRef number = LLVMBuildZExt(ir->builder, gang, ir->i64, "");
   LLVMValueRef scratch = emitter->local;
   if (states) {
-    emitter->local = wide_index(emitter, scratch, number, (gint64)emitter->plan->local_size);
-    schedule->state = wide_index(emitter, states, number, sizeof(guint32));
+    emitter->local = emit_index(ir, scratch, number, emitter->plan->local_size);
+    schedule->state = emit_index(ir, states, number, sizeof(guint32));
     schedule->gang = number;
-    schedule->next_gang = wide_new_block(emitter);
-    LLVMValueRef state = wide_load(emitter, emitter->word, schedule->state);
-    schedule->dispatch = LLVMBuildSwitch(emitter->builder, state, schedule->next_gang, 1);
-    LLVMBasicBlockRef start = wide_new_block(emitter);
-    LLVMAddCase(schedule->dispatch, wide_word(emitter, 0), start);
-    LLVMPositionBuilderAtEnd(emitter->builder, start);
+    schedule->next_gang = emit_block(ir);
+    LLVMValueRef state = emit_load_unaligned(ir, ir->i32, schedule->state);
+    schedule->dispatch = LLVMBuildSwitch(ir->builder, state, schedule->next_gang, 1);
+    LLVMBasicBlockRef start = emit_block(ir);
+    LLVMAddCase(schedule->dispatch, emit_i32(ir, 0), start);
+    LLVMPositionBuilderAtEnd(ir->builder, start);
     g_array_append_val(schedule->pauses, ((WidePause){.resume = start}));
   }
   emitter->mask = starting_mask(emitter);
   wide_emit_control(emitter);
   if (states) {
-    wide_store(emitter, wide_word(emitter, WIDE_FINISHED), schedule->state);
-    g_array_index(schedule->pauses, WidePause, 0).stop = LLVMGetInsertBlock(emitter->builder);
-    wide_fall_into(emitter, schedule->next_gang);
+    emit_store_unaligned(ir, emit_i32(ir, WIDE_FINISHED), schedule->state);
+    g_array_index(schedule->pauses, WidePause, 0).stop = LLVMGetInsertBlock(ir->builder);
+    emit_fall_into(ir, schedule->next_gang);
   }
 }
 
-static void emit_gangs(WideEmitter *emitter) {
+static void emit_gang_loop(WideEmitter *emitter) {
+  Emitter *ir = emitter->ir;
   const WidePlan *plan = emitter->plan;
-  LLVMValueRef counter = start_variable(emitter, wide_word(emitter, 0));
-  LLVMBasicBlockRef top = wide_new_block(emitter);
-  wide_fall_into(emitter, top);
-  LLVMValueRef gang =
-      plan->gangs > 1 ? wide_load(emitter, emitter->word, counter) : wide_word(emitter, 0);
-  emitter->thread =
-      LLVMBuildNUWMul(emitter->builder, gang, wide_word(emitter, plan->widths.gang), "");
-  emit_turn(emitter, gang);
+  LLVMValueRef counter = emit_variable_with(ir, emit_i32(ir, 0));
+  LLVMBasicBlockRef top = emit_loop(ir);
+  LLVMValueRef gang = plan->gangs > 1 ? emit_read(ir, counter) : emit_i32(ir, 0);
+  emitter->thread = LLVMBuildNUWMul(ir->builder, gang, emit_i32(ir, plan->widths.gang), "");
+  emit_gang(emitter, gang);
   LLVMValueRef next = increment(emitter, gang);
-  wide_store(emitter, next, counter);
-  wide_jump(emitter,
-            LLVMBuildICmp(emitter->builder, LLVMIntNE, next, wide_word(emitter, plan->gangs), ""),
-            top);
+  emit_store_unaligned(ir, next, counter);
+  emit_end_loop(ir, top, emit_icmp(ir, LLVMIntNE, next, emit_i32(ir, plan->gangs)));
 }
 
 // The counters follow the gangs' states in one array, which mem2reg leaves in memory: pauses get
 // their real edges only after it has run.
-static void emit_rounds(WideEmitter *emitter) {
+static void emit_barrier_loop(WideEmitter *emitter) {
+  Emitter *ir = emitter->ir;
   WideSchedule *schedule = &emitter->schedule;
   gint64 word = sizeof(guint32), size = (emitter->plan->gangs + 1) * word;
-  LLVMValueRef states = wide_variable(emitter, LLVMArrayType2(emitter->byte, size + 3 * word));
+  LLVMValueRef states = emit_variable(ir, LLVMArrayType2(ir->i8, size + 3 * word));
   LLVMSetAlignment(states, 16);
   schedule->states = states;
-  schedule->waiting = wide_offset(emitter, states, size);
-  schedule->tally = wide_offset(emitter, states, size + word);
-  schedule->total = wide_offset(emitter, states, size + 2 * word);
-  LLVMBuildMemSet(emitter->builder, states, LLVMConstNull(emitter->byte),
-                  wide_quad(emitter, size + 2 * word), 16);
-  wide_store(emitter, wide_word(emitter, WIDE_FINISHED), wide_offset(emitter, states, size - word));
+  schedule->waiting = emit_offset(ir, states, size);
+  schedule->tally = emit_offset(ir, states, size + word);
+  schedule->total = emit_offset(ir, states, size + 2 * word);
+  LLVMBuildMemSet(ir->builder, states, LLVMConstNull(ir->i8), emit_i64(ir, size + 2 * word), 16);
+  emit_store_unaligned(ir, emit_i32(ir, WIDE_FINISHED), emit_offset(ir, states, size - word));
 
-  LLVMBasicBlockRef top = wide_new_block(emitter);
-  wide_fall_into(emitter, top);
-  wide_store(emitter, wide_load(emitter, emitter->word, schedule->tally), schedule->total);
-  wide_store(emitter, wide_word(emitter, 0), schedule->tally);
-  wide_store(emitter, wide_word(emitter, FALSE), schedule->waiting);
-  emit_gangs(emitter);
-  wide_jump(emitter,
-            LLVMBuildIsNotNull(emitter->builder,
-                               wide_load(emitter, emitter->word, schedule->waiting), ""),
-            top);
+  LLVMBasicBlockRef top = emit_loop(ir);
+  emit_store_unaligned(ir, emit_load_unaligned(ir, ir->i32, schedule->tally), schedule->total);
+  emit_store_unaligned(ir, emit_i32(ir, 0), schedule->tally);
+  emit_store_unaligned(ir, emit_i32(ir, FALSE), schedule->waiting);
+  emit_gang_loop(emitter);
+  emit_end_loop(
+      ir, top,
+      LLVMBuildIsNotNull(ir->builder, emit_load_unaligned(ir, ir->i32, schedule->waiting), ""));
 }
 
 static void step_block_index(const WideEmitter *emitter, const LLVMValueRef *variables) {
-  LLVMBuilderRef builder = emitter->builder;
-  LLVMValueRef carry = wide_word(emitter, 1);
+  Emitter *ir = emitter->ir;
+  LLVMValueRef carry = emit_i32(ir, 1);
   for (guint axis = 0; axis < 3; axis++) {
-    LLVMValueRef next = LLVMBuildAdd(builder, emitter->identities[SIMT_BLOCK_X + axis], carry, "");
+    LLVMValueRef next = emit_op(ir, LLVMAdd, emitter->identities[SIMT_BLOCK_X + axis], carry);
     LLVMValueRef wraps =
-        LLVMBuildICmp(builder, LLVMIntEQ, next, emitter->identities[SIMT_GRID_SIZE_X + axis], "");
-    wide_store(emitter, LLVMBuildSelect(builder, wraps, wide_word(emitter, 0), next, ""),
-               variables[axis]);
-    carry = LLVMBuildZExt(builder, wraps, emitter->word, "");
+        emit_icmp(ir, LLVMIntEQ, next, emitter->identities[SIMT_GRID_SIZE_X + axis]);
+    emit_store_unaligned(ir, emit_select(ir, wraps, emit_i32(ir, 0), next), variables[axis]);
+    carry = LLVMBuildZExt(ir->builder, wraps, ir->i32, "");
   }
 }
 
-static void emit_blocks(WideEmitter *emitter) {
-  LLVMValueRef indices[3], done = start_variable(emitter, wide_word(emitter, 0));
-  LLVMValueRef count = FIELD(emitter, word, count);
+static void emit_block_loop(WideEmitter *emitter) {
+  Emitter *ir = emitter->ir;
+  LLVMValueRef indices[3], done = emit_variable_with(ir, emit_i32(ir, 0));
+  LLVMValueRef count = FIELD(emitter, i32, count);
   for (guint axis = 0; axis < 3; axis++)
-    indices[axis] =
-        start_variable(emitter, load_field(emitter, emitter->word,
-                                           offsetof(SimtBlocks, first) + axis * sizeof(guint32)));
-  LLVMBasicBlockRef top = emitter->outer_blocks[WIDE_PER_BLOCK] = wide_new_block(emitter);
-  wide_fall_into(emitter, top);
+    indices[axis] = emit_variable_with(
+        ir, load_field(emitter, ir->i32, offsetof(SimtBlocks, first) + axis * sizeof(guint32)));
+  LLVMBasicBlockRef top = emitter->outer_blocks[WIDE_PER_BLOCK] = emit_loop(ir);
   for (guint axis = 0; axis < 3; axis++)
-    emitter->identities[SIMT_BLOCK_X + axis] = wide_load(emitter, emitter->word, indices[axis]);
+    emitter->identities[SIMT_BLOCK_X + axis] = emit_read(ir, indices[axis]);
 
   wide_emit_poll(emitter);
   if (emitter->plan->has_barriers)
-    emit_rounds(emitter);
+    emit_barrier_loop(emitter);
   else
-    emit_gangs(emitter);
+    emit_gang_loop(emitter);
 
   step_block_index(emitter, indices);
-  LLVMValueRef next = increment(emitter, wide_load(emitter, emitter->word, done));
-  wide_store(emitter, next, done);
-  wide_jump(emitter, LLVMBuildICmp(emitter->builder, LLVMIntNE, next, count, ""), top);
+  LLVMValueRef next = increment(emitter, emit_read(ir, done));
+  emit_store_unaligned(ir, next, done);
+  emit_end_loop(ir, top, emit_icmp(ir, LLVMIntNE, next, count));
 }
 
 static void emit_function(WideEmitter *emitter) {
+  Emitter *ir = emitter->ir;
   const WidePlan *plan = emitter->plan;
-  emitter->function = LLVMAddFunction(
-      plan->module, WIDE_RUN_NAME,
-      LLVMFunctionType(LLVMVoidTypeInContext(plan->context), &emitter->pointer, 1, FALSE));
+  emitter->function = LLVMAddFunction(plan->ir->module, WIDE_RUN_NAME,
+                                      LLVMFunctionType(ir->none, &ir->pointer, 1, FALSE));
   ir_add_attribute(emitter->function, "nounwind");
   ir_add_attribute(emitter->function, "null_pointer_is_valid");
   wide_machine_apply(&plan->machine, emitter->function);
-  emitter->outer_blocks[WIDE_PER_RUN] = wide_new_block(emitter);
-  LLVMPositionBuilderAtEnd(emitter->builder, emitter->outer_blocks[WIDE_PER_RUN]);
-  emitter->stopped = wide_new_block(emitter);
+  emitter->outer_blocks[WIDE_PER_RUN] = emit_begin_function(ir, emitter->function);
+  emitter->stopped = emit_block(ir);
   read_launch(emitter);
-  emit_blocks(emitter);
-  wide_fall_into(emitter, emitter->stopped);
-  LLVMBuildRetVoid(emitter->builder);
+  emit_block_loop(emitter);
+  emit_fall_into(ir, emitter->stopped);
+  LLVMBuildRetVoid(ir->builder);
 }
 
 gboolean wide_emit(WidePlan *plan, GError **reason) {
-  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(plan->context);
+
   g_autoptr(GHashTable) values = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) levels = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) buffers = g_ptr_array_new();
   g_autoptr(GArray) pauses = g_array_new(FALSE, FALSE, sizeof(WidePause));
   WideEmitter emitter = {.plan = plan,
-                         .builder = builder,
-                         .bit = LLVMInt1TypeInContext(plan->context),
-                         .byte = LLVMInt8TypeInContext(plan->context),
-                         .word = LLVMInt32TypeInContext(plan->context),
-                         .quad = LLVMInt64TypeInContext(plan->context),
-                         .pointer = LLVMPointerTypeInContext(plan->context, 0),
+                         .ir = plan->ir,
                          .chunk = plan->widths.chunk,
                          .chunks = plan->widths.gang / plan->widths.chunk,
                          .values = values,
@@ -218,6 +195,6 @@ gboolean wide_emit(WidePlan *plan, GError **reason) {
   emit_function(&emitter);
   LLVMDeleteFunction(g_steal_pointer(&plan->kernel));
   return !plan->has_barriers ||
-         (ir_run_passes(plan->module, "function(mem2reg,adce,lcssa)", NULL, reason) &&
+         (ir_run_passes(plan->ir->module, "function(mem2reg,adce,lcssa)", NULL, reason) &&
           wide_connect_pauses(&emitter, reason));
 }

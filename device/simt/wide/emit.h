@@ -46,8 +46,7 @@ enum { WIDE_FINISHED = -1 };
 typedef struct {
   const WidePlan *plan;
   LLVMValueRef function;
-  LLVMBuilderRef builder;
-  LLVMTypeRef bit, byte, word, quad, pointer;
+  Emitter *ir;
   guint chunk, chunks; // Lanes in a chunk, and chunks in a gang.
 
   GHashTable *values; // Source → an array of WideVector, one a component.
@@ -63,6 +62,11 @@ typedef struct {
   guint buffers_in_use;
 } WideEmitter;
 
+// The number, within the gang, of a chunk's first lane.
+static inline guint wide_first_lane(const WideEmitter *emitter, guint chunk) {
+  return chunk * emitter->chunk;
+}
+
 #define WIDE_EACH_CHUNK(index, emitter) for (guint index = 0; index < (emitter)->chunks; index++)
 
 // emit.c: builds `void WIDE_RUN_NAME(const SimtBlocks *)` in the plan's module, and deletes the
@@ -73,25 +77,6 @@ void wide_emit_poll(const WideEmitter *emitter);
 
 // build.c: constants, vectors, masks and control flow.
 
-LLVMValueRef wide_word(const WideEmitter *emitter, gint64 value);
-LLVMValueRef wide_quad(const WideEmitter *emitter, gint64 value);
-LLVMValueRef wide_offset(const WideEmitter *emitter, LLVMValueRef pointer, gint64 bytes);
-// The index may be a vector.
-LLVMValueRef wide_index(const WideEmitter *emitter, LLVMValueRef pointer, LLVMValueRef index,
-                        gint64 scale);
-LLVMValueRef wide_load(const WideEmitter *emitter, LLVMTypeRef type, LLVMValueRef address);
-void wide_store(const WideEmitter *emitter, LLVMValueRef value, LLVMValueRef address);
-// An alloca in the entry block.
-LLVMValueRef wide_variable(const WideEmitter *emitter, LLVMTypeRef type);
-// overloads is NULL-terminated.
-LLVMValueRef wide_intrinsic(const WideEmitter *emitter, const char *name, LLVMTypeRef *overloads,
-                            LLVMValueRef *arguments, guint count);
-// The smaller or larger of two integers: the first where the comparison holds.
-LLVMValueRef wide_pick(const WideEmitter *emitter, LLVMIntPredicate test, LLVMValueRef first,
-                       LLVMValueRef second);
-// How many lanes a mask of bits has.
-LLVMValueRef wide_count_bits(const WideEmitter *emitter, LLVMValueRef bits);
-
 // The type that holds a chunk of scalars. For i1 it is the machine's mask type.
 LLVMTypeRef wide_chunk_type(const WideEmitter *emitter, LLVMTypeRef scalar);
 // A constant with a chunk's worth of integers.
@@ -99,12 +84,6 @@ LLVMValueRef wide_constants(const WideEmitter *emitter, LLVMTypeRef scalar, cons
 // The constant first, first + step, and so on.
 LLVMValueRef wide_series(const WideEmitter *emitter, LLVMTypeRef scalar, gint64 first, gint64 step);
 LLVMValueRef wide_splat(const WideEmitter *emitter, LLVMValueRef scalar);
-// second may be NULL.
-LLVMValueRef wide_shuffle(const WideEmitter *emitter, LLVMValueRef first, LLVMValueRef second,
-                          const guint *indices, guint count);
-// The count is a power of two.
-LLVMValueRef wide_concatenate(const WideEmitter *emitter, const LLVMValueRef *vectors, guint count);
-LLVMValueRef wide_slice(const WideEmitter *emitter, LLVMValueRef vector, guint first, guint count);
 
 // Picks from one chunk of 32-bit elements or booleans, by indices that are not constant.
 gboolean wide_can_permute(const WideEmitter *emitter);
@@ -124,25 +103,8 @@ LLVMValueRef wide_all(const WideEmitter *emitter, const WideVector *mask);
 LLVMValueRef wide_blend(const WideEmitter *emitter, LLVMValueRef mask, LLVMValueRef value,
                         LLVMValueRef otherwise);
 
-LLVMBasicBlockRef wide_new_block(const WideEmitter *emitter);
-// Goes on in the target.
-void wide_fall_into(const WideEmitter *emitter, LLVMBasicBlockRef target);
-// Goes on in a new block. Without a condition, nothing reaches that block.
-void wide_jump(const WideEmitter *emitter, LLVMValueRef condition, LLVMBasicBlockRef target);
-
-typedef struct {
-  LLVMValueRef branch;
-  LLVMBasicBlockRef otherwise, end, exits[2];
-} WideIf;
-WideIf wide_if(const WideEmitter *emitter, LLVMValueRef condition);
-// Tells the register allocator to favour the first side of a branch, by these odds to one.
-void wide_expect(const WideEmitter *emitter, LLVMValueRef branch, guint odds);
+// Odds for emit_expect.
 enum { WIDE_LIKELY = 16, WIDE_ALL_BUT_SURE = 1 << 20 };
-void wide_else(const WideEmitter *emitter, WideIf *choice);
-void wide_end_if(const WideEmitter *emitter, WideIf *choice);
-// Straight after wide_end_if: the value from whichever side ran.
-LLVMValueRef wide_merge(const WideEmitter *emitter, WideIf *choice, LLVMValueRef first,
-                        LLVMValueRef second);
 
 // values.c: sources in the form that a use needs.
 
@@ -161,9 +123,6 @@ WideVector wide_vector(const WideEmitter *emitter, LLVMValueRef source, guint co
 // The source as an entry of a WideVector of a shape that is no more regular than its own.
 LLVMValueRef wide_entry(const WideEmitter *emitter, LLVMValueRef source, guint component,
                         guint chunk, const WideShape *shape);
-// A copy of a source instruction, with other operands, at the builder's place.
-LLVMValueRef wide_copy(WideEmitter *emitter, LLVMValueRef source, LLVMValueRef *operands);
-LLVMValueRef wide_extract(const WideEmitter *emitter, LLVMValueRef scalars, guint component);
 
 // lanes.c: work done one lane at a time, in a loop.
 
@@ -187,8 +146,8 @@ WideVector wide_lanes_to_vector(const WideEmitter *emitter, const WideLanes *lan
 typedef void (*WideLaneBody)(WideEmitter *emitter, LLVMValueRef lane, void *data);
 void wide_each_lane(WideEmitter *emitter, gboolean is_short, WideLaneBody body, void *data);
 // Does what a source instruction does with one lane's operands, and returns the result.
-typedef LLVMValueRef (*WideScalarForm)(WideEmitter *emitter, LLVMValueRef source,
-                                       LLVMValueRef *operands);
+typedef LLVMValueRef (*WideScalarForm)(Emitter *ir, LLVMValueRef source,
+                                       const LLVMValueRef *operands);
 // Runs an instruction for each running lane, and gives its varying result.
 void wide_emit_by_lane(WideEmitter *emitter, LLVMValueRef source, WideScalarForm form,
                        WideVector *result);
@@ -252,8 +211,8 @@ guint wide_serial_limit(const WideEmitter *emitter, const IrLoop *loop);
 const IrBlock *wide_emit_serial(WideEmitter *emitter, const IrLoop *loop);
 
 // One step of an integer atomic or reduction on scalars or vectors, or NULL if there is none.
-LLVMValueRef wide_combine(const WideEmitter *emitter, LLVMAtomicRMWBinOp operation,
-                          LLVMValueRef first, LLVMValueRef second);
+LLVMValueRef wide_combine(Emitter *ir, LLVMAtomicRMWBinOp operation, LLVMValueRef first,
+                          LLVMValueRef second);
 // The combination of the mask's lanes, for an operation that is associative.
 LLVMValueRef wide_reduce(const WideEmitter *emitter, LLVMAtomicRMWBinOp operation,
                          const WideVector *vector, const WideVector *mask);

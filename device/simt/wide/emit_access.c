@@ -20,9 +20,9 @@ typedef struct {
 static void transfer(const Access *access, LLVMValueRef *value, LLVMTypeRef type,
                      LLVMValueRef address) {
   if (access->is_store)
-    wide_store(access->emitter, *value, address);
+    emit_store_unaligned(access->emitter->ir, *value, address);
   else
-    *value = wide_load(access->emitter, type, address);
+    *value = emit_load_unaligned(access->emitter->ir, type, address);
 }
 
 // One scalar access for each group of lanes. A group with no lane running uses a buffer instead.
@@ -30,16 +30,17 @@ static void access_by_group(const Access *access, guint span, WideVector *result
   WideEmitter *emitter = access->emitter;
   guint stride = span / emitter->chunk;
   for (guint chunk = 0; chunk < emitter->chunks; chunk += stride) {
-    guint lane = chunk * emitter->chunk;
+    guint lane = wide_first_lane(emitter, chunk);
     LLVMValueRef address = wide_lane(emitter, access->address, 0, lane);
     if (!emitter->mask.is_full && stride < emitter->chunks)
-      address = LLVMBuildSelect(emitter->builder,
-                                wide_any(emitter, emitter->mask.lanes.chunks + chunk, stride),
-                                address, wide_buffer(emitter), "");
+      address =
+          emit_select(emitter->ir, wide_any(emitter, emitter->mask.lanes.chunks + chunk, stride),
+                      address, wide_buffer(emitter));
     for (guint i = 0; i < access->count; i++) {
       LLVMValueRef value =
           access->is_store ? wide_lane(emitter, LLVMGetOperand(access->source, 0), i, lane) : NULL;
-      transfer(access, &value, access->element, wide_offset(emitter, address, i * access->size));
+      transfer(access, &value, access->element,
+               emit_offset(emitter->ir, address, i * access->size));
       result[i].chunks[chunk] = value;
     }
   }
@@ -47,8 +48,9 @@ static void access_by_group(const Access *access, guint span, WideVector *result
 
 static void access_consecutive(Access *access, guint chunk) {
   for (guint i = 0; i < access->count; i++)
-    transfer(access, &access->values[i].chunks[chunk], access->chunk_type,
-             wide_offset(access->emitter, access->addresses.bases.chunks[chunk], i * access->size));
+    transfer(
+        access, &access->values[i].chunks[chunk], access->chunk_type,
+        emit_offset(access->emitter->ir, access->addresses.bases.chunks[chunk], i * access->size));
 }
 
 // The run of elements that holds all that one chunk accesses.
@@ -60,7 +62,7 @@ typedef struct {
 
 static gboolean find_window(const Access *access, guint chunk, Window *window) {
   guint lanes = access->emitter->chunk;
-  const gint64 *offsets = access->addresses.offsets + chunk * lanes;
+  const gint64 *offsets = access->addresses.offsets + wide_first_lane(access->emitter, chunk);
   gint64 lowest = 0, highest = 0;
   for (guint lane = 0; lane < lanes; lane++) {
     if (offsets[lane] % access->size)
@@ -71,7 +73,7 @@ static gboolean find_window(const Access *access, guint chunk, Window *window) {
   gint64 length = (highest - lowest) / access->size + access->count;
   if (length > MAX(WIDEST_WINDOW, access->count) * lanes)
     return FALSE;
-  window->start = wide_offset(access->emitter, access->addresses.bases.chunks[chunk], lowest);
+  window->start = emit_offset(access->emitter->ir, access->addresses.bases.chunks[chunk], lowest);
   window->length = length;
   for (guint lane = 0; lane < lanes; lane++)
     window->positions[lane] = (offsets[lane] - lowest) / access->size;
@@ -81,13 +83,13 @@ static gboolean find_window(const Access *access, guint chunk, Window *window) {
 // The gaps lie between addresses that are valid and less than a page apart, so they can be read.
 static gboolean load_window(Access *access, guint chunk, const Window *window) {
   WideEmitter *emitter = access->emitter;
-  LLVMValueRef all =
-      wide_load(emitter, LLVMVectorType(access->element, window->length), window->start);
+  LLVMValueRef all = emit_load_unaligned(
+      emitter->ir, LLVMVectorType(access->element, window->length), window->start);
   for (guint i = 0; i < access->count; i++) {
     guint picks[SIMT_WARP_SIZE] = {0};
     for (guint lane = 0; lane < emitter->chunk; lane++)
       picks[lane] = window->positions[lane] + i;
-    access->values[i].chunks[chunk] = wide_shuffle(emitter, all, NULL, picks, emitter->chunk);
+    access->values[i].chunks[chunk] = emit_shuffle(emitter->ir, all, NULL, picks, emitter->chunk);
   }
   return TRUE;
 }
@@ -95,6 +97,7 @@ static gboolean load_window(Access *access, guint chunk, const Window *window) {
 // Only if it has no gaps, which other threads may be writing.
 static gboolean store_window(Access *access, guint chunk, const Window *window) {
   WideEmitter *emitter = access->emitter;
+  Emitter *ir = emitter->ir;
   guint picks[WIDE_LONGEST_VECTOR];
   memset(picks, 0xff, sizeof picks);
   LLVMValueRef parts[WIDE_MOST_COMPONENTS];
@@ -109,8 +112,8 @@ static gboolean store_window(Access *access, guint chunk, const Window *window) 
   for (guint i = 0; i < window->length; i++)
     if (picks[i] == G_MAXUINT)
       return FALSE;
-  LLVMValueRef all = wide_concatenate(emitter, parts, part_count);
-  wide_store(emitter, wide_shuffle(emitter, all, NULL, picks, window->length), window->start);
+  LLVMValueRef all = emit_concatenate(ir, parts, part_count);
+  emit_store_unaligned(ir, emit_shuffle(ir, all, NULL, picks, window->length), window->start);
   return TRUE;
 }
 
@@ -126,8 +129,8 @@ static void transpose(const WideEmitter *emitter, LLVMValueRef vectors[ROW]) {
         picks[lane] = pick / ROW * emitter->chunk + lane / ROW * ROW + pick % ROW + i % 2 * 2;
       }
       guint first = step ? i / 2 : i / 2 * 2;
-      results[i] =
-          wide_shuffle(emitter, vectors[first], vectors[first + 1 + step], picks, emitter->chunk);
+      results[i] = emit_shuffle(emitter->ir, vectors[first], vectors[first + 1 + step], picks,
+                                emitter->chunk);
     }
     memcpy(vectors, results, sizeof results);
   }
@@ -144,14 +147,15 @@ static void access_rows(Access *access, guint chunk) {
   for (guint lane = 0; lane < emitter->chunk; lane++) {
     LLVMValueRef *row = &rows[lane % ROW][lane / ROW];
     if (access->is_store)
-      *row = wide_slice(emitter, vectors[lane % ROW], lane / ROW * ROW, ROW);
-    transfer(access, row, LLVMVectorType(access->element, ROW),
-             wide_address_lane(emitter, &access->addresses, chunk * emitter->chunk + lane));
+      *row = emit_slice(emitter->ir, vectors[lane % ROW], lane / ROW * ROW, ROW);
+    transfer(
+        access, row, LLVMVectorType(access->element, ROW),
+        wide_address_lane(emitter, &access->addresses, wide_first_lane(emitter, chunk) + lane));
   }
   if (access->is_store)
     return;
   for (guint i = 0; i < ROW; i++)
-    vectors[i] = wide_concatenate(emitter, rows[i], emitter->chunk / ROW);
+    vectors[i] = emit_concatenate(emitter->ir, rows[i], emitter->chunk / ROW);
   transpose(emitter, vectors);
   for (guint i = 0; i < ROW; i++)
     access->values[i].chunks[chunk] = vectors[i];
@@ -159,17 +163,18 @@ static void access_rows(Access *access, guint chunk) {
 
 static void access_scalars(Access *access, guint chunk) {
   WideEmitter *emitter = access->emitter;
+  Emitter *ir = emitter->ir;
   for (guint lane = 0; lane < emitter->chunk; lane++) {
     LLVMValueRef address =
-        wide_address_lane(emitter, &access->addresses, chunk * emitter->chunk + lane);
+        wide_address_lane(emitter, &access->addresses, wide_first_lane(emitter, chunk) + lane);
     for (guint i = 0; i < access->count; i++) {
       LLVMValueRef *vector = &access->values[i].chunks[chunk];
-      LLVMValueRef value = access->is_store ? wide_extract(emitter, *vector, lane) : NULL;
-      transfer(access, &value, access->element, wide_offset(emitter, address, i * access->size));
+      LLVMValueRef value = access->is_store ? emit_extract(ir, *vector, lane) : NULL;
+      transfer(access, &value, access->element, emit_offset(ir, address, i * access->size));
       if (!access->is_store)
-        *vector = LLVMBuildInsertElement(emitter->builder,
-                                         lane ? *vector : LLVMGetPoison(access->chunk_type), value,
-                                         wide_word(emitter, lane), "");
+        *vector =
+            LLVMBuildInsertElement(ir->builder, lane ? *vector : LLVMGetPoison(access->chunk_type),
+                                   value, emit_i32(ir, lane), "");
     }
   }
 }
@@ -183,22 +188,24 @@ static gboolean has_masked_form(const Access *access) {
 
 static void access_masked_chunk(Access *access, guint chunk) {
   WideEmitter *emitter = access->emitter;
+  Emitter *ir = emitter->ir;
   gboolean is_consecutive = wide_has_stride(emitter, &access->addresses, access->size);
   LLVMValueRef lanes = wide_to_booleans(emitter, emitter->mask.lanes.chunks[chunk]);
   for (guint i = 0; i < access->count; i++) {
     LLVMValueRef address =
-        is_consecutive
-            ? wide_offset(emitter, access->addresses.bases.chunks[chunk], i * access->size)
-            : wide_address_chunk(emitter, &access->addresses, chunk, i * access->size);
-    LLVMTypeRef overloads[] = {access->chunk_type, LLVMTypeOf(address), NULL};
+        is_consecutive ? emit_offset(ir, access->addresses.bases.chunks[chunk], i * access->size)
+                       : wide_address_chunk(emitter, &access->addresses, chunk, i * access->size);
+    LLVMTypeRef overloads[] = {access->chunk_type, LLVMTypeOf(address)};
     LLVMValueRef *value = &access->values[i].chunks[chunk];
     if (access->is_store)
-      wide_intrinsic(emitter, "llvm.masked.store", overloads,
-                     (LLVMValueRef[]){*value, address, lanes}, 3);
+      emit_call(ir, emit_intrinsic(ir, "llvm.masked.store", overloads, 2),
+                (LLVMValueRef[]){*value, address, lanes});
     else
-      *value = wide_intrinsic(
-          emitter, is_consecutive ? "llvm.masked.load" : "llvm.masked.gather", overloads,
-          (LLVMValueRef[]){address, lanes, LLVMConstNull(access->chunk_type)}, 3);
+      *value =
+          emit_call(ir,
+                    emit_intrinsic(ir, is_consecutive ? "llvm.masked.load" : "llvm.masked.gather",
+                                   overloads, 2),
+                    (LLVMValueRef[]){address, lanes, LLVMConstNull(access->chunk_type)});
   }
 }
 
@@ -214,15 +221,17 @@ static gboolean can_store_by_blending(const Access *access) {
 
 static void store_by_blending(const Access *access) {
   WideEmitter *emitter = access->emitter;
+  Emitter *ir = emitter->ir;
   LLVMValueRef spare = wide_buffer(emitter);
   WIDE_EACH_CHUNK (chunk, emitter) {
     LLVMValueRef *lanes = &emitter->mask.lanes.chunks[chunk];
-    LLVMValueRef address = LLVMBuildSelect(emitter->builder, wide_any(emitter, lanes, 1),
-                                           access->addresses.bases.chunks[chunk], spare, "");
-    LLVMValueRef old = wide_load(emitter, access->chunk_type, address);
+    LLVMValueRef address =
+        emit_select(ir, wide_any(emitter, lanes, 1), access->addresses.bases.chunks[chunk], spare);
+    LLVMValueRef old = emit_load_unaligned(ir, access->chunk_type, address);
     // Else LLVM would make a masked store of it again.
     LLVMSetVolatile(old, TRUE);
-    wide_store(emitter, wide_blend(emitter, *lanes, access->values[0].chunks[chunk], old), address);
+    emit_store_unaligned(ir, wide_blend(emitter, *lanes, access->values[0].chunks[chunk], old),
+                         address);
   }
 }
 
@@ -234,18 +243,19 @@ static void access_masked(Access *access) {
   }
   if (!has_masked_form(access) ||
       (access->is_store && !wide_has_stride(emitter, &access->addresses, access->size))) {
-    wide_emit_by_lane(emitter, access->source, wide_copy, access->values);
+    wide_emit_by_lane(emitter, access->source, emit_copy, access->values);
     return;
   }
   // Without mask registers a masked store is slow on some processors, even one that stores nothing.
   gboolean skips =
       access->is_store && emitter->chunks > 1 && !emitter->plan->machine.has_mask_registers;
   WIDE_EACH_CHUNK (chunk, emitter) {
-    WideIf any = skips ? wide_if(emitter, wide_any(emitter, &emitter->mask.lanes.chunks[chunk], 1))
-                       : (WideIf){0};
+    EmitIf any =
+        skips ? emit_if(emitter->ir, wide_any(emitter, &emitter->mask.lanes.chunks[chunk], 1))
+              : (EmitIf){0};
     access_masked_chunk(access, chunk);
     if (skips)
-      wide_end_if(emitter, &any);
+      emit_end_if(emitter->ir, &any);
   }
 }
 
@@ -268,7 +278,7 @@ static void access_unmasked_chunk(Access *access, guint chunk) {
 
 static void access_unmasked(Access *access) {
   if (access->is_store && !access->addresses.is_regular && !has_rows(access)) {
-    wide_emit_by_lane(access->emitter, access->source, wide_copy, access->values);
+    wide_emit_by_lane(access->emitter, access->source, emit_copy, access->values);
     return;
   }
   WIDE_EACH_CHUNK (chunk, access->emitter)
@@ -285,21 +295,22 @@ static void access_lanes(Access *access) {
 // Uses these addresses with every lane running where the condition holds.
 static void access_either_way(Access *access, LLVMValueRef condition, const WideAddresses *hoped) {
   WideEmitter *emitter = access->emitter;
+  Emitter *ir = emitter->ir;
   WideMask mask = emitter->mask;
   Access fast = *access;
   fast.addresses = *hoped;
-  WideIf choice = wide_if(emitter, condition);
-  wide_expect(emitter, choice.branch, WIDE_LIKELY);
+  EmitIf choice = emit_if(ir, condition);
+  emit_expect(ir, choice.branch, WIDE_LIKELY);
   emitter->mask = wide_full_mask(emitter);
   access_unmasked(&fast);
   emitter->mask = mask;
-  wide_else(emitter, &choice);
+  emit_else(ir, &choice);
   access_lanes(access);
-  wide_end_if(emitter, &choice);
+  emit_end_if(ir, &choice);
   for (guint i = 0; !access->is_store && i < access->count; i++)
     WIDE_EACH_CHUNK (chunk, emitter)
-      access->values[i].chunks[chunk] = wide_merge(emitter, &choice, fast.values[i].chunks[chunk],
-                                                   access->values[i].chunks[chunk]);
+      access->values[i].chunks[chunk] =
+          emit_merge(ir, &choice, fast.values[i].chunks[chunk], access->values[i].chunks[chunk]);
 }
 
 // Whether it pays to test if all the lanes happen to be running.
@@ -315,8 +326,8 @@ static gboolean gains_from_full_mask(const Access *access) {
 
 static void twist(const WideEmitter *emitter, WideVector *vector, const WideVector *twists) {
   WIDE_EACH_CHUNK (chunk, emitter) {
-    LLVMValueRef from = LLVMBuildXor(emitter->builder, wide_splat(emitter, twists->chunks[chunk]),
-                                     wide_series(emitter, emitter->word, 0, 1), "");
+    LLVMValueRef from = emit_op(emitter->ir, LLVMXor, wide_splat(emitter, twists->chunks[chunk]),
+                                wide_series(emitter, emitter->ir->i32, 0, 1));
     vector->chunks[chunk] = wide_permute(emitter, vector->chunks[chunk], from);
   }
 }
@@ -344,7 +355,7 @@ static void access_varying(Access *access) {
   WideEmitter *emitter = access->emitter;
   gint64 bits = (gint64)LLVMSizeOfTypeInBits(emitter->plan->layout, access->element);
   if (bits != access->size * 8 || bits > 64 || bits & (bits - 1)) {
-    wide_emit_by_lane(emitter, access->source, wide_copy, access->values);
+    wide_emit_by_lane(emitter, access->source, emit_copy, access->values);
     return;
   }
   wide_emit_prefetch(emitter, access->source);
@@ -374,7 +385,7 @@ static void keep_in_order(const Access *access, gboolean is_after) {
   gboolean needs_instruction =
       is_after && access->is_store &&
       LLVMGetOrdering(access->source) == LLVMAtomicOrderingSequentiallyConsistent;
-  LLVMBuildFence(access->emitter->builder, LLVMAtomicOrderingSequentiallyConsistent,
+  LLVMBuildFence(access->emitter->ir->builder, LLVMAtomicOrderingSequentiallyConsistent,
                  !needs_instruction, "");
 }
 

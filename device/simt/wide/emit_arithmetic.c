@@ -23,13 +23,13 @@ static LLVMValueRef extend_group(const WideEmitter *emitter, LLVMValueRef source
                              shape->span))
     highest = first;
   LLVMValueRef extended =
-      LLVMBuildZExt(emitter->builder, wide_lane(emitter, LLVMGetOperand(source, 0), 0, highest),
+      LLVMBuildZExt(emitter->ir->builder, wide_lane(emitter, LLVMGetOperand(source, 0), 0, highest),
                     LLVMTypeOf(source), "");
   if (highest == first)
     return extended;
-  return LLVMBuildSub(
-      emitter->builder, extended,
-      LLVMConstInt(LLVMTypeOf(source), shape->lanes[highest] - shape->lanes[first], FALSE), "");
+  return emit_op(
+      emitter->ir, LLVMSub, extended,
+      LLVMConstInt(LLVMTypeOf(source), shape->lanes[highest] - shape->lanes[first], FALSE));
 }
 
 static LLVMValueRef shift(const WideEmitter *emitter, LLVMValueRef source, LLVMValueRef *operands) {
@@ -38,56 +38,55 @@ static LLVMValueRef shift(const WideEmitter *emitter, LLVMValueRef source, LLVMV
   if (LLVMIsConstant(amount) && !LLVMIsConstant(LLVMGetOperand(source, 1))) {
     LLVMValueRef most =
         LLVMConstInt(LLVMTypeOf(source), LLVMGetIntTypeWidth(LLVMTypeOf(source)) - 1, FALSE);
-    amount = wide_pick(emitter, LLVMIntULT, amount,
+    amount = emit_pick(emitter->ir, LLVMIntULT, amount,
                        is_vector(amount) ? wide_splat(emitter, most) : most);
   }
-  return LLVMBuildBinOp(emitter->builder, LLVMGetInstructionOpcode(source), operands[0], amount,
-                        "");
+  return emit_op(emitter->ir, LLVMGetInstructionOpcode(source), operands[0], amount);
 }
 
 // Where a mask is made of 32-bit elements, it is already its own sign extension.
 static gboolean extends_mask(const WideEmitter *emitter, LLVMValueRef source) {
   return (LLVMIsAZExtInst(source) || LLVMIsASExtInst(source)) &&
-         LLVMTypeOf(source) == emitter->word &&
-         LLVMTypeOf(LLVMGetOperand(source, 0)) == emitter->bit &&
+         LLVMTypeOf(source) == emitter->ir->i32 &&
+         LLVMTypeOf(LLVMGetOperand(source, 0)) == emitter->ir->i1 &&
          !emitter->plan->machine.has_mask_registers;
 }
 
 static LLVMValueRef build(WideEmitter *emitter, LLVMValueRef source, LLVMValueRef *operands,
                           guint chunk) {
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   LLVMOpcode opcode = LLVMGetInstructionOpcode(source);
   gboolean is_varying = !wide_plan_shape(emitter->plan, source)->span;
   if (is_division(opcode))
     return wide_divide(emitter, source, operands, chunk);
   if (opcode == LLVMZExt && !is_varying && LLVMGetNNeg(source))
-    return extend_group(emitter, source, chunk * emitter->chunk);
+    return extend_group(emitter, source, wide_first_lane(emitter, chunk));
   if (is_varying && extends_mask(emitter, source))
-    return opcode == LLVMZExt ? LLVMBuildNeg(builder, operands[0], "") : operands[0];
+    return opcode == LLVMZExt ? LLVMBuildNeg(ir->builder, operands[0], "") : operands[0];
   if (LLVMIsACastInst(source))
     return LLVMBuildCast(
-        builder, opcode, operands[0],
+        ir->builder, opcode, operands[0],
         is_varying ? LLVMVectorType(LLVMTypeOf(source), emitter->chunk) : LLVMTypeOf(source), "");
   switch (opcode) {
   case LLVMICmp:
-    return LLVMBuildICmp(builder, LLVMGetICmpPredicate(source), operands[0], operands[1], "");
+    return emit_icmp(ir, LLVMGetICmpPredicate(source), operands[0], operands[1]);
   case LLVMFCmp:
-    return LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(source), operands[0], operands[1], "");
+    return emit_fcmp(ir, LLVMGetFCmpPredicate(source), operands[0], operands[1]);
   case LLVMFNeg:
-    return LLVMBuildFNeg(builder, operands[0], "");
+    return LLVMBuildFNeg(ir->builder, operands[0], "");
   case LLVMGetElementPtr:
-    return wide_index(emitter, operands[0], operands[1], wide_index_scale(source));
+    return emit_index(ir, operands[0], operands[1], wide_index_scale(source));
   case LLVMShl:
   case LLVMLShr:
   case LLVMAShr:
     return shift(emitter, source, operands);
   default:
-    return LLVMBuildBinOp(builder,
-                          opcode == LLVMOr && !is_varying && LLVMGetIsDisjoint(source) &&
-                                  LLVMTypeOf(source) != emitter->bit
-                              ? LLVMAdd
-                              : opcode,
-                          operands[0], operands[1], "");
+    return emit_op(ir,
+                   opcode == LLVMOr && !is_varying && LLVMGetIsDisjoint(source) &&
+                           LLVMTypeOf(source) != ir->i1
+                       ? LLVMAdd
+                       : opcode,
+                   operands[0], operands[1]);
   }
 }
 
@@ -104,6 +103,7 @@ static gboolean is_uniform_throughout(const WideEmitter *emitter, LLVMValueRef s
 }
 
 void wide_emit_arithmetic(WideEmitter *emitter, LLVMValueRef source) {
+  Emitter *ir = emitter->ir;
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
   WideVector *result = wide_define(emitter, source);
   // Logic works on the machine's masks as they are. All else wants true booleans.
@@ -113,14 +113,14 @@ void wide_emit_arithmetic(WideEmitter *emitter, LLVMValueRef source) {
     LLVMValueRef operands[2] = {0};
     for (int i = 0; i < LLVMGetNumOperands(source); i++) {
       operands[i] = wide_entry(emitter, LLVMGetOperand(source, i), 0, chunk, shape);
-      if (converts && LLVMTypeOf(LLVMGetOperand(source, i)) == emitter->bit)
+      if (converts && LLVMTypeOf(LLVMGetOperand(source, i)) == ir->i1)
         operands[i] = wide_to_booleans(emitter, operands[i]);
     }
     LLVMValueRef value =
         keeps_promises && !(LLVMIsConstant(operands[0]) && LLVMIsConstant(operands[1]))
-            ? wide_copy(emitter, source, operands)
+            ? emit_copy(ir, source, operands)
             : build(emitter, source, operands, chunk);
     result->chunks[chunk] =
-        converts && LLVMTypeOf(source) == emitter->bit ? wide_to_mask(emitter, value) : value;
+        converts && LLVMTypeOf(source) == ir->i1 ? wide_to_mask(emitter, value) : value;
   }
 }

@@ -3,31 +3,29 @@
 // atomic.
 #include "device/simt/wide/emit.h"
 
-static LLVMValueRef combine_floats(const WideEmitter *emitter, const char *name, LLVMValueRef first,
+static LLVMValueRef combine_floats(Emitter *ir, const char *name, LLVMValueRef first,
                                    LLVMValueRef second) {
-  return wide_intrinsic(emitter, name, (LLVMTypeRef[]){LLVMTypeOf(first), NULL},
-                        (LLVMValueRef[]){first, second}, 2);
+  return emit_intrinsic_call(ir, name, (LLVMValueRef[]){first, second});
 }
 
-static LLVMValueRef count_around(const WideEmitter *emitter, gboolean is_up, LLVMValueRef old,
+static LLVMValueRef count_around(Emitter *ir, gboolean is_up, LLVMValueRef old,
                                  LLVMValueRef limit) {
-  LLVMBuilderRef builder = emitter->builder;
   LLVMValueRef one = LLVMConstInt(LLVMTypeOf(old), 1, FALSE);
   if (is_up)
-    return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntUGE, old, limit, ""),
-                           LLVMConstNull(LLVMTypeOf(old)), LLVMBuildAdd(builder, old, one, ""), "");
-  return wide_pick(emitter, LLVMIntULT, LLVMBuildSub(builder, old, one, ""), limit);
+    return emit_select(ir, emit_icmp(ir, LLVMIntUGE, old, limit), LLVMConstNull(LLVMTypeOf(old)),
+                       emit_op(ir, LLVMAdd, old, one));
+  return emit_pick(ir, LLVMIntULT, emit_op(ir, LLVMSub, old, one), limit);
 }
 
-LLVMValueRef wide_combine(const WideEmitter *emitter, LLVMAtomicRMWBinOp operation,
-                          LLVMValueRef first, LLVMValueRef second) {
+LLVMValueRef wide_combine(Emitter *ir, LLVMAtomicRMWBinOp operation, LLVMValueRef first,
+                          LLVMValueRef second) {
   switch (operation) {
 #define BINARY(name, opcode)                                                                       \
   case LLVMAtomicRMWBinOp##name:                                                                   \
-    return LLVMBuildBinOp(emitter->builder, opcode, first, second, "");
+    return emit_op(ir, opcode, first, second);
 #define PICK(name, test)                                                                           \
   case LLVMAtomicRMWBinOp##name:                                                                   \
-    return wide_pick(emitter, test, first, second);
+    return emit_pick(ir, test, first, second);
     BINARY(Add, LLVMAdd)
     BINARY(Sub, LLVMSub)
     BINARY(And, LLVMAnd)
@@ -40,12 +38,12 @@ LLVMValueRef wide_combine(const WideEmitter *emitter, LLVMAtomicRMWBinOp operati
     PICK(UMax, LLVMIntUGT)
     PICK(UMin, LLVMIntULT)
   case LLVMAtomicRMWBinOpFMax:
-    return combine_floats(emitter, "llvm.maxnum", first, second);
+    return combine_floats(ir, "llvm.maxnum", first, second);
   case LLVMAtomicRMWBinOpFMin:
-    return combine_floats(emitter, "llvm.minnum", first, second);
+    return combine_floats(ir, "llvm.minnum", first, second);
   case LLVMAtomicRMWBinOpUIncWrap:
   case LLVMAtomicRMWBinOpUDecWrap:
-    return count_around(emitter, operation == LLVMAtomicRMWBinOpUIncWrap, first, second);
+    return count_around(ir, operation == LLVMAtomicRMWBinOpUIncWrap, first, second);
   case LLVMAtomicRMWBinOpXchg:
     return second;
   default:
@@ -77,29 +75,28 @@ LLVMValueRef wide_reduce(const WideEmitter *emitter, LLVMAtomicRMWBinOp operatio
   WIDE_EACH_CHUNK (chunk, emitter) {
     LLVMValueRef own = wide_blend(emitter, mask->chunks[chunk], vector->chunks[chunk],
                                   wide_series(emitter, element, identity, 0));
-    all = all ? wide_combine(emitter, operation, all, own) : own;
+    all = all ? wide_combine(emitter->ir, operation, all, own) : own;
   }
-  return wide_intrinsic(emitter, reductions[operation].intrinsic, (LLVMTypeRef[]){type, NULL}, &all,
-                        1);
+  return emit_intrinsic_call(emitter->ir, reductions[operation].intrinsic, &all);
 }
 
 static gboolean can_combine(LLVMAtomicRMWBinOp operation) {
   return operation != LLVMAtomicRMWBinOpNand && operation <= LLVMAtomicRMWBinOpUDecWrap;
 }
 
-static LLVMValueRef update_unlocked(WideEmitter *emitter, LLVMValueRef source,
-                                    LLVMValueRef *operands) {
-  LLVMBuilderRef builder = emitter->builder;
-  LLVMValueRef old = wide_load(emitter, LLVMTypeOf(operands[1]), operands[0]);
+static LLVMValueRef update_unlocked(Emitter *ir, LLVMValueRef source,
+                                    const LLVMValueRef *operands) {
+  LLVMValueRef old = emit_load_unaligned(ir, LLVMTypeOf(operands[1]), operands[0]);
   if (LLVMIsAAtomicRMWInst(source)) {
-    wide_store(emitter, wide_combine(emitter, LLVMGetAtomicRMWBinOp(source), old, operands[1]),
-               operands[0]);
+    emit_store_unaligned(ir, wide_combine(ir, LLVMGetAtomicRMWBinOp(source), old, operands[1]),
+                         operands[0]);
     return old;
   }
-  LLVMValueRef is_equal = LLVMBuildICmp(builder, LLVMIntEQ, old, operands[1], "");
-  wide_store(emitter, LLVMBuildSelect(builder, is_equal, operands[2], old, ""), operands[0]);
-  LLVMValueRef pair = LLVMBuildInsertValue(builder, LLVMGetPoison(LLVMTypeOf(source)), old, 0, "");
-  return LLVMBuildInsertValue(builder, pair, is_equal, 1, "");
+  LLVMValueRef is_equal = emit_icmp(ir, LLVMIntEQ, old, operands[1]);
+  emit_store_unaligned(ir, emit_select(ir, is_equal, operands[2], old), operands[0]);
+  LLVMValueRef pair =
+      LLVMBuildInsertValue(ir->builder, LLVMGetPoison(LLVMTypeOf(source)), old, 0, "");
+  return LLVMBuildInsertValue(ir->builder, pair, is_equal, 1, "");
 }
 
 // The lanes' updates of one variable.
@@ -112,63 +109,62 @@ static void update_variable(WideEmitter *emitter, LLVMValueRef lane, void *data)
   const Serial *serial = data;
   LLVMValueRef operands[] = {serial->variable, wide_lanes_get(emitter, &serial->operands, lane),
                              NULL};
-  LLVMValueRef old = update_unlocked(emitter, serial->source, operands);
+  LLVMValueRef old = update_unlocked(emitter->ir, serial->source, operands);
   if (LLVMGetFirstUse(serial->source))
     wide_lanes_set(emitter, &serial->results, lane, old);
 }
 
 // Returns the value that the lanes leave.
 static LLVMValueRef update_serially(WideEmitter *emitter, Serial *serial, LLVMValueRef start) {
-  wide_store(emitter, start, serial->variable);
+  emit_store_unaligned(emitter->ir, start, serial->variable);
   wide_each_lane(emitter, TRUE, update_variable, serial);
-  return wide_load(emitter, LLVMTypeOf(start), serial->variable);
+  return emit_load_unaligned(emitter->ir, LLVMTypeOf(start), serial->variable);
 }
 
 static WideVector add_together(WideEmitter *emitter, Serial *serial, LLVMValueRef address) {
   LLVMValueRef sum = update_serially(emitter, serial, LLVMConstNull(LLVMTypeOf(serial->source)));
-  LLVMValueRef old = wide_copy(emitter, serial->source, (LLVMValueRef[]){address, sum});
+  LLVMValueRef old = emit_copy(emitter->ir, serial->source, (LLVMValueRef[]){address, sum});
   WideVector results = wide_lanes_to_vector(emitter, &serial->results);
   WIDE_EACH_CHUNK (chunk, emitter)
     results.chunks[chunk] =
-        LLVMBuildAdd(emitter->builder, results.chunks[chunk], wide_splat(emitter, old), "");
+        emit_op(emitter->ir, LLVMAdd, results.chunks[chunk], wide_splat(emitter, old));
   return results;
 }
 
 static WideVector swap_together(WideEmitter *emitter, Serial *serial, LLVMValueRef address) {
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   LLVMTypeRef type = LLVMTypeOf(serial->source);
-  LLVMTypeRef bits = LLVMIntTypeInContext(emitter->plan->context,
-                                          LLVMSizeOfTypeInBits(emitter->plan->layout, type));
-  LLVMBasicBlockRef again = wide_new_block(emitter);
-  wide_fall_into(emitter, again);
-  LLVMValueRef old = LLVMBuildLoad2(builder, bits, address, "");
+  LLVMTypeRef bits = emit_integer_type(ir, LLVMSizeOfTypeInBits(emitter->plan->layout, type));
+  LLVMBasicBlockRef again = emit_loop(ir);
+  LLVMValueRef old = LLVMBuildLoad2(ir->builder, bits, address, "");
   LLVMSetOrdering(old, LLVMAtomicOrderingMonotonic);
-  LLVMValueRef updated = update_serially(emitter, serial, LLVMBuildBitCast(builder, old, type, ""));
+  LLVMValueRef updated =
+      update_serially(emitter, serial, LLVMBuildBitCast(ir->builder, old, type, ""));
   LLVMValueRef outcome = LLVMBuildAtomicCmpXchg(
-      builder, address, old, LLVMBuildBitCast(builder, updated, bits, ""),
+      ir->builder, address, old, LLVMBuildBitCast(ir->builder, updated, bits, ""),
       LLVMAtomicOrderingSequentiallyConsistent, LLVMAtomicOrderingSequentiallyConsistent, FALSE);
-  wide_jump(emitter, LLVMBuildNot(builder, wide_extract(emitter, outcome, 1), ""), again);
+  emit_end_loop(ir, again, LLVMBuildNot(ir->builder, emit_extract(ir, outcome, 1), ""));
   return wide_lanes_to_vector(emitter, &serial->results);
 }
 
 static gboolean update_one_address(WideEmitter *emitter, LLVMValueRef source, gboolean is_private,
                                    WideVector *result) {
+  Emitter *ir = emitter->ir;
   LLVMTypeRef type = LLVMTypeOf(source);
   LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(source);
   LLVMValueRef address = wide_uniform(emitter, LLVMGetOperand(source, 0));
-  if (type == emitter->pointer || LLVMSizeOfTypeInBits(emitter->plan->layout, type) > 64)
+  if (type == ir->pointer || LLVMSizeOfTypeInBits(emitter->plan->layout, type) > 64)
     return FALSE;
   if (!LLVMGetFirstUse(source) && operation < G_N_ELEMENTS(reductions) &&
       reductions[operation].intrinsic) {
     WideVector operands = wide_vector(emitter, LLVMGetOperand(source, 1), 0);
     LLVMValueRef all = wide_reduce(emitter, operation, &operands, &emitter->mask.lanes);
-    (is_private ? update_unlocked : wide_copy)(emitter, source,
-                                               (LLVMValueRef[]){address, all, NULL});
+    (is_private ? update_unlocked : emit_copy)(ir, source, (LLVMValueRef[]){address, all, NULL});
     return TRUE;
   }
   if (is_private)
     return FALSE;
-  Serial serial = {source, wide_variable(emitter, type),
+  Serial serial = {source, emit_variable(ir, type),
                    wide_lanes_of(emitter, LLVMGetOperand(source, 1), 0),
                    wide_lanes_new(emitter, type)};
   *result = (operation == LLVMAtomicRMWBinOpAdd ? add_together : swap_together)(emitter, &serial,
@@ -185,5 +181,5 @@ void wide_emit_atomic(WideEmitter *emitter, LLVMValueRef source) {
   if (is_update && is_known && wide_plan_is_uniform(emitter->plan, address) &&
       update_one_address(emitter, source, is_private, result))
     return;
-  wide_emit_by_lane(emitter, source, is_private ? update_unlocked : wide_copy, result);
+  wide_emit_by_lane(emitter, source, is_private ? update_unlocked : emit_copy, result);
 }

@@ -7,38 +7,35 @@ static LLVMValueRef running_where(const WideEmitter *emitter, LLVMValueRef predi
   WideVector lanes = wide_vector(emitter, predicate, 0);
   WIDE_EACH_CHUNK (chunk, emitter) {
     LLVMValueRef own =
-        is_true ? lanes.chunks[chunk] : LLVMBuildNot(emitter->builder, lanes.chunks[chunk], "");
-    lanes.chunks[chunk] =
-        LLVMBuildAnd(emitter->builder, own, emitter->mask.lanes.chunks[chunk], "");
+        is_true ? lanes.chunks[chunk] : LLVMBuildNot(emitter->ir->builder, lanes.chunks[chunk], "");
+    lanes.chunks[chunk] = emit_op(emitter->ir, LLVMAnd, own, emitter->mask.lanes.chunks[chunk]);
   }
   return wide_bits(emitter, lanes.chunks, emitter->chunks);
 }
 
 // The edge from stop to resume is only a stand-in, which lets values flow until pauses.c cuts it.
 static void pause_gang(WideEmitter *emitter) {
+  Emitter *ir = emitter->ir;
   WideSchedule *schedule = &emitter->schedule;
-  wide_store(emitter, wide_word(emitter, schedule->pauses->len), schedule->state);
-  wide_store(emitter, wide_word(emitter, TRUE), schedule->waiting);
-  WidePause pause = {LLVMGetInsertBlock(emitter->builder), wide_new_block(emitter)};
+  emit_store_unaligned(ir, emit_i32(ir, schedule->pauses->len), schedule->state);
+  emit_store_unaligned(ir, emit_i32(ir, TRUE), schedule->waiting);
+  WidePause pause = {LLVMGetInsertBlock(ir->builder), emit_block(ir)};
   g_array_append_val(schedule->pauses, pause);
-  wide_fall_into(emitter, pause.resume);
+  emit_fall_into(ir, pause.resume);
 }
 
 // Pauses until no gang has stopped with a greater urgency.
 static void pause_in_turn(WideEmitter *emitter, guint32 urgency) {
+  Emitter *ir = emitter->ir;
   const WideSchedule *schedule = &emitter->schedule;
-  LLVMValueRef own = wide_word(emitter, urgency);
-  LLVMBasicBlockRef again = wide_new_block(emitter);
-  wide_fall_into(emitter, again);
-  wide_store(
-      emitter,
-      wide_pick(emitter, LLVMIntUGT, own, wide_load(emitter, emitter->word, schedule->tally)),
+  LLVMValueRef own = emit_i32(ir, urgency);
+  LLVMBasicBlockRef again = emit_loop(ir);
+  emit_store_unaligned(
+      ir, emit_pick(ir, LLVMIntUGT, own, emit_load_unaligned(ir, ir->i32, schedule->tally)),
       schedule->tally);
   pause_gang(emitter);
-  wide_jump(emitter,
-            LLVMBuildICmp(emitter->builder, LLVMIntUGT,
-                          wide_load(emitter, emitter->word, schedule->total), own, ""),
-            again);
+  emit_end_loop(ir, again,
+                emit_icmp(ir, LLVMIntUGT, emit_load_unaligned(ir, ir->i32, schedule->total), own));
 }
 
 // The earlier a marker is in the program, the more urgent it is.
@@ -55,7 +52,7 @@ void wide_emit_marker(WideEmitter *emitter, LLVMValueRef source) {
 }
 
 void wide_emit_barrier(WideEmitter *emitter, LLVMValueRef source) {
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   const WideSchedule *schedule = &emitter->schedule;
   SimtOperation operation = simt_operation(source);
   if (operation == SIMT_BARRIER) {
@@ -65,18 +62,20 @@ void wide_emit_barrier(WideEmitter *emitter, LLVMValueRef source) {
       pause_gang(emitter);
     return;
   }
-  LLVMValueRef count = wide_count_bits(
-      emitter, running_where(emitter, LLVMGetOperand(source, 0), operation != SIMT_BARRIER_ALL));
+  LLVMValueRef count =
+      emit_intrinsic_call(ir, "llvm.ctpop",
+                          (LLVMValueRef[]){running_where(emitter, LLVMGetOperand(source, 0),
+                                                         operation != SIMT_BARRIER_ALL)});
   if (emitter->plan->has_barriers) {
-    count = LLVMBuildAdd(builder, wide_load(emitter, emitter->word, schedule->tally), count, "");
-    wide_store(emitter, count, schedule->tally);
+    count = emit_op(ir, LLVMAdd, emit_load_unaligned(ir, ir->i32, schedule->tally), count);
+    emit_store_unaligned(ir, count, schedule->tally);
     pause_gang(emitter);
-    count = wide_load(emitter, emitter->word, schedule->total);
+    count = emit_load_unaligned(ir, ir->i32, schedule->total);
   }
   wide_define(emitter, source)->chunks[0] = operation == SIMT_BARRIER_COUNT ? count
                                             : operation == SIMT_BARRIER_ALL
-                                                ? LLVMBuildIsNull(builder, count, "")
-                                                : LLVMBuildIsNotNull(builder, count, "");
+                                                ? LLVMBuildIsNull(ir->builder, count, "")
+                                                : LLVMBuildIsNotNull(ir->builder, count, "");
 }
 
 static gboolean read_constants(const WideEmitter *emitter, LLVMValueRef vector, guint *values) {
@@ -101,42 +100,44 @@ static LLVMValueRef permute(const WideEmitter *emitter, const WideVector *vector
       is_needed |= is_here;
     }
     if (is_needed)
-      result = wide_shuffle(emitter, result, vector->chunks[chunk], picks, emitter->chunk);
+      result = emit_shuffle(emitter->ir, result, vector->chunks[chunk], picks, emitter->chunk);
   }
   return result;
 }
 
 static LLVMValueRef gather_lanes(const WideEmitter *emitter, const WideLanes *lanes,
                                  LLVMValueRef from) {
-  LLVMValueRef addresses = wide_index(emitter, lanes->buffer, from, sizeof(guint32));
-  LLVMValueRef all = LLVMConstAllOnes(LLVMVectorType(emitter->bit, emitter->chunk));
-  return wide_intrinsic(emitter, "llvm.masked.gather",
-                        (LLVMTypeRef[]){LLVMTypeOf(from), LLVMTypeOf(addresses), NULL},
-                        (LLVMValueRef[]){addresses, all, LLVMConstNull(LLVMTypeOf(from))}, 3);
+  Emitter *ir = emitter->ir;
+  LLVMValueRef addresses = emit_index(ir, lanes->buffer, from, sizeof(guint32));
+  LLVMValueRef all = LLVMConstAllOnes(LLVMVectorType(ir->i1, emitter->chunk));
+  return emit_call(ir,
+                   emit_intrinsic(ir, "llvm.masked.gather",
+                                  (LLVMTypeRef[]){LLVMTypeOf(from), LLVMTypeOf(addresses)}, 2),
+                   (LLVMValueRef[]){addresses, all, LLVMConstNull(LLVMTypeOf(from))});
 }
 
 // The value where the lane is one of the members, and else 0. For scalars or vectors.
 static LLVMValueRef if_member(const WideEmitter *emitter, LLVMValueRef members, LLVMValueRef lane,
                               LLVMValueRef value) {
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   if (members == LLVMConstAllOnes(LLVMTypeOf(members)))
     return value;
   LLVMValueRef one = LLVMConstNeg(LLVMConstAllOnes(LLVMTypeOf(members)));
-  LLVMValueRef bit = LLVMBuildAnd(builder, LLVMBuildLShr(builder, members, lane, ""), one, "");
-  return LLVMBuildAnd(builder, value, LLVMBuildNeg(builder, bit, ""), "");
+  LLVMValueRef bit = emit_op(ir, LLVMAnd, emit_op(ir, LLVMLShr, members, lane), one);
+  return emit_op(ir, LLVMAnd, value, LLVMBuildNeg(ir->builder, bit, ""));
 }
 
 static WideVector shuffle(WideEmitter *emitter, LLVMValueRef source) {
+  Emitter *ir = emitter->ir;
   LLVMValueRef members = LLVMGetOperand(source, 0), from = LLVMGetOperand(source, 2);
-  LLVMValueRef last = wide_word(emitter, SIMT_WARP_SIZE - 1);
+  LLVMValueRef last = emit_i32(ir, SIMT_WARP_SIZE - 1);
   WideVector values = wide_vector(emitter, LLVMGetOperand(source, 1), 0), result = {0};
   WIDE_EACH_CHUNK (chunk, emitter)
-    values.chunks[chunk] =
-        wide_blend(emitter, emitter->mask.lanes.chunks[chunk], values.chunks[chunk],
-                   wide_series(emitter, emitter->word, 0, 0));
+    values.chunks[chunk] = wide_blend(emitter, emitter->mask.lanes.chunks[chunk],
+                                      values.chunks[chunk], wide_series(emitter, ir->i32, 0, 0));
   if (wide_plan_is_uniform(emitter->plan, source)) {
-    WideLanes lanes = wide_lanes_of_vector(emitter, &values, emitter->word);
-    LLVMValueRef lane = LLVMBuildAnd(emitter->builder, wide_uniform(emitter, from), last, "");
+    WideLanes lanes = wide_lanes_of_vector(emitter, &values, ir->i32);
+    LLVMValueRef lane = emit_op(ir, LLVMAnd, wide_uniform(emitter, from), last);
     return (WideVector){{if_member(emitter, wide_uniform(emitter, members), lane,
                                    wide_lanes_get(emitter, &lanes, lane))}};
   }
@@ -144,12 +145,12 @@ static WideVector shuffle(WideEmitter *emitter, LLVMValueRef source) {
   WIDE_EACH_CHUNK (chunk, emitter) {
     // An idle lane's source is read too, so it must be a real lane.
     LLVMValueRef sources = wide_chunk(emitter, from, 0, chunk);
-    sources = LLVMIsConstant(sources) ? sources : LLVMBuildFreeze(emitter->builder, sources, "");
-    sources = LLVMBuildAnd(emitter->builder, sources, wide_splat(emitter, last), "");
+    sources = LLVMIsConstant(sources) ? sources : LLVMBuildFreeze(ir->builder, sources, "");
+    sources = emit_op(ir, LLVMAnd, sources, wide_splat(emitter, last));
     guint constants[SIMT_WARP_SIZE] = {0};
     gboolean is_constant = read_constants(emitter, sources, constants);
     if (!is_constant && !lanes.buffer)
-      lanes = wide_lanes_of_vector(emitter, &values, emitter->word);
+      lanes = wide_lanes_of_vector(emitter, &values, ir->i32);
     LLVMValueRef found =
         is_constant ? permute(emitter, &values, constants) : gather_lanes(emitter, &lanes, sources);
     result.chunks[chunk] =
@@ -162,11 +163,11 @@ static WideVector ballot(const WideEmitter *emitter, LLVMValueRef source) {
   LLVMValueRef members = LLVMGetOperand(source, 0);
   LLVMValueRef bits = running_where(emitter, LLVMGetOperand(source, 1), TRUE);
   if (wide_plan_is_uniform(emitter->plan, source))
-    return (WideVector){{LLVMBuildAnd(emitter->builder, bits, wide_uniform(emitter, members), "")}};
+    return (WideVector){{emit_op(emitter->ir, LLVMAnd, bits, wide_uniform(emitter, members))}};
   WideVector result = wide_vector(emitter, members, 0);
   WIDE_EACH_CHUNK (chunk, emitter)
     result.chunks[chunk] =
-        LLVMBuildAnd(emitter->builder, result.chunks[chunk], wide_splat(emitter, bits), "");
+        emit_op(emitter->ir, LLVMAnd, result.chunks[chunk], wide_splat(emitter, bits));
   return result;
 }
 
@@ -189,9 +190,9 @@ static LLVMValueRef reduce_among(const WideEmitter *emitter, const Survey *surve
 
 static void survey_for_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
   const Survey *survey = data;
-  LLVMBuilderRef builder = emitter->builder;
-  LLVMValueRef members = LLVMBuildAnd(builder, wide_lanes_get(emitter, &survey->members, lane),
-                                      wide_running_bits(emitter), "");
+  Emitter *ir = emitter->ir;
+  LLVMValueRef members = emit_op(ir, LLVMAnd, wide_lanes_get(emitter, &survey->members, lane),
+                                 wide_running_bits(emitter));
   if (survey->operation != SIMT_MATCH) {
     WideVector mask = wide_mask_of_bits(emitter, members);
     wide_lanes_set(emitter, &survey->results, lane, reduce_among(emitter, survey, &mask));
@@ -200,11 +201,10 @@ static void survey_for_lane(WideEmitter *emitter, LLVMValueRef lane, void *data)
   LLVMValueRef own = wide_splat(emitter, wide_lanes_get(emitter, &survey->values, lane));
   WideVector equal = {0};
   WIDE_EACH_CHUNK (chunk, emitter)
-    equal.chunks[chunk] = wide_to_mask(
-        emitter, LLVMBuildICmp(builder, LLVMIntEQ, survey->vector.chunks[chunk], own, ""));
-  wide_lanes_set(
-      emitter, &survey->results, lane,
-      LLVMBuildAnd(builder, wide_bits(emitter, equal.chunks, emitter->chunks), members, ""));
+    equal.chunks[chunk] =
+        wide_to_mask(emitter, emit_icmp(ir, LLVMIntEQ, survey->vector.chunks[chunk], own));
+  wide_lanes_set(emitter, &survey->results, lane,
+                 emit_op(ir, LLVMAnd, wide_bits(emitter, equal.chunks, emitter->chunks), members));
 }
 
 static WideVector survey_lanes(WideEmitter *emitter, LLVMValueRef source) {
@@ -214,7 +214,7 @@ static WideVector survey_lanes(WideEmitter *emitter, LLVMValueRef source) {
   survey.members = wide_lanes_of(emitter, LLVMGetOperand(source, 0), 0);
   if (survey.operation == SIMT_MATCH)
     survey.values = wide_lanes_of(emitter, LLVMGetOperand(source, 1), 0);
-  survey.results = wide_lanes_new(emitter, emitter->word);
+  survey.results = wide_lanes_new(emitter, emitter->ir->i32);
   wide_each_lane(emitter, FALSE, survey_for_lane, &survey);
   return wide_lanes_to_vector(emitter, &survey.results);
 }

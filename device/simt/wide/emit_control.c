@@ -53,21 +53,17 @@ static gboolean is_divergent_loop(const Control *control, const IrLoop *loop) {
 
 static void emit_region(Control *control, const IrBlock *block);
 
-static LLVMValueRef read_variable(const WideEmitter *emitter, LLVMValueRef variable) {
-  return wide_load(emitter, LLVMGetAllocatedType(variable), variable);
-}
-
 static WideVector read_mask(const Control *control, const IrBlock *block) {
   WideVector lanes = {0};
   WIDE_EACH_CHUNK (chunk, control->emitter)
     lanes.chunks[chunk] =
-        read_variable(control->emitter, control->targets[block->order].mask.chunks[chunk]);
+        emit_read(control->emitter->ir, control->targets[block->order].mask.chunks[chunk]);
   return lanes;
 }
 
 static void write_mask(const Control *control, const IrBlock *block, const WideVector *lanes) {
   WIDE_EACH_CHUNK (chunk, control->emitter)
-    wide_store(control->emitter, lanes->chunks[chunk],
+    emit_write(control->emitter->ir, lanes->chunks[chunk],
                control->targets[block->order].mask.chunks[chunk]);
 }
 
@@ -87,9 +83,9 @@ static GArray *slots_of(const Control *control, const IrBlock *block) {
     for (guint i = 0; i < count; i++)
       for (guint chunk = 0; chunk < emitter->chunks; chunk += wide_stride(emitter, shape)) {
         LLVMTypeRef type = wide_component_type(LLVMTypeOf(phi), i);
-        Slot slot = {phi,
-                     wide_variable(emitter, shape->span ? type : wide_chunk_type(emitter, type)),
-                     shape, i, chunk};
+        Slot slot = {
+            phi, emit_variable(emitter->ir, shape->span ? type : wide_chunk_type(emitter, type)),
+            shape, i, chunk};
         g_array_append_val(slots, slot);
       }
   }
@@ -122,8 +118,8 @@ static void write_phis(const Control *control, const IrBlock *from, const IrBloc
     LLVMValueRef value = wide_entry(emitter, source, slot->component, slot->chunk, slot->shape);
     if (blends)
       value = wide_blend(emitter, lanes->chunks[slot->chunk], value,
-                         read_variable(emitter, slot->variable));
-    wide_store(emitter, value, slot->variable);
+                         emit_read(emitter->ir, slot->variable));
+    emit_write(emitter->ir, value, slot->variable);
   }
 }
 
@@ -133,23 +129,23 @@ static void read_phis(const Control *control, const IrBlock *block) {
     if (!components || (slot->component == 0 && slot->chunk == 0))
       components = wide_define(control->emitter, slot->phi);
     components[slot->component].chunks[slot->chunk] =
-        read_variable(control->emitter, slot->variable);
+        emit_read(control->emitter->ir, slot->variable);
   }
 }
 
 // Nothing that an earlier round of an outer loop left in the variables may look alive.
 static void expect_arrivals(const Control *control, const IrBlock *block) {
   const WideEmitter *emitter = control->emitter;
+  Emitter *ir = emitter->ir;
   Target *target = &control->targets[block->order];
   target->is_fresh = TRUE;
   EACH_SLOT (slot, control, block)
-    wide_store(emitter, LLVMGetUndef(LLVMGetAllocatedType(slot->variable)), slot->variable);
+    emit_write(ir, LLVMGetUndef(LLVMGetAllocatedType(slot->variable)), slot->variable);
   if (target->arrival == ARRIVAL_FLAG)
-    wide_store(emitter, LLVMConstNull(emitter->bit), target->flag);
+    emit_write(ir, LLVMConstNull(ir->i1), target->flag);
   WIDE_EACH_CHUNK (chunk, emitter)
     if (target->arrival == ARRIVAL_MASK)
-      wide_store(emitter, LLVMConstNull(wide_chunk_type(emitter, emitter->bit)),
-                 target->mask.chunks[chunk]);
+      emit_write(ir, LLVMConstNull(wide_chunk_type(emitter, ir->i1)), target->mask.chunks[chunk]);
 }
 
 static void go_round(const Control *control, const IrBlock *latch, const WideVector *lanes,
@@ -160,7 +156,7 @@ static void go_round(const Control *control, const IrBlock *latch, const WideVec
   write_phis(control, latch, header, lanes);
   if (is_divergent_loop(control, latch->loop))
     write_mask(control, header, lanes);
-  wide_jump(emitter, may_be_none ? wide_any(emitter, lanes->chunks, emitter->chunks) : NULL,
+  emit_jump(emitter->ir, may_be_none ? wide_any(emitter, lanes->chunks, emitter->chunks) : NULL,
             target->round);
 }
 
@@ -172,12 +168,13 @@ static void go_round_together(const Control *control, const IrBlock *latch,
   if (!round)
     return;
   write_phis(control, latch, header, lanes);
-  wide_jump(control->emitter, wide_all(control->emitter, lanes), round);
+  emit_jump(control->emitter->ir, wide_all(control->emitter, lanes), round);
 }
 
 static void take_edge(Control *control, const IrBlock *from, const IrBlock *to,
                       const WideVector *lanes) {
   const WideEmitter *emitter = control->emitter;
+  Emitter *ir = emitter->ir;
   const Target *target = &control->targets[to->order];
   if (to->order <= from->order) {
     if (!flow_of(control, from)->is_divergent)
@@ -189,16 +186,15 @@ static void take_edge(Control *control, const IrBlock *from, const IrBlock *to,
   if (target->arrival == ARRIVAL_INLINE) {
     emit_region(control, to);
   } else if (target->arrival == ARRIVAL_FLAG) {
-    wide_store(emitter, LLVMConstAllOnes(emitter->bit), target->flag);
+    emit_write(ir, LLVMConstAllOnes(ir->i1), target->flag);
   } else if (target->arrival == ARRIVAL_MASK) {
     WideVector all = read_mask(control, to);
     WIDE_EACH_CHUNK (chunk, emitter)
-      all.chunks[chunk] =
-          LLVMBuildOr(emitter->builder, all.chunks[chunk], lanes->chunks[chunk], "");
+      all.chunks[chunk] = emit_op(ir, LLVMOr, all.chunks[chunk], lanes->chunks[chunk]);
     write_mask(control, to, &all);
   }
   if (from->loop && !is_divergent_loop(control, from->loop) && !ir_loop_contains(from->loop, to))
-    wide_jump(emitter, NULL, control->targets[from->loop->header->order].after);
+    emit_jump(ir, NULL, control->targets[from->loop->header->order].after);
 }
 
 static void emit_divergent_branch(Control *control, const IrBlock *block, LLVMValueRef condition) {
@@ -206,8 +202,8 @@ static void emit_divergent_branch(Control *control, const IrBlock *block, LLVMVa
   WideVector sides[2] = {wide_vector(emitter, condition, 0)};
   WIDE_EACH_CHUNK (chunk, emitter) {
     LLVMValueRef running = emitter->mask.lanes.chunks[chunk];
-    sides[0].chunks[chunk] = LLVMBuildAnd(emitter->builder, sides[0].chunks[chunk], running, "");
-    sides[1].chunks[chunk] = LLVMBuildXor(emitter->builder, sides[0].chunks[chunk], running, "");
+    sides[0].chunks[chunk] = emit_op(emitter->ir, LLVMAnd, sides[0].chunks[chunk], running);
+    sides[1].chunks[chunk] = emit_op(emitter->ir, LLVMXor, sides[0].chunks[chunk], running);
   }
   // A back edge jumps, so it is taken last.
   guint last = ((IrBlock *)block->successors->pdata[0])->order > block->order;
@@ -220,6 +216,7 @@ static void emit_divergent_branch(Control *control, const IrBlock *block, LLVMVa
 
 static void emit_branch(Control *control, const IrBlock *block) {
   const WideEmitter *emitter = control->emitter;
+  Emitter *ir = emitter->ir;
   WideVector lanes = emitter->mask.lanes;
   if (block->successors->len == 1)
     take_edge(control, block, block->successors->pdata[0], &lanes);
@@ -230,11 +227,11 @@ static void emit_branch(Control *control, const IrBlock *block) {
     emit_divergent_branch(control, block, condition);
     return;
   }
-  WideIf choice = wide_if(emitter, wide_uniform(emitter, condition));
+  EmitIf choice = emit_if(ir, wide_uniform(emitter, condition));
   take_edge(control, block, block->successors->pdata[0], &lanes);
-  wide_else(emitter, &choice);
+  emit_else(ir, &choice);
   take_edge(control, block, block->successors->pdata[1], &lanes);
-  wide_end_if(emitter, &choice);
+  emit_end_if(ir, &choice);
 }
 
 // Takes the cost of a second copy from the allowance, if the copy is worth it.
@@ -263,50 +260,53 @@ static void emit_with_mask(Control *control, const IrBlock *block, WideMask mask
 
 static void emit_for_lanes(Control *control, const IrBlock *block, WideMask mask) {
   WideEmitter *emitter = control->emitter;
+  Emitter *ir = emitter->ir;
   gboolean is_copied = !mask.is_partial && can_copy(control, block);
-  WideIf all = {0};
+  EmitIf all = {0};
   if (is_copied) {
-    all = wide_if(emitter, wide_all(emitter, &mask.lanes));
-    wide_expect(emitter, all.branch, WIDE_LIKELY);
+    all = emit_if(ir, wide_all(emitter, &mask.lanes));
+    emit_expect(ir, all.branch, WIDE_LIKELY);
     emit_with_mask(control, block, wide_full_mask(emitter));
-    wide_else(emitter, &all);
+    emit_else(ir, &all);
     mask.is_partial = TRUE;
   }
-  WideIf any = wide_if(emitter, wide_any(emitter, mask.lanes.chunks, emitter->chunks));
+  EmitIf any = emit_if(ir, wide_any(emitter, mask.lanes.chunks, emitter->chunks));
   emit_with_mask(control, block, mask);
-  wide_end_if(emitter, &any);
+  emit_end_if(ir, &any);
   if (is_copied)
-    wide_end_if(emitter, &all);
+    emit_end_if(ir, &all);
 }
 
 // Runs the rest of the loop lane by lane, if no more lanes than the limit are in it.
 static void finish_serially(Control *control, const IrBlock *header, WideMask mask, guint limit) {
   WideEmitter *emitter = control->emitter;
+  Emitter *ir = emitter->ir;
   WideMask outer = emitter->mask;
   emitter->mask = mask;
-  LLVMValueRef count = wide_count_bits(emitter, wide_running_bits(emitter));
-  WideIf few = wide_if(
-      emitter, LLVMBuildICmp(emitter->builder, LLVMIntULE, count, wide_word(emitter, limit), ""));
+  LLVMValueRef count =
+      emit_intrinsic_call(ir, "llvm.ctpop", (LLVMValueRef[]){wide_running_bits(emitter)});
+  EmitIf few = emit_if(ir, emit_icmp(ir, LLVMIntULE, count, emit_i32(ir, limit)));
   read_phis(control, header);
   const IrBlock *exit = wide_emit_serial(emitter, header->loop);
   EACH_SLOT (slot, control, exit)
-    wide_store(emitter,
+    emit_write(ir,
                wide_blend(emitter, mask.lanes.chunks[slot->chunk],
                           wide_chunk(emitter, slot->phi, 0, slot->chunk),
-                          read_variable(emitter, slot->variable)),
+                          emit_read(ir, slot->variable)),
                slot->variable);
-  wide_jump(emitter, NULL, control->targets[header->order].after);
-  wide_end_if(emitter, &few);
+  emit_jump(ir, NULL, control->targets[header->order].after);
+  emit_end_if(ir, &few);
   emitter->mask = outer;
 }
 
 // Lanes only ever leave a loop, so once one has, the rest go on in the masked copy for good.
-static void emit_loop(Control *control, const IrBlock *header) {
+static void emit_source_loop(Control *control, const IrBlock *header) {
   WideEmitter *emitter = control->emitter;
+  Emitter *ir = emitter->ir;
   Target *target = &control->targets[header->order];
   WideMask mask = emitter->mask;
-  target->round = wide_new_block(emitter);
-  target->after = wide_new_block(emitter);
+  target->round = emit_block(ir);
+  target->after = emit_block(ir);
   if (is_divergent_loop(control, header->loop)) {
     write_mask(control, header, &mask.lanes);
     mask.is_full = FALSE;
@@ -316,23 +316,22 @@ static void emit_loop(Control *control, const IrBlock *header) {
   gboolean uses_vectors = limit < emitter->plan->widths.gang;
   if (is_divergent_loop(control, header->loop) && uses_vectors && can_copy(control, header)) {
     if (!emitter->mask.is_full)
-      wide_jump(emitter, LLVMBuildNot(emitter->builder, wide_all(emitter, &mask.lanes), ""),
-                target->round);
-    target->full_round = wide_new_block(emitter);
-    wide_fall_into(emitter, target->full_round);
+      emit_jump(ir, LLVMBuildNot(ir->builder, wide_all(emitter, &mask.lanes), ""), target->round);
+    target->full_round = emit_block(ir);
+    emit_fall_into(ir, target->full_round);
     emit_with_mask(control, header, wide_full_mask(emitter));
-    wide_jump(emitter, NULL, target->after);
+    emit_jump(ir, NULL, target->after);
     target->full_round = NULL;
     mask.is_partial = TRUE;
   }
-  wide_fall_into(emitter, target->round);
+  emit_fall_into(ir, target->round);
   if (is_divergent_loop(control, header->loop))
     mask.lanes = read_mask(control, header);
   if (limit)
     finish_serially(control, header, mask, limit);
   if (uses_vectors)
     emit_with_mask(control, header, mask);
-  wide_fall_into(emitter, target->after);
+  emit_fall_into(ir, target->after);
 }
 
 // Whether the block is one side of a test, such as `thread == 0` or `thread < 16`, that some lane
@@ -357,15 +356,16 @@ static gboolean is_for_few(const WidePlan *plan, const IrBlock *block) {
 
 static void emit_child(Control *control, const IrBlock *block) {
   WideEmitter *emitter = control->emitter;
+  Emitter *ir = emitter->ir;
   const Target *target = &control->targets[block->order];
   if (ir_block_is_header(block)) {
-    emit_loop(control, block);
+    emit_source_loop(control, block);
   } else if (target->arrival == ARRIVAL_CERTAIN) {
     emit_region(control, block);
   } else if (target->arrival == ARRIVAL_FLAG) {
-    WideIf arrived = wide_if(emitter, read_variable(emitter, target->flag));
+    EmitIf arrived = emit_if(ir, emit_read(ir, target->flag));
     emit_region(control, block);
-    wide_end_if(emitter, &arrived);
+    emit_end_if(ir, &arrived);
   } else if (target->arrival == ARRIVAL_MASK) {
     WideMask mask = {read_mask(control, block), FALSE,
                      emitter->mask.is_partial || is_for_few(emitter->plan, block)};
@@ -400,12 +400,13 @@ static Arrival arrival_of(const Control *control, const IrBlock *block) {
 
 static Target make_target(const Control *control, const IrBlock *block) {
   const WideEmitter *emitter = control->emitter;
+  Emitter *ir = emitter->ir;
   Target target = {arrival_of(control, block), slots_of(control, block)};
   if (target.arrival == ARRIVAL_FLAG)
-    target.flag = wide_variable(emitter, emitter->bit);
+    target.flag = emit_variable(ir, ir->i1);
   if (target.arrival == ARRIVAL_MASK || ir_block_is_header(block))
     WIDE_EACH_CHUNK (chunk, emitter)
-      target.mask.chunks[chunk] = wide_variable(emitter, wide_chunk_type(emitter, emitter->bit));
+      target.mask.chunks[chunk] = emit_variable(ir, wide_chunk_type(emitter, ir->i1));
   return target;
 }
 

@@ -10,10 +10,9 @@ WideLevel wide_level_of(const WideEmitter *emitter, LLVMValueRef source) {
 }
 
 LLVMBasicBlockRef wide_go_to_level(const WideEmitter *emitter, WideLevel level) {
-  LLVMBasicBlockRef here = LLVMGetInsertBlock(emitter->builder);
+  LLVMBasicBlockRef here = LLVMGetInsertBlock(emitter->ir->builder);
   if (level < WIDE_PER_GANG)
-    LLVMPositionBuilderBefore(emitter->builder,
-                              LLVMGetBasicBlockTerminator(emitter->outer_blocks[level]));
+    emit_before(emitter->ir, LLVMGetBasicBlockTerminator(emitter->outer_blocks[level]));
   return here;
 }
 
@@ -60,9 +59,9 @@ static void call_by_group(WideEmitter *emitter, LLVMValueRef source, const WideS
     LLVMValueRef operands[WIDE_MOST_OPERANDS];
     for (int i = 0; i < LLVMGetNumOperands(source); i++)
       operands[i] = wide_entry(emitter, LLVMGetOperand(source, i), 0, chunk, shape);
-    LLVMValueRef value = wide_copy(emitter, source, operands);
+    LLVMValueRef value = emit_copy(emitter->ir, source, operands);
     for (guint i = 0; i < wide_component_count(LLVMTypeOf(source)); i++)
-      result[i].chunks[chunk] = wide_extract(emitter, value, i);
+      result[i].chunks[chunk] = emit_extract(emitter->ir, value, i);
   }
 }
 
@@ -84,7 +83,7 @@ static void emit_any_call(WideEmitter *emitter, LLVMValueRef source) {
   else if (shape && shape->span)
     call_by_group(emitter, source, shape);
   else if (!shape || !ir_is_pure_call(source) || !wide_emit_math(emitter, source))
-    wide_emit_by_lane(emitter, source, wide_copy, wide_define(emitter, source));
+    wide_emit_by_lane(emitter, source, emit_copy, wide_define(emitter, source));
 }
 
 static void emit_here(WideEmitter *emitter, LLVMValueRef source) {
@@ -98,7 +97,7 @@ static void emit_here(WideEmitter *emitter, LLVMValueRef source) {
     wide_emit_atomic(emitter, source);
     break;
   case LLVMFence:
-    wide_copy(emitter, source, NULL);
+    emit_copy(emitter->ir, source, NULL);
     break;
   case LLVMCall:
     emit_any_call(emitter, source);
@@ -119,6 +118,6 @@ void wide_emit_instruction(WideEmitter *emitter, LLVMValueRef source) {
   emit_here(emitter, source);
   if (level == WIDE_PER_GANG)
     return;
-  LLVMPositionBuilderAtEnd(emitter->builder, here);
+  LLVMPositionBuilderAtEnd(emitter->ir->builder, here);
   g_hash_table_insert(emitter->levels, source, GUINT_TO_POINTER(level + 1));
 }

@@ -13,37 +13,36 @@ static const char *const element_wise[] = {
 
 static gboolean is_immediate(LLVMValueRef call, guint index) {
   return LLVMGetEnumAttributeAtIndex(LLVMGetCalledValue(call), index + 1,
-                                     LLVMGetEnumAttributeKindForName("immarg", strlen("immarg"))) !=
-         NULL;
+                                     ir_attribute_kind("immarg")) != NULL;
 }
 
 static LLVMValueRef call_element_wise(const WideEmitter *emitter, LLVMValueRef source,
                                       LLVMValueRef *arguments) {
+  Emitter *ir = emitter->ir;
   guint count = LLVMGetNumArgOperands(source);
   for (guint i = 0; i < count; i++) {
     // A flag that makes some inputs poison is cleared, for the sake of idle lanes.
     LLVMValueRef original = LLVMGetOperand(source, i);
     if (is_immediate(source, i))
-      arguments[i] = LLVMTypeOf(original) == emitter->bit ? LLVMConstNull(emitter->bit) : original;
+      arguments[i] = LLVMTypeOf(original) == ir->i1 ? LLVMConstNull(ir->i1) : original;
   }
-  LLVMValueRef result =
-      wide_intrinsic(emitter, ir_name(LLVMGetCalledValue(source)),
-                     (LLVMTypeRef[]){LLVMTypeOf(arguments[0]), NULL}, arguments, count);
-  return LLVMTypeOf(source) == emitter->bit ? wide_to_mask(emitter, result) : result;
+  LLVMValueRef result = emit_intrinsic_call(ir, ir_name(LLVMGetCalledValue(source)), arguments);
+  return LLVMTypeOf(source) == ir->i1 ? wide_to_mask(emitter, result) : result;
 }
 
 // LLVM would convert the lanes one by one.
 static LLVMValueRef convert_saturating(const WideEmitter *emitter, LLVMValueRef source,
                                        LLVMValueRef value, gboolean is_signed) {
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   LLVMTypeRef integer = LLVMTypeOf(source), real = LLVMGetElementType(LLVMTypeOf(value));
   guint digits = LLVMGetIntTypeWidth(integer) - is_signed;
   gint64 highest = (gint64)(G_MAXUINT64 >> (64 - digits)), lowest = is_signed ? ~highest : 0;
   double limit = ldexp(1, (int)digits);
-  LLVMValueRef result = LLVMBuildFreeze(builder,
-                                        LLVMBuildCast(builder, is_signed ? LLVMFPToSI : LLVMFPToUI,
-                                                      value, wide_chunk_type(emitter, integer), ""),
-                                        "");
+  LLVMValueRef result =
+      LLVMBuildFreeze(ir->builder,
+                      LLVMBuildCast(ir->builder, is_signed ? LLVMFPToSI : LLVMFPToUI, value,
+                                    wide_chunk_type(emitter, integer), ""),
+                      "");
   const struct {
     LLVMRealPredicate test;
     double bound;
@@ -53,8 +52,8 @@ static LLVMValueRef convert_saturating(const WideEmitter *emitter, LLVMValueRef 
                {LLVMRealUNO, 0, 0}};
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
     LLVMValueRef bound = wide_splat(emitter, LLVMConstReal(real, cases[i].bound));
-    result = LLVMBuildSelect(builder, LLVMBuildFCmp(builder, cases[i].test, value, bound, ""),
-                             wide_series(emitter, integer, cases[i].result, 0), result, "");
+    result = emit_select(ir, emit_fcmp(ir, cases[i].test, value, bound),
+                         wide_series(emitter, integer, cases[i].result, 0), result);
   }
   return result;
 }
@@ -75,14 +74,14 @@ static LLVMValueRef declare_sleef(const WideEmitter *emitter, LLVMValueRef sourc
       g_strdup_printf("Sleef_%s%s%u_%s%s", parts[1],
                       LLVMGetTypeKind(LLVMTypeOf(source)) == LLVMDoubleTypeKind ? "d" : "", width,
                       parts[2] ? parts[2] : "", emitter->plan->machine.math_suffix);
-  LLVMValueRef function = LLVMGetNamedFunction(emitter->plan->module, name);
+  LLVMValueRef function = LLVMGetNamedFunction(emitter->ir->module, name);
   if (function)
     return function;
   LLVMTypeRef type = LLVMVectorType(LLVMTypeOf(source), width), parameters[WIDE_MOST_OPERANDS];
   for (guint i = 0; i < WIDE_MOST_OPERANDS; i++)
     parameters[i] = type;
   function =
-      LLVMAddFunction(emitter->plan->module, name,
+      LLVMAddFunction(emitter->ir->module, name,
                       LLVMFunctionType(type, parameters, LLVMGetNumArgOperands(source), FALSE));
   ir_add_attribute(function, "memory");
   ir_add_attribute(function, "nounwind");
@@ -93,6 +92,7 @@ static LLVMValueRef declare_sleef(const WideEmitter *emitter, LLVMValueRef sourc
 // SLEEF's vectors may be narrower or wider than a chunk.
 static LLVMValueRef call_sleef(const WideEmitter *emitter, LLVMValueRef source,
                                const LLVMValueRef *arguments) {
+  Emitter *ir = emitter->ir;
   guint width = emitter->plan->machine.math_bytes /
                 LLVMStoreSizeOfType(emitter->plan->layout, LLVMTypeOf(source));
   LLVMValueRef function = declare_sleef(emitter, source, width), results[SIMT_WARP_SIZE];
@@ -101,23 +101,22 @@ static LLVMValueRef call_sleef(const WideEmitter *emitter, LLVMValueRef source,
     LLVMValueRef pieces[WIDE_MOST_OPERANDS];
     for (guint i = 0; i < count; i++)
       pieces[i] = width > emitter->chunk
-                      ? wide_concatenate(emitter, (LLVMValueRef[]){arguments[i], arguments[i]}, 2)
-                      : wide_slice(emitter, arguments[i], call * width, width);
-    results[call] = LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function,
-                                   pieces, count, "");
+                      ? emit_concatenate(ir, (LLVMValueRef[]){arguments[i], arguments[i]}, 2)
+                      : emit_slice(ir, arguments[i], call * width, width);
+    results[call] = emit_call(ir, function, pieces);
   }
-  return wide_slice(emitter, wide_concatenate(emitter, results, call_count), 0, emitter->chunk);
+  return emit_slice(ir, emit_concatenate(ir, results, call_count), 0, emitter->chunk);
 }
 
 static gboolean calls(LLVMValueRef source, const char *name) {
   g_autofree char *full = g_strconcat("llvm.", name, NULL);
-  return LLVMGetIntrinsicID(LLVMGetCalledValue(source)) ==
-         LLVMLookupIntrinsicID(full, strlen(full));
+  return LLVMGetIntrinsicID(LLVMGetCalledValue(source)) == ir_intrinsic_id(full);
 }
 
 // NULL where there is no vector form.
 static LLVMValueRef call_chunk(const WideEmitter *emitter, LLVMValueRef source,
                                LLVMValueRef *arguments) {
+  Emitter *ir = emitter->ir;
   static const struct {
     const char *name;
     LLVMIntPredicate test;
@@ -125,19 +124,21 @@ static LLVMValueRef call_chunk(const WideEmitter *emitter, LLVMValueRef source,
       {"smin", LLVMIntSLT}, {"smax", LLVMIntSGT}, {"umin", LLVMIntULT}, {"umax", LLVMIntUGT}};
   if (!LLVMIsAIntrinsicInst(source))
     return is_sleef_call(emitter, source) ? call_sleef(emitter, source, arguments) : NULL;
-  if (LLVMTypeOf(LLVMGetOperand(source, 0)) == emitter->bit)
+  if (LLVMTypeOf(LLVMGetOperand(source, 0)) == ir->i1)
     return NULL;
   for (gsize i = 0; i < G_N_ELEMENTS(picks); i++)
     if (calls(source, picks[i].name))
-      return wide_pick(emitter, picks[i].test, arguments[0], arguments[1]);
+      return emit_pick(ir, picks[i].test, arguments[0], arguments[1]);
   for (gsize i = 0; i < G_N_ELEMENTS(element_wise); i++)
     if (calls(source, element_wise[i]))
       return call_element_wise(emitter, source, arguments);
   if (calls(source, "scmp") || calls(source, "ucmp"))
-    return wide_intrinsic(emitter, ir_name(LLVMGetCalledValue(source)),
-                          (LLVMTypeRef[]){wide_chunk_type(emitter, LLVMTypeOf(source)),
-                                          LLVMTypeOf(arguments[0]), NULL},
-                          arguments, 2);
+    return emit_call(ir,
+                     emit_intrinsic(ir, ir_name(LLVMGetCalledValue(source)),
+                                    (LLVMTypeRef[]){wide_chunk_type(emitter, LLVMTypeOf(source)),
+                                                    LLVMTypeOf(arguments[0])},
+                                    2),
+                     arguments);
   if ((calls(source, "fptosi.sat") || calls(source, "fptoui.sat")) &&
       LLVMGetIntTypeWidth(LLVMTypeOf(source)) >= 8 && LLVMGetIntTypeWidth(LLVMTypeOf(source)) <= 64)
     return convert_saturating(emitter, source, arguments[0], calls(source, "fptosi.sat"));

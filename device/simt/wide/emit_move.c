@@ -54,23 +54,24 @@ static LLVMValueRef move_component(const Move *move, guint component) {
   Origin origin = origin_of(move->source, component);
   LLVMValueRef value = take(move, origin.source, origin.component);
   if (LLVMIsAFreezeInst(move->source) && (LLVMIsUndef(value) || !LLVMIsConstant(value)))
-    return LLVMBuildFreeze(move->emitter->builder, value, "");
+    return LLVMBuildFreeze(move->emitter->ir->builder, value, "");
   return value;
 }
 
 static LLVMValueRef select_component(const Move *move, guint component) {
   const WideEmitter *emitter = move->emitter;
+  Emitter *ir = emitter->ir;
   LLVMValueRef condition = LLVMGetOperand(move->source, 0);
   LLVMValueRef yes = take(move, LLVMGetOperand(move->source, 1), component);
   LLVMValueRef no = take(move, LLVMGetOperand(move->source, 2), component);
   LLVMValueRef test = take(move, condition, 0);
   if (move->shape->span)
-    return LLVMBuildSelect(emitter->builder, test, yes, no, "");
+    return emit_select(ir, test, yes, no);
   // This is how && and || arrive.
-  if (LLVMTypeOf(move->source) == emitter->bit && LLVMIsNull(no))
-    return LLVMBuildAnd(emitter->builder, test, yes, "");
-  if (LLVMTypeOf(move->source) == emitter->bit && yes == LLVMConstAllOnes(LLVMTypeOf(yes)))
-    return LLVMBuildOr(emitter->builder, test, no, "");
+  if (LLVMTypeOf(move->source) == ir->i1 && LLVMIsNull(no))
+    return emit_op(ir, LLVMAnd, test, yes);
+  if (LLVMTypeOf(move->source) == ir->i1 && yes == LLVMConstAllOnes(LLVMTypeOf(yes)))
+    return emit_op(ir, LLVMOr, test, no);
   return wide_blend(emitter, test, yes, no);
 }
 
@@ -79,34 +80,34 @@ static LLVMValueRef shift_bits(const Move *move, LLVMOpcode opcode, LLVMValueRef
   LLVMValueRef constant = LLVMConstInt(scalar, amount, FALSE);
   if (!amount)
     return value;
-  return LLVMBuildBinOp(move->emitter->builder, opcode, value,
-                        move->shape->span ? constant : wide_splat(move->emitter, constant), "");
+  return emit_op(move->emitter->ir, opcode, value,
+                 move->shape->span ? constant : wide_splat(move->emitter, constant));
 }
 
 // A component of a bitcast, from the bits of those of the operand's that it overlaps.
 static LLVMValueRef recut_component(const Move *move, guint component) {
   const WideEmitter *emitter = move->emitter;
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   LLVMValueRef operand = LLVMGetOperand(move->source, 0);
   LLVMTypeRef from = wide_component_type(LLVMTypeOf(operand), 0);
   LLVMTypeRef to = wide_component_type(LLVMTypeOf(move->source), 0);
   guint from_width = LLVMSizeOfTypeInBits(emitter->plan->layout, from);
   guint to_width = LLVMSizeOfTypeInBits(emitter->plan->layout, to), start = component * to_width;
-  LLVMTypeRef from_bits = LLVMIntTypeInContext(emitter->plan->context, from_width);
-  LLVMTypeRef to_bits = LLVMIntTypeInContext(emitter->plan->context, to_width);
+  LLVMTypeRef from_bits = emit_integer_type(ir, from_width);
+  LLVMTypeRef to_bits = emit_integer_type(ir, to_width);
   LLVMValueRef all = NULL;
   for (guint i = start / from_width; i * from_width < start + to_width; i++) {
     LLVMValueRef piece = take(move, operand, i);
-    if (from == emitter->bit && !move->shape->span)
+    if (from == ir->i1 && !move->shape->span)
       piece = wide_to_booleans(emitter, piece);
-    piece = LLVMBuildBitCast(builder, piece, entry_type(move, from_bits), "");
+    piece = LLVMBuildBitCast(ir->builder, piece, entry_type(move, from_bits), "");
     piece = shift_bits(move, LLVMLShr, piece, from_bits, start - MIN(start, i * from_width));
-    piece = LLVMBuildIntCast2(builder, piece, entry_type(move, to_bits), FALSE, "");
+    piece = LLVMBuildIntCast2(ir->builder, piece, entry_type(move, to_bits), FALSE, "");
     piece = shift_bits(move, LLVMShl, piece, to_bits, MAX(start, i * from_width) - start);
-    all = all ? LLVMBuildOr(builder, all, piece, "") : piece;
+    all = all ? emit_op(ir, LLVMOr, all, piece) : piece;
   }
-  all = LLVMBuildBitCast(builder, all, entry_type(move, to), "");
-  return to == emitter->bit && !move->shape->span ? wide_to_mask(emitter, all) : all;
+  all = LLVMBuildBitCast(ir->builder, all, entry_type(move, to), "");
+  return to == ir->i1 && !move->shape->span ? wide_to_mask(emitter, all) : all;
 }
 
 gboolean wide_emit_move(WideEmitter *emitter, LLVMValueRef source) {

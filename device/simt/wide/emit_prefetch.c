@@ -14,20 +14,20 @@ typedef struct {
 } Outlook;
 
 static LLVMValueRef first_lane(const WideEmitter *emitter, LLVMValueRef source) {
+  Emitter *ir = emitter->ir;
   if (!wide_plan_shape(emitter->plan, source)->span)
-    return wide_quad(emitter, 0);
-  return LLVMBuildIntCast2(emitter->builder, wide_uniform(emitter, source), emitter->quad, TRUE,
-                           "");
+    return emit_i64(ir, 0);
+  return LLVMBuildIntCast2(ir->builder, wide_uniform(emitter, source), ir->i64, TRUE, "");
 }
 
 static LLVMValueRef times(const WideEmitter *emitter, LLVMValueRef first, LLVMValueRef second) {
-  return LLVMIsNull(first) ? first : LLVMBuildMul(emitter->builder, first, second, "");
+  return LLVMIsNull(first) ? first : emit_op(emitter->ir, LLVMMul, first, second);
 }
 
 static LLVMValueRef plus(const WideEmitter *emitter, LLVMValueRef first, LLVMValueRef second) {
   return LLVMIsNull(first)    ? second
          : LLVMIsNull(second) ? first
-                              : LLVMBuildAdd(emitter->builder, first, second, "");
+                              : emit_op(emitter->ir, LLVMAdd, first, second);
 }
 
 static LLVMValueRef incoming(LLVMValueRef phi, const IrLoop *loop, gboolean is_from_latch) {
@@ -57,16 +57,17 @@ static LLVMValueRef change_of_phi(const Outlook *outlook, LLVMValueRef phi, guin
                           ? step_of(emitter->plan->graph, block->loop, phi)
                           : NULL;
   if (!step)
-    return wide_quad(emitter, 0);
+    return emit_i64(emitter->ir, 0);
   if (block->loop != outlook->loop)
     return change_of(outlook, incoming(phi, block->loop, FALSE), depth);
   LLVMValueRef next = incoming(phi, block->loop, TRUE);
   gint64 scale = LLVMIsAGetElementPtrInst(next) ? wide_index_scale(next) : 1;
-  return times(emitter, first_lane(emitter, step), wide_quad(emitter, scale * outlook->distance));
+  return times(emitter, first_lane(emitter, step),
+               emit_i64(emitter->ir, scale * outlook->distance));
 }
 
 static LLVMValueRef change_of_product(const Outlook *outlook, LLVMValueRef source, guint depth) {
-  LLVMValueRef sum = wide_quad(outlook->emitter, 0);
+  LLVMValueRef sum = emit_i64(outlook->emitter->ir, 0);
   for (guint side = 0; side < 2; side++) {
     LLVMValueRef change = change_of(outlook, LLVMGetOperand(source, side), depth);
     if (!LLVMIsNull(change))
@@ -80,8 +81,9 @@ static LLVMValueRef change_of_product(const Outlook *outlook, LLVMValueRef sourc
 // By how much the value will have grown, as an i64.
 static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint depth) {
   const WideEmitter *emitter = outlook->emitter;
+  Emitter *ir = emitter->ir;
   if (simt_operation(source) == SIMT_BLOCK_X && !outlook->loop)
-    return wide_quad(emitter, outlook->distance);
+    return emit_i64(ir, outlook->distance);
   switch (depth-- ? LLVMGetInstructionOpcode(source) : LLVMUnreachable) {
   case LLVMPHI:
     return change_of_phi(outlook, source, depth);
@@ -92,9 +94,9 @@ static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint
   case LLVMGetElementPtr: {
     gint64 scale = LLVMIsAGetElementPtrInst(source) ? wide_index_scale(source) : 1;
     LLVMValueRef first = change_of(outlook, LLVMGetOperand(source, 0), depth);
-    return plus(emitter, first,
-                times(emitter, change_of(outlook, LLVMGetOperand(source, 1), depth),
-                      wide_quad(emitter, scale)));
+    return plus(
+        emitter, first,
+        times(emitter, change_of(outlook, LLVMGetOperand(source, 1), depth), emit_i64(ir, scale)));
   }
   case LLVMShl: {
     LLVMValueRef amount = LLVMGetOperand(source, 1);
@@ -102,7 +104,7 @@ static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint
                          ? G_GUINT64_CONSTANT(1) << LLVMConstIntGetZExtValue(amount) % 64
                          : 0;
     return times(emitter, change_of(outlook, LLVMGetOperand(source, 0), depth),
-                 wide_quad(emitter, (gint64)factor));
+                 emit_i64(ir, (gint64)factor));
   }
   case LLVMSub:
   case LLVMSExt:
@@ -111,7 +113,7 @@ static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint
   case LLVMFreeze:
     return change_of(outlook, LLVMGetOperand(source, 0), depth);
   default:
-    return wide_quad(emitter, 0);
+    return emit_i64(ir, 0);
   }
 }
 
@@ -156,6 +158,7 @@ static gboolean is_one_stream(const Outlook *outlook, const WideShape *shape, LL
 }
 
 void wide_emit_prefetch(const WideEmitter *emitter, LLVMValueRef access) {
+  Emitter *ir = emitter->ir;
   const WidePlan *plan = emitter->plan;
   LLVMValueRef address = LLVMGetOperand(access, ir_address_operand(access));
   const WideShape *shape = wide_plan_shape(plan, address);
@@ -178,9 +181,8 @@ void wide_emit_prefetch(const WideEmitter *emitter, LLVMValueRef access) {
     return;
   for (guint i = 0; i < count; i++) {
     // A read, to be kept in every level of the cache, of data.
-    LLVMValueRef arguments[] = {
-        wide_index(emitter, wide_lane(emitter, address, 0, lanes[i]), change, 1),
-        wide_word(emitter, 0), wide_word(emitter, 3), wide_word(emitter, 1)};
-    wide_intrinsic(emitter, "llvm.prefetch", (LLVMTypeRef[]){emitter->pointer, NULL}, arguments, 4);
+    LLVMValueRef arguments[] = {emit_index(ir, wide_lane(emitter, address, 0, lanes[i]), change, 1),
+                                emit_i32(ir, 0), emit_i32(ir, 3), emit_i32(ir, 1)};
+    emit_intrinsic_call(ir, "llvm.prefetch", arguments);
   }
 }

@@ -97,14 +97,14 @@ static LLVMValueRef copy_of(const Serial *serial, LLVMValueRef source) {
 }
 
 static void copy_block(WideEmitter *emitter, const Serial *serial, const IrBlock *block) {
+  Emitter *ir = emitter->ir;
   LLVMBasicBlockRef basic =
       g_hash_table_lookup(serial->copies, LLVMBasicBlockAsValue(block->basic));
-  LLVMMoveBasicBlockAfter(basic, LLVMGetInsertBlock(emitter->builder));
-  LLVMPositionBuilderAtEnd(emitter->builder, basic);
+  emit_continue_in(ir, basic);
   IR_EACH_INSTRUCTION (source, block->basic) {
     if (LLVMIsAPHINode(source)) {
       g_hash_table_insert(serial->copies, source,
-                          LLVMBuildPhi(emitter->builder, LLVMTypeOf(source), ""));
+                          LLVMBuildPhi(ir->builder, LLVMTypeOf(source), ""));
       continue;
     }
     if (block == serial->exit)
@@ -114,9 +114,9 @@ static void copy_block(WideEmitter *emitter, const Serial *serial, const IrBlock
     LLVMValueRef operands[WIDE_MOST_OPERANDS];
     for (int i = 0; i < LLVMGetNumOperands(source); i++)
       operands[i] = copy_of(serial, LLVMGetOperand(source, i));
-    g_hash_table_insert(serial->copies, source, wide_copy(emitter, source, operands));
+    g_hash_table_insert(serial->copies, source, emit_copy(ir, source, operands));
   }
-  g_hash_table_insert(serial->ends, block->basic, LLVMGetInsertBlock(emitter->builder));
+  g_hash_table_insert(serial->ends, block->basic, LLVMGetInsertBlock(ir->builder));
 }
 
 static void connect_phis(const Serial *serial, const IrBlock *block) {
@@ -130,6 +130,7 @@ static void connect_phis(const Serial *serial, const IrBlock *block) {
 }
 
 static void run_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
+  Emitter *ir = emitter->ir;
   const Serial *serial = data;
   const IrGraph *graph = emitter->plan->graph;
   const IrBlock *header = serial->loop->header;
@@ -138,8 +139,7 @@ static void run_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
     g_ptr_array_add(blocks, ir_graph_at(graph, order));
   g_ptr_array_add(blocks, ir_graph_at(graph, serial->exit->order));
   IR_EACH_OF (IrBlock, block, blocks)
-    g_hash_table_insert(serial->copies, LLVMBasicBlockAsValue(block->basic),
-                        wide_new_block(emitter));
+    g_hash_table_insert(serial->copies, LLVMBasicBlockAsValue(block->basic), emit_block(ir));
 
   g_autoptr(GPtrArray) starts = g_ptr_array_new();
   IR_EACH_PHI (phi, header)
@@ -149,8 +149,8 @@ static void run_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
     g_hash_table_insert(serial->copies, input,
                         wide_lanes_get(emitter, g_hash_table_lookup(serial->lanes, input), lane));
   }
-  LLVMBasicBlockRef entry = LLVMGetInsertBlock(emitter->builder);
-  LLVMBuildBr(emitter->builder,
+  LLVMBasicBlockRef entry = LLVMGetInsertBlock(ir->builder);
+  LLVMBuildBr(ir->builder,
               g_hash_table_lookup(serial->copies, LLVMBasicBlockAsValue(header->basic)));
 
   IR_EACH_OF (IrBlock, block, blocks)

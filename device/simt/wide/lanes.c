@@ -7,7 +7,7 @@ enum { BUFFER_SIZE = SIMT_WARP_SIZE * 16, UNROLLING = 8 };
 
 LLVMValueRef wide_buffer(WideEmitter *emitter) {
   if (emitter->buffers_in_use == emitter->buffers->len) {
-    LLVMValueRef buffer = wide_variable(emitter, LLVMArrayType2(emitter->byte, BUFFER_SIZE));
+    LLVMValueRef buffer = emit_variable(emitter->ir, LLVMArrayType2(emitter->ir->i8, BUFFER_SIZE));
     LLVMSetAlignment(buffer, emitter->plan->machine.register_bytes);
     g_ptr_array_add(emitter->buffers, buffer);
   }
@@ -18,18 +18,18 @@ LLVMValueRef wide_buffer(WideEmitter *emitter) {
 static LLVMTypeRef stored_type(const WideEmitter *emitter, LLVMTypeRef type) {
   if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
     return type;
-  guint width = type == emitter->bit ? 32 : MAX(LLVMGetIntTypeWidth(type), 8);
-  return LLVMIntTypeInContext(emitter->plan->context, 1U << g_bit_storage(width - 1));
+  guint width = type == emitter->ir->i1 ? 32 : MAX(LLVMGetIntTypeWidth(type), 8);
+  return emit_integer_type(emitter->ir, 1U << g_bit_storage(width - 1));
 }
 
 static LLVMValueRef slot(const WideEmitter *emitter, const WideLanes *lanes, LLVMValueRef lane) {
-  return LLVMBuildGEP2(emitter->builder, stored_type(emitter, lanes->type), lanes->buffer, &lane, 1,
-                       "");
+  return LLVMBuildGEP2(emitter->ir->builder, stored_type(emitter, lanes->type), lanes->buffer,
+                       &lane, 1, "");
 }
 
 static LLVMValueRef resize(const WideEmitter *emitter, LLVMValueRef value, LLVMTypeRef type) {
   return LLVMTypeOf(value) == type ? value
-                                   : LLVMBuildIntCast2(emitter->builder, value, type, TRUE, "");
+                                   : LLVMBuildIntCast2(emitter->ir->builder, value, type, TRUE, "");
 }
 
 WideLanes wide_lanes_new(WideEmitter *emitter, LLVMTypeRef type) {
@@ -40,8 +40,9 @@ WideLanes wide_lanes_of_vector(WideEmitter *emitter, const WideVector *vector, L
   WideLanes lanes = wide_lanes_new(emitter, type);
   LLVMTypeRef stored = wide_chunk_type(emitter, stored_type(emitter, type));
   WIDE_EACH_CHUNK (chunk, emitter)
-    wide_store(emitter, resize(emitter, vector->chunks[chunk], stored),
-               slot(emitter, &lanes, wide_quad(emitter, chunk * emitter->chunk)));
+    emit_store_unaligned(
+        emitter->ir, resize(emitter, vector->chunks[chunk], stored),
+        slot(emitter, &lanes, emit_i64(emitter->ir, wide_first_lane(emitter, chunk))));
   return lanes;
 }
 
@@ -56,55 +57,52 @@ WideLanes wide_lanes_of(WideEmitter *emitter, LLVMValueRef source, guint compone
 LLVMValueRef wide_lanes_get(const WideEmitter *emitter, const WideLanes *lanes, LLVMValueRef lane) {
   if (lanes->same)
     return lanes->same;
-  LLVMValueRef stored =
-      wide_load(emitter, stored_type(emitter, lanes->type), slot(emitter, lanes, lane));
+  LLVMValueRef stored = emit_load_unaligned(emitter->ir, stored_type(emitter, lanes->type),
+                                            slot(emitter, lanes, lane));
   return resize(emitter, stored, lanes->type);
 }
 
 void wide_lanes_set(const WideEmitter *emitter, const WideLanes *lanes, LLVMValueRef lane,
                     LLVMValueRef value) {
-  wide_store(emitter, resize(emitter, value, stored_type(emitter, lanes->type)),
-             slot(emitter, lanes, lane));
+  emit_store_unaligned(emitter->ir, resize(emitter, value, stored_type(emitter, lanes->type)),
+                       slot(emitter, lanes, lane));
 }
 
 WideVector wide_lanes_to_vector(const WideEmitter *emitter, const WideLanes *lanes) {
   WideVector vector = {0};
   WIDE_EACH_CHUNK (chunk, emitter) {
-    LLVMValueRef stored =
-        wide_load(emitter, wide_chunk_type(emitter, stored_type(emitter, lanes->type)),
-                  slot(emitter, lanes, wide_quad(emitter, chunk * emitter->chunk)));
+    LLVMValueRef stored = emit_load_unaligned(
+        emitter->ir, wide_chunk_type(emitter, stored_type(emitter, lanes->type)),
+        slot(emitter, lanes, emit_i64(emitter->ir, wide_first_lane(emitter, chunk))));
     vector.chunks[chunk] = resize(emitter, stored, wide_chunk_type(emitter, lanes->type));
   }
   return vector;
 }
 
 void wide_each_lane(WideEmitter *emitter, gboolean is_short, WideLaneBody body, void *data) {
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   gboolean counts = emitter->mask.is_full;
   LLVMValueRef values[2] = {
-      counts ? wide_quad(emitter, 0)
-             : LLVMBuildZExt(builder, wide_running_bits(emitter), emitter->quad, "")};
-  LLVMBasicBlockRef sources[2] = {LLVMGetInsertBlock(builder)}, top = wide_new_block(emitter);
-  wide_fall_into(emitter, top);
-  LLVMValueRef state = LLVMBuildPhi(builder, emitter->quad, "");
+      counts ? emit_i64(ir, 0)
+             : LLVMBuildZExt(ir->builder, wide_running_bits(emitter), ir->i64, "")};
+  LLVMBasicBlockRef sources[2] = {LLVMGetInsertBlock(ir->builder)};
+  LLVMBasicBlockRef top = emit_loop(ir);
+  LLVMValueRef state = LLVMBuildPhi(ir->builder, ir->i64, "");
   if (counts) {
     guint step =
         is_short && !emitter->plan->is_quick ? MIN(UNROLLING, emitter->plan->widths.gang) : 1;
     for (guint i = 0; i < step; i++)
-      body(emitter, LLVMBuildAdd(builder, state, wide_quad(emitter, i), ""), data);
-    values[1] = LLVMBuildAdd(builder, state, wide_quad(emitter, step), "");
+      body(emitter, emit_op(ir, LLVMAdd, state, emit_i64(ir, i)), data);
+    values[1] = emit_op(ir, LLVMAdd, state, emit_i64(ir, step));
   } else {
-    LLVMValueRef arguments[] = {state, LLVMConstAllOnes(emitter->bit)};
-    body(emitter,
-         wide_intrinsic(emitter, "llvm.cttz", (LLVMTypeRef[]){emitter->quad, NULL}, arguments, 2),
-         data);
-    values[1] =
-        LLVMBuildAnd(builder, state, LLVMBuildAdd(builder, state, wide_quad(emitter, -1), ""), "");
+    LLVMValueRef arguments[] = {state, LLVMConstAllOnes(ir->i1)};
+    body(emitter, emit_intrinsic_call(ir, "llvm.cttz", arguments), data);
+    values[1] = emit_op(ir, LLVMAnd, state, emit_op(ir, LLVMAdd, state, emit_i64(ir, -1)));
   }
-  sources[1] = LLVMGetInsertBlock(builder);
+  sources[1] = LLVMGetInsertBlock(ir->builder);
   LLVMAddIncoming(state, values, sources, 2);
-  LLVMValueRef end = wide_quad(emitter, counts ? emitter->plan->widths.gang : 0);
-  wide_jump(emitter, LLVMBuildICmp(builder, LLVMIntNE, values[1], end, ""), top);
+  LLVMValueRef end = emit_i64(ir, counts ? emitter->plan->widths.gang : 0);
+  emit_end_loop(ir, top, emit_icmp(ir, LLVMIntNE, values[1], end));
 }
 
 typedef struct {
@@ -117,18 +115,19 @@ typedef struct {
 
 static LLVMValueRef get_operand(const WideEmitter *emitter, const ByLane *by_lane, int index,
                                 LLVMValueRef lane) {
+  Emitter *ir = emitter->ir;
   LLVMValueRef value = wide_lanes_get(emitter, &by_lane->operands[index][0], lane);
   if (index == ir_address_operand(by_lane->source) && by_lane->addresses.has_one_base)
-    return wide_index(emitter, by_lane->addresses.bases.chunks[0], value, by_lane->addresses.scale);
+    return emit_index(ir, by_lane->addresses.bases.chunks[0], value, by_lane->addresses.scale);
   LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(by_lane->source, index));
   if (!wide_is_aggregate(type))
     return value;
   LLVMValueRef vector = LLVMGetPoison(type);
   for (guint i = 0; i < wide_component_count(type); i++)
-    vector = LLVMBuildInsertElement(emitter->builder, vector,
+    vector = LLVMBuildInsertElement(ir->builder, vector,
                                     i ? wide_lanes_get(emitter, &by_lane->operands[index][i], lane)
                                       : value,
-                                    wide_word(emitter, i), "");
+                                    emit_i32(ir, i), "");
   return vector;
 }
 
@@ -137,9 +136,9 @@ static void run_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
   LLVMValueRef operands[WIDE_MOST_OPERANDS];
   for (int i = 0; i < LLVMGetNumOperands(by_lane->source); i++)
     operands[i] = get_operand(emitter, by_lane, i, lane);
-  LLVMValueRef result = by_lane->form(emitter, by_lane->source, operands);
+  LLVMValueRef result = by_lane->form(emitter->ir, by_lane->source, operands);
   for (guint i = 0; i < by_lane->result_count; i++)
-    wide_lanes_set(emitter, &by_lane->results[i], lane, wide_extract(emitter, result, i));
+    wide_lanes_set(emitter, &by_lane->results[i], lane, emit_extract(emitter->ir, result, i));
 }
 
 static void lay_out_operand(WideEmitter *emitter, ByLane *by_lane, int index) {
@@ -149,7 +148,7 @@ static void lay_out_operand(WideEmitter *emitter, ByLane *by_lane, int index) {
     by_lane->addresses = wide_locate(emitter, operand);
     if (by_lane->addresses.has_one_base) {
       by_lane->operands[index][0] =
-          wide_lanes_of_vector(emitter, &by_lane->addresses.indices, emitter->word);
+          wide_lanes_of_vector(emitter, &by_lane->addresses.indices, emitter->ir->i32);
       return;
     }
   }
@@ -167,7 +166,7 @@ void wide_emit_by_lane(WideEmitter *emitter, LLVMValueRef source, WideScalarForm
   by_lane->result_count = LLVMGetFirstUse(source) ? wide_component_count(LLVMTypeOf(source)) : 0;
   for (guint i = 0; i < by_lane->result_count; i++)
     by_lane->results[i] = wide_lanes_new(emitter, wide_component_type(LLVMTypeOf(source), i));
-  gboolean is_short = LLVMIsAStoreInst(source) || form != wide_copy;
+  gboolean is_short = LLVMIsAStoreInst(source) || form != emit_copy;
   wide_each_lane(emitter, is_short, run_lane, by_lane);
   for (guint i = 0; i < by_lane->result_count; i++)
     result[i] = wide_lanes_to_vector(emitter, &by_lane->results[i]);

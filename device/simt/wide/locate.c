@@ -13,7 +13,7 @@ static gboolean is_flat(const WideEmitter *emitter, LLVMValueRef source) {
 static guint64 chunk_alignment(const WideEmitter *emitter, const WideShape *shape) {
   guint64 bits = G_GUINT64_CONSTANT(1) << MIN(shape->known, WIDE_MOST_ALIGNMENT);
   WIDE_EACH_CHUNK (chunk, emitter)
-    bits |= shape->lanes[chunk * emitter->chunk];
+    bits |= shape->lanes[wide_first_lane(emitter, chunk)];
   return bits & -bits;
 }
 
@@ -30,9 +30,9 @@ static gboolean locate_regular(const WideEmitter *emitter, LLVMValueRef source,
     addresses->offsets[lane] = (gint64)offset;
   }
   WIDE_EACH_CHUNK (chunk, emitter) {
-    addresses->bases.chunks[chunk] = wide_lane(emitter, source, 0, chunk * emitter->chunk);
-    addresses->indices.chunks[chunk] =
-        wide_constants(emitter, emitter->word, addresses->offsets + chunk * emitter->chunk);
+    addresses->bases.chunks[chunk] = wide_lane(emitter, source, 0, wide_first_lane(emitter, chunk));
+    addresses->indices.chunks[chunk] = wide_constants(
+        emitter, emitter->ir->i32, addresses->offsets + wide_first_lane(emitter, chunk));
   }
   addresses->scale = 1;
   addresses->is_regular = TRUE;
@@ -51,23 +51,22 @@ static LLVMValueRef word_index(const WideEmitter *emitter, LLVMValueRef index, g
   LLVMValueRef narrow = wide_chunk(emitter, unextended(index), 0, chunk);
   if (width_of(unextended(index)) == 1)
     narrow = wide_to_booleans(emitter, narrow);
-  return LLVMBuildIntCast2(emitter->builder, narrow, wide_chunk_type(emitter, emitter->word),
+  return LLVMBuildIntCast2(emitter->ir->builder, narrow, wide_chunk_type(emitter, emitter->ir->i32),
                            !LLVMIsAZExtInst(index), "");
 }
 
 // The hardware's indices are signed, so an unsigned one is taken from the middle of its range.
 static void add_only_term(const WideEmitter *emitter, LLVMValueRef term, gboolean is_private,
                           WideAddresses *addresses) {
+  Emitter *ir = emitter->ir;
   LLVMValueRef index = LLVMGetOperand(term, 1);
   addresses->scale = wide_index_scale(term);
   WIDE_EACH_CHUNK (chunk, emitter) {
     LLVMValueRef *base = &addresses->bases.chunks[chunk],
                  indices = word_index(emitter, index, chunk);
     if (!is_private && LLVMIsAZExtInst(index) && width_of(unextended(index)) == 32) {
-      indices = LLVMBuildXor(emitter->builder, indices,
-                             wide_splat(emitter, wide_word(emitter, G_MININT32)), "");
-      *base = wide_index(emitter, *base, wide_quad(emitter, G_GINT64_CONSTANT(1) << 31),
-                         addresses->scale);
+      indices = emit_op(ir, LLVMXor, indices, wide_splat(emitter, emit_i32(ir, G_MININT32)));
+      *base = emit_index(ir, *base, emit_i64(ir, G_GINT64_CONSTANT(1) << 31), addresses->scale);
     }
     addresses->indices.chunks[chunk] = indices;
   }
@@ -76,14 +75,15 @@ static void add_only_term(const WideEmitter *emitter, LLVMValueRef term, gboolea
 // Offsets into shared and local memory are 32 bits wide, as on a GPU.
 static void add_private_terms(const WideEmitter *emitter, LLVMValueRef *terms, guint count,
                               WideAddresses *addresses) {
+  Emitter *ir = emitter->ir;
   addresses->scale = 1;
   WIDE_EACH_CHUNK (chunk, emitter) {
-    LLVMValueRef sum = LLVMConstNull(wide_chunk_type(emitter, emitter->word));
+    LLVMValueRef sum = LLVMConstNull(wide_chunk_type(emitter, ir->i32));
     for (guint i = 0; i < count; i++) {
       LLVMValueRef bytes =
-          LLVMBuildMul(emitter->builder, word_index(emitter, LLVMGetOperand(terms[i], 1), chunk),
-                       wide_splat(emitter, wide_word(emitter, wide_index_scale(terms[i]))), "");
-      sum = LLVMBuildAdd(emitter->builder, sum, bytes, "");
+          emit_op(ir, LLVMMul, word_index(emitter, LLVMGetOperand(terms[i], 1), chunk),
+                  wide_splat(emitter, emit_i32(ir, wide_index_scale(terms[i]))));
+      sum = emit_op(ir, LLVMAdd, sum, bytes);
     }
     addresses->indices.chunks[chunk] = sum;
   }
@@ -96,7 +96,8 @@ static LLVMValueRef flat_part(const WideEmitter *emitter, LLVMValueRef source, g
   LLVMValueRef index = LLVMGetOperand(source, 1);
   if (!is_flat(emitter, index))
     return base;
-  return wide_index(emitter, base, wide_lane(emitter, index, 0, lane), wide_index_scale(source));
+  return emit_index(emitter->ir, base, wide_lane(emitter, index, 0, lane),
+                    wide_index_scale(source));
 }
 
 static gboolean locate_indexed(const WideEmitter *emitter, LLVMValueRef source,
@@ -118,7 +119,7 @@ static gboolean locate_indexed(const WideEmitter *emitter, LLVMValueRef source,
     return FALSE;
   addresses->has_one_base = has_one_base && wide_plan_is_uniform(emitter->plan, link);
   WIDE_EACH_CHUNK (chunk, emitter)
-    addresses->bases.chunks[chunk] = flat_part(emitter, source, chunk * emitter->chunk);
+    addresses->bases.chunks[chunk] = flat_part(emitter, source, wide_first_lane(emitter, chunk));
   if (count == 1 && (!is_private || wide_index_scale(terms[0]) <= 8))
     add_only_term(emitter, terms[0], is_private, addresses);
   else
@@ -135,19 +136,21 @@ WideAddresses wide_locate(const WideEmitter *emitter, LLVMValueRef source) {
 
 LLVMValueRef wide_address_chunk(const WideEmitter *emitter, const WideAddresses *addresses,
                                 guint chunk, gint64 bytes) {
+  Emitter *ir = emitter->ir;
   LLVMValueRef base = addresses->bases.chunks[chunk], indices = addresses->indices.chunks[chunk];
-  return base ? wide_index(emitter, wide_offset(emitter, base, bytes), indices, addresses->scale)
-              : wide_offset(emitter, indices, bytes);
+  return base ? emit_index(ir, emit_offset(ir, base, bytes), indices, addresses->scale)
+              : emit_offset(ir, indices, bytes);
 }
 
 LLVMValueRef wide_address_lane(const WideEmitter *emitter, const WideAddresses *addresses,
                                guint lane) {
+  Emitter *ir = emitter->ir;
   LLVMValueRef base = addresses->bases.chunks[lane / emitter->chunk];
   if (addresses->is_regular)
-    return wide_offset(emitter, base, addresses->offsets[lane]);
-  LLVMValueRef index = wide_extract(emitter, addresses->indices.chunks[lane / emitter->chunk],
-                                    lane % emitter->chunk);
-  return base ? wide_index(emitter, base, index, addresses->scale) : index;
+    return emit_offset(ir, base, addresses->offsets[lane]);
+  LLVMValueRef index =
+      emit_extract(ir, addresses->indices.chunks[lane / emitter->chunk], lane % emitter->chunk);
+  return base ? emit_index(ir, base, index, addresses->scale) : index;
 }
 
 gboolean wide_has_stride(const WideEmitter *emitter, const WideAddresses *addresses, gint64 bytes) {
@@ -161,7 +164,7 @@ gboolean wide_has_stride(const WideEmitter *emitter, const WideAddresses *addres
 static WideAddresses with_stride(const WideEmitter *emitter, gint64 bytes) {
   WideAddresses addresses = {.scale = 1, .is_regular = TRUE};
   WIDE_EACH_CHUNK (chunk, emitter)
-    addresses.indices.chunks[chunk] = wide_series(emitter, emitter->word, 0, bytes);
+    addresses.indices.chunks[chunk] = wide_series(emitter, emitter->ir->i32, 0, bytes);
   for (guint lane = 0; lane < emitter->plan->widths.gang; lane++)
     addresses.offsets[lane] = lane % emitter->chunk * bytes;
   return addresses;
@@ -178,13 +181,13 @@ static gboolean counts_in_chunks(const WideEmitter *emitter, LLVMValueRef source
 
 gboolean wide_locate_twisted(const WideEmitter *emitter, LLVMValueRef source, gint64 bytes,
                              WideAddresses *addresses, WideVector *twists) {
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   if (!LLVMIsAGetElementPtrInst(source) || wide_index_scale(source) != bytes ||
       !is_flat(emitter, LLVMGetOperand(source, 0)))
     return FALSE;
   LLVMValueRef base = LLVMGetOperand(source, 0), index = LLVMGetOperand(source, 1),
                mix = unextended(index);
-  if (LLVMGetInstructionOpcode(mix) != LLVMXor || LLVMTypeOf(mix) != emitter->word)
+  if (LLVMGetInstructionOpcode(mix) != LLVMXor || LLVMTypeOf(mix) != ir->i32)
     return FALSE;
   guint side = is_flat(emitter, LLVMGetOperand(mix, 1));
   LLVMValueRef flat = LLVMGetOperand(mix, side), counting = LLVMGetOperand(mix, !side);
@@ -194,14 +197,14 @@ gboolean wide_locate_twisted(const WideEmitter *emitter, LLVMValueRef source, gi
   addresses->alignment = MIN(chunk_alignment(emitter, wide_plan_shape(emitter->plan, base)),
                              (guint64)bytes * emitter->chunk);
   WIDE_EACH_CHUNK (chunk, emitter) {
-    guint lane = chunk * emitter->chunk;
+    guint lane = wide_first_lane(emitter, chunk);
     LLVMValueRef bits = wide_lane(emitter, flat, 0, lane);
-    twists->chunks[chunk] = LLVMBuildAnd(builder, bits, wide_word(emitter, emitter->chunk - 1), "");
-    LLVMValueRef first = LLVMBuildXor(builder, wide_lane(emitter, counting, 0, lane),
-                                      LLVMBuildXor(builder, bits, twists->chunks[chunk], ""), "");
-    first = LLVMBuildIntCast2(builder, first, emitter->quad, !LLVMIsAZExtInst(index), "");
+    twists->chunks[chunk] = emit_op(ir, LLVMAnd, bits, emit_i32(ir, emitter->chunk - 1));
+    LLVMValueRef first = emit_op(ir, LLVMXor, wide_lane(emitter, counting, 0, lane),
+                                 emit_op(ir, LLVMXor, bits, twists->chunks[chunk]));
+    first = LLVMBuildIntCast2(ir->builder, first, ir->i64, !LLVMIsAZExtInst(index), "");
     addresses->bases.chunks[chunk] =
-        wide_index(emitter, wide_lane(emitter, base, 0, lane), first, bytes);
+        emit_index(ir, wide_lane(emitter, base, 0, lane), first, bytes);
   }
   return TRUE;
 }
@@ -238,29 +241,28 @@ static gboolean may_count_up(const WideEmitter *emitter, LLVMValueRef source, gu
 
 LLVMValueRef wide_guess_stride(const WideEmitter *emitter, LLVMValueRef source,
                                const WideAddresses *addresses, gint64 bytes, WideAddresses *guess) {
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   gboolean has_bases = addresses->bases.chunks[0] != NULL;
   if (addresses->is_regular || (has_bases && (!addresses->scale || bytes % addresses->scale)) ||
       !may_count_up(emitter, source, GUESS_DEPTH))
     return NULL;
   *guess = with_stride(emitter, bytes);
-  LLVMTypeRef type = has_bases ? emitter->word : emitter->quad;
+  LLVMTypeRef type = has_bases ? ir->i32 : ir->i64;
   LLVMValueRef steps = wide_series(emitter, type, 0, has_bases ? bytes / addresses->scale : bytes);
   WideVector matches = {0};
   WIDE_EACH_CHUNK (chunk, emitter) {
     LLVMValueRef indices = addresses->indices.chunks[chunk];
     if (!has_bases)
-      indices = LLVMBuildPtrToInt(builder, indices, wide_chunk_type(emitter, type), "");
+      indices = LLVMBuildPtrToInt(ir->builder, indices, wide_chunk_type(emitter, type), "");
     // The sum saturates, so that a run of indices that wraps around does not match.
-    LLVMValueRef first = wide_splat(emitter, wide_extract(emitter, indices, 0));
+    LLVMValueRef first = wide_splat(emitter, emit_extract(ir, indices, 0));
     if (has_bases)
-      first =
-          wide_pick(emitter, LLVMIntSLT, first,
-                    wide_splat(emitter, wide_word(emitter, G_MAXINT32 - emitter->chunk * bytes)));
-    matches.chunks[chunk] =
-        wide_to_mask(emitter, LLVMBuildICmp(builder, LLVMIntEQ, indices,
-                                            LLVMBuildAdd(builder, first, steps, ""), ""));
-    guess->bases.chunks[chunk] = wide_address_lane(emitter, addresses, chunk * emitter->chunk);
+      first = emit_pick(ir, LLVMIntSLT, first,
+                        wide_splat(emitter, emit_i32(ir, G_MAXINT32 - emitter->chunk * bytes)));
+    matches.chunks[chunk] = wide_to_mask(
+        emitter, emit_icmp(ir, LLVMIntEQ, indices, emit_op(ir, LLVMAdd, first, steps)));
+    guess->bases.chunks[chunk] =
+        wide_address_lane(emitter, addresses, wide_first_lane(emitter, chunk));
   }
   return wide_all(emitter, &matches);
 }

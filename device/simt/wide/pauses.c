@@ -62,27 +62,26 @@ static gboolean is_repeatable(const Cutter *cutter, LLVMValueRef value, const Ir
   return TRUE;
 }
 
-static gint64 save(Cutter *cutter, LLVMValueRef value) {
+static gsize save(Cutter *cutter, LLVMValueRef value) {
   gsize offset = GPOINTER_TO_SIZE(g_hash_table_lookup(cutter->offsets, value));
   if (offset)
-    return (gint64)offset - 1;
+    return offset - 1;
   WideEmitter *emitter = cutter->emitter;
+  Emitter *ir = emitter->ir;
   gsize size = LLVMABISizeOfType(emitter->plan->layout, LLVMTypeOf(value));
   gsize alignment = MIN(size, FRAME_ALIGNMENT);
   offset = (cutter->frame_size + alignment - 1) / alignment * alignment;
   cutter->frame_size = offset + size;
   g_hash_table_insert(cutter->offsets, value, GSIZE_TO_POINTER(offset + 1));
-  LLVMValueRef next = LLVMGetNextInstruction(value);
-  while (LLVMIsAPHINode(next))
-    next = LLVMGetNextInstruction(next);
-  LLVMPositionBuilderBefore(emitter->builder, next);
-  wide_store(emitter, value, wide_offset(emitter, cutter->frame, (gint64)offset));
-  return (gint64)offset;
+  emit_after(ir, value);
+  emit_store_unaligned(ir, value, emit_offset(ir, cutter->frame, offset));
+  return offset;
 }
 
 // What stands for the value just before an instruction. Places in one block come in their order.
 static LLVMValueRef recover(Cutter *cutter, LLVMValueRef value, LLVMValueRef place) {
   WideEmitter *emitter = cutter->emitter;
+  Emitter *ir = emitter->ir;
   const IrBlock *block = ir_graph_block_of(cutter->graph, place);
   if (is_available(cutter, value, block))
     return value;
@@ -102,12 +101,12 @@ static LLVMValueRef recover(Cutter *cutter, LLVMValueRef value, LLVMValueRef pla
     LLVMValueRef operands[3];
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
       operands[i] = recover(cutter, LLVMGetOperand(value, i), place);
-    LLVMPositionBuilderBefore(emitter->builder, place);
-    result = wide_copy(emitter, value, operands);
+    emit_before(ir, place);
+    result = emit_copy(ir, value, operands);
   } else {
-    gint64 offset = save(cutter, value);
-    LLVMPositionBuilderBefore(emitter->builder, place);
-    result = wide_load(emitter, LLVMTypeOf(value), wide_offset(emitter, cutter->frame, offset));
+    gsize offset = save(cutter, value);
+    emit_before(ir, place);
+    result = emit_load_unaligned(ir, LLVMTypeOf(value), emit_offset(ir, cutter->frame, offset));
   }
   g_hash_table_insert(*recovered, value, result);
   return result;
@@ -131,19 +130,23 @@ gboolean wide_connect_pauses(WideEmitter *emitter, GError **reason) {
   for (guint i = 1; i < schedule->pauses->len; i++) {
     const WidePause *pause = &g_array_index(schedule->pauses, WidePause, i);
     LLVMSetSuccessor(LLVMGetBasicBlockTerminator(pause->stop), 0, schedule->next_gang);
-    LLVMAddCase(schedule->dispatch, wide_word(emitter, i), pause->resume);
+    LLVMAddCase(schedule->dispatch, emit_i32(emitter->ir, i), pause->resume);
   }
-  // The size of a frame, and so of them all, is put in at the end.
-  LLVMValueRef frames = wide_variable(emitter, emitter->byte);
-  LLVMPositionBuilderBefore(emitter->builder, schedule->dispatch);
-  LLVMValueRef start = LLVMBuildMul(emitter->builder, schedule->gang, wide_quad(emitter, 0), "");
-  LLVMValueRef frame = wide_index(emitter, frames, start, 1);
+  emit_before(emitter->ir, schedule->dispatch);
+  // The size of a frame is not known yet. It is put into the alloca and the product at the end.
+  LLVMValueRef frames = emit_variable(emitter->ir, emitter->ir->i8);
+  LLVMValueRef start = emit_op(emitter->ir, LLVMMul, schedule->gang, emit_i64(emitter->ir, 0));
+  LLVMValueRef frame = emit_index(emitter->ir, frames, start, 1);
 
   g_autoptr(IrGraph) graph = ir_graph_new(emitter->function);
   ir_graph_find_loops(graph);
   g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
   GHashTable **recovered = g_new0(GHashTable *, graph->blocks->len);
-  Cutter cutter = {emitter, graph, frame, offsets, recovered, 0};
+  Cutter cutter = {.emitter = emitter,
+                   .graph = graph,
+                   .frame = frame,
+                   .offsets = offsets,
+                   .recovered = recovered};
   recover_operands(&cutter);
   for (guint order = 0; order < graph->blocks->len; order++)
     g_clear_pointer(&recovered[order], g_hash_table_unref);
@@ -154,8 +157,8 @@ gboolean wide_connect_pauses(WideEmitter *emitter, GError **reason) {
       ((cutter.frame_size + FRAME_ALIGNMENT - 1) / FRAME_ALIGNMENT | 1) * FRAME_ALIGNMENT;
   if (stride * emitter->plan->gangs > MOST_FRAME_BYTES)
     return error_set(reason, "too many values live across its barriers");
-  LLVMSetOperand(start, 1, wide_quad(emitter, (gint64)stride));
-  LLVMSetOperand(frames, 0, wide_word(emitter, (gint64)stride * emitter->plan->gangs));
+  LLVMSetOperand(start, 1, emit_i64(emitter->ir, stride));
+  LLVMSetOperand(frames, 0, emit_i32(emitter->ir, stride * emitter->plan->gangs));
   LLVMSetAlignment(frames, FRAME_ALIGNMENT);
   if (!emitter->plan->is_quick)
     wide_add_shortcuts(emitter, graph);

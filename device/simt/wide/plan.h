@@ -27,8 +27,7 @@ typedef struct {
 } WideFlow;
 
 typedef struct {
-  LLVMModuleRef module;
-  LLVMContextRef context;
+  Emitter *ir; // Its module is the copy of the kernel that the steps rewrite.
   LLVMTargetDataRef layout;
   LLVMValueRef kernel; // The program of one thread.
   WideVariant variant;

@@ -19,7 +19,7 @@ enum { LONGEST_UNPADDED_ROW = 4 };
 enum { LONGEST_PROGRAM = 2000 };
 
 static gboolean check_functions(const WidePlan *plan, GError **reason) {
-  IR_EACH_FUNCTION (function, plan->module)
+  IR_EACH_FUNCTION (function, plan->ir->module)
     if (function != plan->kernel && !LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
       return error_set(reason, "it uses recursion or function pointers");
   IR_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
@@ -86,58 +86,52 @@ static void choose_rows(WidePlan *plan, WarpUse use) {
 
 static void limit_result(LLVMValueRef function, guint64 lowest, guint64 end) {
   LLVMAttributeRef range = LLVMCreateConstantRangeAttribute(
-      LLVMGetTypeContext(LLVMTypeOf(function)), LLVMGetEnumAttributeKindForName("range", 5), 32,
-      &lowest, &end);
+      LLVMGetTypeContext(LLVMTypeOf(function)), ir_attribute_kind("range"), 32, &lowest, &end);
   LLVMAddAttributeAtIndex(function, LLVMAttributeReturnIndex, range);
   LLVMAddAttributeAtIndex(function, LLVMAttributeReturnIndex,
                           LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
-                                                  LLVMGetEnumAttributeKindForName("noundef", 7),
-                                                  0));
+                                                  ir_attribute_kind("noundef"), 0));
 }
 
 static void replace_operation(const WidePlan *plan, SimtOperation operation, LLVMValueRef value) {
-  IR_EACH_USE (use, simt_declare(plan->module, operation)) {
-    LLVMValueRef call = LLVMGetUser(use);
-    if (LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)) == plan->kernel) {
-      LLVMReplaceAllUsesWith(call, value);
-      LLVMInstructionEraseFromParent(call);
-    }
+  EMIT_EACH_CALL (call, simt_declare(plan->ir->module, operation)) {
+    if (LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)) == plan->kernel)
+      emit_replace(call, value);
   }
 }
 
 static void replace_identities(const WidePlan *plan) {
   const guint32 *size = plan->variant.block_size;
-  LLVMTypeRef word = LLVMInt32TypeInContext(plan->context);
-  LLVMTypeRef signature = LLVMFunctionType(word, NULL, 0, FALSE);
-  LLVMValueRef thread = LLVMAddFunction(plan->module, WIDE_THREAD_NAME, signature);
+  Emitter *ir = plan->ir;
+  LLVMValueRef thread =
+      LLVMAddFunction(ir->module, WIDE_THREAD_NAME, LLVMFunctionType(ir->i32, NULL, 0, FALSE));
   ir_add_attribute(thread, "memory");
   ir_add_attribute(thread, "nounwind");
   ir_add_attribute(thread, "willreturn");
   limit_result(thread, 0, plan->threads);
 
-  g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(plan->context);
-  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(plan->kernel)));
-  LLVMValueRef rest = LLVMBuildCall2(builder, signature, thread, NULL, 0, ""), indices[3];
+  emit_at_entry(ir, plan->kernel);
+  LLVMValueRef rest = emit_call(ir, thread, NULL), indices[3];
   for (guint axis = 0; axis < 3; axis++) {
-    LLVMValueRef extent = LLVMConstInt(word, axis ? size[axis] : plan->row, FALSE);
-    indices[axis] = LLVMBuildURem(builder, rest, extent, "");
-    rest = LLVMBuildUDiv(builder, rest, extent, "");
+    LLVMValueRef extent = emit_i32(ir, axis ? size[axis] : plan->row);
+    indices[axis] = emit_op(ir, LLVMURem, rest, extent);
+    rest = emit_op(ir, LLVMUDiv, rest, extent);
   }
   for (guint axis = 0; axis < 3; axis++) {
     replace_operation(plan, SIMT_THREAD_X + axis, indices[axis]);
-    replace_operation(plan, SIMT_BLOCK_SIZE_X + axis, LLVMConstInt(word, size[axis], FALSE));
+    replace_operation(plan, SIMT_BLOCK_SIZE_X + axis, emit_i32(ir, size[axis]));
     guint64 blocks = axis                     ? 1U << 16
                      : plan->variant.is_large ? 1U << 31
                                               : (1U << 31) / power_of_two_from(size[0]);
-    limit_result(simt_declare(plan->module, SIMT_BLOCK_X + axis), 0, blocks);
-    limit_result(simt_declare(plan->module, SIMT_GRID_SIZE_X + axis), 1, blocks + 1);
+    limit_result(simt_declare(plan->ir->module, SIMT_BLOCK_X + axis), 0, blocks);
+    limit_result(simt_declare(plan->ir->module, SIMT_GRID_SIZE_X + axis), 1, blocks + 1);
   }
 }
 
 static void describe_argument(const WidePlan *plan, guint index, const char *kind, guint64 value) {
-  guint id = LLVMGetEnumAttributeKindForName(kind, strlen(kind));
+  guint id = ir_attribute_kind(kind);
   LLVMAddAttributeAtIndex(plan->kernel, index + 1,
-                          LLVMCreateEnumAttribute(plan->context, id, value));
+                          LLVMCreateEnumAttribute(plan->ir->context, id, value));
 }
 
 // A wide gang shares the scalar work and hides latencies. A long program has enough to overlap by
@@ -158,15 +152,15 @@ static void choose_gang(WidePlan *plan, WarpUse use) {
 gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **reason) {
   if (!check_functions(plan, reason))
     return FALSE;
-  LLVMStripModuleDebugInfo(plan->module);
+  LLVMStripModuleDebugInfo(plan->ir->module);
   if (!simt_warps_span_rows(plan->variant.block_size))
-    simt_remove_markers(plan->module, SIMT_CONVERGE_ROWS);
+    simt_remove_markers(plan->ir->module, SIMT_CONVERGE_ROWS);
   WarpUse use = find_warp_use(plan);
   choose_rows(plan, use);
   // The other markers stay, to keep the optimiser from reordering accesses.
   if (!plan->waits_at_markers) {
-    simt_remove_markers(plan->module, SIMT_AFTER_READS);
-    simt_remove_markers(plan->module, SIMT_COPY_TOGETHER);
+    simt_remove_markers(plan->ir->module, SIMT_AFTER_READS);
+    simt_remove_markers(plan->ir->module, SIMT_COPY_TOGETHER);
   }
   replace_identities(plan);
   // With this machine's features, the scalar passes would make masked accesses of their own.
@@ -175,7 +169,7 @@ gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **rea
   describe_argument(plan, 0, "noalias", 0);
   describe_argument(plan, 0, "readonly", 0);
   describe_argument(plan, 1, "align", 128);
-  if (!ir_run_passes(plan->module, OPTIMIZE, machine, reason))
+  if (!ir_run_passes(plan->ir->module, OPTIMIZE, machine, reason))
     return FALSE;
   choose_gang(plan, use);
   return TRUE;

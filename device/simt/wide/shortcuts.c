@@ -19,14 +19,15 @@ static gboolean is_in_top(const Shortcuts *shortcuts, LLVMValueRef value) {
 // The same value, worked out again from the variable.
 static LLVMValueRef repeat(const Shortcuts *shortcuts, LLVMValueRef value) {
   WideEmitter *emitter = shortcuts->emitter;
+  Emitter *ir = emitter->ir;
   if (!is_in_top(shortcuts, value))
     return value;
   if (LLVMIsAPHINode(value))
-    return wide_load(emitter, emitter->word, shortcuts->current);
+    return emit_load_unaligned(ir, ir->i32, shortcuts->current);
   LLVMValueRef operands[2] = {0};
   for (int i = 0; i < LLVMGetNumOperands(value); i++)
     operands[i] = repeat(shortcuts, LLVMGetOperand(value, i));
-  return wide_copy(emitter, value, operands);
+  return emit_copy(ir, value, operands);
 }
 
 // A shortcut skips the top block, so no other block may use its values.
@@ -38,9 +39,8 @@ static void detach_from_top(const Shortcuts *shortcuts, const IrBlock *block) {
       if (!is_in_top(shortcuts, value))
         continue;
       gboolean is_phi = LLVMIsAPHINode(user) != NULL;
-      LLVMPositionBuilderBefore(shortcuts->emitter->builder,
-                                is_phi ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, i))
-                                       : user);
+      emit_before(shortcuts->emitter->ir,
+                  is_phi ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, i)) : user);
       if (!is_phi && !g_hash_table_contains(repeated, value))
         g_hash_table_insert(repeated, value, repeat(shortcuts, value));
       LLVMSetOperand(user, i,
@@ -51,22 +51,21 @@ static void detach_from_top(const Shortcuts *shortcuts, const IrBlock *block) {
 static void add_shortcut(const Shortcuts *shortcuts, WidePause *pause, guint state,
                          LLVMBasicBlockRef resume) {
   const WideEmitter *emitter = shortcuts->emitter;
-  LLVMBuilderRef builder = emitter->builder;
+  Emitter *ir = emitter->ir;
   LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(pause->stop));
-  LLVMPositionBuilderAtEnd(builder, pause->stop);
+  LLVMPositionBuilderAtEnd(ir->builder, pause->stop);
   LLVMValueRef next = LLVMBuildNUWAdd(
-      builder, wide_load(emitter, emitter->word, shortcuts->current), wide_word(emitter, 1), "");
-  LLVMValueRef its_state =
-      wide_load(emitter, emitter->word,
-                wide_index(emitter, emitter->schedule.states,
-                           LLVMBuildZExt(builder, next, emitter->quad, ""), sizeof(guint32)));
-  WideIf same =
-      wide_if(emitter, LLVMBuildICmp(builder, LLVMIntEQ, its_state, wide_word(emitter, state), ""));
-  wide_expect(emitter, same.branch, emitter->plan->gangs);
-  wide_store(emitter, next, shortcuts->current);
-  LLVMBuildBr(builder, resume);
-  LLVMPositionBuilderAtEnd(builder, same.otherwise);
-  LLVMBuildBr(builder, emitter->schedule.next_gang);
+      ir->builder, emit_load_unaligned(ir, ir->i32, shortcuts->current), emit_i32(ir, 1), "");
+  LLVMValueRef its_state = emit_load_unaligned(
+      ir, ir->i32,
+      emit_index(ir, emitter->schedule.states, LLVMBuildZExt(ir->builder, next, ir->i64, ""),
+                 sizeof(guint32)));
+  EmitIf same = emit_if(ir, emit_icmp(ir, LLVMIntEQ, its_state, emit_i32(ir, state)));
+  emit_expect(ir, same.branch, emitter->plan->gangs);
+  emit_store_unaligned(ir, next, shortcuts->current);
+  LLVMBuildBr(ir->builder, resume);
+  LLVMPositionBuilderAtEnd(ir->builder, same.otherwise);
+  LLVMBuildBr(ir->builder, emitter->schedule.next_gang);
   pause->stop = same.otherwise;
 }
 
@@ -84,14 +83,17 @@ static GHashTable *find_region(const WideEmitter *emitter, IrBlock *start) {
 }
 
 void wide_add_shortcuts(WideEmitter *emitter, const IrGraph *graph) {
+  Emitter *ir = emitter->ir;
   const WideSchedule *schedule = &emitter->schedule;
-  Shortcuts shortcuts = {emitter, LLVMGetInstructionParent(schedule->dispatch),
-                         wide_variable(emitter, emitter->word)};
+  emit_before(ir, schedule->dispatch);
+  Shortcuts shortcuts = {.emitter = emitter,
+                         .top = LLVMGetInstructionParent(schedule->dispatch),
+                         .current = emit_variable(ir, ir->i32)};
   IR_EACH_OF (IrBlock, block, graph->blocks)
     if (block->basic != shortcuts.top)
       detach_from_top(&shortcuts, block);
-  LLVMPositionBuilderBefore(emitter->builder, schedule->dispatch);
-  wide_store(emitter, LLVMGetOperand(schedule->gang, 0), shortcuts.current);
+  emit_before(ir, schedule->dispatch);
+  emit_store_unaligned(ir, LLVMGetOperand(schedule->gang, 0), shortcuts.current);
 
   guint count = schedule->pauses->len;
   WidePause *pauses = &g_array_index(schedule->pauses, WidePause, 0);

@@ -24,6 +24,7 @@ static LLVMValueRef stored_entry(const WideEmitter *emitter, LLVMValueRef source
 
 LLVMValueRef wide_lane(const WideEmitter *emitter, LLVMValueRef source, guint component,
                        guint lane) {
+  Emitter *ir = emitter->ir;
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
   LLVMTypeRef type = LLVMTypeOf(source);
   if (shape->known == WIDE_ALL_KNOWN)
@@ -32,9 +33,9 @@ LLVMValueRef wide_lane(const WideEmitter *emitter, LLVMValueRef source, guint co
   LLVMValueRef scalar =
       stored_entry(emitter, source, component, first >> g_bit_nth_lsf(emitter->chunk, -1));
   gint64 step = (gint64)((guint64)shape->lanes[lane] - (guint64)shape->lanes[first]);
-  if (!step || type == emitter->pointer)
-    return wide_offset(emitter, scalar, step);
-  return LLVMBuildAdd(emitter->builder, scalar, LLVMConstInt(type, step, TRUE), "");
+  if (!step || type == ir->pointer)
+    return emit_offset(ir, scalar, step);
+  return emit_op(ir, LLVMAdd, scalar, LLVMConstInt(type, step, TRUE));
 }
 
 LLVMValueRef wide_uniform(const WideEmitter *emitter, LLVMValueRef source) {
@@ -43,21 +44,22 @@ LLVMValueRef wide_uniform(const WideEmitter *emitter, LLVMValueRef source) {
 
 LLVMValueRef wide_chunk(const WideEmitter *emitter, LLVMValueRef source, guint component,
                         guint chunk) {
+  Emitter *ir = emitter->ir;
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
   if (!shape->span)
     return stored_entry(emitter, source, component, chunk);
-  guint first = chunk * emitter->chunk & ~(shape->span - 1);
+  guint first = wide_first_lane(emitter, chunk) & ~(shape->span - 1);
   gint64 steps[SIMT_WARP_SIZE] = {0}, any = 0;
   for (guint lane = 0; lane < emitter->chunk; lane++)
-    any |= steps[lane] = (gint64)((guint64)shape->lanes[chunk * emitter->chunk + lane] -
+    any |= steps[lane] = (gint64)((guint64)shape->lanes[wide_first_lane(emitter, chunk) + lane] -
                                   (guint64)shape->lanes[first]);
   LLVMValueRef scalar = wide_lane(emitter, source, component, first);
   if (!any)
     return wide_splat(emitter, scalar);
-  if (LLVMTypeOf(scalar) == emitter->pointer)
-    return wide_index(emitter, scalar, wide_constants(emitter, emitter->quad, steps), 1);
-  return LLVMBuildAdd(emitter->builder, wide_splat(emitter, scalar),
-                      wide_constants(emitter, LLVMTypeOf(scalar), steps), "");
+  if (LLVMTypeOf(scalar) == ir->pointer)
+    return emit_index(ir, scalar, wide_constants(emitter, ir->i64, steps), 1);
+  return emit_op(ir, LLVMAdd, wide_splat(emitter, scalar),
+                 wide_constants(emitter, LLVMTypeOf(scalar), steps));
 }
 
 WideVector wide_vector(const WideEmitter *emitter, LLVMValueRef source, guint component) {
@@ -69,22 +71,6 @@ WideVector wide_vector(const WideEmitter *emitter, LLVMValueRef source, guint co
 
 LLVMValueRef wide_entry(const WideEmitter *emitter, LLVMValueRef source, guint component,
                         guint chunk, const WideShape *shape) {
-  return shape->span ? wide_lane(emitter, source, component, chunk * emitter->chunk)
+  return shape->span ? wide_lane(emitter, source, component, wide_first_lane(emitter, chunk))
                      : wide_chunk(emitter, source, component, chunk);
-}
-
-LLVMValueRef wide_copy(WideEmitter *emitter, LLVMValueRef source, LLVMValueRef *operands) {
-  LLVMValueRef copy = LLVMInstructionClone(source);
-  for (int i = 0; i < LLVMGetNumOperands(source); i++)
-    LLVMSetOperand(copy, i, operands[i]);
-  LLVMInsertIntoBuilder(emitter->builder, copy);
-  return copy;
-}
-
-LLVMValueRef wide_extract(const WideEmitter *emitter, LLVMValueRef scalars, guint component) {
-  if (LLVMGetTypeKind(LLVMTypeOf(scalars)) == LLVMVectorTypeKind)
-    return LLVMBuildExtractElement(emitter->builder, scalars, wide_word(emitter, component), "");
-  return wide_is_aggregate(LLVMTypeOf(scalars))
-             ? LLVMBuildExtractValue(emitter->builder, scalars, component, "")
-             : scalars;
 }
