@@ -2,6 +2,7 @@
 #include "offload/compiler/bridge/state.h"
 
 #include <clang/AST/DeclContextInternals.h>
+#include <clang/AST/DeclFriend.h>
 
 using namespace tandem;
 
@@ -90,6 +91,24 @@ llvm::StringSet<> words_of(Bridge &bridge, const Unit &unit) {
     });
   return words;
 }
+
+// The identities of the functions that a unit's classes declare as their friends.
+llvm::StringSet<> friends_of(const Unit &unit) {
+  llvm::StringSet<> identities;
+  auto add_friends = [&](NamedDecl *declaration) {
+    const auto *record = dyn_cast<CXXRecordDecl>(pattern_of(declaration));
+    if (!record || !record->hasDefinition())
+      return;
+    for (const FriendDecl *befriending : record->friends())
+      if (NamedDecl *named = befriending->getFriendDecl(); named && named->getAsFunction())
+        identities.insert(identity_of(named));
+  };
+  for (NamedDecl *entity : unit.entities) {
+    add_friends(entity);
+    each_member(entity, add_friends);
+  }
+  return identities;
+}
 } // namespace
 
 LookupMask::~LookupMask() {
@@ -107,13 +126,15 @@ void tandem::mask_unseen(Bridge &bridge, const Unit &replayed, GPtrArray *unseen
                          LookupMask &mask) {
   if (!unseen || unseen->len == 0)
     return;
-  llvm::StringSet<> words = words_of(bridge, replayed);
+  llvm::StringSet<> words = words_of(bridge, replayed), friends = friends_of(replayed);
   for (guint i = 0; i < unseen->len; i++) {
     const Unit *unit = static_cast<Unit *>(static_cast<BridgeUnit *>(unseen->pdata[i]));
     for (NamedDecl *entity : unit->entities) {
-      // A class that could not be found would be declared again by `friend class` or `struct A *`.
+      // A class that could not be found would be declared again by `friend class` or `struct A *`,
+      // and so would a friend function.
       if (!entity->isFirstDecl() || isa<TagDecl>(pattern_of(entity)) ||
-          outermost(entity) != entity || !words.contains(entity->getNameAsString()))
+          outermost(entity) != entity || !words.contains(entity->getNameAsString()) ||
+          friends.contains(identity_of(entity)))
         continue;
       for (Decl *each : entity->redecls())
         mask.add(each, unit);

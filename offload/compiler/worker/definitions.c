@@ -132,7 +132,7 @@ void definitions_set_indexed(Definitions *all, Definition *definition, gboolean 
     set_in_array(definitions_named(all, name), definition, is_indexed);
   EACH_NAME (name,
              unit->argument_name && unit->owners->len == 0 ? unit->interface_uses : unit->owners)
-    if (!definition_declares(definition, name))
+    if (*name != '#' && !definition_declares(definition, name))
       set_in_array(definitions_companions(all, name), definition, is_indexed);
   // A variable keeps the value that it was given, whatever becomes of what gave it.
   GPtrArray *lists[] = {unit->interface_uses, unit->body_uses};

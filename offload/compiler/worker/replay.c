@@ -32,6 +32,13 @@ static gboolean uses_broken(Definitions *all, const BridgeUnit *unit) {
   return FALSE;
 }
 
+static gboolean has_waiting_specialization(const Definitions *all) {
+  for (GList *link = all->waiting.head; link; link = link->next)
+    if (((Definition *)link->data)->unit->is_specialization)
+      return TRUE;
+  return FALSE;
+}
+
 static char *id_of(const Definition *definition, gboolean only_declares) {
   return g_strconcat(definition->unit->id, only_declares ? ":declaration" : "", NULL);
 }
@@ -62,6 +69,7 @@ static gboolean parse_again(Edit *edit, Definition *definition, gboolean only_de
     return FALSE;
   // What a changed macro makes a definition use is not known until that has been parsed.
   gboolean may_be_early = !edit->is_parsed || definition->unit->is_specialization ||
+                          has_waiting_specialization(edit->all) ||
                           (has_new_macro && edit->all->waiting.head);
   gboolean is_repeat =
       (edit->is_urgent || has_new_macro) && plan_find(edit->plan, PLAN_REORDER, id);
