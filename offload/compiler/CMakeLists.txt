@@ -9,8 +9,7 @@ list(TRANSFORM clang_archives REPLACE .+ ${LLVM_LIBRARY_DIR}/libclang\\0.a)
 
 file(GLOB bridge_sources CONFIGURE_DEPENDS bridge/*.cpp)
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.c)
-add_executable(tandem_compiler ${bridge_sources} ${worker_sources} compiled_cell.c message.c
-                               payloads.c plan.c)
+add_executable(tandem_compiler ${bridge_sources} ${worker_sources} compiled_cell.c payloads.c plan.c)
 set_target_properties(tandem_compiler PROPERTIES OUTPUT_NAME compiler
                                                  RUNTIME_OUTPUT_DIRECTORY ${TANDEM_RESOURCES})
 target_include_directories(tandem_compiler PRIVATE ${PROJECT_SOURCE_DIR})

@@ -1,6 +1,7 @@
 #include "offload/compiler/compiler.h"
 
 #include "base/util/error.h"
+#include "base/util/frame.h"
 #include "offload/compiler/request_log.h"
 #include <errno.h>
 #include <poll.h>
@@ -49,7 +50,7 @@ static Process fork_process(Compiler *compiler, const Process *original) {
   compiler->socket_failure =
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0 ? 0 : errno;
   if (!compiler->socket_failure) {
-    message_send(original->socket, MESSAGE_CHECKPOINT, NULL, pair[1]);
+    frame_send(original->socket, MESSAGE_CHECKPOINT, NULL, pair[1]);
     close(pair[1]);
   }
   return (Process){
@@ -58,7 +59,7 @@ static Process fork_process(Compiler *compiler, const Process *original) {
 
 static void await_fork(Process *process) {
   if (process->is_being_forked) {
-    G_GNUC_UNUSED g_autoptr(GVariant) greeting = message_receive(process->socket, NULL, NULL);
+    G_GNUC_UNUSED g_autoptr(GVariant) greeting = frame_receive(process->socket, NULL, NULL);
   }
   process->is_being_forked = FALSE;
 }
@@ -151,7 +152,7 @@ gboolean compiler_free(Compiler *compiler) {
 void compiler_ask(Compiler *compiler, MessageKind kind, GVariant *request) {
   Process *worker = &compiler->worker;
   worker->log = request_log_add(worker->log, kind, request);
-  message_send(worker->socket, kind, request, -1);
+  frame_send(worker->socket, kind, request, -1);
 }
 
 GVariant *compiler_wait(Compiler *compiler, int cancel) {
@@ -160,7 +161,7 @@ GVariant *compiler_wait(Compiler *compiler, int cancel) {
                              {.fd = cancel, .events = POLLIN}};
   while (worker->socket >= 0 && poll(watched, G_N_ELEMENTS(watched), -1) < 0 && errno == EINTR) {
   }
-  GVariant *reply = watched[1].revents ? NULL : message_receive(worker->socket, NULL, NULL);
+  GVariant *reply = watched[1].revents ? NULL : frame_receive(worker->socket, NULL, NULL);
   if (reply)
     request_log_note_reply(worker->log, reply);
   return reply;
@@ -168,8 +169,8 @@ GVariant *compiler_wait(Compiler *compiler, int cancel) {
 
 // Says whether the process can work. fork_failure gets the errno of its last fork, or 0.
 static gboolean ping(const Process *process, int *fork_failure) {
-  message_send(process->socket, MESSAGE_PING, NULL, -1);
-  g_autoptr(GVariant) reply = message_receive(process->socket, NULL, NULL);
+  frame_send(process->socket, MESSAGE_PING, NULL, -1);
+  g_autoptr(GVariant) reply = frame_receive(process->socket, NULL, NULL);
   if (reply && fork_failure)
     *fork_failure = g_variant_get_int32(reply);
   return reply != NULL;

@@ -1,5 +1,8 @@
 #include "offload/compiler/request_log.h"
 
+#include "base/util/frame.h"
+#include "offload/compiler/payloads.h"
+
 struct RequestLog {
   grefcount references;
   RequestLog *earlier;
@@ -38,17 +41,11 @@ RequestLog *request_log_add(RequestLog *log, MessageKind kind, GVariant *request
   return entry;
 }
 
-static guint hash_code(GVariant *compiled) {
-  g_autoptr(GVariant) code = g_variant_get_child_value(compiled, 2);
-  g_autoptr(GBytes) bytes = g_variant_get_data_as_bytes(code);
-  return g_bytes_hash(bytes);
-}
-
 void request_log_note_reply(RequestLog *log, GVariant *reply) {
   if (!log || log->kind != MESSAGE_COMPILE || log->is_answered)
     return;
   log->is_answered = TRUE;
-  log->code_hash = hash_code(reply);
+  log->code_hash = compile_reply_hash_code(reply);
 }
 
 gboolean request_log_starts_with(const RequestLog *log, const RequestLog *start) {
@@ -58,15 +55,13 @@ gboolean request_log_starts_with(const RequestLog *log, const RequestLog *start)
 }
 
 static gboolean repeat(const RequestLog *entry, int socket) {
-  message_send(socket, entry->kind, entry->request, -1);
-  g_autoptr(GVariant) reply = message_receive(socket, NULL, NULL);
+  frame_send(socket, entry->kind, entry->request, -1);
+  g_autoptr(GVariant) reply = frame_receive(socket, NULL, NULL);
   if (!reply)
     return FALSE;
   if (entry->kind == MESSAGE_COMPILE)
-    return hash_code(reply) == entry->code_hash;
-  gboolean succeeded = FALSE;
-  g_variant_get_child(reply, 0, "b", &succeeded);
-  return succeeded;
+    return compile_reply_hash_code(reply) == entry->code_hash;
+  return step_reply_decode(reply).succeeded;
 }
 
 gboolean request_log_replay(const RequestLog *log, const RequestLog *start, int socket) {

@@ -138,7 +138,7 @@ void bridge_retire(Bridge *bridge, BridgeUnit *retired, gboolean is_broken);
 // Instantiates what the cell needs. FALSE if the cell has had an error.
 gboolean bridge_end_cell(Bridge *bridge);
 CompilerSyntax bridge_syntax(Bridge *bridge);
-// Generates the cell's IR: a GVariant of COMPILER_CODE_TYPE, or NULL after an error.
+// Generates the cell's IR: a floating, encoded CompiledCell, or NULL after an error.
 GVariant *bridge_generate(Bridge *bridge);
 
 typedef struct {

@@ -1,10 +1,13 @@
 // Generates a parsed cell's IR, and finds in it the steps to run and the kernels to register.
 #include "offload/compiler/bridge/state.h"
 
+#include "offload/compiler/compiled_cell.h"
+
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/Support/StringSaver.h>
 
 using namespace tandem;
 
@@ -125,25 +128,29 @@ void add_module_steps(Bridge &bridge, llvm::Module &module) {
   bridge.steps.insert(bridge.steps.begin(), first.begin(), first.end());
 }
 
-GVariant *take_steps(Bridge &bridge, const std::vector<llvm::WeakTrackingVH> &functions) {
-  GVariantBuilder steps;
-  g_variant_builder_init(&steps, G_VARIANT_TYPE("a" COMPILER_STEP_TYPE));
+std::vector<CompiledStep> take_steps(Bridge &bridge,
+                                     const std::vector<llvm::WeakTrackingVH> &functions,
+                                     llvm::StringSaver &names) {
+  std::vector<CompiledStep> steps;
   for (auto [index, step] : llvm::enumerate(bridge.steps)) {
     auto *function = cast_or_null<llvm::Function>(functions[index]);
     if (function && function->hasLocalLinkage() && !function->getName().starts_with("_Z"))
       function->setName("_Z.step." + Twine(bridge.cell) + "." + Twine(index));
-    g_variant_builder_add(&steps, COMPILER_STEP_TYPE, step.kind,
-                          function ? function->getName().str().c_str() : "", step.variable.c_str(),
-                          step.replaces.c_str(), step.line);
+    steps.push_back({.kind = step.kind,
+                     .function = function ? names.save(function->getName()).data() : "",
+                     .variable = names.save(step.variable).data(),
+                     .replaces = names.save(step.replaces).data(),
+                     .line = step.line});
   }
   bridge.steps.clear();
-  return g_variant_builder_end(&steps);
+  return steps;
 }
 
 // Reads Clang's calls to __cudaRegisterFunction and __cudaRegisterVar, and removes them.
-GVariant *take_pairs(llvm::Module &module, const llvm::StringMap<const Decl *> &declarations) {
-  GVariantBuilder pairs;
-  g_variant_builder_init(&pairs, G_VARIANT_TYPE("a" COMPILER_PAIR_TYPE));
+std::vector<DeviceSymbol> take_device_symbols(llvm::Module &module,
+                                              const llvm::StringMap<const Decl *> &declarations,
+                                              llvm::StringSaver &names) {
+  std::vector<DeviceSymbol> symbols;
   if (llvm::Function *registration = module.getFunction("__cuda_register_globals"))
     for (llvm::Instruction &instruction : llvm::instructions(registration)) {
       auto *call = dyn_cast<llvm::CallInst>(&instruction);
@@ -152,27 +159,27 @@ GVariant *take_pairs(llvm::Module &module, const llvm::StringMap<const Decl *> &
         continue;
       llvm::Value *host = call->getArgOperand(1)->stripPointerCasts();
       const Decl *declaration = declarations.lookup(host->getName());
-      g_variant_builder_add(
-          &pairs, COMPILER_PAIR_TYPE, lasting_name(host->getName(), declaration).c_str(),
-          lasting_name(device_name, declaration).c_str(), isa<llvm::Function>(host));
+      symbols.push_back({.host_name = names.save(lasting_name(host->getName(), declaration)).data(),
+                         .device_name = names.save(lasting_name(device_name, declaration)).data(),
+                         .is_kernel = isa<llvm::Function>(host)});
     }
   for (StringRef name : {"__cuda_module_ctor", "__cuda_module_dtor", "__cuda_register_globals"})
     if (llvm::Function *function = module.getFunction(name)) {
       function->removeDeadConstantUsers();
       function->eraseFromParent();
     }
-  return g_variant_builder_end(&pairs);
+  return symbols;
 }
 
-GVariant *bitcode_of(const llvm::Module &module) {
-  SmallString<0> bytes;
+GBytes *bitcode_of(const llvm::Module &module) {
   auto is_defined = [](const llvm::GlobalValue &value) { return !value.isDeclaration(); };
-  if (llvm::any_of(module.global_values(), is_defined)) {
-    llvm::BitcodeWriter writer(bytes);
-    writer.writeModule(module);
-    writer.writeStrtab();
-  }
-  return g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, bytes.data(), bytes.size(), 1);
+  if (llvm::none_of(module.global_values(), is_defined))
+    return nullptr;
+  SmallString<0> bytes;
+  llvm::BitcodeWriter writer(bytes);
+  writer.writeModule(module);
+  writer.writeStrtab();
+  return g_bytes_new(bytes.data(), bytes.size());
 }
 
 // Clang keeps what an inline function needs for the next module only in incremental mode, which
@@ -265,10 +272,18 @@ GVariant *bridge_generate(Bridge *bridge) {
   functions.reserve(bridge->steps.size());
   for (const Step &step : bridge->steps)
     functions.emplace_back(module->getFunction(step.function));
-  GVariant *pairs = take_pairs(*module, declarations);
+  llvm::BumpPtrAllocator memory;
+  llvm::StringSaver names(memory);
+  std::vector<DeviceSymbol> symbols = take_device_symbols(*module, declarations, names);
   finish_symbols(*bridge, *module, declarations);
-  GVariant *steps = take_steps(*bridge, functions);
+  std::vector<CompiledStep> steps = take_steps(*bridge, functions, names);
   bridge->replacements.clear();
-  return g_variant_new("(@ay@a" COMPILER_STEP_TYPE "@a" COMPILER_PAIR_TYPE "b)",
-                       bitcode_of(*module), steps, pairs, bridge->defines_main);
+  g_autoptr(GBytes) bitcode = bitcode_of(*module);
+  CompiledCell cell = {.bitcode = bitcode,
+                       .steps = steps.data(),
+                       .step_count = steps.size(),
+                       .device_symbols = symbols.data(),
+                       .device_symbol_count = symbols.size(),
+                       .defines_main = bridge->defines_main};
+  return compiled_cell_encode(&cell);
 }

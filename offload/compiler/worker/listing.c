@@ -1,6 +1,6 @@
 #include "offload/compiler/worker/listing.h"
 
-#include "offload/compiler/message.h"
+#include "offload/compiler/payloads.h"
 #include "offload/compiler/worker/dependencies.h"
 
 // What the prelude declares for every cell, and nvcc may not declare for a file.
@@ -18,7 +18,7 @@ typedef struct {
 } Listing;
 
 static GVariant *row_new(const char *id, const char *summary, const char *source) {
-  return g_variant_new("(^ay^ay^ay)", id, summary, source);
+  return listing_row_encode(&(ListingRow){.id = id, .summary = summary, .source = source});
 }
 
 static gboolean note_header(const char *path, void *listing) {

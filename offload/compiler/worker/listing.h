@@ -2,5 +2,5 @@
 #pragma once
 #include "offload/compiler/worker/definitions.h"
 
-// Returns a floating MESSAGE_LISTING.
+// Returns the reply to MESSAGE_LIST, which is floating.
 GVariant *listing_new(Bridge *bridge, Definitions *definitions);

@@ -2,6 +2,7 @@
 //
 // The process that the interpreter starts only forks the first worker and then reaps: a checkpoint
 // outlives the worker that it was copied from, and would otherwise be left to init.
+#include "base/util/frame.h"
 #include "offload/compiler/message.h"
 #include "offload/compiler/worker/worker.h"
 #include <errno.h>
@@ -47,7 +48,7 @@ static int take_checkpoint(int socket) {
   int failure = child < 0 ? errno : 0;
   if (child == 0) {
     dup2(socket, SOCKET);
-    message_send(SOCKET, MESSAGE_REPLY, NULL, -1);
+    frame_send(SOCKET, MESSAGE_REPLY, NULL, -1);
     watch_socket(TRUE);
   }
   close(socket);
@@ -62,7 +63,7 @@ static int serve(void) {
   int fork_failure = 0;
   for (MessageKind kind = MESSAGE_REPLY; kind != MESSAGE_DESTROY_CONTEXT;) {
     int passed = -1;
-    g_autoptr(GVariant) request = message_receive(SOCKET, &kind, &passed);
+    g_autoptr(GVariant) request = frame_receive(SOCKET, &kind, &passed);
     if (!request)
       _exit(0);
     // There is no signal for a socket that closes while the process waits to read it.
@@ -74,13 +75,13 @@ static int serve(void) {
     if ((kind == MESSAGE_PING || kind == MESSAGE_COMPILE) && !worker_is_intact(worker))
       _exit(0);
     if (kind == MESSAGE_PING) {
-      message_send(SOCKET, MESSAGE_REPLY, g_variant_new_int32(fork_failure), -1);
+      frame_send(SOCKET, MESSAGE_REPLY, g_variant_new_int32(fork_failure), -1);
       continue;
     }
     // The last worker returns from main, so that the leak checker runs.
     if (kind == MESSAGE_DESTROY_CONTEXT)
       watch_socket(FALSE);
-    message_send(SOCKET, MESSAGE_REPLY, worker_answer(worker, kind, request), -1);
+    frame_send(SOCKET, MESSAGE_REPLY, worker_answer(worker, kind, request), -1);
   }
   worker_free(worker);
   signal(SIGCHLD, SIG_DFL); // The leak checker waits for a child of its own.
