@@ -43,6 +43,7 @@ typedef struct BridgeUnit {
   gboolean is_specialization;
   gboolean follows_instance; // A partial specialization that an existing instance should have used.
   gboolean can_be_declared;  // Its text gives a declaration that is not a definition.
+  gboolean has_placeholder;  // Its text gives a declaration that code cannot use, at least.
   gboolean was_declared;     // An earlier unit is such a declaration.
   gboolean keeps_interface;  // Code compiled against the predecessor works with this one.
   gboolean was_reset;        // A replayed variable that could not keep its value.
@@ -108,6 +109,9 @@ void bridge_hide(Bridge *bridge, BridgeUnit *hidden, GPtrArray *also);
 // Takes one part out of a unit. An enumerator, a binding or one declarator of several is returned
 // as a unit of its own. A member function only loses its body in the unit's text, and gives NULL.
 BridgeUnit *bridge_detach(Bridge *bridge, BridgeUnit *whole, const char *part);
+
+// A unit that is replayed with only_declares gives a unit whose id ends with this.
+#define BRIDGE_DECLARATION_SUFFIX ":declaration"
 
 typedef struct {
   GPtrArray *unseen;      // BridgeUnits that name lookup must not find.

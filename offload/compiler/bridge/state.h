@@ -31,8 +31,9 @@ struct Unit : BridgeUnit {
   std::string id_text, place_text, summary_text, source_text;
   std::string opening, text, closing; // Its namespaces, its own text, and their ends.
   SourceLocation begin, end;
-  SourceLocation origin;         // Where it was first parsed.
-  SourceLocation head_end;       // Where a declaration of it would end.
+  SourceLocation origin;   // Where it was first parsed.
+  SourceLocation head_end; // Where a declaration of it would end.
+  const char *head_suffix = ";";
   std::vector<Segment> segments; // What its text is made of.
   Edits edits, portable_edits;
   unsigned cell = 0;

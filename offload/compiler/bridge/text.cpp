@@ -78,7 +78,7 @@ std::string tandem::text_of(Bridge &bridge, const Unit &unit, const Edits &edits
   std::string text;
   if (only_declares) {
     append_edited(bridge, {unit.begin, unit.head_end}, edits, text);
-    return text + ";";
+    return text + unit.head_suffix;
   }
   for (const Segment &segment : unit.segments) {
     append_edited(bridge, segment.extent, edits, text);

@@ -37,7 +37,7 @@ Unit &new_unit(Bridge &bridge, BridgeKind kind, SourceLocation begin, SourceLoca
   update_text(bridge, unit);
   unit.place_text = std::string(place.getFilename()) + ":" + std::to_string(place.getLine());
   if (const Unit *original = bridge.replaying) {
-    unit.id_text = original->id_text + (bridge.only_declares ? ":declaration" : "");
+    unit.id_text = original->id_text + (bridge.only_declares ? BRIDGE_DECLARATION_SUFFIX : "");
     unit.origin = original->origin;
     unit.cell = original->cell;
     unit.from_header = original->from_header;

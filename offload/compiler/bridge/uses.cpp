@@ -271,28 +271,49 @@ bool is_specialization(const Decl *declaration) {
   return record && record->getTemplateSpecializationKind() == TSK_ExplicitSpecialization;
 }
 
-// Where the text ends that would declare a definition without defining it, if there is such text.
+// Where a definition's head ends: the text that declares it, without its body or initialiser.
 SourceLocation head_end_of(Decl *declaration) {
   if (auto *record = dyn_cast<ClassTemplateSpecializationDecl>(declaration))
     return record->getTemplateArgsAsWritten() && record->isThisDeclarationADefinition()
                ? record->getTemplateArgsAsWritten()->RAngleLoc.getLocWithOffset(1)
                : SourceLocation();
+  if (auto *variable = dyn_cast<VarTemplateSpecializationDecl>(declaration))
+    return variable->getTemplateArgsAsWritten()
+               ? variable->getTemplateArgsAsWritten()->RAngleLoc.getLocWithOffset(1)
+               : SourceLocation();
   const FunctionDecl *function = declaration->getAsFunction();
-  if (!function || !function->doesThisDeclarationHaveABody() || function->isConstexpr() ||
+  if (!function || !function->doesThisDeclarationHaveABody() || !function->getBody() ||
       (isa<CXXMethodDecl>(function) && !is_specialization(function)) ||
-      isa<CXXConstructorDecl>(function) ||
-      function->getDeclaredReturnType()->getContainedAutoType())
+      isa<CXXConstructorDecl>(function))
     return {};
+  return function->getBody()->getBeginLoc();
+}
+
+// Whether code can be compiled against the head alone, and the whole definition can follow it.
+bool is_head_enough(const Decl *declaration) {
+  const FunctionDecl *function = declaration->getAsFunction();
+  if (!function)
+    return !isa<VarDecl>(declaration);
+  if (function->isConstexpr() || function->getDeclaredReturnType()->getContainedAutoType())
+    return false;
   // A default argument may be given only once.
   for (const ParmVarDecl *parameter : function->parameters())
     if (parameter->hasDefaultArg() && !parameter->hasInheritedDefaultArg())
-      return {};
-  if (const auto *pattern = dyn_cast<TemplateDecl>(declaration))
-    if (pattern->getTemplateParameters()->getMinRequiredArguments() !=
-            pattern->getTemplateParameters()->size() &&
-        !pattern->getTemplateParameters()->hasParameterPack())
-      return {};
-  return function->getBody() ? function->getBody()->getBeginLoc() : SourceLocation();
+      return false;
+  const auto *pattern = dyn_cast<TemplateDecl>(declaration);
+  const TemplateParameterList *parameters = pattern ? pattern->getTemplateParameters() : nullptr;
+  return !parameters || parameters->getMinRequiredArguments() == parameters->size() ||
+         parameters->hasParameterPack();
+}
+
+void describe_head(Unit &unit, Decl *declaration) {
+  unit.head_end = head_end_of(declaration);
+  unit.has_placeholder =
+      unit.head_end.isFileID() && unit.begin < unit.head_end && unit.head_end < unit.end;
+  unit.can_be_declared = unit.has_placeholder && is_head_enough(declaration);
+  // A specialization of a variable template cannot be declared without being defined.
+  if (isa<VarDecl>(declaration))
+    unit.head_suffix = " __attribute__((unavailable(\"it no longer compiles\"))) = {};";
 }
 
 void describe_function(Bridge &bridge, Unit &unit, Decl *declaration) {
@@ -353,9 +374,7 @@ void describe(Bridge &bridge, Unit &unit, Decl *declaration) {
     add_name(unit.owners, name_of(owner));
   finder.move_into(unit.interface_uses);
   unit.is_specialization |= is_specialization(declaration);
-  unit.head_end = head_end_of(declaration);
-  unit.can_be_declared =
-      unit.head_end.isFileID() && unit.begin < unit.head_end && unit.head_end < unit.end;
+  describe_head(unit, declaration);
   describe_function(bridge, unit, declaration);
   if (isa<NamedDecl>(declaration) && !isa<UsingDirectiveDecl>(declaration))
     unit.summary_text = unit.opening + summary_of(bridge, declaration) + unit.closing;

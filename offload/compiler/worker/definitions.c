@@ -71,6 +71,12 @@ GList *definitions_all(Definitions *all) {
   return g_list_sort_with_data(list, compare, NULL);
 }
 
+Definition *definitions_generated_declaration(Definitions *all, const Definition *definition) {
+  g_autofree char *id = g_strconcat(definition->unit->id, BRIDGE_DECLARATION_SUFFIX, NULL);
+  Definition *declaration = g_hash_table_lookup(all->by_id, id);
+  return declaration && declaration->state == DEFINITION_LIVE ? declaration : NULL;
+}
+
 gboolean definitions_is_broken(Definitions *all, const char *name) {
   GPtrArray *definers = definitions_named(all, name);
   for (guint i = 0; i < definers->len; i++)

@@ -91,6 +91,8 @@ GPtrArray *definitions_companions(Definitions *all, const char *name);
 // The Definitions that use a name, in order. The caller frees the list.
 GList *definitions_users(Definitions *all, const char *name);
 
+// The live declaration that was made from a definition's head, or NULL.
+Definition *definitions_generated_declaration(Definitions *all, const Definition *definition);
 // Whether one of a name's definitions is broken.
 gboolean definitions_is_broken(Definitions *all, const char *name);
 // Whether one definition can be what a name means in another.

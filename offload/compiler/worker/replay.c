@@ -39,13 +39,10 @@ static gboolean has_waiting_specialization(const Definitions *all) {
   return FALSE;
 }
 
-static char *id_of(const Definition *definition, gboolean only_declares) {
-  return g_strconcat(definition->unit->id, only_declares ? ":declaration" : "", NULL);
-}
-
 // Says whether it compiled. A failure goes into the findings, and the cell is then tried again.
 static gboolean parse_again(Edit *edit, Definition *definition, gboolean only_declares) {
-  g_autofree char *id = id_of(definition, only_declares);
+  g_autofree char *id =
+      g_strconcat(definition->unit->id, only_declares ? BRIDGE_DECLARATION_SUFFIX : "", NULL);
   if (!only_declares && ++definition->replays > MOST_REPLAYS)
     plan_add(edit->findings, (PlanEntry){PLAN_BREAK, id, "", "it depends on itself"});
   if (plan_find(edit->plan, PLAN_BREAK, id) || plan_find(edit->findings, PLAN_BREAK, id))
@@ -89,9 +86,7 @@ static gboolean parse_again(Edit *edit, Definition *definition, gboolean only_de
 }
 
 static void declare(Edit *edit, Definition *definition) {
-  g_autofree char *id = id_of(definition, TRUE);
-  Definition *declaration = g_hash_table_lookup(edit->all->by_id, id);
-  if (!declaration || declaration->state != DEFINITION_LIVE)
+  if (!definitions_generated_declaration(edit->all, definition))
     parse_again(edit, definition, TRUE);
 }
 
@@ -104,7 +99,9 @@ static gboolean has_alternative(Definitions *all, const Definition *definition) 
           ((Definition *)definers->pdata[i])->unit->is_definition)
         return TRUE;
   }
-  return definition->unit->is_specialization;
+  const char *found_as = definition->unit->argument_name;
+  g_autoptr(GList) patterns = found_as ? definitions_users(all, found_as) : NULL;
+  return patterns || definition->unit->is_specialization;
 }
 
 static void replay(Edit *edit, Definition *definition) {
@@ -114,7 +111,7 @@ static void replay(Edit *edit, Definition *definition) {
   if (!is_dropped && !parse_again(edit, definition, FALSE)) {
     definitions_withdraw(all, definition, DEFINITION_BROKEN);
     definitions_invalidate_users(all, definition, FALSE);
-    if (definition->unit->can_be_declared && has_alternative(all, definition) &&
+    if (definition->unit->has_placeholder && has_alternative(all, definition) &&
         plan_find(edit->plan, PLAN_BREAK, definition->unit->id))
       declare(edit, definition);
   } else if (definition->unit == before) {

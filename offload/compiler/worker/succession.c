@@ -112,6 +112,9 @@ static void revive_users(Edit *edit, const char *name) {
     Definition *user = link->data;
     if (user->state != DEFINITION_BROKEN || user->hidden > edit->start)
       continue;
+    Definition *placeholder = definitions_generated_declaration(edit->all, user);
+    if (placeholder && !user->unit->can_be_declared)
+      definitions_invalidate(edit->all, placeholder, TRUE);
     definitions_withdraw(edit->all, user, DEFINITION_WAITING);
     user->postponement = MAX(user->postponement, POSTPONED_UNTIL_NAMED);
     // Some code may have been compiled without it in the meantime.
