@@ -84,7 +84,7 @@ static LLVMErrorRef define_imports(G_GNUC_UNUSED LLVMOrcDefinitionGeneratorRef g
                                    G_GNUC_UNUSED LLVMOrcLookupKind kind, LLVMOrcJITDylibRef library,
                                    G_GNUC_UNUSED LLVMOrcJITDylibLookupFlags flags,
                                    LLVMOrcCLookupSet names, size_t count) {
-  g_autofree LLVMOrcCSymbolMapPair *pairs = g_new0(LLVMOrcCSymbolMapPair, count);
+  LLVMOrcCSymbolMapPair *pairs = g_new0(LLVMOrcCSymbolMapPair, count);
   size_t found = 0;
   for (size_t i = 0; i < count; i++) {
     guint64 address = import_address(LLVMOrcSymbolStringPoolEntryStr(names[i].Name));
@@ -95,7 +95,10 @@ static LLVMErrorRef define_imports(G_GNUC_UNUSED LLVMOrcDefinitionGeneratorRef g
         .Name = names[i].Name,
         .Sym = {.Address = address, .Flags.GenericFlags = LLVMJITSymbolGenericFlagsExported}};
   }
-  return found ? LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(pairs, found)) : NULL;
+  LLVMErrorRef failure =
+      found ? LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(pairs, found)) : NULL;
+  g_free(pairs);
+  return failure;
 }
 
 static void keep_link_error(void *data, LLVMErrorRef failure) {

@@ -157,7 +157,7 @@ static gboolean allocate(Executor *executor, const IrDefinition *definition, voi
 
 gboolean symbols_place_variables(Executor *executor, GPtrArray *variables, GError **error) {
   // All get their addresses first, since initial values may point at each other.
-  g_autofree void **bytes = g_new0(void *, variables->len + 1);
+  void **bytes = g_new0(void *, variables->len + 1);
   gboolean succeeded = TRUE;
   for (guint i = 0; succeeded && i < variables->len; i++)
     succeeded = allocate(executor, variables->pdata[i], &bytes[i], error);
@@ -174,5 +174,6 @@ gboolean symbols_place_variables(Executor *executor, GPtrArray *variables, GErro
     if (symbol)
       symbols_forget(executor, symbol);
   }
+  g_free(bytes);
   return succeeded;
 }

@@ -1,10 +1,10 @@
-// What a compiler says of a name that could be written at a cursor.
+// The types with which a compiler describes the names that could be written at a cursor.
 #pragma once
 
 typedef enum {
-  COMPILER_FIND_NAMES,        // Those that the word before the cursor begins.
-  COMPILER_FIND_HEADERS,      // The same in the path of an #include.
-  COMPILER_FIND_DECLARATIONS, // Of that very word.
+  COMPILER_FIND_NAMES,        // Names that begin with the word before the cursor.
+  COMPILER_FIND_HEADERS,      // Paths that do, in an #include.
+  COMPILER_FIND_DECLARATIONS, // The declarations of exactly that word.
 } CompilerGoal;
 
 typedef enum {
@@ -20,7 +20,7 @@ typedef enum {
   COMPILER_NAME_HEADER, // With the '/', '>' or '"' that follows it.
 } CompilerNameKind;
 
-// The likeliest to be wanted first.
+// Completions are sorted in this order.
 typedef enum {
   COMPILER_FROM_NEARBY, // The user's locals and members.
   COMPILER_FROM_USER,

@@ -33,10 +33,13 @@ GVariant *plan_encode(const Plan *plan) {
   return g_variant_builder_end(&entries);
 }
 
+static const char *or_empty(const char *text) { return text ? text : ""; }
+
+// `one` is an entry of a plan.
 static gboolean is_same(const PlanEntry *one, const PlanEntry *other) {
-  return one->action == other->action && g_str_equal(one->id, other->id) &&
-         g_str_equal(one->position, other->position) &&
-         (one->action == PLAN_BREAK || g_str_equal(one->detail, other->detail));
+  return one->action == other->action && g_str_equal(one->id, or_empty(other->id)) &&
+         g_str_equal(one->position, or_empty(other->position)) &&
+         (one->action == PLAN_BREAK || g_str_equal(one->detail, or_empty(other->detail)));
 }
 
 gboolean plan_has(const Plan *plan, PlanEntry entry) {
@@ -49,8 +52,10 @@ gboolean plan_has(const Plan *plan, PlanEntry entry) {
 gboolean plan_add(Plan *plan, PlanEntry entry) {
   if (plan_has(plan, entry))
     return FALSE;
-  PlanEntry copy = {entry.action, g_strdup(entry.id), g_strdup(entry.position),
-                    g_strdup(entry.detail)};
+  PlanEntry copy = {.action = entry.action,
+                    .id = g_strdup(or_empty(entry.id)),
+                    .position = g_strdup(or_empty(entry.position)),
+                    .detail = g_strdup(or_empty(entry.detail))};
   g_array_append_val(plan, copy);
   return TRUE;
 }

@@ -1,29 +1,37 @@
-// What the tries at compiling a cell have learnt about it. A compiler reports what it finds as a
-// plan of its own, the interpreter merges those of both sides, and the next try follows the result.
+// A plan holds what earlier attempts at compiling a cell have found out, such as which earlier
+// definitions the cell replaces. Each compiler reports its findings as a plan, the interpreter
+// merges those of both sides, and the next attempt follows the result.
 #pragma once
 #include "offload/compiler/code.h"
 #include <glib.h>
 
-// An action counts only once a try has found none of those before it, since the errors that those
-// explain may have caused it.
+// The actions are in order of priority. Findings of one action are accepted only from an attempt
+// that found no new action of higher priority, because the errors that those explain may be what
+// caused them.
 typedef enum {
-  PLAN_REPLACE,  // The declaration at position defines id again, or only its part named by detail.
-  PLAN_RENEW,    // The specialization at position needs its template declared afresh.
-  PLAN_IN_ORDER, // Replace each definition only at its position, since the cell uses one before
-                 // that.
-  PLAN_FORCE, // The declaration at position needs code that is waiting for it to be defined again.
-  PLAN_REORDER, // Replay id as late as can be, or as early if it is a specialization.
-  PLAN_REVEAL,  // Replay id with the definitions that came after it in sight.
+  PLAN_REPLACE, // The declaration at position defines id again, or only its part named by detail.
+  // The specialization at position comes after an instantiation, so its template must be declared
+  // again.
+  PLAN_RENEW,
+  // Hide each replaced definition only at its position, since the cell uses one of them before
+  // that.
+  PLAN_IN_ORDER,
+  // Replay what the declaration at position needs, even if that uses definitions which the cell
+  // replaces later.
+  PLAN_FORCE,
+  PLAN_REORDER, // Replay id as late as possible or, for a specialization, as early.
+  PLAN_REVEAL,  // Replay id with later definitions visible to name lookup.
   PLAN_DROP,    // Newer definitions have taken the place of id, or of what its branch would define.
   PLAN_BREAK,   // id no longer compiles, for the reason in detail.
 } PlanAction;
 
-// As the detail of PLAN_RENEW: keep the template's other specializations out of the way too.
+// As the detail of PLAN_RENEW: do not replay the template's other specializations first.
 #define PLAN_ALONE "alone"
 // As the detail of PLAN_REORDER: wait for the end of the cell, even if the cell names it.
 #define PLAN_LAST "last"
 
-// Ids name definitions, and positions name top-level declarations of the cell. None is NULL.
+// Ids name definitions, and positions name top-level declarations of the cell. In a plan no string
+// is NULL. In an argument, NULL stands for "".
 typedef struct {
   PlanAction action;
   const char *id, *position, *detail;
@@ -32,7 +40,7 @@ typedef struct {
 // An array of PlanEntry, which owns their strings.
 typedef GArray Plan;
 
-// A floating GVariant of this type is how a plan travels.
+// The GVariant type of an encoded plan. plan_encode returns a floating reference.
 #define PLAN_TYPE "a(uayayay)"
 
 Plan *plan_new(void);
@@ -43,8 +51,8 @@ gboolean plan_has(const Plan *plan, PlanEntry entry);
 gboolean plan_add(Plan *plan, PlanEntry entry);
 // The first entry with this action and id, or NULL.
 const PlanEntry *plan_find(const Plan *plan, PlanAction action, const char *id);
-// Adds the first kind of action that the findings have something new of, up to last. Says whether
-// the plan grew.
+// Adds the new findings of the highest-priority action that has any, looking no further than
+// `last`. Returns whether the plan grew.
 gboolean plan_extend(Plan *plan, const Plan *findings, PlanAction last);
 
 static inline const PlanEntry *plan_at(const Plan *plan, guint index) {

@@ -18,7 +18,7 @@ RequestLog *request_log_ref(RequestLog *log) {
   return log;
 }
 
-// A loop, since a long session has more entries than the stack has room for calls.
+// This loops instead of recursing, since a long session's log would overflow the stack.
 void request_log_unref(RequestLog *log) {
   while (log && g_ref_count_dec(&log->references)) {
     RequestLog *earlier = log->earlier;

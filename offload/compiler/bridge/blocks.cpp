@@ -1,6 +1,6 @@
-// Namespaces and linkage specifications. Clang parses one as a single declaration, but what a
-// member replaces must be compiled again before the next member uses it. So the blocks are closed
-// after each member and opened again, by tokens that are put in the parser's way.
+// Namespaces and linkage specifications. Clang parses a whole block as a single declaration, but
+// the users of what one member replaces must be replayed before the next member is parsed. So
+// tokens are inserted after each member that close the enclosing blocks and open them again.
 #include "offload/compiler/bridge/state.h"
 
 using namespace tandem;

@@ -1,7 +1,8 @@
-// One Clang instance with its action and incremental parser, for C. The bridge holds mechanism: it
-// parses, reports what was declared and what that uses, hides declarations and generates IR. What
-// to hide and parse again is the caller's decision. Nothing here undoes a failed parse: the caller
-// throws the process away. Strings that the bridge hands out live as long as what holds them.
+// A C interface to one Clang instance, its action and its incremental parser. The bridge is only
+// mechanism: it parses, reports what was declared and what that uses, hides declarations and
+// generates IR. The caller decides what to hide and what to parse again. Nothing here undoes a
+// failed parse: the process exits instead, and a checkpoint takes over. A string that the bridge
+// hands out lives as long as the struct that points to it.
 #pragma once
 #include "offload/compiler/code.h"
 #include "offload/compiler/names.h"
@@ -13,8 +14,8 @@ typedef struct Bridge Bridge;
 
 typedef enum {
   BRIDGE_FUNCTION,    // Its users depend on its signature alone.
-  BRIDGE_VARIABLE,    // Its value outlives what computed it.
-  BRIDGE_TEMPLATE,    // It holds on to names that are looked up again later.
+  BRIDGE_VARIABLE,    // It keeps its value when its initialiser's uses change.
+  BRIDGE_TEMPLATE,    // Its names are looked up again when it is instantiated.
   BRIDGE_CONSTANT,    // Types, aliases and anything else that is compiled into its users.
   BRIDGE_MACRO,       // A #define.
   BRIDGE_INCLUDE,     // An #include of a system header.
@@ -36,17 +37,18 @@ typedef struct BridgeUnit {
   GPtrArray *names;
   GPtrArray *interface_uses; // Names whose change also changes this unit for its users.
   GPtrArray *body_uses;
-  GPtrArray *owners; // Names that must be declared afresh before this one can be defined again.
-  const char *argument_name;      // The '?' name that finds it, if it is a non-member function.
+  GPtrArray *owners;    // Names that must be declared afresh before this one can be defined again.
+  const char *adl_name; // The '?' name that finds it, if it is a non-member function.
   struct BridgeUnit *predecessor; // The hidden unit that declared the same thing, if any.
   gboolean is_definition;
   gboolean is_specialization;
   gboolean follows_instance; // A partial specialization that an existing instance should have used.
   gboolean can_be_declared;  // Its text gives a declaration that is not a definition.
-  gboolean has_placeholder;  // Its text gives a declaration that code cannot use, at least.
-  gboolean was_declared;     // An earlier unit is such a declaration.
-  gboolean keeps_interface;  // Code compiled against the predecessor works with this one.
-  gboolean was_reset;        // A replayed variable that could not keep its value.
+  // Its head can be declared, if only so that its users fail while it is broken.
+  gboolean has_placeholder;
+  gboolean was_declared;    // An earlier unit is such a declaration.
+  gboolean keeps_interface; // Code compiled against the predecessor works with this one.
+  gboolean was_reset;       // A replayed variable that could not keep its value.
   gboolean from_header;
   void *data; // The caller's.
 } BridgeUnit;
@@ -133,12 +135,13 @@ void bridge_branch_units(Bridge *bridge, BridgeUnit *conditional, GPtrArray *mem
 // Between these, bridge_parse_next reads the conditional's text as new, without its statements.
 void bridge_begin_conditional(Bridge *bridge, BridgeUnit *conditional);
 void bridge_end_conditional(Bridge *bridge);
-// Takes a macro's definition back, for the units that used it too.
+// Removes a macro's definition, also for the units that used it.
 void bridge_remove_macro(Bridge *bridge, BridgeUnit *macro);
 
-// Makes the functions of a hidden unit that get no successor in this cell refuse to link. Members
-// are spared, for the objects that exist, unless the unit is broken rather than replaced.
-void bridge_retire(Bridge *bridge, BridgeUnit *retired, gboolean is_broken);
+// Makes calls of a hidden unit's functions fail to link, unless this cell gives them successors. If
+// the unit is replaced and not broken, its member functions stay callable, for the objects that
+// still exist.
+void bridge_mark_outdated(Bridge *bridge, BridgeUnit *outdated, gboolean is_broken);
 // Instantiates what the cell needs. FALSE if the cell has had an error.
 gboolean bridge_end_cell(Bridge *bridge);
 CompilerSyntax bridge_syntax(Bridge *bridge);
@@ -166,12 +169,14 @@ typedef struct {
 void bridge_begin_query(Bridge *bridge, const BridgeCell *cell, const BridgeQuery *query);
 void bridge_end_query(Bridge *bridge);
 
-// The directives that give the macros in use their meanings for this unit, where those differ from
-// the ones last returned. A NULL unit asks for today's meanings. The caller frees it.
+// The #define and #undef lines that give macros the meanings that this unit needs, where those
+// differ from what `written` records. With a NULL unit, they restore the current meanings. The
+// caller frees the text.
 char *bridge_macro_directives(Bridge *bridge, BridgeUnit *unit, GHashTable *written);
-// A unit's text, or only its declaration, as any compiler takes it. The caller frees it.
+// A unit's text, or only its declaration, in standard C++. The caller frees it.
 char *bridge_portable_source(Bridge *bridge, BridgeUnit *unit, gboolean only_declares);
-// Directives that give back, in Tandem, the names that those change. The caller frees them.
+// bridge_portable_source renames globals that have a library's name. These directives undo that
+// when Tandem reads the text. The caller frees them.
 char *bridge_renaming_directives(Bridge *bridge);
 // For each global name or macro in the text that a library declares, gives the path of its header
 // and then those of the headers that included that one, until `visit` returns TRUE.

@@ -46,7 +46,7 @@ bool is_constant(Bridge &bridge, const ValueDecl *named) {
   return variable && variable->isUsableInConstantExpressions(bridge.ast());
 }
 
-// What an initialiser cannot copy stays where it is. A constant needs no copy.
+// A variable that cannot be copy-initialised is used as a global. A constant needs no copy.
 bool is_worth_copying(Bridge &bridge, const ValueDecl *variable) {
   QualType type = variable->getType().getNonReferenceType();
   if (type->isArrayType() || is_constant(bridge, variable))
@@ -118,7 +118,8 @@ void add_late_copy(Bridge &bridge, const CopyingLambda &lambda, ValueDecl *varia
   }
 }
 
-// Comes before an unqualified name is looked up, which then finds the copy if one is due.
+// Called before an unqualified name is looked up. If the lambda must capture the name, this adds
+// the capture, which the lookup then finds.
 void copy_if_due(Bridge &bridge, const IdentifierInfo *name, SourceLocation at) {
   const CopyingLambda *lambda = copying_lambda(bridge, name);
   if (!lambda || bridge.sema().isUnevaluatedContext())

@@ -25,7 +25,7 @@ CodeCompleteOptions without_namespaces() {
   return options;
 }
 
-// Whether a name with nothing before it is expected, or another such as a member's.
+// Whether the context expects an unqualified name, as opposed to a member's, for example.
 bool is_unqualified(const CodeCompletionContext &context) {
   using Context = CodeCompletionContext;
   return !const_cast<Context &>(context).getCXXScopeSpecifier() &&
@@ -52,13 +52,13 @@ public:
   CodeCompletionAllocator &getAllocator() override { return strings.getAllocator(); }
   CodeCompletionTUInfo &getCodeCompletionTUInfo() override { return strings; }
 
-  // A tentative parse may come here before the true one, and may be lost.
+  // Clang may call this during a tentative parse, and then not call it again.
   void ProcessCodeCompleteResults(Sema & /*sema*/, CodeCompletionContext context,
                                   CodeCompletionResult *results, unsigned count) override {
     // A macro that quotes its argument makes it look like a string first.
     if (is_settled || context.getKind() == CodeCompletionContext::CCC_NaturalLanguage)
       return;
-    bridge.has_met_cursor = true;
+    bridge.has_reached_cursor = true;
     is_settled = context.getKind() != CodeCompletionContext::CCC_Recovery;
     wants_namespace = context.getKind() == CodeCompletionContext::CCC_Namespace;
     is_anywhere = is_unqualified(context) || is_in_directive(context);
@@ -250,7 +250,7 @@ private:
   std::string detail_of(StringRef text, const Name &name) {
     if (const MacroInfo *macro = macro_named(text, name))
       return signature_of(bridge, identifier(text), macro);
-    // Of overloads, a plain host function says most.
+    // Among overloads, a plain host function has the most useful signature.
     auto plain = llvm::find_if(name.declarations, [](const NamedDecl *each) {
       return isa<FunctionDecl>(each) &&
              (each->hasAttr<CUDAHostAttr>() || !each->hasAttr<CUDADeviceAttr>());
@@ -315,7 +315,7 @@ void bridge_begin_query(Bridge *bridge, const BridgeCell *cell, const BridgeQuer
   bridge->instance->getDiagnostics().setIgnoreAllWarnings(true);
   bridge->instance->getDiagnostics().setFatalsAsError(true);
   if (query->goal == COMPILER_FIND_HEADERS)
-    bridge->has_met_cursor = true;
+    bridge->has_reached_cursor = true;
   else
     begin_cell(*bridge, *cell, query->cursor);
 }

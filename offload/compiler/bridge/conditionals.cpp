@@ -75,7 +75,7 @@ public:
                                      bridge.preprocessor().getLocForEndOfToken(end)});
   }
 
-  // A header that is read again makes its own choices anew.
+  // A header that is included again has its conditionals evaluated again.
   void LexedFileChanged(FileID file, LexedFileChangeReason reason, SrcMgr::CharacteristicKind kind,
                         FileID /*previous*/, SourceLocation /*at*/) override {
     SourceManager &sources = bridge.sources();

@@ -66,7 +66,7 @@ private:
     is_error = level >= DiagnosticsEngine::Error;
     if (is_error && bridge)
       note_error(*bridge, id);
-    // At a prompt, the semicolon is how one asks not to see a value.
+    // At a prompt, `x;` is the way to evaluate x without printing it, so it gets no warning.
     is_dropped = id == diag::warn_unused_expr && bridge && bridge->in_statement;
     conflict = nullptr;
     message = words.str();

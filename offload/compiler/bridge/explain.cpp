@@ -1,4 +1,4 @@
-// What to tell a reader about a declaration or macro: its kind, signature and comment.
+// Describes a declaration or a macro for help and completion: its kind, signature and comment.
 #include "offload/compiler/bridge/state.h"
 
 namespace tandem {
@@ -75,7 +75,7 @@ StringRef comment_above(StringRef before) {
   return before.substr(rest.size());
 }
 
-// One that follows the end of a declaration, on its line.
+// A comment that follows the end of a declaration, on the same line.
 StringRef comment_beside(StringRef after) {
   StringRef line = after.take_until([](char c) { return c == '\n'; });
   size_t start = std::min(line.find("//"), line.find("/*"));
@@ -90,7 +90,7 @@ std::string comment_at(Bridge &bridge, SourceLocation begin, SourceLocation end)
   SourceManager &sources = bridge.sources();
   auto [file, first] = sources.getDecomposedExpansionLoc(begin);
   auto [last_file, last] = sources.getDecomposedExpansionLoc(end);
-  // Those in Clang's own headers are about Clang.
+  // The comments in Clang's CUDA headers are about their implementation, so they are not shown.
   if (sources.getBufferName(sources.getLocForStartOfFile(file)).contains("/__clang_cuda"))
     return "";
   StringRef text = sources.getBufferDataOrNone(file).value_or("");
@@ -152,7 +152,7 @@ std::string signature_of(const NamedDecl *declaration) {
   if (!value || isa<FunctionDecl>(value))
     return text + printed(inner, policy);
 
-  // By its type, which `auto` would not tell.
+  // The deduced type is printed, since `auto` would tell the reader nothing.
   value->getType().print(out, policy, value->getName());
   std::string constant;
   const auto *variable = dyn_cast<VarDecl>(value);

@@ -45,8 +45,8 @@ Constant *fold_binary(unsigned opcode, Constant *left, Constant *right) {
   return unless_poison(original_fold_binary(opcode, left, right));
 }
 
-// Clang's evaluator takes a shift by the width or more for a shift by one less than the width. Two
-// shifts in its place move every bit out, as nvcc and GCC do.
+// Clang's constant evaluator treats a shift by the width or more as a shift by one less than the
+// width. This replaces it by two shifts that move every bit out, as nvcc and GCC do.
 BinaryOperator *create_binary(const ASTContext &context, Expr *left, Expr *right,
                               BinaryOperatorKind kind, QualType type, ExprValueKind value_kind,
                               ExprObjectKind object_kind, SourceLocation location,

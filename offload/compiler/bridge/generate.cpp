@@ -44,8 +44,8 @@ void generate_declaration(Bridge &bridge, Decl *declaration, unsigned line) {
   if (!variable || variable->isTemplated() || variable->getTLSKind() ||
       !bridge.unit_of.contains(variable))
     return;
-  Step step = {COMPILER_STEP_RUN, "", lasting_name(generator.GetMangledName(variable), variable),
-               "", line};
+  Step step = {COMPILER_STEP_RUN, "", stable_name(generator.GetMangledName(variable), variable), "",
+               line};
   for (auto added = last ? ++last->getIterator() : functions.begin(); added != functions.end();
        ++added)
     if (added->getName().starts_with("__cxx_global_var_init")) {
@@ -72,7 +72,8 @@ SmallVector<GlobalDecl> variants_of(const FunctionDecl *function) {
   return {GlobalDecl(function)};
 }
 
-// An inline function is generated where it is used, but a successor is used by code that exists.
+// Clang generates an inline function only where it is used. A successor's callers are in earlier
+// cells, so it is generated explicitly.
 void generate_successors(Bridge &bridge) {
   CodeGenerator &generator = *bridge.deferrer->generator;
   for (const FunctionDecl *function : std::exchange(bridge.deferrer->functions, {})) {
@@ -85,7 +86,7 @@ void generate_successors(Bridge &bridge) {
     for (GlobalDecl variant : variants_of(function)) {
       StringRef raw = generator.GetMangledName(variant);
       if (is_relinked || (!bridge.generated_raw.contains(raw) &&
-                          bridge.generated.contains(lasting_name(raw, function))))
+                          bridge.generated.contains(stable_name(raw, function))))
         generator.GetAddrOfGlobal(variant, false);
     }
   }
@@ -159,8 +160,8 @@ std::vector<DeviceSymbol> take_device_symbols(llvm::Module &module,
         continue;
       llvm::Value *host = call->getArgOperand(1)->stripPointerCasts();
       const Decl *declaration = declarations.lookup(host->getName());
-      symbols.push_back({.host_name = names.save(lasting_name(host->getName(), declaration)).data(),
-                         .device_name = names.save(lasting_name(device_name, declaration)).data(),
+      symbols.push_back({.host_name = names.save(stable_name(host->getName(), declaration)).data(),
+                         .device_name = names.save(stable_name(device_name, declaration)).data(),
                          .is_kernel = isa<llvm::Function>(host)});
     }
   for (StringRef name : {"__cuda_module_ctor", "__cuda_module_dtor", "__cuda_register_globals"})
@@ -259,12 +260,12 @@ void Deferrer::flush() {
 
 GVariant *bridge_generate(Bridge *bridge) {
   llvm::StringMap<const Decl *> declarations;
-  // A context never frees a type or a line table, so each cell has its own.
+  // An LLVMContext never frees a type or debug metadata, so each cell gets a new one.
   std::unique_ptr<llvm::LLVMContext> context =
       std::exchange(bridge->context, std::make_unique<llvm::LLVMContext>());
   std::unique_ptr<llvm::Module> module = release_module(*bridge, declarations);
   if (!module) {
-    bridge->context = std::move(context); // The generator has stayed in it.
+    bridge->context = std::move(context); // The code generator still uses it.
     return nullptr;
   }
   add_module_steps(*bridge, *module);

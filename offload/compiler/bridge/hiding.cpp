@@ -158,8 +158,8 @@ void bridge_hide(Bridge *bridge, BridgeUnit *hidden, GPtrArray *also) {
     hide_entity(*bridge, entity, also);
 }
 
-void bridge_retire(Bridge *bridge, BridgeUnit *retired, gboolean is_broken) {
-  Unit *unit = static_cast<Unit *>(retired);
+void bridge_mark_outdated(Bridge *bridge, BridgeUnit *outdated, gboolean is_broken) {
+  Unit *unit = static_cast<Unit *>(outdated);
   unit->is_broken = is_broken;
-  bridge->retired.push_back(unit);
+  bridge->outdated.push_back(unit);
 }

@@ -1,4 +1,4 @@
-// The life of the Clang instance, its action and its parser, and precompiling the prelude.
+// Creates and destroys the Clang instance, its action and its parser, and precompiles the prelude.
 #include "offload/compiler/bridge/state.h"
 
 #include <clang/Basic/TargetInfo.h>

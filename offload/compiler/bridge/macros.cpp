@@ -69,7 +69,8 @@ bool was_skipped(Bridge &bridge, SourceLocation location) {
   return range != bridge.skipped.end() && range->second <= location;
 }
 
-// A word of a unit's text that has become a macro since must stay a word.
+// An identifier in a unit's text that has been defined as a macro since then must not be expanded
+// in a replay.
 void add_plain_words(Bridge &bridge, const Unit &unit, MacroState &state) {
   for (const Segment &segment : unit.segments)
     each_raw_token(bridge, segment.extent, [&](const Token &token) {
@@ -95,7 +96,8 @@ void add_use(Bridge &bridge, Unit &unit, const tandem::MacroUse &use) {
     if (use.macro && unit.tested.lookup(use.name))
       unit.tested.erase(use.name);
   }
-  // Where in a function it was used is not known, but a changed signature shows by itself.
+  // Whether a function used the macro in its signature is not known. It counts as a use in the
+  // body, since a changed signature is detected anyway.
   add_name(unit.kind == BRIDGE_FUNCTION ? unit.body_uses : unit.interface_uses,
            (use.is_test ? "#?" : "#") + use.name->getName().str());
 }

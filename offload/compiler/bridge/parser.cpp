@@ -1,6 +1,6 @@
-// Feeds cells, and the text of replayed units, to the one parser. Each text is entered above a
-// token that reads as the end of the file, which no error recovery skips, so the parser can be
-// given new text between any two declarations and then carry on where it was.
+// Feeds cells, and the text of replayed units, to the one parser. Each text is followed by an
+// end-of-file token, which error recovery never skips. So the parser can be given other text
+// between any two declarations, and then carry on where it was.
 #include "offload/compiler/bridge/state.h"
 
 #include <clang/Lex/HeaderSearch.h>
@@ -83,7 +83,7 @@ void parse_declaration(Bridge &bridge) {
   Parser::DeclGroupPtrTy group;
   auto modules = Sema::ModuleImportState::NotACXX20Module;
   bridge.parser->ParseTopLevelDecl(group, modules);
-  if (bridge.has_met_cursor)
+  if (bridge.has_reached_cursor)
     return;
   if (group)
     bridge.deferrer->HandleTopLevelDecl(group.get());
@@ -182,7 +182,7 @@ gboolean bridge_parse_next(Bridge *bridge) {
   const Token &next = bridge->parser->Tok;
   DiagnosticsEngine &diagnostics = bridge->instance->getDiagnostics();
   if (!begin_item(*bridge) || next.is(tok::eof) || diagnostics.hasFatalErrorOccurred() ||
-      diagnostics.getNumErrors() > most_errors || bridge->has_met_cursor)
+      diagnostics.getNumErrors() > most_errors || bridge->has_reached_cursor)
     return FALSE;
   if (!bridge->replaying)
     note_line(*bridge, next.getLocation());
@@ -195,7 +195,7 @@ gboolean bridge_parse_next(Bridge *bridge) {
     bridge->position = next.getLocation();
     report_directives(*bridge);
   }
-  return !bridge->has_met_cursor;
+  return !bridge->has_reached_cursor;
 }
 
 gboolean bridge_is_at_end(Bridge *bridge) { return bridge->parser->Tok.is(tok::eof); }

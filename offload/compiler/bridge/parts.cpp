@@ -41,8 +41,8 @@ void remove_body(Bridge &bridge, Unit &unit, const FunctionDecl *function) {
   unit.edits[body.begin] = {body, ";" + std::string(lines, '\n')};
 }
 
-// The whole keeps the declaration under another name, so that the rest of its text keeps its
-// meaning.
+// The whole unit keeps the declaration under another name, so that, for example, later enumerators
+// keep their values.
 Unit &take_name(Bridge &bridge, Unit &whole, NamedDecl *entity) {
   Extent name = {entity->getLocation(), entity->getLocation().getLocWithOffset(
                                             static_cast<int>(entity->getName().size()))};

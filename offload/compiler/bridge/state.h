@@ -1,5 +1,5 @@
-// What the files of the bridge share. They are built without access control, since driving Clang's
-// parser one statement at a time takes members that it keeps private.
+// The bridge's private header. Its files are built with -fno-access-control, since driving Clang's
+// parser one statement at a time needs private members.
 #pragma once
 #include "offload/compiler/bridge/bridge.h"
 #include "offload/compiler/bridge/clang.h"
@@ -40,7 +40,7 @@ struct Unit : BridgeUnit {
   std::vector<NamedDecl *> entities;
   MacroMeanings macros; // These keep their meanings, until defined again.
   MacroMeanings tested; // These follow what later cells define and undefine.
-  // The functions generated from it, by lasting name, and whether each is a member of a class.
+  // The functions generated from it, by stable name, and whether each is a member of a class.
   llvm::StringMap<bool> symbols;
   bool has_lambda = false, is_hidden = false, was_replayed = false, is_broken = false;
 };
@@ -58,7 +58,7 @@ public:
   LookupMask() = default;
   LookupMask(const LookupMask &) = delete;
   ~LookupMask();
-  // If the unit is hidden in the meantime, the declaration stays out of sight.
+  // If the unit is hidden in the meantime, the declaration is not restored.
   void add(Decl *declaration, const Unit *unit = nullptr);
   bool empty() const { return masked.empty(); }
 
@@ -91,8 +91,8 @@ struct Step {
 // A variable of this cell that took the place of another.
 struct Replacement {
   const VarDecl *variable;
-  std::string symbol; // The other's.
-  bool is_reset;      // The user did not ask for it.
+  std::string symbol; // The symbol of the variable that it replaced.
+  bool is_reset;      // It was replaced by a replay, not by the user.
 };
 
 // A `[=]` lambda outside any function. Its state and scope last only while it is being parsed.
@@ -109,8 +109,8 @@ struct Header {
   std::set<const FileEntry *> includers;
 };
 
-// Keeps what Sema hands to its consumer until the whole cell has parsed, because the names of
-// redefinitions are settled only after Sema has seen them.
+// Holds back what Sema hands to its consumer until the whole cell has been parsed, because
+// redefinitions get their linker names only after Sema has seen them.
 class Deferrer : public ASTConsumer {
 public:
   Deferrer(Bridge &owner, std::unique_ptr<CodeGenerator> target);
@@ -150,8 +150,8 @@ struct Bridge {
   clang::FileID cell_file;
   tandem::Unit *replaying = nullptr;
   unsigned line = 0; // In the cell itself, of what is being parsed.
-  bool defines_main = false, in_statement = false, has_met_cursor = false;
-  // This cell's capture lists that are not C++ as they stand, each with what it was taken for.
+  bool defines_main = false, in_statement = false, has_reached_cursor = false;
+  // This cell's capture lists that are not valid C++ as written, each with its valid spelling.
   std::vector<std::pair<clang::SourceRange, std::string>> captures;
   std::map<const clang::DeclContext *, tandem::CopyingLambda> copying_lambdas; // By call operator.
   CompilerSyntax syntax = {};
@@ -159,7 +159,7 @@ struct Bridge {
   llvm::StringMap<unsigned> counts; // Tells apart names made up in this cell.
   std::vector<tandem::Step> steps;
   std::vector<tandem::Replacement> replacements;
-  std::vector<tandem::Unit *> retired;
+  std::vector<tandem::Unit *> outdated;
   std::vector<tandem::MacroUse> macro_uses;
   std::vector<clang::IdentifierInfo *> undefined; // Seen by the lexer, not yet reported.
   std::vector<tandem::Extent> conditionals;       // The same.
@@ -189,7 +189,8 @@ struct Bridge {
   std::vector<clang::Sema::PendingImplicitInstantiation> undefined_templates;
   std::map<const clang::FileEntry *, tandem::Header> headers;
   std::map<clang::SourceLocation, clang::SourceLocation> skipped; // By conditionals: end to begin.
-  llvm::DenseMap<clang::FileID, clang::SourceLocation> reopened_at; // Where that text came from.
+  // Where each reread #if group was written.
+  llvm::DenseMap<clang::FileID, clang::SourceLocation> reopened_at;
   // Where the user's global variables, enumerators and types are named.
   std::map<clang::SourceLocation, clang::IdentifierInfo *> global_mentions;
 
@@ -283,8 +284,8 @@ void forget_block_externs(Bridge &bridge);
 // The part of a unit that is declared at a location, for bridge_detach, or "".
 std::string part_at(const Unit &unit, SourceLocation location);
 
-// rivals.cpp
-void report_rival(Bridge &bridge, NamedDecl *entity);
+// conflicts.cpp
+void report_conflict(Bridge &bridge, NamedDecl *entity);
 bool follows_instance(Bridge &bridge, Decl *declaration);
 
 // shadowing.cpp
@@ -303,15 +304,17 @@ void track_conditionals(Bridge &bridge);
 Extent claim_conditionals(Bridge &bridge, Extent extent);
 void report_conditionals(Bridge &bridge);
 
-// succession.cpp
+// successors.cpp
 NamedDecl *pattern_of(NamedDecl *entity);
-// Says which declarations are of the same thing: the name, and for a function its parameters.
+// A key that is equal for declarations of the same entity: the name, and for a function its
+// parameters.
 std::string identity_of(NamedDecl *entity);
 std::string target_of(const FunctionDecl *function);
 void each_member(Decl *declaration, const std::function<void(NamedDecl *)> &visit);
-void settle_identity(Bridge &bridge, Unit &unit, NamedDecl *entity);
-std::string lasting_name(StringRef symbol, const Decl *declaration);
-// Only if the user put it there: Clang puts any constant there too.
+void assign_linker_name(Bridge &bridge, Unit &unit, NamedDecl *entity);
+std::string stable_name(StringRef symbol, const Decl *declaration);
+// Whether the user gave the variable a device attribute. Clang adds an implicit one to every
+// constant.
 bool is_on_device(const VarDecl *variable);
 void suppress_initializer(VarDecl *variable);
 

@@ -18,7 +18,8 @@ bool only_declares(const Token &token) {
                        tok::kw_alignas, tok::semi, tok::r_brace);
 }
 
-// Such a cell has no end yet, and looking for one would run into the cursor.
+// A cell that is being edited is incomplete, and looking ahead for its end would run into the
+// cursor.
 bool is_being_edited(Parser &parser) { return parser.getPreprocessor().isCodeCompletionEnabled(); }
 
 // Whether what follows runs to the end of the cell with no semicolon, as an expression to print.
@@ -49,7 +50,8 @@ Expr *string_literal(ASTContext &ast, StringRef text, SourceLocation location) {
   return StringLiteral::Create(ast, text, StringLiteralKind::Ordinary, false, type, location);
 }
 
-// A name such as size_type means nothing away from its class.
+// A class's own aliases, such as size_type, are expanded, since they tell the reader nothing by
+// themselves.
 std::string type_name(ASTContext &ast, QualType type) {
   if (const auto *predefined = dyn_cast<PredefinedSugarType>(type.getTypePtr()))
     return predefined->getIdentifier()->getName().ltrim('_').str();
@@ -168,7 +170,7 @@ void parse_statement(Bridge &bridge) {
   sema.ActOnStartOfFunctionDef(parser.getCurScope(), function);
   bridge.in_statement = true;
   Stmt *body = parse_body(bridge, begin);
-  if (bridge.has_met_cursor)
+  if (bridge.has_reached_cursor)
     return;
   scope.Exit();
   sema.ActOnFinishFunctionBody(function, body);

@@ -17,7 +17,8 @@ llvm::Function *new_function(llvm::Module &module, llvm::FunctionType *type,
   return function;
 }
 
-// LLVM-C cannot remove an alias, so none leaves here. That of a function becomes a call to it.
+// LLVM-C cannot remove an alias, so all are replaced here. A function's alias becomes a function
+// that calls it.
 void replace_aliases(llvm::Module &module) {
   for (llvm::GlobalAlias &alias : llvm::make_early_inc_range(module.aliases())) {
     llvm::Constant *replacement = alias.getAliasee();
@@ -88,7 +89,8 @@ void note_definition(Bridge &bridge, GlobalValue &value, const Decl *declaration
   if (unit)
     unit->symbols[name] =
         isa<CXXMethodDecl>(declaration) && !isLambdaCallOperator(cast<CXXMethodDecl>(declaration));
-  // Where other inline functions give way to a definition that is there, these take its place.
+  // An inline function normally yields to an existing definition. A successor must replace that
+  // definition, which weak linkage signals.
   bool is_successor =
       (is_new && was_generated) || (unit && unit->keeps_interface && unit->cell == bridge.cell);
   if (is_successor && declaration && !function->hasAvailableExternallyLinkage() &&
@@ -114,8 +116,8 @@ bool is_thunk(StringRef symbol) {
   return symbol.starts_with("_ZTh") || symbol.starts_with("_ZTv") || symbol.starts_with("_ZTc");
 }
 
-// The lambdas of a function that the user replaced are values that may still be called, as they
-// are. Those that depend on something else that changed are out of date.
+// When the user replaces a function, its lambdas may live on in variables, and stay callable. The
+// lambdas of a replayed function depend on something that changed, so they do not.
 bool outlives(const Unit &unit, StringRef symbol) {
   return symbol.starts_with("_ZZ") && unit.kind != BRIDGE_STATEMENT && !unit.was_replayed;
 }
@@ -131,7 +133,7 @@ void remove_code(llvm::Function &function) {
     each->deleteBody();
 }
 
-void define_refusal(llvm::Module &module, StringRef symbol) {
+void define_as_outdated(llvm::Module &module, StringRef symbol) {
   llvm::Function *existing = module.getFunction(symbol);
   if (existing && !existing->isDeclaration())
     return;
@@ -154,7 +156,7 @@ void tandem::finish_symbols(Bridge &bridge, llvm::Module &module,
       values.push_back(&value);
   for (GlobalValue *value : values) {
     const Decl *declaration = declarations.lookup(value->getName());
-    std::string name = lasting_name(value->getName(), declaration);
+    std::string name = stable_name(value->getName(), declaration);
     auto *function = dyn_cast<llvm::Function>(value);
     const Unit *unit = function ? unit_holding(bridge, declaration) : nullptr;
     cast<llvm::GlobalObject>(value)->setComdat(nullptr);
@@ -168,10 +170,10 @@ void tandem::finish_symbols(Bridge &bridge, llvm::Module &module,
   for (auto &[value, name] : renames)
     if (value)
       rename(*cast<GlobalValue>(value), name);
-  for (Unit *unit : std::exchange(bridge.retired, {})) {
+  for (Unit *unit : std::exchange(bridge.outdated, {})) {
     for (const auto &[symbol, is_member] : unit->symbols)
       if (unit->is_broken || !(is_member || outlives(*unit, symbol)))
-        define_refusal(module, symbol);
+        define_as_outdated(module, symbol);
     unit->symbols.clear();
   }
 }

@@ -9,10 +9,11 @@ void clang_lex(Preprocessor *preprocessor, Token &token) __asm__("__real_" LEX);
 void lex(Preprocessor *preprocessor, Token &token) __asm__("__wrap_" LEX);
 
 namespace {
-// The search for a name that the user may have meant takes time by the square of the length.
+// Clang's typo correction takes time in proportion to the square of a name's length.
 constexpr unsigned longest_corrected_name = 1024;
 
-// Not if the preprocessor is reading for itself, or for someone who only peeks.
+// Whether the parser is consuming the token: not when the preprocessor reads it for a directive or
+// for lookahead.
 bool is_being_taken(const Preprocessor &preprocessor, const Token &token) {
   const auto &peeked = preprocessor.CachedTokens;
   return preprocessor.LexLevel == 0 && (peeked.empty() || &token != &peeked.back());

@@ -160,8 +160,8 @@ void record_piece(Bridge &bridge, const Piece &piece, const std::string &opening
       bridge.unit_of[pattern->getTemplatedDecl()] = &unit;
     if (std::string name = name_of(entity); !name.empty())
       add_name(unit.names, name);
-    report_rival(bridge, entity);
-    settle_identity(bridge, unit, entity);
+    report_conflict(bridge, entity);
+    assign_linker_name(bridge, unit, entity);
   }
   report_unit(bridge, unit);
 }

@@ -320,7 +320,7 @@ void describe_function(Bridge &bridge, Unit &unit, Decl *declaration) {
   const FunctionDecl *function = declaration->getAsFunction();
   if (!function || isa<CXXMethodDecl, CXXDeductionGuideDecl>(function) || unit.is_specialization)
     return;
-  unit.argument_name = g_intern_string(("?" + function->getNameAsString()).c_str());
+  unit.adl_name = g_intern_string(("?" + function->getNameAsString()).c_str());
   unit.was_declared = bridge.unit_of.contains(declaration->getPreviousDecl());
 }
 

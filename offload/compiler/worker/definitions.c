@@ -85,16 +85,16 @@ gboolean definitions_is_broken(Definitions *all, const char *name) {
   return FALSE;
 }
 
-// An overload for a type that came after the user can be chosen only if an edit has given the user
-// that type, and then it is meant to be.
+// A later overload is visible if it takes a type that also came later. Only an edit can have made
+// the user pass that type, and then the user is meant to call this overload.
 gboolean definitions_is_seen(Definitions *all, const Definition *other, const Definition *user) {
-  if (other->order < user->sight)
+  if (other->order < user->visible_before)
     return TRUE;
-  if (!other->unit->argument_name || other->unit->kind != BRIDGE_FUNCTION)
+  if (!other->unit->adl_name || other->unit->kind != BRIDGE_FUNCTION)
     return FALSE;
   EACH_NAME (name, other->unit->interface_uses) {
     GPtrArray *definers = definitions_named(all, name);
-    if (definers->len > 0 && ((Definition *)definers->pdata[0])->order > user->sight)
+    if (definers->len > 0 && ((Definition *)definers->pdata[0])->order > user->visible_before)
       return TRUE;
   }
   return FALSE;
@@ -136,11 +136,11 @@ void definitions_set_indexed(Definitions *all, Definition *definition, gboolean 
   BridgeUnit *unit = definition->unit;
   EACH_NAME (name, unit->names)
     set_in_array(definitions_named(all, name), definition, is_indexed);
-  EACH_NAME (name,
-             unit->argument_name && unit->owners->len == 0 ? unit->interface_uses : unit->owners)
+  EACH_NAME (name, unit->adl_name && unit->owners->len == 0 ? unit->interface_uses : unit->owners)
     if (*name != '#' && !definition_declares(definition, name))
       set_in_array(definitions_companions(all, name), definition, is_indexed);
-  // A variable keeps the value that it was given, whatever becomes of what gave it.
+  // A variable keeps its value when something in its initialiser changes, so those uses are not
+  // indexed.
   GPtrArray *lists[] = {unit->interface_uses, unit->body_uses};
   for (gsize i = 0; i < (unit->kind == BRIDGE_VARIABLE ? 1 : 2); i++)
     EACH_NAME (name, lists[i])
@@ -150,7 +150,8 @@ void definitions_set_indexed(Definitions *all, Definition *definition, gboolean 
 }
 
 void definitions_add(Definitions *all, Definition *definition) {
-  // A generated prototype has the id of the one before it, which the table must go on owning.
+  // A generated prototype has the same id as the previous one, which stays in the table under
+  // another key.
   const char *id = definition->unit->id;
   void *key = NULL, *earlier = NULL;
   if (g_hash_table_steal_extended(all->by_id, id, &key, &earlier)) {
@@ -174,8 +175,8 @@ void definitions_set_state(Definitions *all, Definition *definition, DefinitionS
   definition->state = state;
 }
 
-// Clang keeps a member or a specialization in its owner, so the owner that holds it goes too. One
-// that was parsed after it is a successor, which never held it.
+// Clang stores a member or a specialization inside its owner, so the owner must be replayed too. An
+// owner that was parsed after the member is a successor, which never held it.
 void definitions_invalidate_owners(Definitions *all, Definition *member) {
   EACH_NAME (name, member->unit->owners) {
     g_autoptr(GPtrArray) owners = g_ptr_array_copy(definitions_named(all, name), NULL, NULL);
@@ -217,7 +218,7 @@ void definitions_withdraw(Definitions *all, Definition *definition, DefinitionSt
     Definition *other = ((BridgeUnit *)also->pdata[i])->data;
     if (!other || other->state != DEFINITION_LIVE)
       continue;
-    // The users of another declaration of the same thing are this one's users.
+    // Another declaration of the same entity has the same users, so they are not invalidated twice.
     if (shares_a_name(definition, other))
       definitions_withdraw(all, other, state_when_invalid(other));
     else
@@ -226,7 +227,8 @@ void definitions_withdraw(Definitions *all, Definition *definition, DefinitionSt
   if (!was_live)
     return;
   definitions_invalidate_owners(all, definition);
-  // A class that calls this one its friend must come before the successor, and can do without it.
+  // A class that names this one in `friend class` must be replayed before the successor is
+  // declared. It does not need the successor to compile.
   EACH_NAME (name, definition->unit->names) {
     g_autofree char *as_class = g_strconcat("~", name, NULL);
     invalidate_users_of(all, definition, g_intern_string(as_class), FALSE);
@@ -266,7 +268,8 @@ static void invalidate_users_of(Definitions *all, Definition *changed, const cha
   }
 }
 
-// A directive changes only with an alias. Which names were found through it is not recorded.
+// A using-directive changes only when a namespace alias does. Which names were found through it is
+// not recorded, so all users of the namespace are invalidated.
 static void invalidate_users_of_namespace(Definitions *all, Definition *directive) {
   g_autofree char *prefix =
       g_strconcat(strrchr(directive->unit->names->pdata[0], ' ') + 1, "::", NULL);
@@ -276,21 +279,22 @@ static void invalidate_users_of_namespace(Definitions *all, Definition *directiv
       invalidate_users_of(all, directive, link->data, FALSE);
 }
 
-// Callers of a function are linked to its successor, but a template would find both.
+// With only_templates, plain callers are left alone, since they are linked to the successor. A
+// template has recorded the old declaration, and would find both.
 void definitions_invalidate_users(Definitions *all, Definition *changed, gboolean only_templates) {
   BridgeUnit *unit = changed->unit;
   EACH_NAME (name, unit->names)
     invalidate_users_of(all, changed, name, only_templates);
   if (unit->kind == BRIDGE_DIRECTIVE)
     invalidate_users_of_namespace(all, changed);
-  g_autoptr(GList) patterns = only_templates ? NULL : definitions_finders(all, changed);
+  g_autoptr(GList) patterns = only_templates ? NULL : definitions_adl_callers(all, changed);
   for (GList *link = patterns; link; link = link->next)
     if (((Definition *)link->data)->parsed < changed->hidden)
       definitions_invalidate(all, link->data, TRUE);
 }
 
-GList *definitions_finders(Definitions *all, Definition *function) {
-  const char *name = function->unit->argument_name;
+GList *definitions_adl_callers(Definitions *all, Definition *function) {
+  const char *name = function->unit->adl_name;
   g_autoptr(GList) patterns = name ? definitions_users(all, name) : NULL;
   GList *finders = NULL;
   for (GList *link = patterns; link; link = link->next) {

@@ -2,8 +2,8 @@
 
 typedef enum {
   NEED_NONE,
-  NEED_PREFERRED, // It comes first unless that makes a circle.
-  NEED_FIRM,      // It was parsed first. These needs alone never make a circle.
+  NEED_PREFERRED, // It comes first unless that makes a cycle.
+  NEED_FIRM,      // It was parsed first. These needs alone never make a cycle.
 } Need;
 
 typedef enum { VISIT_DONE, VISIT_CIRCULAR, VISIT_BLOCKED } Visit;
@@ -35,7 +35,7 @@ static gboolean has_prototype(Definitions *all, const Definition *function, cons
          definition_declares(function, name) && has_declaration(all, name);
 }
 
-// Whether a name would mean something to the user if it were parsed now.
+// Whether lookup would find the name if `user` were parsed now.
 static gboolean is_in_scope(Walk *walk, const Definition *user, const char *name) {
   GPtrArray *definers = definitions_named(walk->all, name);
   for (guint i = 0; i < definers->len; i++) {
@@ -63,7 +63,7 @@ static Need need_for_member(const Definition *user, const Definition *member, co
 // An instance of a template may call a function that it finds through its arguments.
 static Need need_for_function(const Walk *walk, const Definition *user, const Definition *function,
                               const char *name) {
-  const char *found_as = function->unit->argument_name;
+  const char *found_as = function->unit->adl_name;
   GHashTable *patterns = g_hash_table_lookup(walk->all->users, found_as);
   gboolean may_be_found =
       g_str_has_prefix(found_as, "?operator") || (patterns && g_hash_table_size(patterns) > 0);
@@ -78,13 +78,13 @@ static Need need_for_function(const Walk *walk, const Definition *user, const De
 static Need need_for(const Walk *walk, const Definition *user, const Definition *other,
                      const char *name, gboolean is_used) {
   const BridgeUnit *unit = other->unit;
-  if (!definition_declares(other, name) && unit->argument_name)
+  if (!definition_declares(other, name) && unit->adl_name)
     return is_used ? need_for_function(walk, user, other, name) : NEED_NONE;
   if (definition_belongs_to(other, name))
     return need_for_member(user, other, name);
   if (!definitions_is_seen(walk->all, other, user))
     return is_used && !is_any_seen(walk->all, user, name) ? NEED_PREFERRED : NEED_NONE;
-  if (!is_used && unit->argument_name && unit->is_definition)
+  if (!is_used && unit->adl_name && unit->is_definition)
     return NEED_NONE;
   if (is_used && has_prototype(walk->all, other, name))
     return NEED_NONE;
@@ -100,7 +100,7 @@ static gboolean must_wait(Walk *walk, const Definition *user, const Definition *
                           const char *name, gboolean is_used) {
   if (!is_used || other->is_declared || has_prototype(walk->all, other, name))
     return FALSE;
-  if (!definition_declares(other, name) && other->unit->argument_name)
+  if (!definition_declares(other, name) && other->unit->adl_name)
     return !walk->is_forced && need_for_function(walk, user, other, name) != NEED_NONE;
   if (!definition_belongs_to(other, name))
     return !(other->is_forward && !user->unit->is_definition &&
@@ -123,7 +123,7 @@ static gboolean uses(const Definition *user, const char *name) {
 
 // Uses are recorded by name, but an overload for a type that the user has is the one that it calls.
 static gboolean is_surely_needed(const Definition *user, const Definition *other) {
-  if (!other->unit->argument_name || definition_declares(user, other->unit->names->pdata[0]))
+  if (!other->unit->adl_name || definition_declares(user, other->unit->names->pdata[0]))
     return FALSE;
   EACH_NAME (type, other->unit->owners->len > 0 ? other->unit->owners : other->unit->interface_uses)
     if (*type != '#' && *type != '?' && uses(user, type))
@@ -157,7 +157,7 @@ static Visit provide_one(Walk *walk, Definition *user, Definition *other, const 
 }
 
 // A namespace alias or a using-directive may have come to mean another namespace's member.
-static void provide_namesakes(Walk *walk, Definition *user, const char *name) {
+static void provide_same_short_names(Walk *walk, Definition *user, const char *name) {
   const char *word = definitions_short_name(name);
   g_autoptr(GList) waiting = word != name ? g_list_copy(walk->all->waiting.head) : NULL;
   for (GList *link = waiting; link; link = link->next) {
@@ -172,7 +172,7 @@ static void provide_namesakes(Walk *walk, Definition *user, const char *name) {
 static Visit provide_names(Walk *walk, Definition *user, GPtrArray *names, gboolean is_used) {
   EACH_NAME (name, names) {
     if (is_used)
-      provide_namesakes(walk, user, name);
+      provide_same_short_names(walk, user, name);
     // Taking a definition changes the indexes.
     g_autoptr(GPtrArray) others = g_ptr_array_copy(definitions_named(walk->all, name), NULL, NULL);
     g_ptr_array_extend(others, definitions_companions(walk->all, name), NULL, NULL);
@@ -238,7 +238,7 @@ static Visit visit(Walk *walk, Definition *definition) {
     return VISIT_CIRCULAR;
   if (definition->blocked_in == walk->number || definition->postponement > walk->allowed)
     return VISIT_BLOCKED;
-  // The body of a function can wait until all that it uses is back.
+  // A prototype is enough for now. The body is replayed once all that it uses is declared again.
   if (walk->is_urgent && definition->unit->kind == BRIDGE_FUNCTION &&
       definition->unit->can_be_declared)
     return declare(walk, definition);
@@ -251,7 +251,7 @@ static Visit visit(Walk *walk, Definition *definition) {
     definition->circular_in = walk->root;
   else if (walk->is_pending(walk, definition))
     walk->take(walk, definition, FALSE);
-  // What was part of a circle may not be any more.
+  // Definitions that were part of a cycle may no longer be, so the marks are reset.
   if (result == VISIT_DONE)
     walk->root = ++walk->all->clock;
   return result;

@@ -9,23 +9,27 @@
 typedef struct Walk Walk;
 struct Walk {
   Definitions *all;
-  // Whether a definition has yet to be taken.
+  // Whether a definition has yet to be replayed or listed.
   gboolean (*is_pending)(Walk *walk, Definition *definition);
-  // Takes a definition, or only declares it, once all that this needs has been taken.
+  // Replays or lists a definition, or only its declaration, after all that this needs.
   void (*take)(Walk *walk, Definition *definition, gboolean only_declares);
   void *data;
   gboolean is_replay;
   gboolean
-      is_urgent; // The cell's next declaration names it, so a prototype is better than nothing.
+      // The cell's next declaration names it, so a prototype is made if the whole cannot be
+      // replayed yet.
+      is_urgent;
   gboolean
-      is_forced; // Go on without what the cell has yet to define again, if its name is in scope.
+      // Do not wait for a definition that the cell replaces later, if its name is in scope.
+      is_forced;
   Postponement allowed;  // Those that are postponed for longer must go on waiting.
   const char *position;  // Of the cell's next declaration.
   GHashTable *positions; // Definition → the position at which the cell replaces it.
-  guint64 number, root;  // The walk's own.
+  guint64 number, root;  // Private to dependencies.c.
 };
 
-// Takes a definition after those that it needs. FALSE if it cannot be taken yet.
+// Calls `take` for a definition, after calling it for those that the definition needs. Returns
+// FALSE if that is not possible yet.
 gboolean dependencies_take(Walk *walk, Definition *definition);
 // The same for a declaration of it.
 gboolean dependencies_declare(Walk *walk, Definition *definition);

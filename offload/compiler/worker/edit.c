@@ -58,7 +58,7 @@ static Definition *detach(Edit *edit, Definition *whole, const char *part) {
   *definition = (Definition){.unit = unit,
                              .order = whole->order,
                              .written = whole->written,
-                             .sight = whole->sight,
+                             .visible_before = whole->visible_before,
                              .parsed = whole->parsed,
                              .is_generated = TRUE};
   unit->data = definition;
@@ -84,7 +84,7 @@ void edit_reorder(Edit *edit, Definition *definition) {
   if (!plan_find(edit->plan, PLAN_REORDER, id))
     return;
   definition->is_early = definition->unit->is_specialization;
-  if (plan_has(edit->plan, (PlanEntry){PLAN_REORDER, id, "", PLAN_LAST}))
+  if (plan_has(edit->plan, (PlanEntry){.action = PLAN_REORDER, .id = id, .detail = PLAN_LAST}))
     definition->postponement = POSTPONED_TO_THE_END;
   else if (!definition->is_early)
     definition->postponement = POSTPONED_UNTIL_NAMED;
@@ -92,7 +92,7 @@ void edit_reorder(Edit *edit, Definition *definition) {
 
 void edit_begin(Edit *edit, GVariant *plan) {
   edit->start = ++edit->all->clock;
-  edit->is_parsed = edit->is_spoiled = FALSE;
+  edit->is_parsed = edit->has_cascading_error = FALSE;
   g_hash_table_remove_all(edit->positions);
   g_array_unref(edit->plan);
   edit->plan = plan_decode(plan);
@@ -124,8 +124,9 @@ static gboolean renew_kind(Edit *edit, GHashTable *words, BridgeKind kind) {
   return has_found;
 }
 
-// The instances of the template that the next declaration specializes go with that template. A
-// library's template stays, and there the types among its arguments are declared afresh.
+// Invalidates the template that the next declaration specializes, which discards its instances. A
+// library's template cannot be replayed, so then the user's types among its arguments are
+// invalidated.
 static void renew(Edit *edit) {
   g_autoptr(GHashTable) words = g_hash_table_new(NULL, NULL);
   bridge_peek_words(edit->all->bridge, TRUE, words);
@@ -167,8 +168,8 @@ static void prepare_declaration(Edit *edit) {
         is_in_order(edit))
       replace(edit, entry);
   }
-  // The template's users wait until after the specialization, or they would make the instance
-  // again.
+  // The template's users are not replayed until after the specialization, or they would instantiate
+  // the template again.
   if (is_planned_here(edit, PLAN_RENEW, ""))
     renew(edit);
   else
@@ -179,7 +180,7 @@ static void prepare_declaration(Edit *edit) {
   gboolean with_implied = !is_planned_here(edit, PLAN_RENEW, PLAN_ALONE);
   if (!replay_named(edit, with_implied, is_planned_here(edit, PLAN_FORCE, "")) &&
       replaces_more(edit) && !is_in_order(edit))
-    plan_add(edit->findings, (PlanEntry){PLAN_IN_ORDER, "", "", ""});
+    plan_add(edit->findings, (PlanEntry){.action = PLAN_IN_ORDER});
 }
 
 static void remove_definition(Edit *edit, Definition *definition) {
@@ -189,7 +190,7 @@ static void remove_definition(Edit *edit, Definition *definition) {
   definitions_withdraw(all, definition, DEFINITION_GONE);
   definitions_invalidate_users(all, definition, FALSE);
   if (definition->unit->kind == BRIDGE_MACRO)
-    succession_macro_changed(edit, (char *)definition->unit->names->pdata[0] + strlen("#"));
+    successors_note_macro(edit, (char *)definition->unit->names->pdata[0] + strlen("#"));
 }
 
 // Whether later cells have defined again all that a branch defined.
@@ -206,7 +207,8 @@ static gboolean is_superseded(GPtrArray *units) {
   return has_defined;
 }
 
-// The new branch is read as if this cell held it, and takes the place of all that the old one made.
+// The new branch is parsed as if this cell contained it, and replaces all that the old branch
+// defined.
 static void change_branch(Edit *edit, Definition *conditional) {
   Definitions *all = edit->all;
   g_autoptr(GPtrArray) units = g_ptr_array_new();
@@ -286,7 +288,7 @@ static gboolean may_need_hidden(Edit *edit) {
     gboolean is_hidden =
         is_replaced_later(edit, definition) || definition->state == DEFINITION_WAITING;
     if (is_hidden && (edit_names_any(edit, unit->names) || edit_names_any(edit, unit->owners) ||
-                      (unit->argument_name && edit_names_any(edit, unit->interface_uses))))
+                      (unit->adl_name && edit_names_any(edit, unit->interface_uses))))
       return TRUE;
   }
   return FALSE;
@@ -297,7 +299,7 @@ gboolean edit_note_error(Edit *edit, const BridgeDiagnostic *error) {
   if (edit->replaying) {
     if (!edit->failure) {
       if ((edit->is_urgent || error->follows_instance) && g_hash_table_size(edit->positions) > 1)
-        plan_add(edit->findings, (PlanEntry){PLAN_IN_ORDER, "", "", ""});
+        plan_add(edit->findings, (PlanEntry){.action = PLAN_IN_ORDER});
       edit->failure = g_strdup(error->message);
       edit->is_superseded = other && other->written > edit->replaying->written;
     }
@@ -305,20 +307,24 @@ gboolean edit_note_error(Edit *edit, const BridgeDiagnostic *error) {
   }
   const char *position = edit_position(edit);
   if (other && other->written < edit->start) {
-    plan_add(edit->findings,
-             (PlanEntry){PLAN_REPLACE, other->unit->id, position, error->conflict_part});
+    plan_add(edit->findings, (PlanEntry){.action = PLAN_REPLACE,
+                                         .id = other->unit->id,
+                                         .position = position,
+                                         .detail = error->conflict_part});
     return TRUE;
   }
   if (other && other->conditional &&
       (!edit->reopened || other->conditional != edit->reopened->unit->id))
-    plan_add(edit->findings, (PlanEntry){PLAN_DROP, other->conditional, "", ""});
+    plan_add(edit->findings, (PlanEntry){.action = PLAN_DROP, .id = other->conditional});
   if (error->follows_instance)
-    plan_add(edit->findings, (PlanEntry){PLAN_RENEW, "", position,
-                                         is_planned_here(edit, PLAN_RENEW, "") ? PLAN_ALONE : ""});
+    plan_add(edit->findings,
+             (PlanEntry){.action = PLAN_RENEW,
+                         .position = position,
+                         .detail = is_planned_here(edit, PLAN_RENEW, "") ? PLAN_ALONE : ""});
   if (may_need_hidden(edit))
     plan_add(edit->findings, replaces_more(edit) && !is_in_order(edit)
-                                 ? (PlanEntry){PLAN_IN_ORDER, "", "", ""}
-                                 : (PlanEntry){PLAN_FORCE, "", position, ""});
+                                 ? (PlanEntry){.action = PLAN_IN_ORDER}
+                                 : (PlanEntry){.action = PLAN_FORCE, .position = position});
   return FALSE;
 }
 
@@ -342,7 +348,7 @@ static void conclude(Edit *edit, Definition *definition, GPtrArray *notices) {
   definition->replays = 0;
   definition->postponement = NOT_POSTPONED;
   if (definition->state == DEFINITION_BROKEN && !unit->is_specialization &&
-      succession_was_redefined(edit, definition)) {
+      successors_exist(edit, definition)) {
     definitions_set_state(edit->all, definition, DEFINITION_GONE);
   } else if (definition->state == DEFINITION_BROKEN && broken) {
     if (g_strcmp0(definition->reason, broken->detail) != 0)
@@ -365,13 +371,14 @@ static void conclude(Edit *edit, Definition *definition, GPtrArray *notices) {
 void edit_end(Edit *edit, GPtrArray *notices) {
   Definitions *all = edit->all;
   edit->is_parsed = TRUE;
-  // What the cell did not define after all comes back, unless an overload took its name.
+  // A hidden definition that the cell did not replace after all is replayed, unless an overload
+  // took its name.
   for (guint i = 0; i < all->touched->len; i++) {
     Definition *definition = all->touched->pdata[i];
     if (definition->state != DEFINITION_REPLACING)
       continue;
     definitions_invalidate_users(all, definition, FALSE);
-    gboolean is_gone = definition->is_generated || succession_was_redefined(edit, definition);
+    gboolean is_gone = definition->is_generated || successors_exist(edit, definition);
     definitions_set_state(all, definition, is_gone ? DEFINITION_GONE : DEFINITION_WAITING);
   }
   replay_rest(edit);
@@ -387,7 +394,7 @@ void edit_end(Edit *edit, GPtrArray *notices) {
     conclude(edit, all->touched->pdata[i], notices);
   for (guint i = 0; i < all->hidden->len; i++) {
     BridgeUnit *unit = all->hidden->pdata[i];
-    bridge_retire(all->bridge, unit, ((Definition *)unit->data)->state == DEFINITION_BROKEN);
+    bridge_mark_outdated(all->bridge, unit, ((Definition *)unit->data)->state == DEFINITION_BROKEN);
   }
   g_ptr_array_set_size(all->touched, 0);
   g_ptr_array_set_size(all->hidden, 0);

@@ -38,7 +38,7 @@ static gboolean is_included(Listing *listing, const char *directive) {
   return FALSE;
 }
 
-// They come before all else, as the prelude did.
+// These includes go first, since the prelude came before every cell.
 static void add_prelude_headers(Listing *listing) {
   for (gsize i = G_N_ELEMENTS(prelude_headers); i-- > 0;) {
     const char *name = prelude_headers[i];
@@ -94,8 +94,8 @@ GVariant *listing_new(Bridge *bridge, Definitions *definitions) {
       .all = definitions, .is_pending = is_unlisted, .take = add_definition, .data = &listing};
   g_autoptr(GList) all = definitions_all(definitions);
 
-  // Includes come first, with the macros that may configure them, since a use of the library is
-  // not recorded.
+  // Uses of a library's names are not recorded, so includes are listed first, along with the macros
+  // that may configure them.
   guint64 last_include = 0;
   for (GList *link = all; link; link = link->next)
     if (((Definition *)link->data)->unit->kind == BRIDGE_INCLUDE)

@@ -24,7 +24,8 @@ const char *__asan_default_options(void) {
 }
 #endif
 
-// The interpreter abandons a compile by closing the socket, and so does dying.
+// The socket closes when the interpreter abandons a compile, or dies. Either way this process
+// exits.
 static void end_if_abandoned(G_GNUC_UNUSED int signal) {
   int saved = errno;
   struct pollfd socket = {.fd = SOCKET};
@@ -43,7 +44,7 @@ static void watch_socket(gboolean is_on) {
 // Returns the errno of a failure, or 0.
 static int take_checkpoint(int socket) {
   if (socket < 0)
-    return EMFILE; // The system drops a passed descriptor that there is no room for.
+    return EMFILE; // The kernel drops a passed descriptor if this process has too many open.
   pid_t child = fork();
   int failure = child < 0 ? errno : 0;
   if (child == 0) {
@@ -89,9 +90,10 @@ static int serve(void) {
 }
 
 int main(void) {
-  // Out of the terminal's reach, and a crash that costs one cell needs no core file.
+  // A new session keeps the terminal's Ctrl-C from reaching the compiler. A crash costs only one
+  // cell, so it needs no core file.
   setsid();
-  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0});
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
@@ -103,7 +105,8 @@ int main(void) {
   if (first == 0)
     return serve();
   close(SOCKET);
-  // A sanitizer's report is an exit status. A crash has been dealt with where it happened.
+  // A sanitizer reports through a worker's exit status, which is passed on. A crash is not, since
+  // the interpreter has recovered from it.
   gboolean failed = first < 0;
   for (int status = 0; wait(&status) > 0;)
     failed |= WIFEXITED(status) && WEXITSTATUS(status) != 0;

@@ -20,8 +20,8 @@ static void append_hash(GString *out, const char *path) {
     g_string_append_printf(out, "%02x", hash[i]);
 }
 
-// Appends the file's line, with the hash of an earlier one if nothing else in that differs. Returns
-// the time of the last change, which no tool can set back as it can the time of the last write.
+// Appends the file's line. If the size and time equal those in the earlier line, its hash is
+// reused. Returns the file's ctime, which, unlike its mtime, no tool can set back.
 static gint64 append_line(GString *out, const char *path, const char *earlier) {
   struct stat status = {0};
   (void)stat(path, &status);
@@ -55,7 +55,7 @@ gboolean manifest_write(const char *manifest, GPtrArray *inputs, const char *out
   return store(manifest, lines);
 }
 
-gboolean manifest_holds(const char *manifest, const char *output) {
+gboolean manifest_is_current(const char *manifest, const char *output) {
   g_autofree char *recorded = NULL;
   g_autofree char *ending = g_strconcat(" ", output, "\n", NULL);
   if (!g_file_get_contents(manifest, &recorded, NULL, NULL) || !g_str_has_suffix(recorded, ending))

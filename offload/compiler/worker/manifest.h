@@ -1,10 +1,11 @@
-// A list of files with a hash of what each held. Sizes and times are kept too, only so that a file
-// that has not been touched need not be read again.
+// A list of files, each with a hash of its content. Sizes and times are kept too, only so that a
+// file that has not been touched need not be read again.
 #pragma once
 #include <glib.h>
 
-// Lists the inputs, and last the output that was made from them. FALSE if the list cannot be
-// written, or if an input has changed since the real time at which the making began.
+// Lists the inputs, and then the output that was built from them. Returns FALSE if the list cannot
+// be written, or if an input has changed since `began`, the g_get_real_time at which the build
+// started.
 gboolean manifest_write(const char *manifest, GPtrArray *inputs, const char *output, gint64 began);
-// Whether every file still holds what it did.
-gboolean manifest_holds(const char *manifest, const char *output);
+// Whether every listed file still has the same content.
+gboolean manifest_is_current(const char *manifest, const char *output);

@@ -32,9 +32,9 @@ typedef struct {
   time_t last_use;
 } File;
 
-// All the files of an entry were last used when its list of inputs was touched.
+// An entry's time of last use is the mtime of its manifest, and applies to all its files.
 static File describe(const char *folder, const char *name) {
-  File file = {g_build_filename(folder, name, NULL)};
+  File file = {.path = g_build_filename(folder, name, NULL)};
   g_autofree char *manifest = g_strdup_printf("%s/%.32s.pch.inputs", folder, name);
   struct stat status = {0};
   (void)stat(file.path, &status);
@@ -67,7 +67,8 @@ static void prune(const char *folder) {
   }
 }
 
-// Where the prelude does not compile, parsing it without the cache will say why.
+// Errors are ignored here. If the prelude does not compile, it is parsed without the cache, which
+// reports them.
 static void ignore(G_GNUC_UNUSED const BridgeDiagnostic *diagnostic, G_GNUC_UNUSED void *data) {}
 
 static gboolean build(const char *entry, const char *manifest, const char *const *arguments,
@@ -79,7 +80,7 @@ static gboolean build(const char *entry, const char *manifest, const char *const
   g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
   g_ptr_array_add(inputs, g_strdup("/proc/self/exe"));
   gint64 began = g_get_real_time();
-  // A limit on the size of files is then one more way for the write to fail.
+  // With this ignored, exceeding `ulimit -f` fails the write instead of ending the process.
   signal(SIGXFSZ, SIG_IGN);
   g_autoptr(GBytes) header = bridge_precompile((const char *const *)command, more, inputs,
                                                &(BridgeListener){.diagnosed = ignore});
@@ -91,13 +92,15 @@ static gboolean build(const char *entry, const char *manifest, const char *const
   return manifest_write(manifest, inputs, entry, began);
 }
 
-// By a descriptor that stays open, since another process may drop the entry before Clang reads it.
+// Clang reads the entry through a descriptor that stays open, since another process may delete the
+// file first.
 static PreludeFile hold_if_current(const char *entry, const char *manifest) {
   PreludeFile held = {0};
   int file = open(entry, O_RDONLY | O_CLOEXEC);
   if (file < 0)
     return held;
-  if (fstat(file, &held.status) != 0 || !is_private(entry) || !manifest_holds(manifest, entry)) {
+  if (fstat(file, &held.status) != 0 || !is_private(entry) ||
+      !manifest_is_current(manifest, entry)) {
     close(file);
     return held;
   }
@@ -106,7 +109,7 @@ static PreludeFile hold_if_current(const char *entry, const char *manifest) {
   return held;
 }
 
-// Not by the time of the last change, which removing the entry from the cache also sets.
+// This compares the mtime, because removing the entry from the cache changes its ctime.
 gboolean prelude_file_is_intact(const PreludeFile *file) {
   struct stat now;
   return !file->path || (stat(file->path, &now) == 0 && now.st_size == file->status.st_size &&
@@ -124,7 +127,7 @@ PreludeFile prelude_cache_get(const char *folder, const char *const *arguments, 
   if (held.path)
     return held;
 
-  // Whoever starts at the same time waits here, and then finds the entry made.
+  // A process that starts at the same time waits here, and then finds the entry built.
   g_autofree char *lock_path = g_strconcat(entry, ".lock", NULL);
   int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (lock < 0)

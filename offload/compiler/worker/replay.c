@@ -39,16 +39,18 @@ static gboolean has_waiting_specialization(const Definitions *all) {
   return FALSE;
 }
 
-// Says whether it compiled. A failure goes into the findings, and the cell is then tried again.
+// Returns whether it compiled. A failure goes into the findings, and the cell is then attempted
+// again.
 static gboolean parse_again(Edit *edit, Definition *definition, gboolean only_declares) {
   g_autofree char *id =
       g_strconcat(definition->unit->id, only_declares ? BRIDGE_DECLARATION_SUFFIX : "", NULL);
   if (!only_declares && ++definition->replays > MOST_REPLAYS)
-    plan_add(edit->findings, (PlanEntry){PLAN_BREAK, id, "", "it depends on itself"});
+    plan_add(edit->findings,
+             (PlanEntry){.action = PLAN_BREAK, .id = id, .detail = "it depends on itself"});
   if (plan_find(edit->plan, PLAN_BREAK, id) || plan_find(edit->findings, PLAN_BREAK, id))
     return FALSE;
   if (plan_find(edit->plan, PLAN_REVEAL, id))
-    definition->sight = edit->all->clock;
+    definition->visible_before = edit->all->clock;
   g_autoptr(GPtrArray) unseen = unseen_by(edit, definition);
   gboolean has_new_macro = definition->has_new_macro,
            is_explained = uses_broken(edit->all, definition->unit);
@@ -56,32 +58,34 @@ static gboolean parse_again(Edit *edit, Definition *definition, gboolean only_de
   edit->only_declares = only_declares;
   edit->is_superseded = FALSE;
   gboolean has_masked =
-      bridge_replay(edit->all->bridge, definition->unit, &(BridgeReplay){unseen, only_declares});
+      bridge_replay(edit->all->bridge, definition->unit,
+                    &(BridgeReplay){.unseen = unseen, .only_declares = only_declares});
   edit->replaying = NULL;
   g_autofree char *failure = g_steal_pointer(&edit->failure);
   if (!failure)
     return TRUE;
-  // The next try will show whether this failure only follows from an earlier one.
-  if (edit->is_spoiled)
+  // The next attempt will show whether this failure only follows from an earlier one.
+  if (edit->has_cascading_error)
     return FALSE;
-  // What a changed macro makes a definition use is not known until that has been parsed.
+  // The replay may have come too early: more of the cell, or a specialization, is still to come, or
+  // a changed macro has made the definition use something that was not recorded.
   gboolean may_be_early = !edit->is_parsed || definition->unit->is_specialization ||
                           has_waiting_specialization(edit->all) ||
                           (has_new_macro && edit->all->waiting.head);
   gboolean is_repeat =
       (edit->is_urgent || has_new_macro) && plan_find(edit->plan, PLAN_REORDER, id);
-  PlanEntry reorder = {PLAN_REORDER, id, "", is_repeat ? PLAN_LAST : ""};
+  PlanEntry reorder = {.action = PLAN_REORDER, .id = id, .detail = is_repeat ? PLAN_LAST : ""};
   if (may_be_early && !plan_has(edit->plan, reorder)) {
     plan_add(edit->findings, reorder);
-    edit->is_spoiled = edit->is_urgent;
+    edit->has_cascading_error = edit->is_urgent;
   }
   // Clang recovers from an error in a specialization by declaring a template.
-  edit->is_spoiled |= definition->unit->is_specialization;
+  edit->has_cascading_error |= definition->unit->is_specialization;
   if (has_masked && !is_explained)
-    plan_add(edit->findings, (PlanEntry){PLAN_REVEAL, id, "", ""});
+    plan_add(edit->findings, (PlanEntry){.action = PLAN_REVEAL, .id = id});
   if (edit->is_superseded && !only_declares)
-    plan_add(edit->findings, (PlanEntry){PLAN_DROP, id, "", ""});
-  plan_add(edit->findings, (PlanEntry){PLAN_BREAK, id, "", failure});
+    plan_add(edit->findings, (PlanEntry){.action = PLAN_DROP, .id = id});
+  plan_add(edit->findings, (PlanEntry){.action = PLAN_BREAK, .id = id, .detail = failure});
   return FALSE;
 }
 
@@ -99,7 +103,7 @@ static gboolean has_alternative(Definitions *all, const Definition *definition) 
           ((Definition *)definers->pdata[i])->unit->is_definition)
         return TRUE;
   }
-  const char *found_as = definition->unit->argument_name;
+  const char *found_as = definition->unit->adl_name;
   g_autoptr(GList) patterns = found_as ? definitions_users(all, found_as) : NULL;
   return patterns || definition->unit->is_specialization;
 }
@@ -154,7 +158,7 @@ void replay_ready(Edit *edit) {
 
 // Whether the next declaration could use a definition without naming it.
 static gboolean is_implied(Edit *edit, const BridgeUnit *unit) {
-  if (unit->argument_name)
+  if (unit->adl_name)
     return edit_names_any(edit, unit->interface_uses);
   return edit_names_any(edit, unit->owners) || edit_names_any(edit, unit->names);
 }
@@ -193,7 +197,8 @@ gboolean replay_named(Edit *edit, gboolean with_implied, gboolean is_forced) {
   return is_safe;
 }
 
-// What is left after the ready ones is part of a circle that no prototype can break.
+// The definitions that never become ready are in a cycle that no prototype can break. They are
+// replayed in order.
 void replay_rest(Edit *edit) {
   edit->is_urgent = FALSE;
   for (edit->allowed = NOT_POSTPONED; edit->allowed < POSTPONED_TO_THE_END; edit->allowed++)

@@ -74,11 +74,11 @@ static void on_diagnostic(const BridgeDiagnostic *diagnostic, void *data) {
 }
 
 static void on_unit(BridgeUnit *unit, void *data) {
-  succession_declared(((Worker *)data)->edit, unit);
+  successors_note_unit(((Worker *)data)->edit, unit);
 }
 
 static void on_undefined(const char *macro, void *data) {
-  succession_macro_changed(((Worker *)data)->edit, macro);
+  successors_note_macro(((Worker *)data)->edit, macro);
 }
 
 static void on_array_bound(const CompilerArrayBound *bound, void *data) {

@@ -1,4 +1,5 @@
-// One side's compiler, as the requests of offload/compiler/message.h see it. Replies are floating.
+// One side's compiler: it answers the requests of offload/compiler/message.h. Replies are floating
+// references.
 #pragma once
 #include <glib.h>
 

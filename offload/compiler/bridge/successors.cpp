@@ -2,7 +2,7 @@
 //
 // Clang's code generator keeps definitions by linker name, so a successor needs a name of its own,
 // and gets it from an ABI tag. Most tags are taken off again when the IR leaves, so that the
-// successor has the same lasting name and replaces the old code for callers, function pointers and
+// successor has the same stable name and replaces the old code for callers, function pointers and
 // vtables that exist already:
 //   __t  on a type. Taken off every function and vtable that mentions the type.
 //   __f  on a function. Taken off the function, but not off its lambdas and static variables.
@@ -53,8 +53,9 @@ std::string shape_of(Bridge &bridge, QualType type) {
   return without_tags(text, "__t");
 }
 
-// What an object's bytes mean. A template's depends on its arguments, so there it is the members
-// as written, and exactly which declarations they use.
+// A string that changes whenever the type's layout does. A template's layout depends on its
+// arguments, so there the string has the members as written, and the addresses of the declarations
+// that they use.
 std::string shape_of(Bridge &bridge, TagDecl *tag) {
   std::string shape;
   llvm::raw_string_ostream out(shape);
@@ -84,7 +85,7 @@ std::string shape_of(Bridge &bridge, TagDecl *tag) {
       out << value->getDeclName() << ":" << value->getType().getCanonicalType().getAsString();
       if (!method && !is_template) {
         out << "@" << bridge.ast().getFieldOffset(value);
-        // Its own name has no version yet, so a type that points to itself is left at that.
+        // The type has no version tag yet, so a member that refers to the type itself adds no more.
         if (!llvm::is_contained(used_by(bridge, member), outermost(tag)))
           out << shape_of(bridge, value->getType());
       }
@@ -122,8 +123,8 @@ bool has_defaults(const FunctionDecl *function) {
   return function->getMinRequiredArguments() != function->getNumParams();
 }
 
-void settle_function(Bridge &bridge, Unit &unit, FunctionDecl *function,
-                     const std::string &identity, NamedDecl *before) {
+void name_function(Bridge &bridge, Unit &unit, FunctionDecl *function, const std::string &identity,
+                   NamedDecl *before) {
   if (function->isMain() && function->isThisDeclarationADefinition() && !bridge.replaying)
     bridge.defines_main = true;
   // Clang emits a `static` or inline function beside its callers, and those may be in past cells.
@@ -158,7 +159,7 @@ void set_symbol(VarDecl *variable, const std::string &symbol) {
 }
 
 std::string symbol_of(Bridge &bridge, const VarDecl *variable) {
-  return lasting_name(bridge.deferrer->generator->GetMangledName(variable), variable);
+  return stable_name(bridge.deferrer->generator->GetMangledName(variable), variable);
 }
 
 bool can_adopt(Bridge &bridge, const Unit &unit, const VarDecl *variable, const VarDecl *old) {
@@ -216,7 +217,7 @@ const DecompositionDecl *predecessor_of(Bridge &bridge, const Unit &unit,
 }
 
 // Each binding to a tuple is a reference variable of its own.
-void settle_bindings(Bridge &bridge, Unit &unit, DecompositionDecl *variable) {
+void name_bindings(Bridge &bridge, Unit &unit, DecompositionDecl *variable) {
   const DecompositionDecl *old = predecessor_of(bridge, unit, variable);
   succeed_variable(bridge, unit, variable, old);
   for (auto [index, binding] : llvm::enumerate(variable->bindings()))
@@ -229,7 +230,7 @@ void settle_bindings(Bridge &bridge, Unit &unit, DecompositionDecl *variable) {
     }
 }
 
-void settle_variable(Bridge &bridge, Unit &unit, VarDecl *variable, NamedDecl *before) {
+void name_variable(Bridge &bridge, Unit &unit, VarDecl *variable, NamedDecl *before) {
   if (takes_library_symbol(bridge, variable))
     set_symbol(variable, name_of(variable) + "$__s");
   if (!variable->isThisDeclarationADefinition())
@@ -241,12 +242,12 @@ void settle_variable(Bridge &bridge, Unit &unit, VarDecl *variable, NamedDecl *b
   }
   keep_eager(bridge, variable);
   if (auto *decomposition = dyn_cast<DecompositionDecl>(variable))
-    settle_bindings(bridge, unit, decomposition);
+    name_bindings(bridge, unit, decomposition);
   else if (bridge.hidden_names.contains(name_of(variable)))
     succeed_variable(bridge, unit, variable, dyn_cast_or_null<VarDecl>(before));
 }
 
-void settle_type(Bridge &bridge, Unit &unit, TagDecl *tag, const std::string &identity) {
+void name_type(Bridge &bridge, Unit &unit, TagDecl *tag, const std::string &identity) {
   bool is_successor = bridge.hidden_names.contains(name_of(tag));
   if (is_successor)
     add_tag(tag, new_tag(bridge, "__t", identity));
@@ -257,7 +258,7 @@ void settle_type(Bridge &bridge, Unit &unit, TagDecl *tag, const std::string &id
     if (isa<FunctionDecl>(member) && is_successor)
       add_tag(member, new_tag(bridge, "__f", identity));
     if (auto *variable = dyn_cast<VarDecl>(member))
-      settle_variable(bridge, unit, variable, bridge.hidden.lookup(identity_of(variable)));
+      name_variable(bridge, unit, variable, bridge.hidden.lookup(identity_of(variable)));
   });
 }
 } // namespace
@@ -315,7 +316,7 @@ void tandem::each_member(Decl *declaration, const std::function<void(NamedDecl *
   }
 }
 
-void tandem::settle_identity(Bridge &bridge, Unit &unit, NamedDecl *entity) {
+void tandem::assign_linker_name(Bridge &bridge, Unit &unit, NamedDecl *entity) {
   std::string identity = identity_of(entity);
   NamedDecl *before = bridge.hidden.lookup(identity), *inner = pattern_of(entity);
   if (before && !unit.predecessor)
@@ -325,14 +326,14 @@ void tandem::settle_identity(Bridge &bridge, Unit &unit, NamedDecl *entity) {
   if (isa<CXXDeductionGuideDecl>(inner))
     return;
   if (auto *function = dyn_cast<FunctionDecl>(inner))
-    settle_function(bridge, unit, function, identity, before);
+    name_function(bridge, unit, function, identity, before);
   else if (auto *variable = dyn_cast<VarDecl>(inner))
-    settle_variable(bridge, unit, variable, before);
+    name_variable(bridge, unit, variable, before);
   else if (auto *tag = dyn_cast<TagDecl>(inner))
-    settle_type(bridge, unit, tag, identity);
+    name_type(bridge, unit, tag, identity);
 }
 
-std::string tandem::lasting_name(StringRef symbol, const Decl *declaration) {
+std::string tandem::stable_name(StringRef symbol, const Decl *declaration) {
   symbol.consume_front("\01");
   if (isa_and_nonnull<VarDecl>(declaration) || symbol.starts_with("_ZG") ||
       (symbol.starts_with("_ZZ") && !declaration))

@@ -37,7 +37,7 @@ bool have_same_parameters(Bridge &bridge, NamedDecl *first, NamedDecl *second) {
 }
 
 // Whether every use that could reach one would be ambiguous with the other.
-bool are_rivals(Bridge &bridge, NamedDecl *entity, NamedDecl *other) {
+bool are_ambiguous(Bridge &bridge, NamedDecl *entity, NamedDecl *other) {
   NamedDecl *first = entity->getUnderlyingDecl(), *second = other->getUnderlyingDecl();
   if (first->getCanonicalDecl() == second->getCanonicalDecl())
     return false;
@@ -53,8 +53,8 @@ bool are_rivals(Bridge &bridge, NamedDecl *entity, NamedDecl *other) {
          !may_select_overload(second->getAsFunction()->getDeclaredReturnType());
 }
 
-// C++ lets an alias be repeated in other words that mean the same, but a later edit may part the
-// two.
+// C++ lets an alias be repeated with other text that names the same type. The new one must replace
+// the old, because a later edit could make the two differ.
 bool rewords_alias(Bridge &bridge, NamedDecl *entity, NamedDecl *other) {
   const Unit *unit = bridge.unit_of.lookup(entity), *earlier = bridge.unit_of.lookup(other);
   return other->getCanonicalDecl() == entity->getCanonicalDecl() && unit->entities.size() == 1 &&
@@ -99,7 +99,7 @@ private:
 // These are reported as redefinitions: function templates that differ only in their results,
 // deduction guides with the same parameters, using-declarations that bring in the same signature or
 // another type, and reworded aliases.
-void tandem::report_rival(Bridge &bridge, NamedDecl *entity) {
+void tandem::report_conflict(Bridge &bridge, NamedDecl *entity) {
   bool is_alias = isa<TypedefNameDecl, TypeAliasTemplateDecl, NamespaceAliasDecl>(entity);
   if (bridge.replaying || entity->isInvalidDecl() || outermost(entity) != entity ||
       !(is_alias || isa<FunctionTemplateDecl, CXXDeductionGuideDecl, UsingShadowDecl>(entity)))
@@ -113,7 +113,7 @@ void tandem::report_rival(Bridge &bridge, NamedDecl *entity) {
   for (NamedDecl *other : others) {
     const Unit *unit = bridge.unit_of.lookup(other);
     if (!unit || unit->is_hidden || unit->cell == bridge.cell ||
-        !(is_alias ? rewords_alias : are_rivals)(bridge, entity, other))
+        !(is_alias ? rewords_alias : are_ambiguous)(bridge, entity, other))
       continue;
     bridge.sema().Diag(entity->getLocation(), diag::err_redefinition) << entity->getDeclName();
     bridge.sema().Diag(other->getLocation(), diag::note_previous_definition);

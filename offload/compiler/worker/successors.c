@@ -1,10 +1,9 @@
-// Enters each new unit in the table, in the place of the one that it succeeds, and invalidates the
+// Adds each new unit to the table, in place of the definition that it replaces, and invalidates the
 // earlier code whose meaning it changes.
 #include "offload/compiler/worker/edit.h"
 
 static gboolean are_overloads(const BridgeUnit *one, const BridgeUnit *other) {
-  return (one->argument_name && other->argument_name) || one->is_specialization ||
-         other->is_specialization ||
+  return (one->adl_name && other->adl_name) || one->is_specialization || other->is_specialization ||
          (one->kind == BRIDGE_FUNCTION && other->kind == BRIDGE_FUNCTION);
 }
 
@@ -35,14 +34,14 @@ static Definition *find_predecessor(Edit *edit, BridgeUnit *unit, const char *na
              : find_collision(edit, unit, name, NULL);
 }
 
-// While one overload was hidden, code may have been bound to another. That is right only for code
-// whose place is between the two.
+// Code that was parsed while an overload was hidden may have been bound to another overload. That
+// is right only for code whose order lies between the two.
 static void rebind_callers(Definitions *all, Definition *old, const char *name) {
   GPtrArray *overloads = definitions_named(all, name);
   guint64 first = old->order;
   for (guint i = 0; i < overloads->len; i++)
     first = MIN(first, ((Definition *)overloads->pdata[i])->order);
-  g_autoptr(GList) users = old->unit->argument_name ? definitions_users(all, name) : NULL;
+  g_autoptr(GList) users = old->unit->adl_name ? definitions_users(all, name) : NULL;
   for (GList *link = users; link; link = link->next) {
     Definition *user = link->data;
     if (user->state == DEFINITION_LIVE && user->parsed > old->hidden &&
@@ -51,11 +50,11 @@ static void rebind_callers(Definitions *all, Definition *old, const char *name) 
   }
 }
 
-// A library's templates call an operator from instances that last as long as its operands' types.
+// A library's template may have been instantiated with a call of the old operator. Only declaring
+// the operands' types again discards such instances.
 static void renew_operand_types(Definitions *all, const Definition *function) {
   const BridgeUnit *unit = function->unit;
-  if (!unit->argument_name || !g_str_has_prefix(unit->argument_name, "?operator") ||
-      !unit->predecessor)
+  if (!unit->adl_name || !g_str_has_prefix(unit->adl_name, "?operator") || !unit->predecessor)
     return;
   EACH_NAME (name, unit->interface_uses) {
     g_autoptr(GPtrArray) types = g_ptr_array_copy(definitions_named(all, name), NULL, NULL);
@@ -96,7 +95,8 @@ static void drop_repeats(Definitions *all, Definition *definition, const char *n
         other->unit->kind == unit->kind && other->unit->is_definition == unit->is_definition &&
         unit->kind != BRIDGE_MACRO && g_str_equal(other->unit->source, unit->source)) {
       definition->order = MIN(definition->order, other->order);
-      // Clang has linked the two, so what was attached to the old one is attached to this.
+      // Clang has made the two redeclarations of one entity, so the new one owns what the old one
+      // did.
       if (other->state == DEFINITION_LIVE)
         definition->parsed = MIN(definition->parsed, other->parsed);
       definitions_set_state(all, other, DEFINITION_GONE);
@@ -104,8 +104,9 @@ static void drop_repeats(Definitions *all, Definition *definition, const char *n
   }
 }
 
-// A broken definition is tried again when something that it uses changes, and so are those that
-// were broken for want of it. The rest of the cell may be part of the repair.
+// A broken definition is replayed when something that it uses changes, and so are those that were
+// broken because it was missing. The replay is postponed, since the rest of the cell may be part of
+// the repair.
 static void revive_users(Edit *edit, const char *name) {
   g_autoptr(GList) users = definitions_users(edit->all, name);
   for (GList *link = users; link; link = link->next) {
@@ -128,8 +129,8 @@ static void revive_users(Edit *edit, const char *name) {
       revive_users(edit, own);
     EACH_NAME (owner, user->unit->owners)
       revive_users(edit, owner);
-    if (user->unit->argument_name)
-      revive_users(edit, user->unit->argument_name);
+    if (user->unit->adl_name)
+      revive_users(edit, user->unit->adl_name);
   }
 }
 
@@ -151,7 +152,7 @@ static void join_overloads(Edit *edit, Definition *definition, const char *name)
   GPtrArray *definers = definitions_named(edit->all, name);
   for (guint i = 0; i < definers->len; i++) {
     Definition *other = definers->pdata[i];
-    if (other->unit->argument_name && other->unit->is_definition && other->order < edit->start &&
+    if (other->unit->adl_name && other->unit->is_definition && other->order < edit->start &&
         (other->state == DEFINITION_REPLACING || other->written > edit->start))
       definition->order = MIN(definition->order, other->order);
   }
@@ -159,7 +160,7 @@ static void join_overloads(Edit *edit, Definition *definition, const char *name)
       definition->order < edit->start ? definitions_users(edit->all, name) : NULL;
   for (GList *link = users; link; link = link->next) {
     Definition *user = link->data;
-    if (user->written < edit->start && user->sight > definition->order)
+    if (user->written < edit->start && user->visible_before > definition->order)
       definitions_invalidate(edit->all, user,
                              g_ptr_array_find(user->unit->interface_uses, name, NULL));
   }
@@ -167,14 +168,14 @@ static void join_overloads(Edit *edit, Definition *definition, const char *name)
 
 // In a fresh file, templates are instantiated at the end, where they find every overload.
 static void reach_instances(Edit *edit, Definition *function) {
-  g_autoptr(GList) patterns = definitions_finders(edit->all, function);
+  g_autoptr(GList) patterns = definitions_adl_callers(edit->all, function);
   for (GList *link = patterns; link; link = link->next)
     if (((Definition *)link->data)->order < edit->start)
       definitions_invalidate(edit->all, link->data, TRUE);
 }
 
-// The instances that should have used a specialization go with their template, unless that is the
-// cell's own.
+// Instances that should have used a new specialization are discarded by replaying their template,
+// unless this cell defined the template.
 static void precede_instances(Edit *edit, Definition *specialization) {
   gboolean has_earlier_owner = FALSE;
   EACH_NAME (name, specialization->unit->owners) {
@@ -196,7 +197,7 @@ static Definition *add_definition(Edit *edit, BridgeUnit *unit) {
   Definition *definition = g_new0(Definition, 1);
   definition->unit = unit;
   definition->order = definition->written = ++all->clock;
-  definition->sight = definition->parsed = ++all->clock;
+  definition->visible_before = definition->parsed = ++all->clock;
   unit->data = definition;
   definitions_add(all, definition);
   gboolean is_new = TRUE;
@@ -212,8 +213,8 @@ static Definition *add_definition(Edit *edit, BridgeUnit *unit) {
     drop_repeats(all, definition, name);
     is_new = is_new && !old && definition->order == definition->written;
     if (unit->kind == BRIDGE_MACRO)
-      succession_macro_changed(edit, name + strlen("#"));
-    if (is_new && unit->argument_name && !unit->was_declared) {
+      successors_note_macro(edit, name + strlen("#"));
+    if (is_new && unit->adl_name && !unit->was_declared) {
       join_overloads(edit, definition, name);
       reach_instances(edit, definition);
     }
@@ -231,7 +232,7 @@ static Definition *add_generated(Edit *edit, BridgeUnit *unit) {
   *definition = (Definition){.unit = unit,
                              .order = whole->order,
                              .written = whole->written - 1,
-                             .sight = whole->sight,
+                             .visible_before = whole->visible_before,
                              .parsed = ++edit->all->clock,
                              .is_generated = TRUE};
   unit->data = definition;
@@ -240,7 +241,8 @@ static Definition *add_generated(Edit *edit, BridgeUnit *unit) {
   return definition;
 }
 
-// A template compiles without a function that it calls, but must be replayed when that is mended.
+// A template compiles even if a function that it calls is broken. The use stays recorded, so that
+// the template is replayed when the function is repaired.
 static void keep_broken_uses(Definitions *all, GPtrArray *before, GPtrArray *now) {
   EACH_NAME (name, before)
     if (definitions_is_broken(all, name) && !g_ptr_array_find(now, name, NULL))
@@ -263,7 +265,7 @@ static Definition *restore(Definitions *all, Definition *replayed, BridgeUnit *u
   return replayed;
 }
 
-void succession_declared(Edit *edit, BridgeUnit *unit) {
+void successors_note_unit(Edit *edit, BridgeUnit *unit) {
   Definition *definition = NULL;
   if (!edit->replaying)
     definition = add_definition(edit, unit);
@@ -276,9 +278,9 @@ void succession_declared(Edit *edit, BridgeUnit *unit) {
       note_forward(edit->all, name);
     revive_users(edit, name);
   }
-  if (unit->argument_name)
-    revive_users(edit, unit->argument_name);
-  EACH_NAME (owner, unit->argument_name ? unit->interface_uses : unit->owners)
+  if (unit->adl_name)
+    revive_users(edit, unit->adl_name);
+  EACH_NAME (owner, unit->adl_name ? unit->interface_uses : unit->owners)
     revive_users(edit, owner);
   if (definition)
     edit_reorder(edit, definition);
@@ -286,7 +288,7 @@ void succession_declared(Edit *edit, BridgeUnit *unit) {
     precede_instances(edit, definition);
 }
 
-void succession_macro_changed(Edit *edit, const char *macro) {
+void successors_note_macro(Edit *edit, const char *macro) {
   g_autofree char *text = g_strconcat("#?", macro, NULL);
   const char *name = g_intern_string(text);
   g_autoptr(GList) users = definitions_users(edit->all, name);
@@ -302,7 +304,7 @@ void succession_macro_changed(Edit *edit, const char *macro) {
   revive_users(edit, name);
 }
 
-gboolean succession_was_redefined(Edit *edit, const Definition *definition) {
+gboolean successors_exist(Edit *edit, const Definition *definition) {
   EACH_NAME (name, definition->unit->names) {
     GPtrArray *definers = definitions_named(edit->all, name);
     for (guint i = 0; i < definers->len; i++) {
