@@ -32,10 +32,16 @@ static gboolean uses_broken(Definitions *all, const BridgeUnit *unit) {
   return FALSE;
 }
 
-static gboolean has_waiting_specialization(const Definitions *all) {
-  for (GList *link = all->waiting.head; link; link = link->next)
-    if (((Definition *)link->data)->unit->is_specialization)
+// Whether another waiting definition could be needed by an instance of a template, which is a use
+// that is not recorded for the code that causes the instantiation.
+static gboolean may_have_unrecorded_need(const Definitions *all, const Definition *user) {
+  for (GList *link = all->waiting.head; link; link = link->next) {
+    const Definition *other = link->data;
+    const BridgeUnit *unit = other->unit;
+    if (other != user && !definition_is_only_linked(other) &&
+        (unit->is_specialization || unit->owners->len > 0 || unit->adl_name))
       return TRUE;
+  }
   return FALSE;
 }
 
@@ -67,13 +73,13 @@ static gboolean parse_again(Edit *edit, Definition *definition, gboolean only_de
   // The next attempt will show whether this failure only follows from an earlier one.
   if (edit->has_cascading_error)
     return FALSE;
-  // The replay may have come too early: more of the cell, or a specialization, is still to come, or
-  // a changed macro has made the definition use something that was not recorded.
+  // The replay may have come too early: more of the cell is still to come, or the definition needs
+  // a waiting one through a changed macro or an instance of a template.
+  gboolean may_need_waiting = !is_explained && may_have_unrecorded_need(edit->all, definition);
   gboolean may_be_early = !edit->is_parsed || definition->unit->is_specialization ||
-                          has_waiting_specialization(edit->all) ||
-                          (has_new_macro && edit->all->waiting.head);
-  gboolean is_repeat =
-      (edit->is_urgent || has_new_macro) && plan_find(edit->plan, PLAN_REORDER, id);
+                          may_need_waiting || (has_new_macro && edit->all->waiting.head);
+  gboolean is_repeat = (edit->is_urgent || has_new_macro || may_need_waiting) &&
+                       plan_find(edit->plan, PLAN_REORDER, id);
   PlanEntry reorder = {.action = PLAN_REORDER, .id = id, .detail = is_repeat ? PLAN_LAST : ""};
   if (may_be_early && !plan_has(edit->plan, reorder)) {
     plan_add(edit->findings, reorder);
@@ -172,27 +178,36 @@ static gboolean is_named_in_full(Edit *edit, const BridgeUnit *unit) {
   return TRUE;
 }
 
+// Returns FALSE as replay_named does.
+static gboolean replay_if_named(Edit *edit, Walk *walk, Definition *definition,
+                                gboolean with_implied) {
+  BridgeUnit *unit = definition->unit;
+  if ((unit->owners->len > 0 && definition_is_only_linked(definition)) ||
+      definition->postponement == POSTPONED_TO_THE_END)
+    return TRUE;
+  gboolean is_named = edit_names_any(edit, unit->names) && !unit->is_specialization &&
+                      (with_implied || is_named_in_full(edit, unit));
+  gboolean is_wanted =
+      is_named || unit->kind == BRIDGE_DIRECTIVE || (with_implied && is_implied(edit, unit));
+  return !is_wanted || dependencies_take(walk, definition) ||
+         (is_named && dependencies_declare(walk, definition)) ||
+         !has_alternative(edit->all, definition);
+}
+
 gboolean replay_named(Edit *edit, gboolean with_implied, gboolean is_forced) {
   if (!edit->all->waiting.head)
     return TRUE;
   Walk walk = new_walk(edit, TRUE);
   walk.is_forced = is_forced;
   gboolean is_safe = TRUE;
-  g_autoptr(GList) waiting = g_list_copy(edit->all->waiting.head);
-  for (GList *link = waiting; link; link = link->next) {
-    Definition *definition = link->data;
-    BridgeUnit *unit = definition->unit;
-    if ((unit->owners->len > 0 && definition_is_only_linked(definition)) ||
-        definition->postponement == POSTPONED_TO_THE_END)
-      continue;
-    gboolean is_named = edit_names_any(edit, unit->names) && !unit->is_specialization &&
-                        (with_implied || is_named_in_full(edit, unit));
-    gboolean is_wanted =
-        is_named || unit->kind == BRIDGE_DIRECTIVE || (with_implied && is_implied(edit, unit));
-    if (!is_wanted || dependencies_take(&walk, definition) ||
-        (is_named && dependencies_declare(&walk, definition)))
-      continue;
-    is_safe = is_safe && !has_alternative(edit->all, definition);
+  // A replay can repair a broken definition, which then waits too.
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  for (guint count = G_MAXUINT; count != g_hash_table_size(seen);) {
+    count = g_hash_table_size(seen);
+    g_autoptr(GList) waiting = g_list_copy(edit->all->waiting.head);
+    for (GList *link = waiting; link; link = link->next)
+      if (g_hash_table_add(seen, link->data))
+        is_safe &= replay_if_named(edit, &walk, link->data, with_implied);
   }
   return is_safe;
 }
