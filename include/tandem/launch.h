@@ -38,9 +38,9 @@ typedef struct TandemKernel {
   struct TandemKernel *next; /* The next older overload. */
 } TandemKernel;
 
-/* The kernels of a name: "scale", "ns::fill<float>", or with its parameters, "scale(float *, int)".
- * NULL if there is none; tandem_result says why. The caller frees the list, and must not launch
- * from it once a cell has changed the definitions. */
+/* Finds the kernels that have a name such as "scale", "ns::fill<float>", or with its parameters,
+ * "scale(float *, int)". NULL if there is none; tandem_result says why. The caller frees the list,
+ * and must not use it for a launch once a cell has changed the definitions. */
 TandemKernel *tandem_kernel_find(TandemInterpreter *interpreter, const char *name);
 void tandem_kernel_free(TandemKernel *kernels);
 
@@ -48,7 +48,7 @@ typedef enum {
   TANDEM_PASS_VALUE,  /* data holds the parameter's bytes. */
   TANDEM_PASS_DEVICE, /* data is memory that the device can reach, and is passed as it is. */
   TANDEM_PASS_IN,     /* data is host memory, and the kernel gets a copy. */
-  TANDEM_PASS_IN_OUT, /* The same, and the copy comes back if the kernel succeeds. */
+  TANDEM_PASS_IN_OUT, /* The same, and the copy is copied back if the kernel succeeds. */
 } TandemPassing;
 
 typedef struct {
@@ -67,15 +67,17 @@ typedef struct {
 const TandemResult *tandem_launch(TandemInterpreter *interpreter, const TandemKernel *kernel,
                                   const TandemShape *shape, const TandemArgument *arguments);
 
-/* Device memory that outlasts %reset, and without tandem_allow_reset a cell's cudaDeviceReset, but
- * not the current context. The caller gives it back before tandem_destroy. size is not 0. NULL on
- * failure; tandem_result says why. */
+/* Allocates device memory in the current context, which lasts until that context is destroyed. It
+ * survives %reset and, unless tandem_allow_reset was called, a cell's cudaDeviceReset. The caller
+ * frees it with tandem_deallocate before tandem_destroy. size must not be 0. NULL on failure;
+ * tandem_result says why. */
 void *tandem_allocate(TandemInterpreter *interpreter, size_t size);
-/* A number that no other allocation has had, or 0 if the memory has gone, as with its context. If
- * tandem_allocate has given the address again since then, the number is the new allocation's. It
- * leaves tandem_result as it is. */
+/* A number that no other allocation has had, or 0 if the memory has been freed, as it is when its
+ * context is destroyed. If tandem_allocate has given the address again since then, the number is
+ * the new allocation's. It leaves tandem_result as it is. */
 unsigned long long tandem_allocation_id(TandemInterpreter *interpreter, const void *memory);
-/* Frees nothing if the memory has gone, even where its address is now someone else's. */
+/* Frees nothing if the memory is already gone, even if its address now belongs to another
+ * allocation. */
 const TandemResult *tandem_deallocate(TandemInterpreter *interpreter, void *memory);
 /* Copies between any kinds of memory, after the work of every stream. */
 const TandemResult *tandem_copy(TandemInterpreter *interpreter, void *to, const void *from,

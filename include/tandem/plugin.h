@@ -18,7 +18,7 @@
 extern "C" {
 #endif
 
-/* Ids are never 0 and never reused, so one that is out of date is only unknown. */
+/* Ids are never 0 and never reused, so it is safe to pass one that is out of date. */
 typedef uint64_t TandemPlugin; /* One load of a library into one interpreter. */
 typedef uint64_t TandemExtension;
 
@@ -29,11 +29,11 @@ __attribute__((visibility("default"))) const char *tandem_plugin_start(TandemPlu
 __attribute__((visibility("default"))) void tandem_plugin_stop(TandemPlugin plugin);
 
 /* These two may be called from any thread at any time: in a pass, in a library's destructor, or
- * after the interpreter is gone. Code that exists is built again from the interpreter's next call.
+ * after the interpreter is gone. Existing code is rebuilt, starting at the interpreter's next call.
  */
 
-/* Passes at one point run in the order of adding. Returns 0 if the plugin is not loaded, or an
- * argument is not valid. */
+/* Passes at one point run in the order in which they were added. Returns 0 if the plugin is not
+ * loaded, or an argument is not valid. */
 TandemExtension tandem_extension_add(TandemPlugin plugin, TandemSide side, TandemPoint point,
                                      TandemPass pass, void *data);
 /* Waits for a pass that another thread is running. Returns false if the id is unknown. */

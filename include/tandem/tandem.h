@@ -32,7 +32,7 @@ typedef enum {
   TANDEM_STEP_CREATE_HOST_PARSER,
   TANDEM_STEP_CREATE_DEVICE_PARSER,
   TANDEM_STEP_CREATE_EXECUTOR,
-  /* Teardown. A step whose object was never made is left out. */
+  /* Teardown. A step whose object was never created is left out. */
   TANDEM_STEP_RUN_DESTRUCTORS,
   TANDEM_STEP_RESET_HOST_PARSER,
   TANDEM_STEP_RESET_DEVICE_PARSER,
@@ -54,7 +54,7 @@ typedef enum {
   TANDEM_MESSAGE_DIAGNOSTIC, /* An error, warning or note. */
 } TandemMessage;
 
-/* A table, picture or plot, in each form that it has. Only text is never NULL. */
+/* A table, picture or plot, in each format that it has. Only text is never NULL. */
 typedef struct {
   const char *text;
   const char *terminal; /* Text with a terminal's colour codes. */
@@ -63,11 +63,14 @@ typedef struct {
   size_t png_size;
   const char *id; /* Names a display that may be replaced. Unique in the process. */
   bool is_update; /* It replaces the display that has this id. */
-  bool
-      is_interim; /* An update will follow, so where nothing can be replaced it is best left out. */
+  /* An update will follow. A caller that cannot replace a display should skip this one. */
+  bool is_interim;
 } TandemDisplay;
 
-/* Zero gives every default. Lists end with NULL. */
+/* Zero gives every default. Lists end with NULL.
+ *
+ * Later versions may add fields at the end. tandem_create tells the library the size that the
+ * program was compiled with, so a program keeps working with a newer library. */
 typedef struct {
   const char *device;    /* "auto", "cpu", "gpu" or "gpu:N". */
   const char *arch;      /* Such as "sm_80". */
@@ -88,24 +91,35 @@ typedef struct {
   /* Gets each display. Without it, a display's text is a TANDEM_MESSAGE_OUTPUT. */
   void (*on_display)(const TandemDisplay *display, void *data);
   /* Called on another thread, about four times a second, while a call that has compiled for a
-   * second is still compiling. It is called with 0 before anything else is said or run. */
+   * second is still compiling. It is called with 0 before that call goes on to report or run
+   * anything.
+   */
   void (*on_wait)(double seconds, void *data);
   /* Called after each step. Returning false from a step of creation makes creation fail there. */
   bool (*on_step)(TandemStep step, void *data);
-  /* Called when the process is past saving: its heap is corrupted, or its GPU lost. It should end
-   * or replace the process without using malloc. If it returns, the call tries to end as
+  /* Called when the process cannot continue, because its heap is corrupted or its GPU is lost. It
+   * should end or replace the process without using malloc. If it returns, the call tries to end as
    * TANDEM_FATAL. */
   void (*on_fatal)(const char *cause, void *data);
-  void *data;
+  void *data; /* Passed to each callback. */
 } TandemOptions;
 
-/* options may be NULL. On failure, tears down what it made, returns NULL and, unless error is NULL,
- * sets *error to a message that the caller frees with free(). */
+/* options may be NULL. On failure, tears down what it has created, returns NULL and, unless error
+ * is NULL, sets *error to a message that the caller frees with free(). */
 TandemInterpreter *tandem_create(const TandemOptions *options, char **error);
+/* The same, given the size of the caller's TandemOptions. Fields beyond that size get their
+ * defaults. It fails if a field is set that this library does not have. A binding that declares the
+ * struct in another language should call this. */
+TandemInterpreter *tandem_create_sized(size_t options_size, const TandemOptions *options,
+                                       char **error);
+/* With this macro, a call of tandem_create passes the size. Called through a pointer or by its
+ * symbol, the function has no size to go by, and reads the fields up to `data`. */
+#define tandem_create(...) tandem_create_sized(sizeof(TandemOptions), __VA_ARGS__)
 /* Returns false if a destructor failed or a step could not be done; on_message is told why. */
 bool tandem_destroy(TandemInterpreter *interpreter);
 /* Lets a cell's cudaDeviceReset destroy the device's primary context, as in a compiled program, and
- * with it all that the caller has there. Otherwise a reset frees only what cells made. */
+ * with it everything that the caller has allocated in that context. Otherwise a reset frees only
+ * what cells have created. */
 void tandem_allow_reset(TandemInterpreter *interpreter);
 
 typedef enum {
@@ -145,14 +159,14 @@ const TandemResult *tandem_run_main(TandemInterpreter *interpreter);
 const TandemResult *tandem_result(const TandemInterpreter *interpreter);
 
 /* The address of a host function or variable, by source name ("ns::scale<int>") or linker name.
- * NULL if there is none; tandem_result says why. A function's address stays good, and leads to its
- * newest definition, until %reset. */
+ * NULL if there is none; tandem_result says why. A function's address stays valid until %reset, and
+ * always calls its newest definition. */
 void *tandem_lookup(TandemInterpreter *interpreter, const char *name);
 /* Makes a linker name mean this address, ahead of any definition in a cell or library. */
 void tandem_map(TandemInterpreter *interpreter, const char *linker_name, void *address);
 
 typedef struct {
-  const char *text;   /* What takes the place of the word. */
+  const char *text;   /* The text that replaces the word. */
   const char *kind;   /* Such as "function", "kernel", "variable", "type", "macro" or "command". */
   const char *detail; /* A signature or type. May be empty. */
 } TandemCandidate;
@@ -163,8 +177,8 @@ typedef struct {
   size_t count;
 } TandemCompletion;
 
-/* What could be written at a byte offset in a cell that is being edited. It runs nothing and leaves
- * no trace. Never NULL. */
+/* What could be written at a byte offset in a cell that is being edited. It runs nothing and
+ * changes nothing. Never NULL. */
 const TandemCompletion *tandem_complete(TandemInterpreter *interpreter, const char *code,
                                         size_t cursor);
 /* In the same way, the declarations and doc comment of the name or %command at the cursor, as plain
@@ -177,7 +191,7 @@ typedef enum { TANDEM_FORMAT_PTX, TANDEM_FORMAT_FATBIN, TANDEM_FORMAT_IR } Tande
 void *tandem_emit(TandemInterpreter *interpreter, const char *kernel, TandemFormat format,
                   size_t *size);
 
-/* These three last as long as the interpreter, or the library. */
+/* The device's name lasts as long as the interpreter. The other two strings are static. */
 const char *tandem_device_name(const TandemInterpreter *interpreter);
 const char *tandem_step_name(TandemStep step);
 const char *tandem_version(void);

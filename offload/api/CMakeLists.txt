@@ -1,5 +1,6 @@
 # libtandem exports only tandem_* names, so that its LLVM cannot clash with another in the process.
-# For plugins, each current function of these LLVM-C headers gets such a name, and a header that applies it.
+# For plugins, each function of these LLVM-C headers that is not deprecated is exported under such
+# a name. The generated header llvm_names.h redirects a plugin's calls to those names.
 set(functions)
 foreach(header Analysis BitReader BitWriter Comdat Core DebugInfo Error IRReader Linker Target
                TargetMachine Transforms/PassBuilder)

@@ -1,19 +1,29 @@
 // Finds kernels by name for an embedding program, with the types of their parameters. Only the
-// compiler knows those, so code of the interpreter's own asks tandem/signature.h to call back.
-#include "offload/session/interpreter.h"
+// compiler knows those types. So this evaluates generated code that uses the prelude's signature.h,
+// which calls back once for each type.
+#include "offload/api/interpreter.h"
+
+#include "offload/session/call.h"
+#include "offload/session/device_symbols.h"
+#include "offload/session/evaluate.h"
 #include "tandem/launch.h"
 
-// A kernel, and what its fields point to.
+// A kernel, and the memory that its fields point to.
 typedef struct {
   TandemKernel kernel;
   GArray *types; // A TandemParameter is two of these.
 } Found;
 
+// What the callbacks from generated code write to.
+typedef struct {
+  Found *found;
+} Search;
+
 G_STATIC_ASSERT(sizeof(TandemParameter) == 2 * sizeof(TandemType));
 
 typedef struct {
   guint64 serial;
-  char parameters[]; // With their brackets.
+  char parameters[]; // With the parentheses around them.
 } Overload;
 
 static void clear_type(void *type) { g_free((char *)((TandemType *)type)->name); }
@@ -27,64 +37,65 @@ void tandem_kernel_free(TandemKernel *kernels) {
   }
 }
 
-static void note_kernel(TandemInterpreter *self, const void *address) {
-  ((Found *)self->found)->kernel.address = address;
+static void note_kernel(Search *search, const void *address) {
+  search->found->kernel.address = address;
 }
 
-// function ends "[T = TYPE]".
-static void note_type(TandemInterpreter *self, const char *function, int kind, gsize size,
-                      gsize alignment, int is_const) {
+// function is a __PRETTY_FUNCTION__ that ends with "[T = TYPE]".
+static void note_type(Search *search, const char *function, int kind, gsize size, gsize alignment,
+                      int is_const) {
   const char *name = strstr(function, "= ") + 2;
-  TandemType type = {g_strndup(name, strlen(name) - 1), kind, size, alignment, is_const};
-  g_array_append_val(((Found *)self->found)->types, type);
+  TandemType type = {.name = g_strndup(name, strlen(name) - 1),
+                     .kind = kind,
+                     .size = size,
+                     .alignment = alignment,
+                     .is_const = is_const};
+  g_array_append_val(search->found->types, type);
 }
 
-static TandemKernel *describe(TandemInterpreter *self, const char *name, const char *parameters) {
+static TandemKernel *describe(Session *session, const char *name, const char *parameters) {
   g_autofree char *code =
       *parameters ? g_strdup_printf("__tandem_signature((void (*)%s)%s);", parameters, name)
                   : g_strdup_printf("__tandem_signature(%s);", name);
-  Found *found = self->found = g_new0(Found, 1);
+  Search *search = SESSION_STATE(session, Search);
+  Found *found = search->found = g_new0(Found, 1);
   found->types = g_array_new(FALSE, FALSE, sizeof(TandemType));
   g_array_set_clear_func(found->types, clear_type);
-  executor_bind(self->executor, "__tandem_signature_begin", note_kernel, self);
-  executor_bind(self->executor, "__tandem_signature_type", note_type, self);
-  evaluate_cell(self, &(Source){"<lookup>", ".", .is_unseen = TRUE}, code, 1);
+  executor_bind(session_executor(session), "__tandem_signature_begin", note_kernel, search);
+  executor_bind(session_executor(session), "__tandem_signature_type", note_type, search);
+  evaluate_cell(session, &(Source){.name = "<lookup>", .directory = ".", .is_generated = TRUE},
+                code, 1);
   found->kernel.parameters = (const TandemParameter *)found->types->data;
   found->kernel.count = found->types->len / 2;
-  if (self->result.status == TANDEM_OK && !runtime_is_kernel(self->runtime, found->kernel.address))
-    call_fail(self, NULL, "'%s' is not a kernel", name);
-  if (self->result.status == TANDEM_OK)
+  if (call_status(session) == TANDEM_OK &&
+      !runtime_is_kernel(session_runtime(session), found->kernel.address))
+    call_fail(session, NULL, "'%s' is not a kernel", name);
+  if (call_status(session) == TANDEM_OK)
     return &found->kernel;
   tandem_kernel_free(&found->kernel);
   return NULL;
 }
 
-// A try that fails leaves the call as it was, and gives its diagnostics in *why.
-static TandemKernel *try_describing(TandemInterpreter *self, const char *name,
-                                    const char *parameters, char **why) {
-  void (*on_message)(TandemMessage, const char *, void *) = self->options->on_message;
-  self->options->on_message = NULL;
-  TandemKernel *kernel = describe(self, name, parameters);
-  self->options->on_message = on_message;
-  GString *diagnostics = self->messages[TANDEM_MESSAGE_DIAGNOSTIC];
-  *why = g_strdup(diagnostics->str);
-  g_string_truncate(diagnostics, 0);
-  if (self->result.status == TANDEM_FAILED && !self->result.was_interrupted)
-    self->result.status = TANDEM_OK;
+// A failure here does not fail the call. *why is set to the diagnostics, which the caller frees.
+static TandemKernel *try_describing(Session *session, const char *name, const char *parameters,
+                                    char **why) {
+  call_begin_attempt(session);
+  TandemKernel *kernel = describe(session, name, parameters);
+  *why = call_end_attempt(session);
   return kernel;
 }
 
-static TandemKernel *find_one(TandemInterpreter *self, const char *name, const char *parameters) {
+static TandemKernel *find_one(Session *session, const char *name, const char *parameters) {
   g_autofree char *why = NULL;
-  TandemKernel *kernel = try_describing(self, name, parameters, &why);
+  TandemKernel *kernel = try_describing(session, name, parameters, &why);
   if (!kernel && strstr(why, "no matching function for call to '__tandem_signature'"))
-    call_fail(self, NULL,
+    call_fail(session, NULL,
               "'%s' does not name one kernel; give a template arguments, as in fill<float>, and "
               "its overloads parameters too, as in fill<float>(float *, int)",
               name);
   else
-    call_say(self, TANDEM_MESSAGE_DIAGNOSTIC, "%s", why);
-  call_set_status(self, kernel ? TANDEM_OK : TANDEM_FAILED);
+    call_report(session, TANDEM_MESSAGE_DIAGNOSTIC, "%s", why);
+  call_set_status(session, kernel ? TANDEM_OK : TANDEM_FAILED);
   return kernel;
 }
 
@@ -93,19 +104,18 @@ static int compare_overloads(const void *left, const void *right) {
   return (first > second) - (first < second);
 }
 
-// The parameter lists that kernels of this name have been compiled with, oldest first. A template's
-// are left to the compiler, since only those that have been used are known here.
-static GPtrArray *list_overloads(TandemInterpreter *self, const char *name) {
+// The parameter lists that kernels of this name have been compiled with, oldest first. It is empty
+// for a template, since only the instances that have been used are known here.
+static GPtrArray *list_overloads(Session *session, const char *name) {
   GPtrArray *overloads = g_ptr_array_new_with_free_func(g_free);
   if (strchr(name, '<'))
     return overloads;
   g_autofree char *opening = g_strconcat(name, "(", NULL);
-  GHashTableIter iterator;
-  g_hash_table_iter_init(&iterator, self->pairs);
-  for (void *host_name = NULL; g_hash_table_iter_next(&iterator, &host_name, NULL);) {
-    const IrDefinition *definition = ir_store_find(self->host_store, host_name);
-    g_autofree char *plain = definition ? ir_demangle(host_name) : NULL;
-    const char *at = plain ? strstr(plain, opening) : NULL;
+  g_autoptr(GPtrArray) definitions = device_symbols_host_definitions(session);
+  for (guint i = 0; i < definitions->len; i++) {
+    const IrDefinition *definition = definitions->pdata[i];
+    g_autofree char *plain = ir_demangle(definition->name);
+    const char *at = strstr(plain, opening);
     if (!at || (at > plain && at[-1] != ':'))
       continue;
     gsize size = strlen(at) - strlen(name) + 1;
@@ -118,14 +128,14 @@ static GPtrArray *list_overloads(TandemInterpreter *self, const char *name) {
   return overloads;
 }
 
-static TandemKernel *find_overloads(TandemInterpreter *self, const char *name) {
-  g_autoptr(GPtrArray) overloads = list_overloads(self, name);
+static TandemKernel *find_overloads(Session *session, const char *name) {
+  g_autoptr(GPtrArray) overloads = list_overloads(session, name);
   TandemKernel *newest = NULL;
-  for (guint i = 0; i < overloads->len && self->result.status == TANDEM_OK; i++) {
-    // One that has been undone, or no longer compiles, is just left out.
+  for (guint i = 0; i < overloads->len && call_status(session) == TANDEM_OK; i++) {
+    // An overload that has been undone, or no longer compiles, is left out.
     g_autofree char *why = NULL;
     TandemKernel *kernel =
-        try_describing(self, name, ((Overload *)overloads->pdata[i])->parameters, &why);
+        try_describing(session, name, ((Overload *)overloads->pdata[i])->parameters, &why);
     for (TandemKernel *older = newest; kernel && older; older = older->next)
       if (older->address == kernel->address)
         g_clear_pointer(&kernel, tandem_kernel_free);
@@ -134,25 +144,25 @@ static TandemKernel *find_overloads(TandemInterpreter *self, const char *name) {
       newest = kernel;
     }
   }
-  if (self->result.status == TANDEM_OK)
-    return newest ? newest : find_one(self, name, "");
+  if (call_status(session) == TANDEM_OK)
+    return newest ? newest : find_one(session, name, "");
   tandem_kernel_free(newest);
   return NULL;
 }
 
 TandemKernel *tandem_kernel_find(TandemInterpreter *interpreter, const char *name) {
-  if (!call_begin(interpreter))
+  if (!call_begin(interpreter->session))
     return NULL;
   g_autofree char *plain = g_strndup(name, strcspn(name, "("));
   const char *parameters = name + strlen(plain);
   TandemKernel *kernels = NULL;
   if (!g_regex_match_simple("^[\\w:]+(<[\\w:<>, *&-]+>)?(\\([\\w:<>, *&-]*\\))?$", name,
                             G_REGEX_DOLLAR_ENDONLY, 0))
-    call_fail(interpreter, NULL, "'%s' is not a name", name);
+    call_fail(interpreter->session, NULL, "'%s' is not a name", name);
   else if (*parameters)
-    kernels = find_one(interpreter, plain, parameters);
+    kernels = find_one(interpreter->session, plain, parameters);
   else
-    kernels = find_overloads(interpreter, plain);
-  call_end(interpreter);
+    kernels = find_overloads(interpreter->session, plain);
+  call_end(interpreter->session);
   return kernels;
 }

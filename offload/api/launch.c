@@ -1,7 +1,10 @@
-// Launches and copies for an embedding program. They go through the runtime API that cells call,
-// and are guarded and finished as a cell is, so that they fail in the same words.
+// Launches and copies for an embedding program. They use the runtime API that cells call, and are
+// guarded and finished as a cell is, so that their errors read the same as a cell's.
 #include "tandem/launch.h"
-#include "offload/session/interpreter.h"
+
+#include "offload/api/interpreter.h"
+#include "offload/session/call.h"
+#include "offload/session/run.h"
 
 enum { COPY_BY_ADDRESS = 4, MEMORY_UNREGISTERED = 0, MEMORY_DEVICE = 2 };
 
@@ -29,8 +32,8 @@ typedef struct {
   RUNTIME_CALLS(DECLARE)
 } Calls;
 
-static Calls find_calls(TandemInterpreter *self) {
-#define FIND(name, parameters) .name = runtime_lookup(self->runtime, #name, NULL),
+static Calls find_calls(Session *session) {
+#define FIND(name, parameters) .name = runtime_lookup(session_runtime(session), #name, NULL),
   return (Calls){RUNTIME_CALLS(FIND)};
 }
 
@@ -46,7 +49,7 @@ typedef struct {
   const TandemShape *shape;
   const TandemArgument *arguments;
   GArray *ranges;
-  void **pointers; // What each pointer argument is on the device.
+  void **pointers; // The device address of each pointer argument.
   void **values;   // Where each argument's bytes are.
   gsize refused;   // The number, from 1, of an argument that the device cannot reach.
 } Launch;
@@ -64,7 +67,8 @@ static GArray *merge_ranges(const TandemArgument *arguments, gsize count) {
   GArray *ranges = g_array_new(FALSE, FALSE, sizeof(Range));
   for (const TandemArgument *each = arguments; each < arguments + count; each++)
     if (is_copied(each))
-      g_array_append_vals(ranges, &(Range){each->data, (char *)each->data + each->size}, 1);
+      g_array_append_vals(ranges,
+                          &(Range){.start = each->data, .end = (char *)each->data + each->size}, 1);
   g_array_sort(ranges, compare_ranges);
   for (guint i = 1; i < ranges->len;) {
     Range *earlier = &g_array_index(ranges, Range, i - 1), *later = earlier + 1;
@@ -88,7 +92,8 @@ static void *pointer_for(const Launch *launch, const TandemArgument *argument) {
   return argument->passing == TANDEM_PASS_DEVICE ? data : NULL;
 }
 
-// On a GPU, the fault that a wrong pointer causes would be the end of the device for this process.
+// On a GPU, the fault that a wrong pointer causes would leave the device unusable for the rest of
+// the process.
 static gboolean is_reachable(const Calls *cuda, const TandemArgument *argument) {
   PointerAttributes attributes = {0};
   int device = 0;
@@ -135,47 +140,53 @@ static void copy_back(Launch *launch) {
   }
 }
 
-static gboolean run_to_end(TandemInterpreter *self, void *function, void *argument) {
-  run_call(self, function, argument, NULL);
-  run_finish(self, NULL);
-  return self->result.status == TANDEM_OK;
+static gboolean run_to_end(Session *session, void *function, void *argument) {
+  run_call(session, function, argument, NULL);
+  run_finish(session, NULL);
+  return call_status(session) == TANDEM_OK;
 }
 
-static gboolean check_arguments(TandemInterpreter *self, const TandemKernel *kernel,
+static gboolean check_arguments(Session *session, const TandemKernel *kernel,
                                 const TandemArgument *arguments) {
   for (gsize i = 0; i < kernel->count; i++) {
     const TandemType *type = &kernel->parameters[i].type;
     if (arguments[i].passing == TANDEM_PASS_VALUE ? arguments[i].size != type->size
                                                   : type->kind != TANDEM_KIND_POINTER)
-      return call_fail(self, NULL, "argument %zu must be the %zu bytes of a '%s'", i + 1,
+      return call_fail(session, NULL, "argument %zu must be the %zu bytes of a '%s'", i + 1,
                        type->size, type->name);
   }
   return TRUE;
 }
 
-static void run_launch(TandemInterpreter *self, const TandemKernel *kernel,
-                       const TandemShape *shape, const TandemArgument *arguments) {
+static void run_launch(Session *session, const TandemKernel *kernel, const TandemShape *shape,
+                       const TandemArgument *arguments) {
   g_autoptr(GArray) ranges = merge_ranges(arguments, kernel->count);
   g_autofree void **pointers = g_new(void *, kernel->count);
   g_autofree void **values = g_new(void *, kernel->count);
-  Launch launch = {find_calls(self), kernel, shape, arguments, ranges, pointers, values};
-  gboolean has_run = run_to_end(self, submit, &launch);
+  Launch launch = {.cuda = find_calls(session),
+                   .kernel = kernel,
+                   .shape = shape,
+                   .arguments = arguments,
+                   .ranges = ranges,
+                   .pointers = pointers,
+                   .values = values};
+  gboolean has_run = run_to_end(session, submit, &launch);
   if (launch.refused)
-    call_fail(self, NULL, "argument %zu is not in memory that the current device, %s, can reach",
-              launch.refused, device_name(self->device));
+    call_fail(session, NULL, "argument %zu is not in memory that the current device, %s, can reach",
+              launch.refused, device_name(session_device(session)));
   else if (has_run && ranges->len > 0)
-    run_to_end(self, copy_back, &launch);
-  for (guint i = 0; i < ranges->len && self->result.status != TANDEM_FATAL; i++)
+    run_to_end(session, copy_back, &launch);
+  for (guint i = 0; i < ranges->len && call_status(session) != TANDEM_FATAL; i++)
     launch.cuda.cudaFree(g_array_index(ranges, Range, i).copy);
 }
 
 const TandemResult *tandem_launch(TandemInterpreter *interpreter, const TandemKernel *kernel,
                                   const TandemShape *shape, const TandemArgument *arguments) {
-  if (!call_begin(interpreter))
+  if (!call_begin(interpreter->session))
     return tandem_result(interpreter);
-  if (check_arguments(interpreter, kernel, arguments))
-    run_launch(interpreter, kernel, shape, arguments);
-  return call_end(interpreter);
+  if (check_arguments(interpreter->session, kernel, arguments))
+    run_launch(interpreter->session, kernel, shape, arguments);
+  return call_end(interpreter->session);
 }
 
 typedef struct {
@@ -192,8 +203,10 @@ static void run_copy(const Copy *copy) {
 
 const TandemResult *tandem_copy(TandemInterpreter *interpreter, void *to, const void *from,
                                 size_t size) {
-  if (!call_begin(interpreter))
+  if (!call_begin(interpreter->session))
     return tandem_result(interpreter);
-  run_to_end(interpreter, run_copy, &(Copy){find_calls(interpreter), to, from, size});
-  return call_end(interpreter);
+  run_to_end(
+      interpreter->session, run_copy,
+      &(Copy){.cuda = find_calls(interpreter->session), .to = to, .from = from, .size = size});
+  return call_end(interpreter->session);
 }

@@ -60,8 +60,8 @@ typedef struct {
   Plan *findings;      // What to add to the plan for another attempt.
   GVariant *code;      // From compiled_cell_encode, or NULL if the cell did not compile.
   CompilerSyntax syntax;
-  CompilerArrayBound
-      array_bound; // The first that is not a constant. Its end is 0 if there is none.
+  // The first that is not a constant. Its end is 0 if there is none.
+  CompilerArrayBound array_bound;
 } CompileReply;
 
 GVariant *compile_reply_encode(const CompileReply *reply);

@@ -1,18 +1,18 @@
 #include "offload/session/await.h"
 
 #include "base/util/error.h"
-#include "device/runtime/runtime.h"
+#include "offload/session/private.h"
 
-gboolean await_is_possible(TandemInterpreter *self, GError **error) {
-  return !runtime_is_capturing(self->runtime) ||
+gboolean await_is_possible(Session *session, GError **error) {
+  return !runtime_is_capturing(session->program.runtime) ||
          error_set(error, "cannot wait for the device while a stream is capturing");
 }
 
-gboolean await_devices(TandemInterpreter *self, GError **error) {
-  if (!await_is_possible(self, error))
+gboolean await_devices(Session *session, GError **error) {
+  if (!await_is_possible(session, error))
     return FALSE;
-  DEVICE_EACH_CONTEXT (each, self->device) {
-    if (!device_check(device_driver(self->device)->cuCtxSynchronize(), "wait for the device",
+  DEVICE_EACH_CONTEXT (each, session->device) {
+    if (!device_check(device_driver(session->device)->cuCtxSynchronize(), "wait for the device",
                       error))
       return FALSE;
   }

@@ -1,7 +1,8 @@
-// Waits for the devices in the middle of a cell. A fault stays for the end of the cell to report.
+// Waits for the devices in the middle of a cell. A kernel fault is not cleared, so that the end of
+// the cell reports it.
 #pragma once
-#include "offload/session/interpreter.h"
+#include "offload/session/session.h"
 
-// Fails while a stream is capturing, which a wait would spoil.
-gboolean await_is_possible(TandemInterpreter *self, GError **error);
-gboolean await_devices(TandemInterpreter *self, GError **error);
+// Fails while a stream is capturing, since a wait would invalidate the capture.
+gboolean await_is_possible(Session *session, GError **error);
+gboolean await_devices(Session *session, GError **error);

@@ -1,12 +1,21 @@
-// The checker as the user meets it: turning it on and off, and its reports as diagnostics.
+// Turns the kernel checker on and off, and turns its reports into diagnostics.
 #pragma once
-#include "offload/session/interpreter.h"
+#include "offload/session/session.h"
 
-// Changes the choice to the CPU device, and says so if it would have been a GPU.
-void checking_choose_cpu(TandemInterpreter *self, DeviceOptions *wanted);
-// The device must be the CPU device, and idle. Each does nothing if it has been done already.
-void checking_start(TandemInterpreter *self);
-void checking_stop(TandemInterpreter *self);
-// These two do nothing unless it is on. What has been found since the last call fails the cell.
-void checking_report(TandemInterpreter *self);
-void checking_list_leaks(TandemInterpreter *self);
+gboolean checking_is_on(const Session *session);
+// The device must be the CPU device, and idle. Each does nothing if checking is in that state
+// already.
+void checking_start(Session *session);
+void checking_stop(Session *session);
+
+// The rest is for the files of this folder.
+
+typedef struct Checking Checking;
+
+// Changes the choice to the CPU device, with a note if a GPU would otherwise have been chosen.
+void checking_choose_cpu(Session *session, DeviceOptions *wanted);
+// Reports what the checker has found since the last call. An error makes the cell fail. This
+// function and the next do nothing while checking is off.
+void checking_report(Session *session);
+// Warns of device memory that has not been freed.
+void checking_list_leaks(Session *session);

@@ -14,7 +14,7 @@ static const struct {
               {"warning: ", MAGENTA, BOLD},
               {"note: ", CYAN, ""}};
 
-// "PLACE: error: MESSAGE", where the place may be left out.
+// Colours a line of the form "PLACE: error: MESSAGE", where the place may be left out.
 static gboolean add_headline(GString *out, const char *line) {
   for (const char *at = line; at; at = strstr(at, ": "), at = at ? at + 2 : NULL)
     for (gsize i = 0; i < G_N_ELEMENTS(levels); i++)
@@ -27,7 +27,8 @@ static gboolean add_headline(GString *out, const char *line) {
   return FALSE;
 }
 
-// Quoted source has its line number before a bar. The marks and fixes under it have none.
+// Quoted source has its line number before a bar. The carets and fix-it hints under it have a bar
+// with no number.
 static void add_line(GString *out, const char *line) {
   int indent = (int)strspn(line, " "), margin = (int)strspn(line, " 0123456789");
   if (line[indent] == '|')

@@ -1,5 +1,5 @@
-// Colours diagnostics for a terminal. It goes by their form, so that Clang's, the linker's and the
-// device's all look alike.
+// Colours diagnostics for a terminal. It recognises them by their text, so that those from Clang,
+// the linker and the device all look alike.
 #pragma once
 #include <glib.h>
 

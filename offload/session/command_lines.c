@@ -14,8 +14,8 @@ static void decide(CommandLines *lines, guint line, gboolean is_command) {
   g_hash_table_insert(lines->decided, GUINT_TO_POINTER(line), GINT_TO_POINTER(is_command));
 }
 
-// A line that was tried as C++ is a command after all if its statement has an error. Ending too
-// soon is no error yet where the next line may continue the statement too.
+// A line that was tried as C++ is a command after all if its statement has an error. A statement
+// that merely ends too soon is not wrong yet if the next line might continue it as well.
 static gboolean reject_trial(CommandLines *lines, const Part *part, const CompilerSyntax *syntax) {
   if (lines->trials->len == 0 || !syntax->error_line ||
       (syntax->error_is_early_end && part->ends_in_doubt))

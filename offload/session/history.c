@@ -1,146 +1,150 @@
-// The cells that can still be undone. Each compiler has a checkpoint from before any cell, one from
-// before each of these, and one of the present.
-#include "offload/session/interpreter.h"
+#include "offload/session/history.h"
 
 #include "base/util/error.h"
+#include "offload/session/call.h"
+#include "offload/session/compilers.h"
+#include "offload/session/device_symbols.h"
+#include "offload/session/private.h"
+#include "offload/session/run.h"
 
-static void record_free(Record *record) {
-  g_clear_pointer(&record->next, record_free);
-  g_ptr_array_unref(record->pairs);
-  g_ptr_array_unref(record->replaced);
-  g_ptr_array_unref(record->destroyed);
-  g_free(record);
+static void entry_free(HistoryEntry *entry) {
+  g_clear_pointer(&entry->generated, entry_free);
+  g_ptr_array_unref(entry->device_symbols);
+  g_ptr_array_unref(entry->replaced);
+  g_ptr_array_unref(entry->destroyed);
+  g_free(entry);
 }
 
-static void remove_code(TandemInterpreter *self, Record *record) {
-  if (record->next)
-    remove_code(self, g_steal_pointer(&record->next));
-  if (record->host)
-    executor_remove(self->executor, record->host);
-  if (record->device)
-    device_program_remove(self->program, record->device);
-  for (guint i = 0; i < record->pairs->len; i++)
-    g_hash_table_remove(self->pairs, record->pairs->pdata[i]);
-  record_free(record);
+static void remove_code(Session *session, HistoryEntry *entry) {
+  if (entry->generated)
+    remove_code(session, g_steal_pointer(&entry->generated));
+  if (entry->host)
+    executor_remove(session->program.executor, entry->host);
+  if (entry->device)
+    device_program_remove(session->program.device_code, entry->device);
+  device_symbols_remove(session, entry->device_symbols);
+  entry_free(entry);
 }
 
-void history_discard(TandemInterpreter *self, Record *record) {
-  compile_go_back(self, 0);
-  remove_code(self, record);
-  executor_refresh(self->executor);
+void history_discard(Session *session, HistoryEntry *entry) {
+  compilers_roll_back(session, 0);
+  remove_code(session, entry);
+  executor_refresh(session->program.executor);
 }
 
-Record *history_add(TandemInterpreter *self, CompiledCell *code[SIDES], GError **error) {
-  Record *record = g_new(Record, 1);
-  *record = (Record){.pairs = g_ptr_array_new_with_free_func(g_free),
-                     .replaced = g_ptr_array_new_with_free_func(g_free),
-                     .destroyed = g_ptr_array_new_with_free_func(g_free)};
+HistoryEntry *history_add(Session *session, CompiledCell *code[SIDES], GError **error) {
+  HistoryEntry *entry = g_new(HistoryEntry, 1);
+  *entry = (HistoryEntry){.device_symbols = g_ptr_array_new_with_free_func(g_free),
+                          .replaced = g_ptr_array_new_with_free_func(g_free),
+                          .destroyed = g_ptr_array_new_with_free_func(g_free)};
   GBytes *host = code[HOST]->bitcode, *device = code[DEVICE]->bitcode;
-  if ((device && !(record->device = device_program_add(self->program, device, error))) ||
-      (host && !(record->host = executor_add(self->executor, host, error)))) {
-    history_discard(self, record);
+  if ((device &&
+       !(entry->device = device_program_add(session->program.device_code, device, error))) ||
+      (host && !(entry->host = executor_add(session->program.executor, host, error)))) {
+    history_discard(session, entry);
     return NULL;
   }
-  pairs_add(self, code[HOST], record->pairs);
-  return record;
+  device_symbols_add(session, code[HOST], entry->device_symbols);
+  return entry;
 }
 
-// The record's cell can no longer be undone, so what it replaced is dead.
-static void seal(TandemInterpreter *self, Record *record) {
-  self->has_permanent = TRUE;
-  for (guint i = 0; i < record->replaced->len; i++) {
-    run_destructors_of(self, record->replaced->pdata[i]);
-    executor_discard(self->executor, record->replaced->pdata[i]);
+// The entry's cell can no longer be undone, so the variables and code that it replaced are freed.
+static void make_permanent(Session *session, HistoryEntry *entry) {
+  session->history.has_permanent_cells = TRUE;
+  for (guint i = 0; i < entry->replaced->len; i++) {
+    run_destructors_of(session, entry->replaced->pdata[i]);
+    executor_discard(session->program.executor, entry->replaced->pdata[i]);
   }
-  if (record->host)
-    executor_make_permanent(self->executor, record->host);
-  if (record->device)
-    device_program_make_permanent(self->program, record->device);
-  if (record->next)
-    seal(self, g_steal_pointer(&record->next));
-  record_free(record);
+  if (entry->host)
+    executor_make_permanent(session->program.executor, entry->host);
+  if (entry->device)
+    device_program_make_permanent(session->program.device_code, entry->device);
+  if (entry->generated)
+    make_permanent(session, g_steal_pointer(&entry->generated));
+  entry_free(entry);
 }
 
-void history_commit(TandemInterpreter *self, Record *record) {
-  self->result.changed_definitions = TRUE;
-  g_queue_push_tail(&self->history, record);
-  gboolean is_full = self->history.length > TANDEM_UNDO_DEPTH;
+void history_commit(Session *session, HistoryEntry *entry) {
+  call_note_changed_definitions(session);
+  g_queue_push_tail(&session->history.entries, entry);
+  gboolean is_full = session->history.entries.length > TANDEM_UNDO_DEPTH;
   for (int side = 0; side < SIDES; side++) {
-    compiler_checkpoint(self->compilers[side]);
+    compiler_checkpoint(session->compilers.sides[side]);
     if (is_full)
-      compiler_forget(self->compilers[side], 1);
+      compiler_forget(session->compilers.sides[side], 1);
   }
   if (is_full)
-    seal(self, g_queue_pop_head(&self->history));
+    make_permanent(session, g_queue_pop_head(&session->history.entries));
 }
 
-void history_commit_unseen(TandemInterpreter *self, Record *record) {
+void history_commit_generated(Session *session, HistoryEntry *entry) {
   for (int side = 0; side < SIDES; side++) {
-    compiler_forget(self->compilers[side], self->history.length + 1);
-    compiler_checkpoint(self->compilers[side]);
+    compiler_forget(session->compilers.sides[side], session->history.entries.length + 1);
+    compiler_checkpoint(session->compilers.sides[side]);
   }
-  Record *last = g_queue_peek_tail(&self->history);
-  while (last && last->next)
-    last = last->next;
+  HistoryEntry *last = g_queue_peek_tail(&session->history.entries);
+  while (last && last->generated)
+    last = last->generated;
   if (last)
-    last->next = record;
+    last->generated = entry;
   else
-    seal(self, record);
+    make_permanent(session, entry);
 }
 
-static void destroy_variables(TandemInterpreter *self, Record *record) {
-  if (record->next)
-    destroy_variables(self, record->next);
-  GPtrArray *definitions = record->host ? ir_unit_definitions(record->host) : NULL;
+static void destroy_variables(Session *session, HistoryEntry *entry) {
+  if (entry->generated)
+    destroy_variables(session, entry->generated);
+  GPtrArray *definitions = entry->host ? ir_unit_definitions(entry->host) : NULL;
   for (guint i = definitions ? definitions->len : 0; i-- > 0;) {
     const IrDefinition *definition = definitions->pdata[i];
     if (!LLVMIsAFunction(definition->value) && !definition->is_anonymous) {
-      run_destructors_of(self, definition->name);
-      executor_discard(self->executor, definition->name);
+      run_destructors_of(session, definition->name);
+      executor_discard(session->program.executor, definition->name);
     }
   }
 }
 
-// A variable that these cells replaced and destroyed, and that undoing them would bring back.
+// Returns the name of a variable that these cells replaced and destroyed, and that undoing them
+// would have to bring back, or NULL if there is none.
 static char *find_destroyed(GList *cells) {
   g_autoptr(GHashTable) undone = g_hash_table_new(g_str_hash, g_str_equal);
   for (; cells; cells = cells->next)
-    for (const Record *record = cells->data; record; record = record->next) {
-      for (guint i = 0; i < record->destroyed->len; i++)
-        if (!g_hash_table_contains(undone, record->destroyed->pdata[i]))
-          return ir_demangle(record->destroyed->pdata[i]);
-      GPtrArray *definitions = record->host ? ir_unit_definitions(record->host) : NULL;
+    for (const HistoryEntry *entry = cells->data; entry; entry = entry->generated) {
+      for (guint i = 0; i < entry->destroyed->len; i++)
+        if (!g_hash_table_contains(undone, entry->destroyed->pdata[i]))
+          return ir_demangle(entry->destroyed->pdata[i]);
+      GPtrArray *definitions = entry->host ? ir_unit_definitions(entry->host) : NULL;
       for (guint i = 0; definitions && i < definitions->len; i++)
         g_hash_table_add(undone, (char *)((const IrDefinition *)definitions->pdata[i])->name);
     }
   return NULL;
 }
 
-gboolean history_undo(TandemInterpreter *self, guint count, GError **error) {
-  if (count > self->history.length)
-    return self->history.length == 0
+gboolean history_undo(Session *session, guint count, GError **error) {
+  if (count > session->history.entries.length)
+    return session->history.entries.length == 0
                ? error_set(error, "there is nothing to undo")
                : error_set(error, "only the last %u of the cells can be undone",
-                           self->history.length);
-  g_autofree char *destroyed =
-      find_destroyed(g_queue_peek_nth_link(&self->history, self->history.length - count));
+                           session->history.entries.length);
+  g_autofree char *destroyed = find_destroyed(
+      g_queue_peek_nth_link(&session->history.entries, session->history.entries.length - count));
   if (destroyed)
     return error_set(error, "cannot undo: the earlier '%s' was destroyed when it was replaced",
                      destroyed);
   for (guint i = 0; i < count; i++) {
-    Record *record = g_queue_pop_tail(&self->history);
-    destroy_variables(self, record);
-    run_finish(self, NULL);
-    remove_code(self, record);
+    HistoryEntry *entry = g_queue_pop_tail(&session->history.entries);
+    destroy_variables(session, entry);
+    run_finish(session, NULL);
+    remove_code(session, entry);
   }
-  compile_go_back(self, count);
-  executor_refresh(self->executor);
-  self->main_is_waiting &= ir_store_find(self->host_store, "main") != NULL;
-  self->result.changed_definitions = TRUE;
+  compilers_roll_back(session, count);
+  executor_refresh(session->program.executor);
+  session->program.main_is_deferred &= ir_store_find(session->program.host_store, "main") != NULL;
+  call_note_changed_definitions(session);
   return TRUE;
 }
 
-void history_clear(TandemInterpreter *self) {
-  g_queue_clear_full(&self->history, (GDestroyNotify)record_free);
-  self->has_permanent = FALSE;
+void history_clear(Session *session) {
+  g_queue_clear_full(&session->history.entries, (GDestroyNotify)entry_free);
+  session->history.has_permanent_cells = FALSE;
 }

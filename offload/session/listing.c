@@ -1,8 +1,9 @@
-// Merges the two compilers' lists of live definitions. They differ only where __CUDA_ARCH__ decides
-// whether something is declared at all.
-#include "offload/session/interpreter.h"
+#include "offload/session/listing.h"
 
 #include "base/util/error.h"
+#include "offload/compiler/payloads.h"
+#include "offload/session/compilers.h"
+#include "offload/session/private.h"
 
 typedef void (*RowHandler)(GString *out, const ListingRow *row, const char *condition);
 
@@ -13,15 +14,15 @@ static GHashTable *ids_of(const GArray *rows) {
   return ids;
 }
 
-static char *merge(TandemInterpreter *self, RowHandler handle, GError **error) {
-  if (!compile_prepare(self, error))
+static char *merge(Session *session, RowHandler handle, GError **error) {
+  if (compilers_prepare(session, error) > COMPILER_REPLACED)
     return NULL;
   for (int side = 0; side < SIDES; side++)
-    compiler_ask(self->compilers[side], MESSAGE_LIST, NULL);
-  g_autoptr(GVariant) host_reply = compiler_wait(self->compilers[HOST], -1);
-  g_autoptr(GVariant) device_reply = compiler_wait(self->compilers[DEVICE], -1);
+    compiler_ask(session->compilers.sides[side], MESSAGE_LIST, NULL);
+  g_autoptr(GVariant) host_reply = compiler_wait(session->compilers.sides[HOST], -1);
+  g_autoptr(GVariant) device_reply = compiler_wait(session->compilers.sides[DEVICE], -1);
   if (!host_reply || !device_reply) {
-    compile_go_back(self, 0);
+    compilers_roll_back(session, 0);
     error_set(error, "the compiler crashed, or was killed");
     return NULL;
   }
@@ -56,10 +57,8 @@ static void add_source(GString *out, const ListingRow *row, const char *conditio
     g_string_append(out, row->source);
 }
 
-char *listing_summaries(TandemInterpreter *self, GError **error) {
-  return merge(self, add_summary, error);
+char *listing_summaries(Session *session, GError **error) {
+  return merge(session, add_summary, error);
 }
 
-char *listing_source(TandemInterpreter *self, GError **error) {
-  return merge(self, add_source, error);
-}
+char *listing_source(Session *session, GError **error) { return merge(session, add_source, error); }

@@ -1,7 +1,7 @@
-// Finds the source line of generated host code.
+// Finds the source line of generated host code. For this folder only.
 #pragma once
-#include "offload/session/interpreter.h"
+#include "offload/session/session.h"
 
 // FILE:LINE of an offset in an object file's text, if that is in the user's own source, or NULL.
 // The caller frees it.
-char *locate_code(TandemInterpreter *self, GBytes *object, guint64 offset);
+char *locate_code(Session *session, GBytes *object, guint64 offset);

@@ -4,7 +4,7 @@ static gboolean links(const TandemOptions *options, const char *library) {
   return options->libraries && g_strv_contains(options->libraries, library);
 }
 
-// The command that the wrapper would run, or NULL. Without one, -I and -L still work.
+// The command that mpicc would run, or NULL. Without mpicc, the user's own -I and -L still work.
 static GStrv ask_wrapper(void) {
   g_autofree char *command = NULL;
   GStrv words = NULL;

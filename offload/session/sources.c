@@ -1,19 +1,19 @@
 #include "offload/session/sources.h"
 
-#include "offload/commands/code/scratch.h"
+#include "offload/session/scratch.h"
 #include <stdio.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 // The text of one cell, or of a whole file.
 typedef struct {
-  guint first, end; // Lines.
+  guint first, end; // Its first line, and the line after its last.
   char *text;
-  GPtrArray *starts; // Of its lines. Made when one is first asked for.
-} Piece;
+  GPtrArray *starts; // The start of each line. It is NULL until a line is asked for.
+} Segment;
 
 typedef struct {
-  GPtrArray *pieces; // Oldest first.
+  GPtrArray *segments; // Oldest first.
   guint end;
 } Text;
 
@@ -23,14 +23,14 @@ struct Sources {
   Scratch *folder;
 };
 
-static void piece_free(Piece *piece) {
-  g_clear_pointer(&piece->starts, g_ptr_array_unref);
-  g_free(piece->text);
-  g_free(piece);
+static void segment_free(Segment *segment) {
+  g_clear_pointer(&segment->starts, g_ptr_array_unref);
+  g_free(segment->text);
+  g_free(segment);
 }
 
 static void text_free(Text *text) {
-  g_ptr_array_unref(text->pieces);
+  g_ptr_array_unref(text->segments);
   g_free(text);
 }
 
@@ -40,14 +40,15 @@ static GHashTable *texts_new(void) {
 
 static Text *add_text(GHashTable *texts, const char *name) {
   Text *text = g_new(Text, 1);
-  *text = (Text){g_ptr_array_new_with_free_func((GDestroyNotify)piece_free), 1};
+  *text =
+      (Text){.segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_free), .end = 1};
   g_hash_table_insert(texts, g_strdup(name), text);
   return text;
 }
 
 Sources *sources_new(void) {
   Sources *sources = g_new(Sources, 1);
-  *sources = (Sources){texts_new(), texts_new()};
+  *sources = (Sources){.cells = texts_new(), .files = texts_new()};
   return sources;
 }
 
@@ -69,42 +70,43 @@ static char *next_line(char *line) {
   return line + (line[0] == '\r' && line[1] == '\n' ? 2 : *line != '\0');
 }
 
-static void add_piece(Text *text, guint line, const char *content) {
+static void add_segment(Text *text, guint line, const char *content) {
   if (g_str_has_prefix(content, BYTE_ORDER_MARK))
     content += strlen(BYTE_ORDER_MARK);
-  Piece *piece = g_new(Piece, 1);
-  *piece = (Piece){line, line, g_strdup(content)};
-  for (char *start = piece->text; *start; start = next_line(start))
-    piece->end++;
-  for (guint i = line < text->end ? text->pieces->len : 0; i-- > 0;) {
-    const Piece *old = text->pieces->pdata[i];
-    if (old->first >= piece->first && old->end <= piece->end)
-      g_ptr_array_remove_index(text->pieces, i);
+  Segment *segment = g_new(Segment, 1);
+  *segment = (Segment){.first = line, .end = line, .text = g_strdup(content)};
+  for (char *start = segment->text; *start; start = next_line(start))
+    segment->end++;
+  for (guint i = line < text->end ? text->segments->len : 0; i-- > 0;) {
+    const Segment *old = text->segments->pdata[i];
+    if (old->first >= segment->first && old->end <= segment->end)
+      g_ptr_array_remove_index(text->segments, i);
   }
-  g_ptr_array_add(text->pieces, piece);
-  text->end = MAX(text->end, piece->end);
+  g_ptr_array_add(text->segments, segment);
+  text->end = MAX(text->end, segment->end);
 }
 
-static char *copy_line(Piece *piece, guint line) {
-  if (!piece->starts) {
-    piece->starts = g_ptr_array_new();
-    for (char *start = piece->text; *start; start = next_line(start))
-      g_ptr_array_add(piece->starts, start);
+static char *copy_line(Segment *segment, guint line) {
+  if (!segment->starts) {
+    segment->starts = g_ptr_array_new();
+    for (char *start = segment->text; *start; start = next_line(start))
+      g_ptr_array_add(segment->starts, start);
   }
-  const char *start = piece->starts->pdata[line - piece->first];
+  const char *start = segment->starts->pdata[line - segment->first];
   return g_strndup(start, strcspn(start, "\r\n"));
 }
 
 static char *find_line(Text *text, guint line) {
-  for (guint i = text->pieces->len; i-- > 0;) {
-    Piece *piece = text->pieces->pdata[i];
-    if (line >= piece->first && line < piece->end)
-      return copy_line(piece, line);
+  for (guint i = text->segments->len; i-- > 0;) {
+    Segment *segment = text->segments->pdata[i];
+    if (line >= segment->first && line < segment->end)
+      return copy_line(segment, line);
   }
   return NULL;
 }
 
-// A failure costs only the debugger's listing, and the debugger says so.
+// A failure is ignored. It means only that the debugger cannot list the source, which the debugger
+// reports.
 static void write_lines(Text *text, const char *path, guint first) {
   FILE *file = fopen(path, first > 1 ? "ae" : "we");
   if (!file)
@@ -122,7 +124,7 @@ void sources_add(Sources *sources, const char *name, guint line, const char *cel
   if (!text)
     text = add_text(sources->cells, name);
   guint unwritten = line >= text->end ? text->end : 1;
-  add_piece(text, line, cell);
+  add_segment(text, line, cell);
   if (sources->folder && !strchr(name, '/') && !g_file_test(name, G_FILE_TEST_EXISTS))
     write_lines(text, scratch_path(sources->folder, name), unwritten);
 }
@@ -134,7 +136,7 @@ char *sources_line(Sources *sources, const char *name, guint line) {
     g_autofree char *content = NULL;
     if (g_file_test(name, G_FILE_TEST_IS_REGULAR) &&
         g_file_get_contents(name, &content, NULL, NULL))
-      add_piece(text, 1, content);
+      add_segment(text, 1, content);
   }
   return find_line(text, line);
 }

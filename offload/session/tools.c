@@ -4,20 +4,21 @@
 #include "base/jit/outlines.h"
 #include "device/program/code.h"
 #include "offload/compiler/setup.h"
+#include "offload/session/private.h"
 
-static gboolean has_argument(TandemInterpreter *self, const char *pattern) {
-  for (const char *const *word = self->options->compiler_arguments; word && *word; word++)
+static gboolean has_argument(Session *session, const char *pattern) {
+  for (const char *const *word = session->options->compiler_arguments; word && *word; word++)
     if (g_regex_match_simple(pattern, *word, G_REGEX_RAW, 0))
       return TRUE;
   return FALSE;
 }
 
-// The folders that Clang takes system headers from.
+// The folders that Clang takes system headers from. lines_is_users_file decides by these.
 static GStrv library_folders(const char *toolkit, const char *const *arguments) {
   g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
   g_autofree char *own = setup_resource("");
   g_autofree char *inside = g_strconcat(own, "/", NULL);
-  // Clang finds the C++ library by a path that starts from its own.
+  // Clang finds the C++ library by a path that starts from the folder of its executable.
   g_strv_builder_add_many(folders, inside, "/usr/bin/../", "/usr/include/", "/usr/lib/",
                           "/usr/lib64/", "/usr/local/include/", NULL);
   g_autofree char *include = toolkit ? g_strconcat(toolkit, "/include/", NULL) : NULL;
@@ -34,49 +35,47 @@ static GStrv library_folders(const char *toolkit, const char *const *arguments) 
   return g_strv_builder_end(folders);
 }
 
-static gboolean start_debugging(TandemInterpreter *self, GError **error) {
+static gboolean start_debugging(Session *session, GError **error) {
   g_autofree char *library = setup_resource("debugger.so");
-  self->tools->tells_gdb = announce_to_gdb_begin(library, error);
-  if (!self->tools->tells_gdb)
+  session->tools.uses_gdb = announce_to_gdb_begin(library, error);
+  if (!session->tools.uses_gdb)
     return FALSE;
-  self->tools->ir.outlines = outlines_new();
-  self->tools->ir.cell_folder = sources_keep_on_disk(self->sources, error);
-  return self->tools->ir.cell_folder != NULL;
+  session->tools.ir.outlines = outlines_new();
+  session->tools.ir.cell_folder = sources_keep_on_disk(session->sources, error);
+  return session->tools.ir.cell_folder != NULL;
 }
 
-gboolean code_tools_start(TandemInterpreter *self, const TandemOptions *options, GError **error) {
-  CodeTools *tools = self->tools = g_new0(CodeTools, 1);
+gboolean code_tools_start(Session *session, GError **error) {
+  const TandemOptions *options = session->options;
+  CodeTools *tools = &session->tools;
   tools->ir =
-      (IrTools){extensions_new(), library_folders(self->toolkit, options->compiler_arguments)};
-  if (has_argument(self, SETUP_DEBUG_PATTERN) && !start_debugging(self, error))
+      (IrTools){.extensions = extensions_new(),
+                .library_folders = library_folders(session->toolkit, options->compiler_arguments)};
+  if (has_argument(session, SETUP_DEBUG_PATTERN) && !start_debugging(session, error))
     return FALSE;
   if (options->perf && !announce_to_perf_begin(error))
     return FALSE;
-  tools->tells_perf = options->perf;
-  for (const char *const *path = options->plugins; path && *path; path++)
-    if (!plugins_load(self, *path, error))
-      return FALSE;
+  tools->uses_perf = options->perf;
   return TRUE;
 }
 
-void code_tools_attach(TandemInterpreter *self) {
-  // An optimiser takes away the variables and lines that -g was given for. PTX is not affected,
-  // since GDB cannot stop in it.
-  gboolean is_plain = self->tools->tells_gdb && !has_argument(self, "^-O");
-  executor_use_tools(self->executor, &self->tools->ir, is_plain ? 0 : self->level);
-  device_program_use_tools(self->program, &self->tools->ir);
+void code_tools_attach(Session *session) {
+  // With -g and no -O, host code is not optimised, since the optimiser would remove variables and
+  // lines that the user wants to see. PTX is still optimised, since GDB cannot stop in it.
+  gboolean is_unoptimised = session->tools.uses_gdb && !has_argument(session, "^-O");
+  executor_use_tools(session->program.executor, &session->tools.ir,
+                     is_unoptimised ? 0 : session->level);
+  device_program_use_tools(session->program.device_code, &session->tools.ir);
 }
 
-void code_tools_free(TandemInterpreter *self) {
-  CodeTools *tools = g_steal_pointer(&self->tools);
-  if (!tools)
+void code_tools_clear(CodeTools *tools) {
+  if (!tools->ir.extensions)
     return;
   g_clear_pointer(&tools->ir.outlines, outlines_free);
-  if (tools->tells_gdb)
+  if (tools->uses_gdb)
     announce_to_gdb_end();
-  if (tools->tells_perf)
+  if (tools->uses_perf)
     announce_to_perf_end();
   extensions_free(tools->ir.extensions);
   g_strfreev(tools->ir.library_folders);
-  g_free(tools);
 }

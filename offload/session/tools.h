@@ -1,33 +1,16 @@
-// An interpreter's debugger support, perf map and plugins.
+// A session's support for GDB and perf, and the IrTools with which its code is built. For this
+// folder only.
 #pragma once
-#include "base/ir/tools.h"
-#include "offload/session/interpreter.h"
+#include "offload/session/session.h"
 
-typedef struct CodeTools {
+typedef struct {
   IrTools ir;
-  gboolean tells_gdb, tells_perf;
-  GQueue plugins;
-  gboolean has_had_plugins;
-  guint changes_seen[SIDES];
+  gboolean uses_gdb, uses_perf;
 } CodeTools;
 
-// tools.c
-// Comes before the first executor. code_tools_free must follow, even if it fails.
-gboolean code_tools_start(TandemInterpreter *self, const TandemOptions *options, GError **error);
-// For each new executor and device program.
-void code_tools_attach(TandemInterpreter *self);
-void code_tools_free(TandemInterpreter *self);
-
-// plugins.c
-// A library that is loaded already is first unloaded. Returns the plugin's id, or 0.
-guint64 plugins_load(TandemInterpreter *self, const char *path, GError **error);
-gboolean plugins_unload_path(TandemInterpreter *self, const char *path, GError **error);
-// For teardown. Code that a thread is still running keeps the libraries. Says whether any plugin
-// was ever loaded.
-gboolean plugins_unload_all(TandemInterpreter *self, gboolean is_in_use);
-// Has code built again if extensions were added or removed since it was last called.
-void plugins_catch_up(TandemInterpreter *self);
-// A line for each plugin.
-// Of those that are loaded, oldest first. The caller frees it.
-GStrv plugins_paths(TandemInterpreter *self);
-char *plugins_describe(TandemInterpreter *self);
+// Call it before the first program is created. code_tools_clear must follow, even if this fails.
+gboolean code_tools_start(Session *session, GError **error);
+// Gives the tools to a new executor and device program.
+void code_tools_attach(Session *session);
+// Does nothing if code_tools_start was never called.
+void code_tools_clear(CodeTools *tools);

@@ -1,19 +1,23 @@
-// A trace holds on to the object files of its frames, since a statement's code is freed once it has
-// run.
+// A trace keeps a reference to the object file of each frame, since a statement's code is freed
+// once it has run.
 #include "offload/session/traces.h"
 
+#include "offload/session/call.h"
 #include "offload/session/locate.h"
+#include "offload/session/private.h"
 #include <execinfo.h>
 
 enum { MOST_FRAMES = 96 };
 
 typedef struct {
-  GBytes *object; // NULL on a cell's own thread, which must not look while cells are being linked.
+  // NULL on a thread that a cell started. Such a thread must not search the executor, which may be
+  // linking another cell.
+  GBytes *object;
   guint64 offset; // The address itself, if there is no object.
 } Frame;
 
 struct Traces {
-  TandemInterpreter *interpreter;
+  Session *session;
   GMutex lock;
   GHashTable *known;  // Of traces, which are GBytes of Frames.
   GHashTable *places; // Trace → FILE:LINE, or NULL.
@@ -27,9 +31,9 @@ static void trace_free(void *trace) {
   g_bytes_unref(trace);
 }
 
-Traces *traces_new(TandemInterpreter *interpreter) {
+Traces *traces_new(Session *session) {
   Traces *traces = g_new(Traces, 1);
-  *traces = (Traces){interpreter};
+  *traces = (Traces){.session = session};
   g_mutex_init(&traces->lock);
   traces->known = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, trace_free, NULL);
   traces->places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -43,8 +47,9 @@ void traces_free(Traces *traces) {
   g_free(traces);
 }
 
-static gboolean find_object(const TandemInterpreter *interpreter, Frame *frame) {
-  frame->object = executor_object_at(interpreter->executor, (void *)frame->offset, &frame->offset);
+static gboolean find_object(const Session *session, Frame *frame) {
+  frame->object =
+      executor_object_at(session->program.executor, (void *)frame->offset, &frame->offset);
   return frame->object != NULL;
 }
 
@@ -52,18 +57,18 @@ const void *traces_take(void *data) {
   Traces *traces = data;
   void *addresses[MOST_FRAMES];
   Frame frames[MOST_FRAMES];
-  gboolean may_look = traces->interpreter->thread == g_thread_self();
+  gboolean may_search = call_is_on_this_thread(traces->session);
   gsize count = 0;
   for (int i = 0, depth = backtrace(addresses, MOST_FRAMES); i < depth; i++) {
-    frames[count] = (Frame){NULL, (guint64)addresses[i] - 1};
-    count += !may_look || find_object(traces->interpreter, &frames[count]);
+    frames[count] = (Frame){.offset = (guint64)addresses[i] - 1};
+    count += !may_search || find_object(traces->session, &frames[count]);
   }
   g_autoptr(GBytes) trace = g_bytes_new(frames, count * sizeof *frames);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&traces->lock);
   const void *known = g_hash_table_lookup(traces->known, trace);
   if (known)
     return known;
-  for (gsize i = 0; may_look && i < count; i++)
+  for (gsize i = 0; may_search && i < count; i++)
     g_bytes_ref(frames[i].object);
   g_hash_table_add(traces->known, trace);
   return g_steal_pointer(&trace);
@@ -77,8 +82,8 @@ const char *traces_place(Traces *traces, const void *trace) {
   const Frame *frames = g_bytes_get_data((GBytes *)trace, &size);
   for (gsize i = 0; !place && i < size / sizeof *frames; i++) {
     Frame frame = frames[i];
-    if (frame.object || find_object(traces->interpreter, &frame))
-      place = locate_code(traces->interpreter, frame.object, frame.offset);
+    if (frame.object || find_object(traces->session, &frame))
+      place = locate_code(traces->session, frame.object, frame.offset);
   }
   g_hash_table_insert(traces->places, (void *)trace, place);
   return place;

@@ -1,10 +1,11 @@
-// Remembers where host code made a call, cheaply, and names the line later if it is ever asked for.
+// Records the call stacks of host code cheaply, and finds their source lines only when asked. For
+// this folder only.
 #pragma once
-#include "offload/session/interpreter.h"
+#include "offload/session/session.h"
 
 typedef struct Traces Traces;
 
-Traces *traces_new(TandemInterpreter *interpreter);
+Traces *traces_new(Session *session);
 void traces_free(Traces *traces);
 // A token for the calling thread's stack, the same each time for the same stack. data is the
 // Traces. Thread-safe.

@@ -35,7 +35,7 @@ static void show_integer(Values *values, const unsigned __int128 *number, int is
   while (rest /= 10);
 }
 
-// With the fewest digits that read back as the same number.
+// Uses the fewest digits that read back as the same number.
 static void show_real(Values *values, const double *number, int is_single) {
   char digits[G_ASCII_DTOSTR_BUF_SIZE], format[8];
   for (int precision = 6; precision <= 17; precision++) {
@@ -81,14 +81,15 @@ static void show_string(Values *values, const char *text, gsize length, int quot
     g_string_append(values->text, "...");
 }
 
-// The pointer may be wild or a device's, so it is read by a call that fails where a load would
-// fault.
+// The pointer may be invalid or point to device memory, so it is read by a system call, which
+// returns an error where a load would fault.
 static void show_c_string(Values *values, const char *text) {
   char copy[SHOWN_CHARACTERS + 1];
   gsize in_page = 4096 - (gsize)text % 4096;
-  struct iovec to = {copy, sizeof copy};
-  struct iovec from[] = {{(void *)text, in_page},
-                         {(void *)((gsize)text + in_page), sizeof copy - in_page}};
+  struct iovec to = {.iov_base = copy, .iov_len = sizeof copy};
+  struct iovec from[] = {
+      {.iov_base = (void *)text, .iov_len = in_page},
+      {.iov_base = (void *)((gsize)text + in_page), .iov_len = sizeof copy - in_page}};
   gssize size = process_vm_readv(getpid(), &to, 1, from, G_N_ELEMENTS(from), 0);
   if (size > 0)
     show_string(values, copy, strnlen(copy, size), '"');
@@ -96,7 +97,7 @@ static void show_c_string(Values *values, const char *text) {
     show_pointer(values, text);
 }
 
-// names is " 0=red 1=green".
+// names has the form " 0=red 1=green".
 static void show_enumerator(Values *values, gint64 number, const char *names) {
   g_autofree char *key = g_strdup_printf(" %" G_GINT64_FORMAT "=", number);
   const char *entry = strstr(names, key);
@@ -109,8 +110,10 @@ static void show_enumerator(Values *values, gint64 number, const char *names) {
 
 Values *values_new(Executor *executor, ValueHandler handler, void *data) {
   Values *values = g_new(Values, 1);
-  *values =
-      (Values){g_string_new(NULL), handler, data, g_ptr_array_new_with_free_func(g_aligned_free)};
+  *values = (Values){.text = g_string_new(NULL),
+                     .handler = handler,
+                     .data = data,
+                     .held = g_ptr_array_new_with_free_func(g_aligned_free)};
 #define BIND(name) executor_bind(executor, "__tandem_" #name, name, values)
   BIND(show_begin);
   BIND(show_text);
@@ -134,8 +137,9 @@ void values_append(Values *values, const char *text) { show_text(values, text); 
 
 void values_hold(Values *values, void *memory) { g_ptr_array_add(values->held, memory); }
 
-const char *values_spell(Values *values, void (*spell)(const void *element), const void *element) {
+const char *values_format(Values *values, void (*format)(const void *element),
+                          const void *element) {
   g_string_truncate(values->text, 0);
-  spell(element);
+  format(element);
   return values->text->str;
 }

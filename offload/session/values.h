@@ -1,4 +1,4 @@
-// Spells out the value of a cell's final expression. The templates of include/prelude/tandem/show.h
+// Formats the value of a cell's final expression. The templates of include/prelude/tandem/show.h
 // take the value apart, and call here with each piece.
 #pragma once
 #include "host/link/executor.h"
@@ -11,9 +11,11 @@ typedef void (*ValueHandler)(const char *text, void *data);
 Values *values_new(Executor *executor, ValueHandler handler, void *data);
 void values_free(Values *values);
 
-// Adds to the value that is being spelled out.
+// Adds to the value that is being formatted.
 void values_append(Values *values, const char *text);
-// Takes memory from g_aligned_alloc, which the templates may read until the value is whole.
+// Takes ownership of memory from g_aligned_alloc. The templates may read it until the value is
+// complete.
 void values_hold(Values *values, void *memory);
-// What a function that calls show.h's show_value makes of an element. It lasts until the next.
-const char *values_spell(Values *values, void (*spell)(const void *element), const void *element);
+// Formats an element with a function that calls show.h's show_value. The text lasts until the next
+// value is formatted.
+const char *values_format(Values *values, void (*format)(const void *element), const void *element);

@@ -1,8 +1,8 @@
-// Completion. The compiler gives the names in code; a command's usage says what its arguments are.
-#include "offload/api/editor/draft.h"
-#include "offload/api/editor/editor.h"
-#include "offload/api/editor/query.h"
+#include "offload/api/editor/complete.h"
+
+#include "offload/cells/draft.h"
 #include "offload/commands/commands.h"
+#include "offload/session/query.h"
 
 typedef struct {
   TandemCandidate shown;
@@ -10,17 +10,18 @@ typedef struct {
 } Candidate;
 
 typedef struct {
-  TandemInterpreter *self;
+  Session *session;
   const char *text;
   Draft draft;
   gsize start;
   GArray *candidates;
   CompilerGoal goal;
+  GPtrArray *owned; // The memory that the candidates point to.
 } Search;
 
 static const char *keep(Search *search, const char *text) {
   char *copy = g_utf8_make_valid(text, -1);
-  g_ptr_array_add(search->self->advice, copy);
+  g_ptr_array_add(search->owned, copy);
   return copy;
 }
 
@@ -29,11 +30,15 @@ static void add(Search *search, const char *text, const char *kind, const char *
   if (strncmp(text, search->text + search->start, search->draft.cursor - search->start) != 0 ||
       !g_utf8_validate(text, -1, NULL))
     return;
-  Candidate candidate = {{keep(search, text), kind, *detail ? keep(search, detail) : ""}, origin};
+  Candidate candidate = {.shown = {.text = keep(search, text),
+                                   .kind = kind,
+                                   .detail = *detail ? keep(search, detail) : ""},
+                         .origin = origin};
   g_array_append_val(search->candidates, candidate);
 }
 
-// The word starts after the last of these characters, and not before first.
+// Makes the word start after the last of these characters before the cursor, but not before
+// `first`.
 static void start_after(Search *search, const char *characters, gsize first) {
   search->start = search->draft.cursor;
   while (search->start > first && !strchr(characters, search->text[search->start - 1]))
@@ -52,7 +57,7 @@ static void add_names(Search *search, gboolean only_kernels) {
       draft->code[draft->line] != '#')
     return;
   g_autoptr(QueryNames) names =
-      query_names(search->self, draft->code, search->start, draft->cursor, search->goal);
+      query_names(search->session, draft->code, search->start, draft->cursor, search->goal);
   for (gsize i = 0; names && i < names->all->len; i++) {
     QueryName name = g_array_index(names->all, QueryName, i);
     g_autofree char *text = g_strdup(name.text);
@@ -74,7 +79,7 @@ static void add_commands(Search *search, const char *mark) {
   }
 }
 
-// The path starts at an offset, and may have spaces.
+// Adds file names. `path` is the offset at which the path starts; it may contain spaces.
 static void add_files(Search *search, gsize path) {
   path += search->text[path] == '"' && path < search->draft.cursor;
   start_after(search, "/", path);
@@ -127,8 +132,9 @@ static void add_arguments(Search *search, const CommandType *type) {
     add_names(search, strstr(word, "KERNEL") != NULL);
 }
 
-// A header's name needs nothing else to be parsed. A macro's body is completed as the code it will
-// be.
+// Prepares a preprocessor line. For an #include, the rest of the cell is blanked, since a header's
+// name does not depend on it. For a #define, the head is blanked, so that the body completes as
+// ordinary code.
 static void read_directive(Search *search) {
   char *code = search->draft.code;
   gsize cursor = search->draft.cursor, line = MIN(search->draft.line, cursor);
@@ -172,19 +178,25 @@ static int likeliest_first(const void *left, const void *right) {
                                          : strcmp(first->shown.text, second->shown.text);
 }
 
-TandemCompletion editor_complete(TandemInterpreter *self, const char *text, gsize cursor) {
+TandemCompletion complete_at(Session *session, const char *text, gsize cursor, GPtrArray *owned) {
   g_auto(Draft) draft = {0};
   if (!draft_read(&draft, text, cursor))
-    return (TandemCompletion){draft.cursor, draft.cursor};
+    return (TandemCompletion){.start = draft.cursor, .end = draft.cursor};
   g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
-  Search search = {self, text, draft, draft_word_start(text, draft.cursor), candidates};
+  Search search = {.session = session,
+                   .text = text,
+                   .draft = draft,
+                   .start = draft_word_start(text, draft.cursor),
+                   .candidates = candidates,
+                   .owned = owned};
   if (draft.cursor < draft.argument || !draft.command)
     search.start = MAX(search.start, MIN(draft.line, draft.cursor));
   add_all(&search);
   g_array_sort(candidates, likeliest_first);
   TandemCandidate *shown = g_new(TandemCandidate, candidates->len);
-  g_ptr_array_add(self->advice, shown);
+  g_ptr_array_add(owned, shown);
   for (guint i = 0; i < candidates->len; i++)
     shown[i] = g_array_index(candidates, Candidate, i).shown;
-  return (TandemCompletion){search.start, draft.cursor, shown, candidates->len};
+  return (TandemCompletion){
+      .start = search.start, .end = draft.cursor, .candidates = shown, .count = candidates->len};
 }

@@ -9,13 +9,14 @@ enum { LONGEST_QUOTE = 160 };
 
 typedef struct {
   Sources *sources;
-  const char *opening; // Of a comment.
+  const char *opening; // The text that starts a comment.
   GString *out;
-  char *last; // The comment that still applies.
+  char *last; // The last comment written, which is not repeated.
 } Listing;
 
-static Listing listing_new(TandemInterpreter *self, const char *opening) {
-  return (Listing){self->sources, opening, g_string_new(NULL)};
+static Listing listing_new(Session *session, const char *opening) {
+  return (Listing){
+      .sources = session_sources(session), .opening = opening, .out = g_string_new(NULL)};
 }
 
 static char *listing_end(Listing *listing) {
@@ -41,17 +42,19 @@ static void add_source(Listing *listing, const char *file, guint line) {
   listing->last = comment;
 }
 
-// Far faster than g_strsplit where a sanitizer measures the rest of the text at each step.
+// Under a sanitizer, g_strsplit measures the rest of the text for every line, and is far slower
+// than this.
 #define EACH_LINE(line, text)                                                                      \
   for (char *line##_rest = (text), *line = NULL;                                                   \
        line##_rest && *line##_rest && (line = strsep(&line##_rest, "\n"));)
 
-// An instruction is indented by two spaces. What goes on from a switch has more, or closes it.
+// An instruction is indented by two spaces. The later lines of a switch are indented further,
+// except for its closing bracket.
 static gboolean begins_instruction(const char *line) {
   return g_str_has_prefix(line, "  ") && !strchr(" ]", line[2]);
 }
 
-char *annotate_ir(TandemInterpreter *self, LLVMModuleRef module, G_GNUC_UNUSED GError **error) {
+char *annotate_ir(Session *session, LLVMModuleRef module, G_GNUC_UNUSED GError **error) {
   g_autoptr(GPtrArray) locations = g_ptr_array_new(); // They belong to the context.
   IR_EACH_FUNCTION (function, module)
     IR_EACH_BLOCK (block, function)
@@ -59,7 +62,7 @@ char *annotate_ir(TandemInterpreter *self, LLVMModuleRef module, G_GNUC_UNUSED G
         g_ptr_array_add(locations, LLVMInstructionGetDebugLoc(instruction));
   LLVMStripModuleDebugInfo(module);
   char *text = LLVMPrintModuleToString(module);
-  Listing listing = listing_new(self, "  ;");
+  Listing listing = listing_new(session, "  ;");
   guint next = 0;
   EACH_LINE(line, text) {
     LLVMMetadataRef location =
@@ -75,7 +78,8 @@ char *annotate_ir(TandemInterpreter *self, LLVMModuleRef module, G_GNUC_UNUSED G
   return listing_end(&listing);
 }
 
-// PTX with only the plainest line directives, whose files are named by number.
+// PTX whose only debug information is simple .loc and .file directives. Each file's name is
+// replaced by its number.
 typedef struct {
   GString *text;
   GHashTable *files; // Number → name.
@@ -95,7 +99,8 @@ static const char *after(const char *line, const char *word) {
 
 static guint take_number(const char **text) { return g_ascii_strtoull(*text, (char **)text, 10); }
 
-// A directive has the folder and the name, or only the name, and the scopes say which.
+// A .file directive may have a folder before the name that the debug scopes use. This returns the
+// longest suffix of its path that is among those known names.
 static char *file_in(const char *quoted, GHashTable *known) {
   g_autofree char *inside = g_strndup(strchr(quoted, '"') + 1, strlen(quoted));
   *strrchr(inside, '"') = '\0';
@@ -137,14 +142,16 @@ static void number_line(Numbered *numbered, const char *line, GHashTable *known)
   }
 }
 
-static gboolean generate(TandemInterpreter *self, LLVMModuleRef module, Numbered *numbered,
+static gboolean generate(Session *session, LLVMModuleRef module, Numbered *numbered,
                          GError **error) {
-  g_autoptr(GBytes) ptx = device_program_generate(self->program, module, DEVICE_FORMAT_PTX, error);
+  g_autoptr(GBytes) ptx =
+      device_program_generate(session_device_program(session), module, DEVICE_FORMAT_PTX, error);
   if (!ptx)
     return FALSE;
   g_autoptr(GHashTable) known = files_of(module);
   g_autofree char *text = g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
-  *numbered = (Numbered){g_string_new(NULL), g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+  *numbered = (Numbered){.text = g_string_new(NULL),
+                         .files = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
   EACH_LINE(line, text) {
     if (after(line, ".section\t.debug_")) // These come last.
       break;
@@ -157,11 +164,11 @@ static const char *file_numbered(const Numbered *numbered, const char **text) {
   return g_hash_table_lookup(numbered->files, GUINT_TO_POINTER(take_number(text)));
 }
 
-char *annotate_ptx(TandemInterpreter *self, LLVMModuleRef module, GError **error) {
+char *annotate_ptx(Session *session, LLVMModuleRef module, GError **error) {
   g_auto(Numbered) numbered = {0};
-  if (!generate(self, module, &numbered, error))
+  if (!generate(session, module, &numbered, error))
     return NULL;
-  Listing listing = listing_new(self, "\t//");
+  Listing listing = listing_new(session, "\t//");
   EACH_LINE(line, numbered.text->str) {
     const char *rest = after(line, ".loc\t");
     const char *file = rest ? file_numbered(&numbered, &rest) : NULL;
@@ -175,7 +182,8 @@ char *annotate_ptx(TandemInterpreter *self, LLVMModuleRef module, GError **error
   return listing_end(&listing);
 }
 
-// Of nvdisasm's lines, only labels and instructions say anything to a reader.
+// Keeps only the labels and instructions of nvdisasm's listing, and turns its line notes into
+// quoted source.
 static void add_disassembly(Listing *listing, const Numbered *numbered, char *line) {
   const char *rest = NULL;
   if ((rest = after(line, "//## File \""))) {
@@ -191,15 +199,16 @@ static void add_disassembly(Listing *listing, const Numbered *numbered, char *li
   }
 }
 
-char *annotate_sass(TandemInterpreter *self, LLVMModuleRef module, GError **error) {
+char *annotate_sass(Session *session, LLVMModuleRef module, GError **error) {
   g_auto(Numbered) numbered = {0};
-  if (!generate(self, module, &numbered, error))
+  if (!generate(session, module, &numbered, error))
     return NULL;
   g_autoptr(GBytes) ptx = g_bytes_new_static(numbered.text->str, numbered.text->len);
-  g_autofree char *text = nvidia_disassemble(self->toolkit, device_arch(self->device), ptx, error);
+  g_autofree char *text = nvidia_disassemble(session_toolkit(session),
+                                             device_arch(session_device(session)), ptx, error);
   if (!text)
     return NULL;
-  Listing listing = listing_new(self, "    //");
+  Listing listing = listing_new(session, "    //");
   EACH_LINE(line, text) { add_disassembly(&listing, &numbered, line); }
   return listing_end(&listing);
 }

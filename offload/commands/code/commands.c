@@ -1,42 +1,41 @@
-// The commands that show, change and export generated code.
-#include "offload/commands/commands.h"
+#include "offload/commands/code/commands.h"
 
 #include "device/program/code.h"
 #include "offload/commands/code/annotate.h"
 #include "offload/commands/code/export.h"
 #include "offload/commands/code/info.h"
-#include "offload/session/tools.h"
+#include "offload/session/call.h"
+#include "offload/session/plugins.h"
 
-typedef char *(*Annotator)(TandemInterpreter *self, LLVMModuleRef module, GError **error);
+typedef char *(*Annotator)(Session *session, LLVMModuleRef module, GError **error);
 
-static gboolean show(TandemInterpreter *self, const char *kernel, Annotator annotate,
-                     GError **error) {
+static gboolean show(Session *session, const char *kernel, Annotator annotate, GError **error) {
   g_auto(LLVMContextRef) context = ir_context_new();
-  g_auto(LLVMModuleRef) module =
-      device_program_module(self->program, kernel, DEVICE_VIEW_LINES, context, error);
-  return module && command_say(self, annotate(self, module, error));
+  g_auto(LLVMModuleRef) module = device_program_module(session_device_program(session), kernel,
+                                                       DEVICE_VIEW_LINES, context, error);
+  return module && command_output(session, annotate(session, module, error));
 }
 
-ACTION(export) { return export_definitions(self, argument, error); }
+ACTION(export) { return export_definitions(session, argument, error); }
 
-ACTION(info) { return info_say(self, argument, error); }
+ACTION(info) { return info_report(session, argument, error); }
 
-ACTION(ir) { return show(self, argument, annotate_ir, error); }
+ACTION(ir) { return show(session, argument, annotate_ir, error); }
 
 ACTION(plugin) {
   if (!*argument)
-    return command_say(self, plugins_describe(self));
-  self->result.changed_definitions = TRUE;
-  return plugins_load(self, argument, error) != 0;
+    return command_output(session, plugins_describe(session));
+  call_note_changed_definitions(session);
+  return plugins_load(session, argument, error) != 0;
 }
 
-ACTION(ptx) { return show(self, argument, annotate_ptx, error); }
+ACTION(ptx) { return show(session, argument, annotate_ptx, error); }
 
-ACTION(sass) { return show(self, argument, annotate_sass, error); }
+ACTION(sass) { return show(session, argument, annotate_sass, error); }
 
 ACTION(unplug) {
-  self->result.changed_definitions = TRUE;
-  return plugins_unload_path(self, argument, error);
+  call_note_changed_definitions(session);
+  return plugins_unload_path(session, argument, error);
 }
 
 const CommandType code_commands[] = {

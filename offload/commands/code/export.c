@@ -1,18 +1,21 @@
-// An interpreter's own code carries its history: successors have marked names, and what they
-// replaced lingers. So the definitions' source is compiled once more, as one cell, by new
-// compilers.
+// A session's own code reflects its history: a redefinition has a changed linker name, and the code
+// that it replaced may still be there. So the source of the live definitions is compiled again, as
+// one cell, by new compilers.
 #include "offload/commands/code/export.h"
 
 #include "base/util/error.h"
+#include "base/util/progress.h"
 #include "device/program/code.h"
 #include "device/target/toolkit.h"
 #include "offload/commands/code/nvidia.h"
 #include "offload/commands/code/object.h"
-#include "offload/commands/code/scratch.h"
-#include "offload/session/tools.h"
+#include "offload/session/call.h"
+#include "offload/session/listing.h"
+#include "offload/session/scratch.h"
+#include "offload/session/standalone.h"
 
 typedef struct {
-  TandemInterpreter *self;
+  Session *session;
   CompiledCell *code[SIDES];
   DeviceProgram *program;
   LLVMContextRef context;
@@ -28,10 +31,11 @@ static void export_clear(Export *export) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Export, export_clear)
 
-// Statements are left out, but the kernels that they instantiated are wanted. One of a lambda or
-// another type with no name cannot be asked for, nor could a program launch it.
-static char *instantiations(TandemInterpreter *self) {
-  g_autoptr(GPtrArray) names = device_program_instances(self->program);
+// Returns code that instantiates the kernel templates that the session has used, since the
+// statements that used them are not exported. An instance for a lambda or another unnamed type is
+// skipped: it cannot be named here, and no other program could launch it.
+static char *instantiations(Session *session) {
+  g_autoptr(GPtrArray) names = device_program_instances(session_device_program(session));
   GString *text = g_string_new(NULL);
   for (guint i = 0; i < names->len; i++) {
     g_autofree char *plain = ir_demangle(names->pdata[i]);
@@ -48,58 +52,39 @@ static char *instantiations(TandemInterpreter *self) {
   return g_string_free(text, FALSE);
 }
 
-static gboolean compile_text(TandemInterpreter *fresh, const char *definitions, const char *more,
-                             CompiledCell *code[SIDES]) {
-  g_autoptr(GString) text = g_string_new(definitions);
-  g_string_append_printf(text, "\n%s", more);
-  g_string_truncate(fresh->messages[TANDEM_MESSAGE_DIAGNOSTIC], 0);
-  return compile_part(fresh, &(Source){"<export>", ".", TANDEM_DEFINE_ONLY}, &(Part){1, text, TRUE},
-                      NULL, code, &(CompilerArrayBound){0});
+static gboolean compile_text(Standalone *compilers, Export *export, const char *definitions,
+                             const char *more, GError **error) {
+  g_autofree char *text = g_strconcat(definitions, "\n", more, NULL);
+  return standalone_compile(compilers, "<export>", text, export->code, error);
 }
 
-static gboolean compile_in(TandemInterpreter *fresh, Export *export, const char *definitions,
-                           GError **error) {
-  g_autofree char *instances = instantiations(export->self);
-  if (compile_text(fresh, definitions, instances, export->code))
+static gboolean compile_definitions(Export *export, GError **error) {
+  g_autofree char *definitions = listing_source(export->session, error);
+  g_autoptr(Standalone) compilers = definitions ? standalone_new(export->session, error) : NULL;
+  if (!compilers)
+    return FALSE;
+  g_autofree char *instances = instantiations(export->session);
+  g_autoptr(GError) failure = NULL;
+  if (compile_text(compilers, export, definitions, instances, *instances ? NULL : &failure))
     return TRUE;
-  if (call_take_interrupt(export->self))
+  if (call_take_interrupt(export->session))
     return error_set(error, "interrupted");
-  if (!*instances || !compile_text(fresh, definitions, "", export->code)) {
-    g_autofree char *said = g_strchomp(g_strdup(tandem_result(fresh)->diagnostics));
-    return error_set(
-        error, "the definitions do not compile as the one file that %%save writes:\n%s", said);
-  }
-  call_say(export->self, TANDEM_MESSAGE_DIAGNOSTIC,
-           "warning: the instances of kernel templates that only statements use are left out; "
-           "instantiate those that you need explicitly\n");
+  if (failure || !compile_text(compilers, export, definitions, "", &failure))
+    return error_set(error,
+                     "the definitions do not compile as the one file that %%save writes:\n%s",
+                     failure->message);
+  call_report(export->session, TANDEM_MESSAGE_DIAGNOSTIC,
+              "warning: the instances of kernel templates that only statements use are left out; "
+              "instantiate those that you need explicitly\n");
   return TRUE;
 }
 
-static gboolean compile_afresh(Export *export, GError **error) {
-  TandemInterpreter *self = export->self;
-  g_autofree char *definitions = listing_source(self, error);
-  if (!definitions)
-    return FALSE;
-  TandemOptions options = {.device = "cpu",
-                           .arch = device_arch(self->device),
-                           .cuda_path = self->toolkit ? self->toolkit : "none",
-                           .compiler_arguments = self->options->compiler_arguments};
-  g_autofree char *problem = NULL;
-  TandemInterpreter *fresh = tandem_create(&options, &problem);
-  if (!fresh)
-    return error_set(error, "%s", problem);
-  int own_interrupt = fresh->interrupt;
-  fresh->interrupt = self->interrupt;
-  gboolean is_compiled = compile_in(fresh, export, definitions, error);
-  fresh->interrupt = own_interrupt;
-  tandem_destroy(fresh);
-  return is_compiled;
-}
-
 static gboolean build_device(Export *export, GError **error) {
-  TandemInterpreter *self = export->self;
-  export->program = device_program_new(self->device, self->toolkit, self->level);
-  device_program_use_tools(export->program, &(IrTools){self->tools->ir.extensions});
+  Session *session = export->session;
+  export->program =
+      device_program_new(session_device(session), session_toolkit(session), session_level(session));
+  device_program_use_tools(export->program,
+                           &(IrTools){.extensions = session_ir_tools(session)->extensions});
   GBytes *bitcode = export->code[DEVICE]->bitcode;
   if (bitcode && !device_program_add(export->program, bitcode, error))
     return FALSE;
@@ -118,9 +103,11 @@ static GBytes *make_fatbin(Export *export, GError **error) {
 }
 
 static GBytes *make_cubin(Export *export, GError **error) {
-  TandemInterpreter *self = export->self;
+  Session *session = export->session;
   g_autoptr(GBytes) ptx = make_ptx(export, error);
-  return ptx ? nvidia_assemble(self->toolkit, device_arch(self->device), ptx, NULL, error) : NULL;
+  return ptx ? nvidia_assemble(session_toolkit(session), device_arch(session_device(session)), ptx,
+                               NULL, error)
+             : NULL;
 }
 
 static GBytes *make_text(Export *export, GError **error) {
@@ -133,12 +120,16 @@ static GBytes *make_bitcode(Export *export, G_GNUC_UNUSED GError **error) {
 
 static GBytes *make_object(Export *export, GError **error) {
   g_autoptr(GBytes) fatbin = make_fatbin(export, error);
-  ObjectParts parts = {export->code[HOST],       export->program,    export->device, fatbin,
-                       &export->self->tools->ir, export->self->level};
+  ObjectParts parts = {.host = export->code[HOST],
+                       .program = export->program,
+                       .device = export->device,
+                       .fatbin = fatbin,
+                       .tools = session_ir_tools(export->session),
+                       .level = session_level(export->session)};
   return fatbin ? object_build(&parts, error) : NULL;
 }
 
-// The library names the toolkit's libcudart, so that a program which loads it need not.
+// The library is linked with the toolkit's libcudart, so that a program which loads it need not be.
 static GBytes *make_library(Export *export, GError **error) {
   g_autofree char *linker = g_find_program_in_path("c++");
   if (!linker) {
@@ -151,13 +142,13 @@ static GBytes *make_library(Export *export, GError **error) {
   const char *input = scratch ? scratch_write(scratch, "export.o", object, error) : NULL;
   if (!input)
     return NULL;
-  g_autofree char *runtime = toolkit_find_library(export->self->toolkit, "cudart");
+  g_autofree char *runtime = toolkit_find_library(session_toolkit(export->session), "cudart");
   g_autofree char *folder = runtime ? g_path_get_dirname(runtime) : NULL;
   const char *words[] = {
       linker,   "-shared",  input,  "-o", scratch_path(scratch, "export.so"), runtime, "-Xlinker",
       "-rpath", "-Xlinker", folder, NULL};
-  g_autofree char *said = scratch_run(words, error);
-  return said ? scratch_read(scratch, "export.so", error) : NULL;
+  g_autofree char *output = scratch_run(words, error);
+  return output ? scratch_read(scratch, "export.so", error) : NULL;
 }
 
 static const struct {
@@ -167,7 +158,7 @@ static const struct {
                {".ll", make_text},   {".bc", make_bitcode},    {".o", make_object},
                {".so", make_library}};
 
-gboolean export_definitions(TandemInterpreter *self, const char *path, GError **error) {
+gboolean export_definitions(Session *session, const char *path, GError **error) {
   PROGRESS_COMPILING;
   gsize format = 0;
   while (format < G_N_ELEMENTS(formats) && !g_str_has_suffix(path, formats[format].extension))
@@ -178,8 +169,8 @@ gboolean export_definitions(TandemInterpreter *self, const char *path, GError **
         "cannot tell a format from '%s': end it in .ptx, .fatbin, .cubin, .ll, .bc, .o "
         "or .so, or use %%save for source",
         path);
-  g_auto(Export) export = {self};
-  if (!compile_afresh(&export, error) || !build_device(&export, error))
+  g_auto(Export) export = {.session = session};
+  if (!compile_definitions(&export, error) || !build_device(&export, error))
     return FALSE;
   g_autoptr(GBytes) content = formats[format].make(&export, error);
   return content && g_file_set_contents(path, g_bytes_get_data(content, NULL),

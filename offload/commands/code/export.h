@@ -1,6 +1,6 @@
-// %export: the live definitions as files for other programs.
+// %export, which writes the live definitions as files for other programs.
 #pragma once
-#include "offload/session/interpreter.h"
+#include "offload/session/session.h"
 
-// The extension chooses the format. A file that is there is replaced only by a whole new one.
-gboolean export_definitions(TandemInterpreter *self, const char *path, GError **error);
+// The extension chooses the format. An existing file is replaced only once the new one is complete.
+gboolean export_definitions(Session *session, const char *path, GError **error);

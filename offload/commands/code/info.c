@@ -7,13 +7,14 @@
 #include "device/target/arch.h"
 #include "device/target/occupancy.h"
 #include "offload/commands/code/nvidia.h"
+#include "offload/session/call.h"
 
 enum { MOST_THREADS = 1024, UNKNOWN = -1 };
 enum { REGISTERS, SPILL_STORES, SPILL_LOADS, STACK, SHARED, INSTRUCTIONS, FIGURES };
 
 static const struct {
   const char *label, *unit;
-  const char *pattern; // In ptxas's report.
+  const char *pattern; // Finds the figure in ptxas's report.
 } figures[FIGURES] = {
     {"registers", "a thread", "Used (\\d+) registers"},
     {"spill stores", "bytes", "(\\d+) bytes spill stores"},
@@ -25,12 +26,12 @@ static const struct {
 
 typedef struct {
   gint64 values[FIGURES];
-  guint most_threads; // By __launch_bounds__.
+  guint most_threads; // The limit that __launch_bounds__ sets.
   char *ptx;
-} Measure;
+} Resources;
 
-static void measure_clear(Measure *measure) { g_clear_pointer(&measure->ptx, g_free); }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Measure, measure_clear)
+static void resources_clear(Resources *resources) { g_clear_pointer(&resources->ptx, g_free); }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Resources, resources_clear)
 
 typedef struct {
   guint threads; // 0 for the usual sizes.
@@ -51,10 +52,10 @@ static GArray *numbers_in(const char *text, const char *pattern) {
 }
 
 // The report has the kernel and each function that it calls. Their spills add up.
-static void read_report(Measure *measure, const char *report) {
+static void read_report(Resources *resources, const char *report) {
   for (int figure = 0; figure < INSTRUCTIONS; figure++) {
     g_autoptr(GArray) numbers = numbers_in(report, figures[figure].pattern);
-    gint64 *value = &measure->values[figure];
+    gint64 *value = &resources->values[figure];
     *value = 0;
     for (guint i = 0; i < numbers->len; i++)
       *value = figure == SPILL_STORES || figure == SPILL_LOADS
@@ -74,40 +75,42 @@ static gint64 shared_bytes(LLVMModuleRef module) {
   return (gint64)bytes;
 }
 
-static void read_ptx(Measure *measure) {
-  g_autoptr(GArray) instructions = numbers_in(measure->ptx, "^\\s*()[@a-z].*;");
-  measure->values[INSTRUCTIONS] = instructions->len;
-  const char *bound = strstr(measure->ptx, "\n.maxntid ");
+static void read_ptx(Resources *resources) {
+  g_autoptr(GArray) instructions = numbers_in(resources->ptx, "^\\s*()[@a-z].*;");
+  resources->values[INSTRUCTIONS] = instructions->len;
+  const char *bound = strstr(resources->ptx, "\n.maxntid ");
   g_autofree char *line = bound ? g_strndup(bound, strcspn(bound + 1, "\n") + 1) : NULL;
   g_autoptr(GArray) sides = numbers_in(line ? line : "1024", "(\\d+)");
   guint64 threads = 1;
   for (guint i = 0; i < sides->len; i++)
     threads = MIN(threads * g_array_index(sides, gint64, i), MOST_THREADS);
-  measure->most_threads = MAX(threads, 1);
+  resources->most_threads = MAX(threads, 1);
 }
 
-static gboolean measure(TandemInterpreter *self, const char *kernel, DeviceView view,
-                        Measure *result, GError **error) {
+static gboolean measure(Session *session, const char *kernel, DeviceView view, Resources *result,
+                        GError **error) {
   g_auto(LLVMContextRef) context = ir_context_new();
-  g_auto(LLVMModuleRef) module = device_program_module(self->program, kernel, view, context, error);
-  g_autoptr(GBytes) ptx =
-      module ? device_program_generate(self->program, module, DEVICE_FORMAT_PTX, error) : NULL;
+  g_auto(LLVMModuleRef) module =
+      device_program_module(session_device_program(session), kernel, view, context, error);
+  g_autoptr(GBytes) ptx = module ? device_program_generate(session_device_program(session), module,
+                                                           DEVICE_FORMAT_PTX, error)
+                                 : NULL;
   if (!ptx)
     return FALSE;
-  *result = (Measure){{UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, shared_bytes(module)},
-                      .ptx = g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx))};
+  *result = (Resources){.values = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, shared_bytes(module)},
+                        .ptx = g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx))};
   read_ptx(result);
-  if (!nvidia_has_assembler(self->toolkit, NULL))
+  if (!nvidia_has_assembler(session_toolkit(session), NULL))
     return TRUE;
   g_autofree char *report = NULL;
-  g_autoptr(GBytes) cubin =
-      nvidia_assemble(self->toolkit, device_arch(self->device), ptx, &report, error);
+  g_autoptr(GBytes) cubin = nvidia_assemble(
+      session_toolkit(session), device_arch(session_device(session)), ptx, &report, error);
   if (cubin)
     read_report(result, report);
   return cubin != NULL;
 }
 
-static void add_figures(GString *out, const Measure *now, const Measure *before) {
+static void add_figures(GString *out, const Resources *now, const Resources *before) {
   gboolean differs = FALSE;
   for (int figure = 0; figure < FIGURES; figure++) {
     gint64 value = now->values[figure];
@@ -127,11 +130,11 @@ static void add_figures(GString *out, const Measure *now, const Measure *before)
                                                               : "The code is new, with figures");
 }
 
-static ArchOccupancy occupancy_for(int capability, const Measure *kernel, Launch launch) {
+static ArchOccupancy occupancy_for(int capability, const Resources *kernel, Launch launch) {
   ArchOccupancy occupancy = arch_occupancy(capability, launch.threads, kernel->values[REGISTERS],
                                            kernel->values[SHARED] + launch.dynamic_shared);
   if (launch.threads > kernel->most_threads)
-    return (ArchOccupancy){0, 0, occupancy.most_warps, "__launch_bounds__"};
+    return (ArchOccupancy){.most_warps = occupancy.most_warps, .limit = "__launch_bounds__"};
   return occupancy;
 }
 
@@ -139,8 +142,8 @@ static double percent(ArchOccupancy occupancy) {
   return 100.0 * occupancy.warps / occupancy.most_warps;
 }
 
-static void add_occupancy(GString *out, int capability, const Measure *now, const Measure *before,
-                          Launch launch) {
+static void add_occupancy(GString *out, int capability, const Resources *now,
+                          const Resources *before, Launch launch) {
   ArchOccupancy occupancy = occupancy_for(capability, now, launch);
   g_string_append_printf(out, "  %7u %10u %9u %9.0f%%  %s", launch.threads, occupancy.blocks,
                          occupancy.warps, percent(occupancy), occupancy.limit);
@@ -150,11 +153,11 @@ static void add_occupancy(GString *out, int capability, const Measure *now, cons
   g_string_append_c(out, '\n');
 }
 
-static void add_occupancies(GString *out, int capability, const Measure *now, const Measure *before,
-                            Launch launch) {
+static void add_occupancies(GString *out, int capability, const Resources *now,
+                            const Resources *before, Launch launch) {
   g_string_append(out, "  threads  blocks/SM  warps/SM  occupancy  limited by\n");
   for (guint threads = 32; !launch.threads && threads < now->most_threads; threads *= 2)
-    add_occupancy(out, capability, now, before, (Launch){threads});
+    add_occupancy(out, capability, now, before, (Launch){.threads = threads});
   launch.threads = launch.threads ? launch.threads : now->most_threads;
   add_occupancy(out, capability, now, before, launch);
   if (!launch.dynamic_shared && strstr(now->ptx, ".extern .shared"))
@@ -163,40 +166,40 @@ static void add_occupancies(GString *out, int capability, const Measure *now, co
 }
 
 // A kernel that this device cannot run still has figures for a GPU.
-static void say_engine(TandemInterpreter *self, const char *kernel) {
+static void report_engine(Session *session, const char *kernel) {
   g_autoptr(GError) error = NULL;
-  g_autofree char *engine = device_program_describe(self->program, kernel, &error);
+  g_autofree char *engine =
+      device_program_describe(session_device_program(session), kernel, &error);
   g_autofree char *name = ir_demangle(kernel);
   if (engine)
-    call_say(self, TANDEM_MESSAGE_OUTPUT, "%s", engine);
+    call_report(session, TANDEM_MESSAGE_OUTPUT, "%s", engine);
   else
-    call_say(self, TANDEM_MESSAGE_OUTPUT, "%s does not run on this device: %s\n", name,
-             error->message);
+    call_report(session, TANDEM_MESSAGE_OUTPUT, "%s does not run on this device: %s\n", name,
+                error->message);
 }
 
-static gboolean say_kernel(TandemInterpreter *self, const char *kernel, Launch launch,
-                           GError **error) {
-  say_engine(self, kernel);
-  g_auto(Measure) now = {0}, earlier = {0};
-  if (!measure(self, kernel, DEVICE_VIEW_PLAIN, &now, error))
+static gboolean report_kernel(Session *session, const char *kernel, Launch launch, GError **error) {
+  report_engine(session, kernel);
+  g_auto(Resources) now = {0}, earlier = {0};
+  if (!measure(session, kernel, DEVICE_VIEW_PLAIN, &now, error))
     return FALSE;
-  const Measure *before =
-      measure(self, kernel, DEVICE_VIEW_EARLIER, &earlier, NULL) ? &earlier : NULL;
-  const Arch *arch = arch_find(device_arch(self->device), NULL);
+  const Resources *before =
+      measure(session, kernel, DEVICE_VIEW_EARLIER, &earlier, NULL) ? &earlier : NULL;
+  const Arch *arch = arch_find(device_arch(session_device(session)), NULL);
   g_autoptr(GString) out = g_string_new(NULL);
   g_string_append_printf(out, "Compiled for %s:\n", arch->name);
   add_figures(out, &now, before);
   g_autoptr(GError) missing = NULL;
-  if (nvidia_has_assembler(self->toolkit, &missing))
+  if (nvidia_has_assembler(session_toolkit(session), &missing))
     add_occupancies(out, arch->number, &now, before, launch);
   else
     g_string_append_printf(out, "  Registers, spills and occupancy are unknown: %s\n",
                            missing->message);
-  call_say(self, TANDEM_MESSAGE_OUTPUT, "%s", out->str);
+  call_report(session, TANDEM_MESSAGE_OUTPUT, "%s", out->str);
   return TRUE;
 }
 
-// A name may have spaces in it, but does not end with a number by itself.
+// A kernel's name may contain spaces, but its last word is never a number.
 static char *parse(const char *argument, Launch *launch, GError **error) {
   g_autoptr(GRegex) form =
       g_regex_new("^(.*?)(?:\\s+(\\d+))?(?:\\s+(\\d+))?$", G_REGEX_RAW, 0, NULL);
@@ -217,12 +220,13 @@ static char *parse(const char *argument, Launch *launch, GError **error) {
   return name ? name : g_strdup(argument);
 }
 
-gboolean info_say(TandemInterpreter *self, const char *argument, GError **error) {
+gboolean info_report(Session *session, const char *argument, GError **error) {
   Launch launch = {0};
   g_autofree char *name = parse(argument, &launch, error);
-  g_autoptr(GPtrArray) kernels = name ? device_program_match(self->program, name, error) : NULL;
+  g_autoptr(GPtrArray) kernels =
+      name ? device_program_match(session_device_program(session), name, error) : NULL;
   for (guint i = 0; kernels && i < kernels->len; i++)
-    if (!say_kernel(self, kernels->pdata[i], launch, error))
+    if (!report_kernel(session, kernels->pdata[i], launch, error))
       return FALSE;
   return kernels != NULL;
 }

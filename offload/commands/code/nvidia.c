@@ -2,7 +2,7 @@
 
 #include "base/util/error.h"
 #include "base/util/progress.h"
-#include "offload/commands/code/scratch.h"
+#include "offload/session/scratch.h"
 
 static char *find_program(const char *toolkit, const char *name, const char *package,
                           GError **error) {
@@ -29,9 +29,9 @@ static char *assemble(Scratch *scratch, const char *toolkit, const char *arch, G
                       const char *option, GError **error) {
   g_autofree char *ptxas = find_assembler(toolkit, error);
   const char *input = ptxas ? scratch_write(scratch, "kernel.ptx", ptx, error) : NULL;
-  const char *output = scratch_path(scratch, "kernel.cubin");
+  const char *cubin = scratch_path(scratch, "kernel.cubin");
   return input ? scratch_run((const char *[]){ptxas, option, "--gpu-name", arch, input,
-                                              "--output-file", output, NULL},
+                                              "--output-file", cubin, NULL},
                              error)
                : NULL;
 }
@@ -40,11 +40,11 @@ GBytes *nvidia_assemble(const char *toolkit, const char *arch, GBytes *ptx, char
                         GError **error) {
   PROGRESS_COMPILING;
   g_autoptr(Scratch) scratch = scratch_new(error);
-  g_autofree char *said =
+  g_autofree char *output =
       scratch ? assemble(scratch, toolkit, arch, ptx, "--verbose", error) : NULL;
-  GBytes *cubin = said ? scratch_read(scratch, "kernel.cubin", error) : NULL;
+  GBytes *cubin = output ? scratch_read(scratch, "kernel.cubin", error) : NULL;
   if (cubin && report)
-    *report = g_steal_pointer(&said);
+    *report = g_steal_pointer(&output);
   return cubin;
 }
 
@@ -54,10 +54,10 @@ char *nvidia_disassemble(const char *toolkit, const char *arch, GBytes *ptx, GEr
     return NULL;
   g_autofree char *nvdisasm = find_program(toolkit, "nvdisasm", "cuda-nvdisasm", error);
   g_autoptr(Scratch) scratch = nvdisasm ? scratch_new(error) : NULL;
-  g_autofree char *said =
+  g_autofree char *output =
       scratch ? assemble(scratch, toolkit, arch, ptx, "--generate-line-info", error) : NULL;
-  return said ? scratch_run((const char *[]){nvdisasm, "--print-code", "--print-line-info",
-                                             scratch_path(scratch, "kernel.cubin"), NULL},
-                            error)
-              : NULL;
+  return output ? scratch_run((const char *[]){nvdisasm, "--print-code", "--print-line-info",
+                                               scratch_path(scratch, "kernel.cubin"), NULL},
+                              error)
+                : NULL;
 }

@@ -4,7 +4,8 @@
 #include <glib.h>
 
 gboolean nvidia_has_assembler(const char *toolkit, GError **error);
-// Returns a cubin. report, unless it is NULL, gets what ptxas says of each function's resources.
+// Returns a cubin. Unless report is NULL, it is set to ptxas's report of each function's resources,
+// which the caller frees.
 GBytes *nvidia_assemble(const char *toolkit, const char *arch, GBytes *ptx, char **report,
                         GError **error);
 // nvdisasm's listing of the code, with the lines that the PTX's directives give.

@@ -1,13 +1,14 @@
-// Makes a cell's host module into one that an ordinary linker takes.
 #include "offload/commands/code/object.h"
 
 #include "base/util/error.h"
+#include "offload/commands/code/registration.h"
 #include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
 
 #define TRIPLE "x86_64-pc-linux-gnu"
 
-// A `static` name has an L before its last part, or is in a namespace with no name.
+// The mangled name of something with internal linkage has an L before its last part, or is in an
+// unnamed namespace.
 static gboolean is_static_name(const char *name) {
   if (!g_str_has_prefix(name, "_Z"))
     return FALSE;
@@ -23,14 +24,15 @@ static gboolean is_static_name(const char *name) {
   return *rest == 'L';
 }
 
-// Takes back what the compiler changed so that cells could find each other's symbols.
+// The compiler changes linkage so that cells can find each other's symbols. This restores the
+// linkage that an ordinary linker expects.
 static void restore_linkage(LLVMModuleRef module, LLVMValueRef global) {
   const char *name = ir_name(global);
   LLVMLinkage linkage = LLVMGetLinkage(global);
   if (is_static_name(name) && linkage != LLVMPrivateLinkage) {
     LLVMSetLinkage(global, LLVMInternalLinkage);
   } else if (g_str_equal(name, "main")) {
-    LLVMSetLinkage(global, LLVMWeakAnyLinkage); // It gives way to the program's own.
+    LLVMSetLinkage(global, LLVMWeakAnyLinkage); // The program's own main takes precedence.
   } else if (linkage == LLVMLinkOnceODRLinkage || linkage == LLVMWeakODRLinkage) {
     LLVMSetComdat(global, LLVMGetOrInsertComdat(module, name));
     if (strstr(name, "__device_stub__"))
@@ -43,7 +45,7 @@ static void add_steps(const ObjectParts *parts, LLVMModuleRef module, LLVMBuilde
     const CompiledStep *step = &parts->host->steps[i];
     LLVMValueRef function = LLVMGetNamedFunction(module, step->function);
     if (function && step->kind == COMPILER_STEP_AT_EXIT)
-      object_call_at_exit(module, builder, function, LLVMConstNull(LLVMTypeOf(function)));
+      registration_emit_at_exit(module, builder, function, LLVMConstNull(LLVMTypeOf(function)));
     else if (function)
       LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, NULL, 0, "");
   }
@@ -70,7 +72,7 @@ static gboolean add_constructor(const ObjectParts *parts, LLVMModuleRef module, 
   LLVMSetLinkage(constructor, LLVMInternalLinkage);
   g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(context);
   LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, constructor, ""));
-  if (!object_register(parts, module, builder, error))
+  if (!registration_emit(parts, module, builder, error))
     return FALSE;
   add_steps(parts, module, builder);
   LLVMBuildRetVoid(builder);
@@ -85,7 +87,7 @@ static LLVMModuleRef read_module(const ObjectParts *parts, LLVMContextRef contex
   if (!module)
     return NULL;
   LLVMSetTarget(module, TRIPLE);
-  LLVMStripModuleDebugInfo(module); // Its lines are those of a file that was never written.
+  LLVMStripModuleDebugInfo(module); // Its line numbers refer to no file on disk.
   g_autoptr(GPtrArray) globals = ir_globals(module);
   for (guint i = 0; i < globals->len; i++) {
     LLVMValueRef global = globals->pdata[i];
@@ -109,7 +111,7 @@ static gboolean check_references(LLVMModuleRef module, GError **error) {
 
 GBytes *object_build(const ObjectParts *parts, GError **error) {
   ir_initialize();
-  // For any x86-64 processor, not only this one.
+  // The code must run on any x86-64 processor, not only on this one.
   g_auto(LLVMTargetMachineRef) machine =
       LLVMCreateTargetMachine(LLVMGetTargetFromName("x86-64"), TRIPLE, "x86-64", "",
                               (LLVMCodeGenOptLevel)parts->level, LLVMRelocPIC, LLVMCodeModelSmall);

@@ -1,5 +1,4 @@
-// The calls by which libcudart learns of a fatbin, and of the host's names for what is in it.
-#include "offload/commands/code/object.h"
+#include "offload/commands/code/registration.h"
 
 #include "base/ir/constant.h"
 #include "base/ir/emit.h"
@@ -13,10 +12,10 @@
 typedef struct {
   const ObjectParts *parts;
   Emitter emit;
-  LLVMValueRef handle; // A variable.
+  LLVMValueRef handle; // The global variable that holds the fatbin's handle.
 } Registration;
 
-// The builder stays its owner's.
+// An Emitter that borrows the caller's builder, and so must not be cleared.
 static Emitter emitter_with(LLVMModuleRef module, LLVMBuilderRef builder) {
   Emitter emit = emitter_new(module);
   emitter_clear(&emit);
@@ -49,8 +48,8 @@ static LLVMValueRef embed(Emitter *emit, GBytes *fatbin) {
   return wrapper;
 }
 
-void object_call_at_exit(LLVMModuleRef module, LLVMBuilderRef builder, LLVMValueRef function,
-                         LLVMValueRef argument) {
+void registration_emit_at_exit(LLVMModuleRef module, LLVMBuilderRef builder, LLVMValueRef function,
+                               LLVMValueRef argument) {
   Emitter emit = emitter_with(module, builder);
   LLVMValueRef owner = LLVMGetNamedGlobal(module, "__dso_handle");
   if (!owner) {
@@ -64,18 +63,17 @@ static LLVMValueRef load_handle(Registration *registration, Emitter *emit) {
   return LLVMBuildLoad2(emit->builder, emit->pointer, registration->handle, "");
 }
 
-// Clang's programs launch a kernel by its launcher's name, and nvcc's by the kernel's own.
-static void register_kernel(Registration *registration, LLVMValueRef launcher, const char *name,
+// Clang's programs launch a kernel by the name of its launch stub, and nvcc's by the kernel's own.
+static void register_kernel(Registration *registration, LLVMValueRef stub, const char *name,
                             LLVMValueRef text) {
   Emitter *emit = &registration->emit;
   LLVMValueRef none = LLVMConstNull(emit->pointer);
-  EMIT_CALL(emit, "__cudaRegisterFunction", emit->i32, load_handle(registration, emit), launcher,
-            text, text, emit_i32(emit, -1), none, none, none, none, none);
-  if (LLVMGetLinkage(launcher) == LLVMInternalLinkage)
+  EMIT_CALL(emit, "__cudaRegisterFunction", emit->i32, load_handle(registration, emit), stub, text,
+            text, emit_i32(emit, -1), none, none, none, none, none);
+  if (LLVMGetLinkage(stub) == LLVMInternalLinkage)
     return;
-  LLVMValueRef alias =
-      LLVMAddAlias2(emit->module, LLVMGlobalGetValueType(launcher), 0, launcher, name);
-  LLVMSetLinkage(alias, LLVMGetLinkage(launcher));
+  LLVMValueRef alias = LLVMAddAlias2(emit->module, LLVMGlobalGetValueType(stub), 0, stub, name);
+  LLVMSetLinkage(alias, LLVMGetLinkage(stub));
 }
 
 static void register_variable(Registration *registration, const char *entry, LLVMValueRef host,
@@ -89,8 +87,8 @@ static void register_variable(Registration *registration, const char *entry, LLV
 
 typedef struct {
   Registration *registration;
-  LLVMValueRef pointer; // A variable, which the runtime sets when it loads the module.
-  GHashTable *prepared; // The functions that see to that on entry.
+  LLVMValueRef pointer; // A global variable, which the runtime sets when it loads the module.
+  GHashTable *prepared; // The functions that already call __cudaInitModule on entry.
 } Managed;
 
 static LLVMValueRef load_managed(LLVMBuilderRef builder, void *data) {
@@ -112,7 +110,9 @@ static gboolean register_managed(Registration *registration, LLVMValueRef host, 
   g_autoptr(GHashTable) prepared = g_hash_table_new(NULL, NULL);
   LLVMSetLinkage(host, LLVMInternalLinkage);
   g_autofree char *name = ir_demangle(ir_name(host));
-  return ir_make_indirect(host, load_managed, &(Managed){registration, pointer, prepared}) ||
+  return ir_make_indirect(
+             host, load_managed,
+             &(Managed){.registration = registration, .pointer = pointer, .prepared = prepared}) ||
          error_set(error,
                    "the address of the __managed__ variable '%s' is not a constant in an exported "
                    "program, so it cannot initialise one",
@@ -140,13 +140,13 @@ static gboolean register_symbol(Registration *registration, const DeviceSymbol *
   return TRUE;
 }
 
-gboolean object_register(const ObjectParts *parts, LLVMModuleRef module, LLVMBuilderRef builder,
-                         GError **error) {
+gboolean registration_emit(const ObjectParts *parts, LLVMModuleRef module, LLVMBuilderRef builder,
+                           GError **error) {
   // Clang declared these for calls of its own, and one of them with HIP's parameters.
   IR_EACH_FUNCTION (function, module)
     if (g_str_has_prefix(ir_name(function), "__cudaRegister") && !LLVMGetFirstUse(function))
       LLVMDeleteFunction(function);
-  Registration registration = {parts, emitter_with(module, builder)};
+  Registration registration = {.parts = parts, .emit = emitter_with(module, builder)};
   Emitter *emit = &registration.emit;
   registration.handle = add_variable(emit, "tandem.handle", LLVMConstNull(emit->pointer));
   LLVMValueRef handle =
@@ -160,6 +160,6 @@ gboolean object_register(const ObjectParts *parts, LLVMModuleRef module, LLVMBui
   if (!unregister)
     unregister = LLVMAddFunction(module, "__cudaUnregisterFatBinary",
                                  LLVMFunctionType(emit->none, &emit->pointer, 1, FALSE));
-  object_call_at_exit(module, builder, unregister, handle);
+  registration_emit_at_exit(module, builder, unregister, handle);
   return TRUE;
 }

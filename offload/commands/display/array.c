@@ -1,20 +1,23 @@
 #include "offload/commands/display/array.h"
 
 #include "base/util/error.h"
+#include "offload/commands/display/heap.h"
 #include "offload/commands/display/text.h"
 #include <math.h>
 
-enum { PIECE_BYTES = 256 << 10 };
+enum { CHUNK_BYTES = 256 << 10 };
 
 char *array_type_in(const char *signature) {
   const char *start = strstr(signature, "[T = ") + strlen("[T = ");
   g_autofree char *type = g_strndup(start, strlen(start) - 1);
-  return text_clean(type);
+  return text_sanitize(type);
 }
 
-Array *array_new(TandemInterpreter *self, const struct __tandem_argument *given) {
+Array *array_new(Session *session, const struct __tandem_argument *given) {
   Array *array = g_new(Array, 1);
-  *array = (Array){self, *given, region_find(self, given->data),
+  *array = (Array){.session = session,
+                   .given = *given,
+                   .region = region_find(session, given->data),
                    .type = array_type_in(given->signature)};
   if (!array->region.size && given->count < 0)
     heap_find(&array->region);
@@ -51,7 +54,7 @@ gboolean array_extent(const Array *array, guint64 *count, GError **error) {
   g_autofree char *name = array_name(array);
   if (!array->region.size || array->region.is_rounded)
     return error_set(error, "the length of %s is not known; give a count", name);
-  *count = region_room(&array->region) / array->given.size;
+  *count = region_bytes_left(&array->region) / array->given.size;
   return TRUE;
 }
 
@@ -68,18 +71,18 @@ gboolean array_set_shape(Array *array, guint64 rows, guint64 columns, guint64 pi
                      (gsize)row_bytes);
   array->count = rows * columns;
   array->columns = columns;
-  array->pitch = pitch ? pitch : row_bytes;
+  array->pitch = pitch ? pitch : (guint64)row_bytes;
   if (array->count == 0)
     return TRUE;
   if (given->count != 0 && !check_pointer(array, error))
     return FALSE;
-  guint64 needed = (rows - 1) * array->pitch + row_bytes;
-  guint64 room = array->region.size ? region_room(&array->region) : G_MAXUINT64;
+  guint64 needed = (rows - 1) * array->pitch + (guint64)row_bytes;
+  guint64 available = array->region.size ? region_bytes_left(&array->region) : G_MAXUINT64;
   if (given->count >= 0)
-    room = MIN(room, given->count * given->size);
-  return needed <= room ||
+    available = MIN(available, given->count * given->size);
+  return needed <= available ||
          error_set(error, "%s has %s%zu elements of %s, and %zu would read past its end", name,
-                   array->region.is_rounded ? "at most " : "", room / given->size, array->type,
+                   array->region.is_rounded ? "at most " : "", available / given->size, array->type,
                    (needed + given->size - 1) / given->size);
 }
 
@@ -110,18 +113,18 @@ gboolean array_is_integer(const Array *array) {
 
 gsize array_channel_size(const Array *array) { return array->given.size / array->given.channels; }
 
-guint64 array_piece_length(const Array *array) { return MAX(PIECE_BYTES / array->given.size, 1); }
+guint64 array_chunk_length(const Array *array) { return MAX(CHUNK_BYTES / array->given.size, 1); }
 
-void piece_clear(Piece *piece) {
-  g_aligned_free(piece->bytes);
-  g_free(piece->values);
+void chunk_clear(Chunk *chunk) {
+  g_aligned_free(chunk->bytes);
+  g_free(chunk->values);
 }
 
-static void convert(const Array *array, Piece *piece) {
+static void convert(const Array *array, Chunk *chunk) {
   const struct __tandem_argument *given = &array->given;
-  gsize size = array_channel_size(array), count = piece->count * given->channels;
-  double *values = piece->values;
-  const void *bytes = piece->bytes;
+  gsize size = array_channel_size(array), count = chunk->count * given->channels;
+  double *values = chunk->values;
+  const void *bytes = chunk->bytes;
 #define CONVERT(of_kind, Type)                                                                     \
   if (given->kind == (of_kind) && size == sizeof(Type))                                            \
     for (gsize i = 0; i < count; i++)                                                              \
@@ -137,39 +140,39 @@ static void convert(const Array *array, Piece *piece) {
   CONVERT(__tandem_unsigned, guint32);
   CONVERT(__tandem_unsigned, guint64);
   for (gsize i = 0; given->kind == __tandem_converted && i < count; i++)
-    piece->values[i] = given->convert(piece->bytes + i * size);
+    chunk->values[i] = given->convert(chunk->bytes + i * size);
 }
 
 static guint64 offset_of(const Array *array, guint64 index) {
   return index / array->columns * array->pitch + index % array->columns * array->given.size;
 }
 
-gboolean array_read_next(const Array *array, Piece *piece, guint64 most, GError **error) {
+gboolean array_read_next(const Array *array, Chunk *chunk, guint64 most, GError **error) {
   gsize size = array->given.size;
-  if (!piece->bytes) {
-    piece->bytes = g_aligned_alloc(most, size, REGION_ALIGNMENT);
-    piece->values = g_new0(double, most * array->given.channels);
+  if (!chunk->bytes) {
+    chunk->bytes = g_aligned_alloc(most, size, REGION_ALIGNMENT);
+    chunk->values = g_new0(double, most * array->given.channels);
   }
-  piece->first += piece->count;
-  piece->count = MIN(most, array->count - piece->first);
+  chunk->first += chunk->count;
+  chunk->count = MIN(most, array->count - chunk->first);
   gboolean has_gaps = array->pitch != array->columns * size;
-  for (guint64 done = 0, length = 0; done < piece->count; done += length) {
-    guint64 index = piece->first + done;
-    length = MIN(piece->count - done, has_gaps ? array->columns - index % array->columns : most);
-    if (!region_read(array->interpreter, &array->region, offset_of(array, index),
-                     piece->bytes + done * size, length * size, error))
+  for (guint64 done = 0, length = 0; done < chunk->count; done += length) {
+    guint64 index = chunk->first + done;
+    length = MIN(chunk->count - done, has_gaps ? array->columns - index % array->columns : most);
+    if (!region_read(array->session, &array->region, offset_of(array, index),
+                     chunk->bytes + done * size, length * size, error))
       return FALSE;
   }
-  convert(array, piece);
+  convert(array, chunk);
   return TRUE;
 }
 
-long double array_exact(const Array *array, const Piece *piece, guint64 value) {
+long double array_exact(const Array *array, const Chunk *chunk, guint64 value) {
   if (!array_is_integer(array) || array_channel_size(array) < sizeof(gint64))
-    return piece->values[value];
+    return chunk->values[value];
   if (array->given.kind == __tandem_signed)
-    return ((const gint64 *)piece->bytes)[value];
-  return ((const guint64 *)piece->bytes)[value];
+    return ((const gint64 *)chunk->bytes)[value];
+  return ((const guint64 *)chunk->bytes)[value];
 }
 
 char *array_format(const Array *array, long double number, int digits) {
@@ -179,26 +182,33 @@ char *array_format(const Array *array, long double number, int digits) {
                     : g_strdup_printf("%" G_GUINT64_FORMAT, (guint64)number);
 }
 
-char *array_spell(const Array *array, guint64 index, GError **error) {
+// Formats the first element of a chunk.
+static char *format_first(const Array *array, const Chunk *chunk) {
   const struct __tandem_argument *given = &array->given;
-  g_auto(Piece) piece = {index};
-  if (!array_read_next(array, &piece, 1, error))
-    return NULL;
   if (given->kind == __tandem_spelled) {
-    // An object such as a std::string may point into itself, so a copy is a last resort.
-    guint64 original = array->region.address + offset_of(array, index);
-    const void *element = array->region.kind == REGION_DEVICE ? piece.bytes : (void *)original;
-    return text_clean(values_spell(array->interpreter->values, given->spell, element));
+    // An object such as a std::string may point into itself, so the original is used unless it is
+    // in device memory.
+    guint64 original = array->region.address + offset_of(array, chunk->first);
+    const void *element = array->region.kind == REGION_DEVICE ? chunk->bytes : (void *)original;
+    return text_sanitize(values_format(session_values(array->session), given->spell, element));
   }
   GString *text = g_string_new(given->channels > 1 ? "(" : "");
   for (gsize i = 0; i < given->channels; i++) {
-    g_autofree char *number = array_format(array, array_exact(array, &piece, i), TEXT_DIGITS);
+    g_autofree char *number = array_format(array, array_exact(array, chunk, i), TEXT_DIGITS);
     g_string_append_printf(text, "%s%s", i ? ", " : "", number);
   }
   return g_string_free(g_string_append(text, given->channels > 1 ? ")" : ""), FALSE);
 }
 
-// The usual case, in plain doubles. Says whether all were finite, and small enough to be exact.
+char *array_format_element(const Array *array, guint64 index, GError **error) {
+  Chunk chunk = {.first = index};
+  char *text = array_read_next(array, &chunk, 1, error) ? format_first(array, &chunk) : NULL;
+  chunk_clear(&chunk);
+  return text;
+}
+
+// The fast path, which uses plain doubles. It adds nothing, and returns FALSE, unless every value
+// is finite and small enough to be exact.
 static gboolean add_quickly(Summary *summary, const double *values, gsize count) {
   double low = INFINITY, high = -INFINITY, sum = 0;
   for (gsize i = 0; i < count; i++) {
@@ -215,16 +225,16 @@ static gboolean add_quickly(Summary *summary, const double *values, gsize count)
   return TRUE;
 }
 
-void summary_add(Summary *summary, const Array *array, const Piece *piece) {
-  gsize count = piece->count * array->given.channels;
-  if (add_quickly(summary, piece->values, count))
+void summary_add(Summary *summary, const Array *array, const Chunk *chunk) {
+  gsize count = chunk->count * array->given.channels;
+  if (add_quickly(summary, chunk->values, count))
     return;
   for (gsize i = 0; i < count; i++) {
-    if (!isfinite(piece->values[i])) {
-      ++*(isnan(piece->values[i]) ? &summary->nans : &summary->infinities);
+    if (!isfinite(chunk->values[i])) {
+      ++*(isnan(chunk->values[i]) ? &summary->nans : &summary->infinities);
       continue;
     }
-    long double value = array_exact(array, piece, i);
+    long double value = array_exact(array, chunk, i);
     summary->low = summary->finite ? MIN(summary->low, value) : value;
     summary->high = summary->finite ? MAX(summary->high, value) : value;
     summary->sum += value;
@@ -252,7 +262,7 @@ char *array_describe(const Array *array, const char *shape) {
   if (array->label)
     g_string_printf(text, "%s: ", array->label);
   g_string_append_printf(text, "%s %s", shape, array->type);
-  g_autofree char *place = region_describe(array->interpreter, &array->region);
+  g_autofree char *place = region_describe(array->session, &array->region);
   if (array->given.data)
     g_string_append_printf(text, " in %s", place);
   return g_string_free(text, FALSE);

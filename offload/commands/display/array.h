@@ -1,31 +1,31 @@
-// A user's array as numbers, wherever it is and whatever its type. It is read a piece at a time, so
-// looking at it takes little memory however large it is.
+// Reads a user's array as numbers, whatever its type and whichever memory it is in. It is read a
+// chunk at a time, so even a large array needs little memory.
 #pragma once
 #include "offload/commands/display/region.h"
 #include "prelude/tandem/display_argument.h"
 
 typedef struct {
-  TandemInterpreter *interpreter;
+  Session *session;
   struct __tandem_argument given;
   Region region;
-  char *label, *type; // Fit to show. The label may be NULL.
+  char *label, *type; // Sanitised. The label may be NULL.
   // Set by array_set_shape.
   guint64 count, columns, pitch;
 } Array;
 
-// "float" from "const char *signature() [T = float]". The caller frees it.
+// Extracts "float" from "const char *signature() [T = float]". The caller frees it.
 char *array_type_in(const char *signature);
-Array *array_new(TandemInterpreter *self, const struct __tandem_argument *given);
+Array *array_new(Session *session, const struct __tandem_argument *given);
 void array_free(Array *array);
 // Its label in quotes, or "the data".
 char *array_name(const Array *array);
 // How many elements its type or allocation says that it has.
 gboolean array_extent(const Array *array, guint64 *count, GError **error);
-// Takes it as rows that start `pitch` bytes apart, or with 0 have no gaps. Fails if they do not
-// fit.
+// Treats the array as rows that start `pitch` bytes apart. A pitch of 0 means no gaps. Fails if the
+// rows do not fit in the array.
 gboolean array_set_shape(Array *array, guint64 rows, guint64 columns, guint64 pitch,
                          GError **error);
-// Takes each `channels` elements as one.
+// Treats each group of `channels` elements as one element.
 gboolean array_group(Array *array, guint64 channels, GError **error);
 gboolean array_require_numbers(const Array *array, GError **error);
 gboolean array_is_integer(const Array *array);
@@ -36,19 +36,19 @@ typedef struct {
   guint64 first, count;
   guint8 *bytes;
   double *values;
-} Piece;
+} Chunk;
 
 // How many elements to read at a time.
-guint64 array_piece_length(const Array *array);
-void piece_clear(Piece *piece);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Piece, piece_clear)
-// Reads the elements after those that the piece holds, up to `most` of them.
-gboolean array_read_next(const Array *array, Piece *piece, guint64 most, GError **error);
-// A value with no rounding, as a double has for 64-bit integers.
-long double array_exact(const Array *array, const Piece *piece, guint64 value);
+guint64 array_chunk_length(const Array *array);
+void chunk_clear(Chunk *chunk);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Chunk, chunk_clear)
+// Reads the elements after those that the chunk holds, up to `most` of them.
+gboolean array_read_next(const Array *array, Chunk *chunk, guint64 most, GError **error);
+// The exact value at an index of the chunk. A double would round a 64-bit integer.
+long double array_exact(const Array *array, const Chunk *chunk, guint64 value);
 // One element as text. The caller frees it.
-char *array_spell(const Array *array, guint64 index, GError **error);
-// One of this array's numbers, with up to this many digits unless it is an integer.
+char *array_format_element(const Array *array, guint64 index, GError **error);
+// Formats one of this array's numbers, with up to this many digits unless it is an integer.
 char *array_format(const Array *array, long double number, int digits);
 
 typedef struct {
@@ -56,7 +56,7 @@ typedef struct {
   long double low, high, sum; // Of the finite values.
 } Summary;
 
-void summary_add(Summary *summary, const Array *array, const Piece *piece);
+void summary_add(Summary *summary, const Array *array, const Chunk *chunk);
 // Such as "min 0, max 9, mean 4.5, 2 NaN".
 char *summary_describe(const Summary *summary, const Array *array);
 // Such as "d: 4 × 4 float in device memory".

@@ -1,12 +1,13 @@
-// Lines on a pair of axes, drawn as SVG and in characters. Text given here must be clean.
+// The description of a line chart: its lines and its two axes. Text given here must have been
+// through text_sanitize.
 #pragma once
-#include "offload/commands/display/page.h"
+#include <glib.h>
 
-// As many as there are colours that can be told apart.
+// More lines than this could not be told apart by colour.
 enum { CHART_MOST_LINES = 8 };
 
 typedef struct {
-  double x, y; // A line is broken where either has no place on its axis.
+  double x, y; // The line has a gap at a point that cannot be plotted, such as a NaN.
 } ChartPoint;
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
 typedef struct {
   const char *label;
   gboolean is_logarithmic, is_whole; // If it is whole, ticks fall on integers.
-  double low, high;                  // Equal, to fit the points.
+  double low, high;                  // If they are equal, the axis is fitted to the points.
   const GPtrArray *names; // If not NULL, the ticks are at 0, 1, ... and have these names.
 } ChartAxis;
 
@@ -32,5 +33,5 @@ void chart_clear(Chart *chart);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Chart, chart_clear)
 // Returns the array for the line's ChartPoints.
 GArray *chart_add_line(Chart *chart, const char *name);
-// Adds the chart to the page as SVG and, without its title or note, as text.
-void chart_draw(const Chart *chart, Page *page);
+// The colour of a line, as 0xRRGGBB.
+guint chart_color(guint line);

@@ -1,6 +1,6 @@
-// A chart as SVG. It has a background of its own, so that it reads in a dark notebook too.
-#include "offload/commands/display/scale.h"
+#include "offload/commands/display/chart_svg.h"
 
+#include "offload/commands/display/scale.h"
 #include "offload/commands/display/text.h"
 
 enum { WIDTH = 640, PLOT_HEIGHT = 260, MARGIN = 14, LINE_HEIGHT = 18, CHARACTER_WIDTH = 7 };
@@ -13,12 +13,12 @@ typedef struct {
   ChartPoint pen;
 } Frame;
 
-static double across(const Frame *frame, double share) {
-  return frame->left + share * (frame->right - frame->left);
+static double across(const Frame *frame, double fraction) {
+  return frame->left + fraction * (frame->right - frame->left);
 }
 
-static double down(const Frame *frame, double share) {
-  return frame->bottom - share * (frame->bottom - frame->top);
+static double down(const Frame *frame, double fraction) {
+  return frame->bottom - fraction * (frame->bottom - frame->top);
 }
 
 static void add_text(GString *svg, double x, double y, const char *attributes, const char *text) {
@@ -26,7 +26,7 @@ static void add_text(GString *svg, double x, double y, const char *attributes, c
   text_append(svg, "<text x=\"%.1f\" y=\"%.1f\" %s>%s</text>\n", x, y, attributes, escaped);
 }
 
-// Returns the height that it reaches down to.
+// Returns the y coordinate of the legend's last line.
 static double add_legend(const Chart *chart, Frame *frame, double y) {
   double x = WIDTH;
   for (guint i = 0; i < chart->lines->len; i++) {
@@ -50,14 +50,14 @@ static void add_grid(const Frame *frame, const Scale *x, const Scale *y) {
   for (guint i = 0; i < y->ticks->len; i++) {
     const Tick *tick = &g_array_index(y->ticks, Tick, i);
     text_append(frame->svg, "<path d=\"M%.1f %.1fH%.1f\" stroke=\"#e4e6ea\"/>\n", frame->left,
-                down(frame, tick->share), frame->right);
-    add_text(frame->svg, frame->left - 6, down(frame, tick->share) + 4, "text-anchor=\"end\"",
+                down(frame, tick->fraction), frame->right);
+    add_text(frame->svg, frame->left - 6, down(frame, tick->fraction) + 4, "text-anchor=\"end\"",
              tick->label);
   }
   double free_from = 0;
   for (guint i = 0; i < x->ticks->len; i++) {
     const Tick *tick = &g_array_index(x->ticks, Tick, i);
-    double place = across(frame, tick->share);
+    double place = across(frame, tick->fraction);
     double half = CHARACTER_WIDTH * (double)text_width(tick->label) / 2;
     text_append(frame->svg, "<path d=\"M%.1f %.1fV%.1f\" stroke=\"#e4e6ea\"/>\n", place, frame->top,
                 frame->bottom);
@@ -90,7 +90,7 @@ static void add_line(Frame *frame, const Scale *x, const Scale *y, const ChartLi
   g_string_append(frame->svg, "\"/>\n");
   for (guint i = 0; line->points->len <= MOST_DOTS && i < line->points->len; i++) {
     const ChartPoint *point = &g_array_index(line->points, ChartPoint, i);
-    ChartPoint at = {scale_share(x, point->x), scale_share(y, point->y)};
+    ChartPoint at = {scale_fraction(x, point->x), scale_fraction(y, point->y)};
     if (at.x >= 0 && at.x <= 1 && at.y >= 0 && at.y <= 1)
       text_append(frame->svg, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.8\" fill=\"#%06x\"/>\n",
                   across(frame, at.x), down(frame, at.y), color);
@@ -104,7 +104,9 @@ void chart_append_svg(const Chart *chart, GString *svg) {
   for (guint i = 0; i < y.ticks->len; i++)
     widest = MAX(widest, text_width(g_array_index(y.ticks, Tick, i).label));
   g_autoptr(GString) body = g_string_new(NULL);
-  Frame frame = {body, MARGIN + 6 + CHARACTER_WIDTH * (double)widest, WIDTH - 2 * MARGIN};
+  Frame frame = {.svg = body,
+                 .left = MARGIN + 6 + CHARACTER_WIDTH * (double)widest,
+                 .right = WIDTH - 2 * MARGIN};
   frame.left += chart->y.label ? LINE_HEIGHT : 0;
   double height = 4;
   if (chart->title)

@@ -1,7 +1,6 @@
-// A chart in characters. With colour, lines are drawn in Braille, whose cells have 2 by 4 dots.
-// Without it they must be told apart by shape, so each has a mark of its own.
-#include "offload/commands/display/scale.h"
+#include "offload/commands/display/chart_text.h"
 
+#include "offload/commands/display/scale.h"
 #include "offload/commands/display/text.h"
 #include <math.h>
 
@@ -10,11 +9,11 @@ static const char marks[CHART_MOST_LINES + 1] = "*+ox#@%=";
 
 typedef struct {
   guint8 dots[ROWS][COLUMNS], lines[ROWS][COLUMNS];
-  guint line; // The one being drawn.
+  guint line; // The index of the line that is being drawn.
 } Canvas;
 
-static guint dot_at(double share, guint cells, guint dots) {
-  return lround(CLAMP(share, 0, 1) * (cells * dots - 1));
+static guint dot_at(double fraction, guint cells, guint dots) {
+  return lround(CLAMP(fraction, 0, 1) * (cells * dots - 1));
 }
 
 static void draw_segment(ChartPoint from, ChartPoint to, void *data) {
@@ -52,7 +51,7 @@ static void append_x_labels(GString *text, const Scale *x, gsize indent) {
   for (guint i = 0; i < x->ticks->len; i++) {
     const Tick *tick = &g_array_index(x->ticks, Tick, i);
     gsize width = text_width(tick->label);
-    gsize end = MAX(indent + dot_at(tick->share, COLUMNS, 2) / 2 + width / 2 + 1, width);
+    gsize end = MAX(indent + dot_at(tick->fraction, COLUMNS, 2) / 2 + width / 2 + 1, width);
     if (column && end - width <= column)
       continue;
     text_append_right(text, tick->label, end - column);
@@ -85,7 +84,7 @@ void chart_append_text(const Chart *chart, GString *text, gboolean has_color) {
   gsize widest = 0;
   for (guint i = 0; i < y.ticks->len; i++) {
     const Tick *tick = &g_array_index(y.ticks, Tick, i);
-    labels[dot_at(1 - tick->share, ROWS, 4) / 4] = tick->label;
+    labels[dot_at(1 - tick->fraction, ROWS, 4) / 4] = tick->label;
     widest = MAX(widest, text_width(tick->label));
   }
   append_legend(chart, text, has_color);
@@ -103,7 +102,7 @@ void chart_append_text(const Chart *chart, GString *text, gboolean has_color) {
   }
   gboolean has_tick[COLUMNS] = {0};
   for (guint i = 0; i < x.ticks->len; i++)
-    has_tick[dot_at(g_array_index(x.ticks, Tick, i).share, COLUMNS, 2) / 2] = TRUE;
+    has_tick[dot_at(g_array_index(x.ticks, Tick, i).fraction, COLUMNS, 2) / 2] = TRUE;
   text_append_right(text, "└", widest + 2);
   for (guint column = 0; column < COLUMNS; column++)
     g_string_append(text, has_tick[column] ? "┬" : "─");

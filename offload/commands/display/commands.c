@@ -1,16 +1,14 @@
-// The commands that look at data. Each is a call of the function of its name, in
-// include/prelude/tandem/display.h.
-#include "offload/commands/commands.h"
+#include "offload/commands/display/commands.h"
 
 #include "base/util/error.h"
 #include "offload/cells/words.h"
-#include "offload/commands/statement.h"
+#include "offload/commands/common/statement.h"
 
 // The options whose values are text, which needs no quotes unless it has spaces.
 #define TEXT_OPTIONS " title file colors xlabel ylabel logscale "
 
 typedef struct {
-  GString *arguments; // Each is where it was typed, so that diagnostics have the right column.
+  GString *arguments; // Each keeps its column, so that diagnostics point to it.
   GString *options, *labels;
 } Call;
 
@@ -21,7 +19,7 @@ static void append_option(GString *code, const char *name, const char *text, con
   g_string_append(code, "\")");
 }
 
-// Returns where its value ends.
+// Returns where the option's value ends.
 static const char *add_option(Call *call, const char *name, const char *value) {
   g_autofree char *word = g_strdup_printf(" %s ", name);
   const char *end = words_expression_end(value);
@@ -69,7 +67,7 @@ static gboolean parse(Call *call, const char *line, const char *options, GError 
   return call->labels->len || error_set(error, "there is no data to look at");
 }
 
-static gboolean run(TandemInterpreter *self, const Source *source, guint line, const char *name,
+static gboolean run(Session *session, const Source *source, guint line, const char *name,
                     const char *argument, const char *options, GError **error) {
   g_autoptr(GString) arguments = g_string_new(NULL);
   g_autoptr(GString) named = g_string_new(NULL);
@@ -77,29 +75,30 @@ static gboolean run(TandemInterpreter *self, const Source *source, guint line, c
   g_autofree char *typed = g_strdup(argument);
   if (g_str_has_suffix(typed, ";"))
     typed[strlen(typed) - 1] = '\0';
-  if (!parse(&(Call){arguments, named, labels}, typed, options, error) ||
+  if (!parse(&(Call){.arguments = arguments, .options = named, .labels = labels}, typed, options,
+             error) ||
       !words_check_closed(arguments->str, error))
     return FALSE;
   g_autofree char *before = g_strdup_printf("::tandem::%s(", name);
   g_string_append_printf(arguments, "\n#line %u\n%s%s)", line, named->str, labels->str);
-  return statement_run(self, source, line, strlen(name) + 2, before, arguments->str, "");
+  return statement_run(session, source, line, strlen(name) + 2, before, arguments->str, "");
 }
 
 ACTION(compare) {
-  return run(self, source, line, "compare", argument, "rtol, atol, title, file", error);
+  return run(session, source, line, "compare", argument, "rtol, atol, title, file", error);
 }
 
 ACTION(image) {
-  return run(self, source, line, "image", argument, "range, colors, channels, pitch, title, file",
-             error);
+  return run(session, source, line, "image", argument,
+             "range, colors, channels, pitch, title, file", error);
 }
 
 ACTION(plot) {
-  return run(self, source, line, "plot", argument,
+  return run(session, source, line, "plot", argument,
              "x, range, logscale, xlabel, ylabel, title, file", error);
 }
 
-ACTION(show) { return run(self, source, line, "show", argument, "pitch, title, file", error); }
+ACTION(show) { return run(session, source, line, "show", argument, "pitch, title, file", error); }
 
 #define DATA "Data is a pointer, array or vector, in host, device or managed memory.\n"
 

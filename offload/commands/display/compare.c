@@ -1,12 +1,12 @@
-// tandem::compare: how far an array is from a reference, and where.
-#include "offload/commands/display/request.h"
+// tandem::compare, which reports how far an array is from a reference, and where.
+#include "offload/commands/display/views.h"
 
 #include "base/util/error.h"
 #include "offload/commands/display/text.h"
 #include <math.h>
 
 typedef struct {
-  guint64 index; // Counting each channel.
+  guint64 index; // An index of values, in which each channel counts separately.
   long double value, reference;
   double error;
 } Difference;
@@ -18,7 +18,7 @@ typedef struct {
   Difference largest, first_outside;
 } Comparison;
 
-// The step from 1 in a narrow format, found by trying each of its bit patterns.
+// The machine epsilon of a format narrower than float, found by trying each of its bit patterns.
 static double narrow_tolerance(const Array *array) {
   double next = 2;
   for (guint bits = 0; bits < 1U << 8 * array_channel_size(array); bits++) {
@@ -38,13 +38,13 @@ static double usual_tolerance(const Array *array) {
 static gboolean mean_magnitude(const Array *array, double *mean, GError **error) {
   long double sum = 0;
   guint64 finite = 0;
-  g_auto(Piece) piece = {0};
-  while (piece.first + piece.count < array->count) {
-    if (!array_read_next(array, &piece, array_piece_length(array), error))
+  g_auto(Chunk) chunk = {0};
+  while (chunk.first + chunk.count < array->count) {
+    if (!array_read_next(array, &chunk, array_chunk_length(array), error))
       return FALSE;
-    for (gsize i = 0; i < piece.count * array->given.channels; i++)
-      if (isfinite(piece.values[i])) {
-        sum += fabs(piece.values[i]);
+    for (gsize i = 0; i < chunk.count * array->given.channels; i++)
+      if (isfinite(chunk.values[i])) {
+        sum += fabs(chunk.values[i]);
         finite++;
       }
   }
@@ -52,8 +52,8 @@ static gboolean mean_magnitude(const Array *array, double *mean, GError **error)
   return TRUE;
 }
 
-// Unless it is given, the absolute part follows the data's scale: a fixed one would let anything
-// pass among small numbers.
+// The default absolute tolerance is proportional to the reference's mean magnitude. A fixed one
+// would accept any error in an array of small numbers.
 static gboolean set_tolerance(const Request *request, Comparison *comparison, GError **error) {
   const struct __tandem_argument *relative = request_option(request, "rtol");
   const struct __tandem_argument *absolute = request_option(request, "atol");
@@ -84,10 +84,10 @@ static void add_difference(Comparison *comparison, Difference difference) {
 
 static gboolean measure(Comparison *comparison, GError **error) {
   const Array *data = comparison->data, *reference = comparison->reference;
-  guint64 length = MIN(array_piece_length(data), array_piece_length(reference));
+  guint64 length = MIN(array_chunk_length(data), array_chunk_length(reference));
   gsize channels = data->given.channels;
-  g_auto(Piece) values = {0};
-  g_auto(Piece) references = {0};
+  g_auto(Chunk) values = {0};
+  g_auto(Chunk) references = {0};
   while (values.first + values.count < data->count) {
     if (!array_read_next(data, &values, length, error) ||
         !array_read_next(reference, &references, length, error))
@@ -98,14 +98,16 @@ static gboolean measure(Comparison *comparison, GError **error) {
       long double value = array_exact(data, &values, i);
       long double expected = array_exact(reference, &references, i);
       if (value != expected)
-        add_difference(comparison, (Difference){values.first * channels + i, value, expected,
-                                                (double)fabsl(value - expected)});
+        add_difference(comparison, (Difference){.index = values.first * channels + i,
+                                                .value = value,
+                                                .reference = expected,
+                                                .error = (double)fabsl(value - expected)});
     }
   }
   return TRUE;
 }
 
-// With as many digits as it takes to tell the two values apart.
+// Describes one difference, with as many digits as it takes to tell the two values apart.
 static void add_place(Page *page, const Comparison *comparison, const char *what,
                       const Difference *difference) {
   const struct __tandem_argument *given = &comparison->data->given;
@@ -180,13 +182,13 @@ gboolean compare_write(Request *request, GError **error) {
     return FALSE;
   if (data->given.channels != reference->given.channels)
     return error_set(error, "cannot compare %s with %s", data->type, reference->type);
-  Comparison comparison = {data, reference};
+  Comparison comparison = {.data = data, .reference = reference};
   if (!set_length(request, data, reference, error) || !set_tolerance(request, &comparison, error) ||
       !measure(&comparison, error))
     return FALSE;
   report(&request->page, &comparison);
-  request->verdict = comparison.outside == 0;
-  // A notebook shows these lines best as they are.
+  request->arrays_agree = comparison.outside == 0;
+  // In a notebook, these lines look better as plain text than as HTML.
   if (!request_option(request, "file"))
     g_string_truncate(request->page.html, 0);
   return TRUE;

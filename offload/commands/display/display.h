@@ -1,8 +1,6 @@
-// Looking at data: the interpreter's side of include/prelude/tandem/display.h and show.h.
+// The functions that the prelude's display.h and show.h call in order to display data.
 #pragma once
-#include "offload/session/interpreter.h"
+#include "offload/session/session.h"
 
-// Defines the names that those headers call, in a new executor.
-void display_bind(TandemInterpreter *self);
-// pointer.c: the part of that which show.h calls.
-void pointer_bind(TandemInterpreter *self);
+// Defines those functions in a new executor.
+void display_bind(Session *session);

@@ -1,11 +1,10 @@
-// Finds the end of a block that malloc or new gave. Recording every allocation would slow all host
-// code, so this reads glibc's own headers, and gives up on whatever does not look like them.
-#include "offload/commands/display/region.h"
+#include "offload/commands/display/heap.h"
 
 enum { PAGE = 4096, FLAGS = 7, IS_MAPPED = 2, SMALLEST_CHUNK = 32 };
 
 typedef struct {
-  guint64 previous_size, size; // The first is the end of the previous block, while that is in use.
+  // While the previous block is in use, previous_size holds its last bytes.
+  guint64 previous_size, size;
 } Header;
 
 static gboolean find_main_arena(guint64 *start, guint64 *end) {

@@ -1,5 +1,5 @@
-// tandem::image: numbers as a heat map, or channels as colours.
-#include "offload/commands/display/request.h"
+// tandem::image, which shows numbers as a heat map, or channels as colours.
+#include "offload/commands/display/views.h"
 
 #include "base/util/error.h"
 #include "offload/commands/display/picture.h"
@@ -9,11 +9,12 @@
 // A picture with a longer side is reduced.
 enum { SHOWN_SIDE = 1024, WRITTEN_SIDE = 8192 };
 
-// From dark violet to yellow, and lighter all the way, so that it reads without colour too.
-static Color heat_at(double share) {
+// The colours run from dark violet to yellow. Their brightness only increases, so the map is
+// legible without colour too.
+static Color heat_at(double fraction) {
   static const Color stops[] = {
       {68, 1, 84}, {59, 82, 139}, {33, 145, 140}, {94, 201, 98}, {253, 231, 37}};
-  double place = share * (G_N_ELEMENTS(stops) - 1);
+  double place = fraction * (G_N_ELEMENTS(stops) - 1);
   const Color *from = &stops[MIN((gsize)place, G_N_ELEMENTS(stops) - 2)], *to = from + 1;
   double along = place - (double)(from - stops);
   return (Color){lround(from->red + along * (to->red - from->red)),
@@ -21,36 +22,37 @@ static Color heat_at(double share) {
                  lround(from->blue + along * (to->blue - from->blue))};
 }
 
-static Color gray_at(double share) {
-  guint8 level = lround(255 * share);
+static Color gray_at(double fraction) {
+  guint8 level = lround(255 * fraction);
   return (Color){level, level, level};
 }
 
 typedef struct {
   Array *array;
   guint64 width, height;
-  Color (*color_at)(double share); // NULL where the channels are red, green and blue.
+  Color (*color_at)(double fraction); // NULL where the channels are red, green and blue.
   double low, high;
 } Image;
 
-// Of a heat map's element: two channels are a vector or complex number.
+// The value that a heat map shows for an element. Two channels are taken as a vector or complex
+// number, and give its magnitude.
 static double level_of(const double *values, gsize channels) {
   return channels == 2 ? hypot(values[0], values[1]) : values[0];
 }
 
 // Reads the data once for its summary, which gives the range unless an option does.
-static gboolean survey(const Request *request, Image *image, Summary *summary, GError **error) {
+static gboolean find_range(const Request *request, Image *image, Summary *summary, GError **error) {
   const Array *array = image->array;
   gsize channels = array->given.channels;
   double low = INFINITY, high = -INFINITY;
-  g_auto(Piece) piece = {0};
-  while (piece.first + piece.count < array->count) {
-    if (!array_read_next(array, &piece, array_piece_length(array), error))
+  g_auto(Chunk) chunk = {0};
+  while (chunk.first + chunk.count < array->count) {
+    if (!array_read_next(array, &chunk, array_chunk_length(array), error))
       return FALSE;
-    summary_add(summary, array, &piece);
-    for (gsize i = 0; i < piece.count; i++)
+    summary_add(summary, array, &chunk);
+    for (gsize i = 0; i < chunk.count; i++)
       for (gsize channel = 0; channel < (image->color_at ? 1 : 3); channel++) {
-        double level = level_of(piece.values + i * channels + channel, channels);
+        double level = level_of(chunk.values + i * channels + channel, channels);
         low = isfinite(level) && level < low ? level : low;
         high = isfinite(level) && level > high ? level : high;
       }
@@ -58,7 +60,7 @@ static gboolean survey(const Request *request, Image *image, Summary *summary, G
   image->low = low <= high ? low : 0;
   image->high = low <= high ? high : 0;
   gboolean is_bytes = array->given.kind == __tandem_unsigned && array_channel_size(array) == 1;
-  // Bytes are levels of light, unless they are only 0 and 1.
+  // Colour channels are intensities that start at 0. So are bytes, unless they are all 0 or 1.
   if (!image->color_at || (is_bytes && channels == 1 && high > 1)) {
     image->low = 0;
     image->high = fmax(image->high, array_is_integer(array) ? 255 : 1);
@@ -66,14 +68,14 @@ static gboolean survey(const Request *request, Image *image, Summary *summary, G
   return request_range(request, &image->low, &image->high, error);
 }
 
-static double share_of(const Image *image, double level) {
+static double fraction_of(const Image *image, double level) {
   if (image->low == image->high)
     return level > 0 ? 0.5 : 0;
   return CLAMP((level / 2 - image->low / 2) / (image->high / 2 - image->low / 2), 0, 1);
 }
 
 typedef struct {
-  double shares[3];
+  double fractions[3];
   guint64 count;
   gboolean has_no_value;
 } Sum;
@@ -82,7 +84,7 @@ static void add_element(const Image *image, Sum *sum, const double *values) {
   for (gsize channel = 0; channel < (image->color_at ? 1 : 3); channel++) {
     double level = level_of(values + channel, image->array->given.channels);
     if (isfinite(level))
-      sum->shares[channel] += share_of(image, level);
+      sum->fractions[channel] += fraction_of(image, level);
     else
       sum->has_no_value = TRUE;
   }
@@ -94,19 +96,17 @@ static Color color_of(const Image *image, const Sum *sum) {
   if (sum->has_no_value)
     return PICTURE_NO_VALUE;
   if (image->color_at)
-    return image->color_at(fmin(sum->shares[0] / count, 1));
-  return (Color){lround(255 * sum->shares[0] / count), lround(255 * sum->shares[1] / count),
-                 lround(255 * sum->shares[2] / count)};
+    return image->color_at(fmin(sum->fractions[0] / count, 1));
+  return (Color){lround(255 * sum->fractions[0] / count), lround(255 * sum->fractions[1] / count),
+                 lround(255 * sum->fractions[2] / count)};
 }
 
-// Each pixel is the mean of a square of elements, `step` on a side.
-static gboolean paint(const Image *image, guint64 step, Picture *picture, GError **error) {
+// sums has a zeroed element for each pixel of a row.
+static gboolean paint_rows(const Image *image, guint64 step, Sum *sums, Picture *picture,
+                           GError **error) {
   const Array *array = image->array;
-  picture->width = (image->width + step - 1) / step;
-  picture->height = (image->height + step - 1) / step;
-  Color *row = picture->pixels = g_new0(Color, picture->width * picture->height);
-  g_autofree Sum *sums = g_new0(Sum, picture->width);
-  g_auto(Piece) piece = {0};
+  Color *row = picture->pixels;
+  g_auto(Chunk) chunk = {0};
   for (guint64 y = 0, next = 0; y < image->height; y++) {
     Sum *sum = sums;
     for (guint64 x = 0, stop = step; x < image->width; x++, next++) {
@@ -114,12 +114,12 @@ static gboolean paint(const Image *image, guint64 step, Picture *picture, GError
         sum++;
         stop += step;
       }
-      if (next == piece.count) {
-        if (!array_read_next(array, &piece, array_piece_length(array), error))
+      if (next == chunk.count) {
+        if (!array_read_next(array, &chunk, array_chunk_length(array), error))
           return FALSE;
         next = 0;
       }
-      add_element(image, sum, piece.values + next * array->given.channels);
+      add_element(image, sum, chunk.values + next * array->given.channels);
     }
     if ((y + 1) % step && y + 1 < image->height)
       continue;
@@ -130,6 +130,17 @@ static gboolean paint(const Image *image, guint64 step, Picture *picture, GError
     }
   }
   return TRUE;
+}
+
+// Each pixel is the mean of a square of elements, `step` on a side.
+static gboolean paint(const Image *image, guint64 step, Picture *picture, GError **error) {
+  picture->width = (image->width + step - 1) / step;
+  picture->height = (image->height + step - 1) / step;
+  picture->pixels = g_new0(Color, picture->width * picture->height);
+  Sum *sums = g_new0(Sum, picture->width);
+  gboolean is_painted = paint_rows(image, step, sums, picture, error);
+  g_free(sums);
+  return is_painted;
 }
 
 static gboolean set_shape(const Request *request, Image *image, GError **error) {
@@ -190,10 +201,10 @@ static gboolean add_picture(Page *page, const Image *image, const Picture *pictu
 
 gboolean image_write(Request *request, GError **error) {
   Page *page = &request->page;
-  Image image = {request->arrays->pdata[0]};
+  Image image = {.array = request->arrays->pdata[0]};
   Summary summary = {0};
   if (!set_shape(request, &image, error) || !choose_colors(request, &image, error) ||
-      !survey(request, &image, &summary, error))
+      !find_range(request, &image, &summary, error))
     return FALSE;
   guint64 side = is_for_png_file(request) ? WRITTEN_SIDE : SHOWN_SIDE;
   guint64 step = (MAX(image.width, image.height) + side - 1) / side;

@@ -1,10 +1,16 @@
 #include "offload/commands/display/page.h"
 
 #include "base/util/error.h"
+#include "offload/commands/display/chart_svg.h"
+#include "offload/commands/display/chart_text.h"
 #include "offload/commands/display/text.h"
+#include "offload/session/call.h"
 
 Page page_new(void) {
-  return (Page){g_string_new(NULL), g_string_new(NULL), g_string_new(NULL), g_string_new(NULL)};
+  return (Page){.text = g_string_new(NULL),
+                .terminal = g_string_new(NULL),
+                .html = g_string_new(NULL),
+                .svg = g_string_new(NULL)};
 }
 
 void page_clear(Page *page) {
@@ -29,7 +35,7 @@ void page_add_line(Page *page, const char *line) { add_line(page, line, FALSE); 
 void page_add_title(Page *page, const char *title) { add_line(page, title, TRUE); }
 
 void page_add_table(Page *page, const GPtrArray *cells, guint columns) {
-  g_autofree gsize *widths = g_new0(gsize, columns);
+  gsize *widths = g_new0(gsize, columns);
   for (guint i = 0; i < cells->len; i++)
     widths[i % columns] = MAX(widths[i % columns], text_width(cells->pdata[i]));
   g_string_append(page->html, "<table style=\"margin:0.4em 0;text-align:right\">\n<thead>");
@@ -52,10 +58,17 @@ void page_add_table(Page *page, const GPtrArray *cells, guint columns) {
     g_string_append(page->html, i < columns ? "</tr></thead>\n<tbody>\n" : "</tr>\n");
   }
   g_string_append(page->html, "</tbody></table>\n");
+  g_free(widths);
+}
+
+void page_add_chart(Page *page, const Chart *chart) {
+  chart_append_text(chart, page->text, FALSE);
+  chart_append_text(chart, page->terminal, TRUE);
+  chart_append_svg(chart, page->svg);
 }
 
 TandemDisplay page_display(const Page *page) {
-  TandemDisplay display = {page->text->str, page->terminal->str};
+  TandemDisplay display = {.text = page->text->str, .terminal = page->terminal->str};
   if (page->svg->len)
     display.svg = page->svg->str;
   else if (page->html->len)
@@ -83,13 +96,13 @@ static GBytes *form_for(const Page *page, const char *path) {
       g_string_append(html, page->svg->len ? page->svg->str : page->html->str));
 }
 
-gboolean page_deliver(TandemInterpreter *self, const Page *page, const char *path, GError **error) {
+gboolean page_deliver(Session *session, const Page *page, const char *path, GError **error) {
   if (!path) {
     TandemDisplay display = page_display(page);
-    call_display(self, &display);
+    call_display(session, &display);
     return TRUE;
   }
-  g_autofree char *name = text_clean(path);
+  g_autofree char *name = text_sanitize(path);
   g_autoptr(GBytes) form = form_for(page, path);
   if (!form)
     return error_set(error, "cannot write '%s': its name must end in %s.html or .txt", name,
@@ -99,6 +112,6 @@ gboolean page_deliver(TandemInterpreter *self, const Page *page, const char *pat
   if (!g_file_set_contents(path, g_bytes_get_data(form, NULL), (gssize)g_bytes_get_size(form),
                            error))
     return FALSE;
-  call_say(self, TANDEM_MESSAGE_OUTPUT, "wrote %s\n", name);
+  call_report(session, TANDEM_MESSAGE_OUTPUT, "wrote %s\n", name);
   return TRUE;
 }

@@ -1,10 +1,12 @@
-// A display while it is being written, in all its forms at once. Text given here must be clean.
+// Builds a TandemDisplay in all of its formats at once. Text given here must have been through
+// text_sanitize.
 #pragma once
-#include "offload/session/interpreter.h"
+#include "offload/commands/display/chart.h"
+#include "offload/session/session.h"
 
 typedef struct {
   GString *text, *terminal, *html;
-  GString *svg; // If this is not empty, it stands in for the HTML.
+  GString *svg; // If this is not empty, it is shown instead of the HTML.
   GBytes *png;
 } Page;
 
@@ -12,12 +14,14 @@ Page page_new(void);
 void page_clear(Page *page);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Page, page_clear)
 
-// Adds a line. These two add nothing for NULL or "".
+// Each adds a line, or nothing for NULL or "".
 void page_add_line(Page *page, const char *line);
 void page_add_title(Page *page, const char *title);
 // Adds cells, given row by row, of which the first row and column are headings.
 void page_add_table(Page *page, const GPtrArray *cells, guint columns);
+// Adds a chart as SVG and, without its title or note, as text.
+void page_add_chart(Page *page, const Chart *chart);
 // The page as the API hands it out. It lasts as long as the page is not changed.
 TandemDisplay page_display(const Page *page);
-// Shows the page, or if path is not NULL writes the form that its extension names.
-gboolean page_deliver(TandemInterpreter *self, const Page *page, const char *path, GError **error);
+// Shows the page, or if path is not NULL writes it in the format that the extension names.
+gboolean page_deliver(Session *session, const Page *page, const char *path, GError **error);

@@ -6,7 +6,7 @@
 
 // A terminal's cell is about twice as high as it is wide, and so holds two pixels.
 enum { TERMINAL_WIDTH = 72, TERMINAL_HEIGHT = 48 };
-// A small picture is enlarged to about this, since a browser would blur it.
+// A small picture is enlarged to about this many pixels, since a browser would blur it.
 enum { NOTEBOOK_SIDE = 384 };
 
 #define SHADES ".:-=+*#%@"
@@ -32,7 +32,10 @@ static Color mean_of(const Picture *picture, gsize left, gsize right, gsize top,
 }
 
 static Picture resize(const Picture *picture, gsize width, gsize height) {
-  Picture resized = {width, height, g_new(Color, width * height), picture->marks_values};
+  Picture resized = {.width = width,
+                     .height = height,
+                     .pixels = g_new(Color, width * height),
+                     .marks_values = picture->marks_values};
   for (gsize y = 0; y < height; y++)
     for (gsize x = 0; x < width; x++) {
       gsize left = x * picture->width / width, right = (x + 1) * picture->width / width;
@@ -45,10 +48,11 @@ static Picture resize(const Picture *picture, gsize width, gsize height) {
 
 // Enlarges only by a whole number, so that all pixels stay the same size.
 static Picture fit(const Picture *picture, gsize width, gsize height, double most) {
-  double scale = fmin((double)width / picture->width, (double)height / picture->height);
+  double scale =
+      fmin((double)width / (double)picture->width, (double)height / (double)picture->height);
   scale = scale >= 1 ? fmin(floor(scale), most) : scale;
-  return resize(picture, MAX(lround(picture->width * scale), 1),
-                MAX(lround(picture->height * scale), 1));
+  return resize(picture, MAX(lround((double)picture->width * scale), 1),
+                MAX(lround((double)picture->height * scale), 1));
 }
 
 GBytes *picture_png(const Picture *picture, GError **error) {
@@ -116,16 +120,17 @@ gboolean picture_add(const Picture *picture, Color darkest, Color brightest, Pag
   g_string_append(page->html, "</div>\n");
   g_auto(Picture) small = fit(picture, TERMINAL_WIDTH, TERMINAL_HEIGHT, side > 16 ? 1 : 2);
   append_blocks(page->terminal, &small);
-  g_auto(Picture) squat = resize(&small, small.width, (small.height + 1) / 2);
-  append_shades(page->text, &squat, darkest, brightest);
+  g_auto(Picture) half_height = resize(&small, small.width, (small.height + 1) / 2);
+  append_shades(page->text, &half_height, darkest, brightest);
   return TRUE;
 }
 
-gboolean picture_add_scale(Color (*color_at)(double share), const char *low, const char *high,
+gboolean picture_add_scale(Color (*color_at)(double fraction), const char *low, const char *high,
                            Page *page, GError **error) {
   enum { WIDTH = 160, HEIGHT = 12, CELLS = 24 };
-  g_auto(Picture) bar = {WIDTH, HEIGHT, g_new(Color, WIDTH * HEIGHT)};
-  for (gsize i = 0; i < WIDTH * HEIGHT; i++)
+  g_auto(Picture)
+      bar = {.width = WIDTH, .height = HEIGHT, .pixels = g_new(Color, (gsize)WIDTH * HEIGHT)};
+  for (gsize i = 0; i < bar.width * bar.height; i++)
     bar.pixels[i] = color_at((double)(i % WIDTH) / (WIDTH - 1));
   g_autoptr(GBytes) png = picture_png(&bar, error);
   if (!png)

@@ -1,20 +1,20 @@
-// tandem::plot: a line for each array, or for each of its channels.
-#include "offload/commands/display/request.h"
+// tandem::plot, which draws a line for each array, or for each of its channels.
+#include "offload/commands/display/views.h"
 
 #include "base/util/error.h"
 #include "offload/commands/display/chart.h"
 #include "offload/commands/display/text.h"
 #include <math.h>
 
-// A longer array is cut into this many stretches, and the lowest and highest point of each are
-// drawn. So no spike is lost.
-enum { STRETCHES = 1000 };
+// A longer array is cut into this many buckets, and the lowest and highest point of each are drawn,
+// so that no spike is lost.
+enum { BUCKETS = 1000 };
 
 typedef struct {
   GArray *points;
   ChartPoint low, high;
   gboolean has_point, ends_low;
-} Stretch;
+} Bucket;
 
 typedef struct {
   Chart chart;
@@ -23,49 +23,49 @@ typedef struct {
   gboolean is_reduced;
 } Plot;
 
-static gboolean has_place(const ChartAxis *axis, double value) {
+static gboolean is_plottable(const ChartAxis *axis, double value) {
   return isfinite(value) && (value > 0 || !axis->is_logarithmic);
 }
 
-static void add_point(Plot *plot, Stretch *stretch, ChartPoint point) {
-  if (!has_place(&plot->chart.x, point.x) || !has_place(&plot->chart.y, point.y)) {
+static void add_point(Plot *plot, Bucket *bucket, ChartPoint point) {
+  if (!is_plottable(&plot->chart.x, point.x) || !is_plottable(&plot->chart.y, point.y)) {
     plot->left_out++;
-  } else if (!stretch->has_point) {
-    *stretch = (Stretch){stretch->points, point, point, TRUE};
-  } else if (point.y < stretch->low.y) {
-    stretch->low = point;
-    stretch->ends_low = TRUE;
-  } else if (point.y >= stretch->high.y) {
-    stretch->high = point;
-    stretch->ends_low = FALSE;
+  } else if (!bucket->has_point) {
+    *bucket = (Bucket){.points = bucket->points, .low = point, .high = point, .has_point = TRUE};
+  } else if (point.y < bucket->low.y) {
+    bucket->low = point;
+    bucket->ends_low = TRUE;
+  } else if (point.y >= bucket->high.y) {
+    bucket->high = point;
+    bucket->ends_low = FALSE;
   }
 }
 
-static void end_stretch(Stretch *stretch) {
-  ChartPoint first = stretch->ends_low ? stretch->high : stretch->low;
-  ChartPoint last = stretch->ends_low ? stretch->low : stretch->high;
-  if (!stretch->has_point)
+static void end_bucket(Bucket *bucket) {
+  ChartPoint first = bucket->ends_low ? bucket->high : bucket->low;
+  ChartPoint last = bucket->ends_low ? bucket->low : bucket->high;
+  if (!bucket->has_point)
     first = last = (ChartPoint){NAN, NAN};
-  g_array_append_val(stretch->points, first);
-  if (stretch->has_point && (first.x != last.x || first.y != last.y))
-    g_array_append_val(stretch->points, last);
-  stretch->has_point = FALSE;
+  g_array_append_val(bucket->points, first);
+  if (bucket->has_point && (first.x != last.x || first.y != last.y))
+    g_array_append_val(bucket->points, last);
+  bucket->has_point = FALSE;
 }
 
 static gboolean add_lines(Plot *plot, const Array *array, const char *name, GError **error) {
   gsize channels = array->given.channels;
   if (plot->chart.lines->len + channels > CHART_MOST_LINES)
     return error_set(error, "a plot has at most %d lines", CHART_MOST_LINES);
-  Stretch stretches[CHART_MOST_LINES];
+  Bucket buckets[CHART_MOST_LINES];
   for (gsize i = 0; i < channels; i++) {
     g_autofree char *part = g_strdup_printf("%s%s%c", name ? name : "", name ? "." : "", "xyzw"[i]);
-    stretches[i] = (Stretch){chart_add_line(&plot->chart, channels > 1 ? part : name)};
+    buckets[i] = (Bucket){.points = chart_add_line(&plot->chart, channels > 1 ? part : name)};
   }
-  guint64 step = array->count > 2 * STRETCHES ? (array->count + STRETCHES - 1) / STRETCHES : 1;
-  guint64 length = MIN(array_piece_length(array), array_piece_length(plot->x ? plot->x : array));
+  guint64 step = array->count > (guint64)2 * BUCKETS ? (array->count + BUCKETS - 1) / BUCKETS : 1;
+  guint64 length = MIN(array_chunk_length(array), array_chunk_length(plot->x ? plot->x : array));
   plot->is_reduced |= step > 1;
-  g_auto(Piece) ys = {0};
-  g_auto(Piece) xs = {0};
+  g_auto(Chunk) ys = {0};
+  g_auto(Chunk) xs = {0};
   for (guint64 index = 0, stop = step; index < array->count; index++) {
     if (index == ys.first + ys.count &&
         (!array_read_next(array, &ys, length, error) ||
@@ -74,12 +74,12 @@ static gboolean add_lines(Plot *plot, const Array *array, const char *name, GErr
     gsize at = index - ys.first;
     for (gsize i = 0; i < channels; i++)
       add_point(
-          plot, &stretches[i],
+          plot, &buckets[i],
           (ChartPoint){xs.values ? xs.values[at] : (double)index, ys.values[at * channels + i]});
     if (index + 1 < MIN(stop, array->count))
       continue;
     for (gsize i = 0; i < channels; i++)
-      end_stretch(&stretches[i]);
+      end_bucket(&buckets[i]);
     stop += step;
   }
   return TRUE;
@@ -117,7 +117,7 @@ static gboolean set_axes(const Request *request, Plot *plot, GError **error) {
   if (x && (x->kind == __tandem_no_array || x->kind == __tandem_spelled || x->channels > 1))
     return error_set(error, "x must be an array of single numbers");
   if (x) {
-    plot->x = array_new(request->interpreter, x);
+    plot->x = array_new(request->session, x);
     plot->x->label = g_strdup("x");
   }
   chart->x.is_whole = !x || array_is_integer(plot->x);
@@ -130,7 +130,7 @@ static void draw(Request *request, Plot *plot) {
   g_autofree char *y_label = request_text(request, "ylabel");
   g_autoptr(GString) note = g_string_new(NULL);
   if (plot->is_reduced)
-    g_string_printf(note, "the lowest and highest points of about %d stretches", STRETCHES);
+    g_string_printf(note, "the lowest and highest points of about %d stretches", BUCKETS);
   if (plot->left_out)
     g_string_append_printf(note, "%s%zu left out as %s", note->len ? "; " : "", plot->left_out,
                            plot->chart.x.is_logarithmic || plot->chart.y.is_logarithmic
@@ -141,12 +141,12 @@ static void draw(Request *request, Plot *plot) {
   chart.note = note->len ? note->str : NULL;
   chart.x.label = x_label;
   chart.y.label = y_label;
-  chart_draw(&chart, &request->page);
+  page_add_chart(&request->page, &chart);
   page_add_line(&request->page, note->str);
 }
 
 gboolean plot_write(Request *request, GError **error) {
-  Plot plot = {chart_new()};
+  Plot plot = {.chart = chart_new()};
   gboolean succeeded = set_axes(request, &plot, error);
   for (guint i = 0; succeeded && i < request->arrays->len; i++)
     succeeded = add_array(request, &plot, i, error);

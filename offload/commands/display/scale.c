@@ -8,14 +8,14 @@ static double place_of(const Scale *scale, double value) {
   return isfinite(place) ? place : NAN;
 }
 
-// Halved, since the distance between two doubles may not be one.
-static double share_at(const Scale *scale, double place) {
+// The values are halved first, since the difference of two doubles may overflow.
+static double fraction_at(const Scale *scale, double place) {
   return (place / 2 - scale->low / 2) / (scale->high / 2 - scale->low / 2);
 }
 
-double scale_share(const Scale *scale, double value) {
-  double share = share_at(scale, place_of(scale, value));
-  return isnan(share) ? share : CLAMP(share, -1e9, 1e9);
+double scale_fraction(const Scale *scale, double value) {
+  double fraction = fraction_at(scale, place_of(scale, value));
+  return isnan(fraction) ? fraction : CLAMP(fraction, -1e9, 1e9);
 }
 
 static void fit_points(Scale *scale, const Chart *chart, gboolean is_x) {
@@ -34,11 +34,11 @@ static void fit_points(Scale *scale, const Chart *chart, gboolean is_x) {
 }
 
 static void add_tick(Scale *scale, double place, char *label) {
-  Tick tick = {share_at(scale, place), label};
+  Tick tick = {.fraction = fraction_at(scale, place), .label = label};
   g_array_append_val(scale->ticks, tick);
 }
 
-// 1, 2 or 5 times a power of ten.
+// Rounds up to 1, 2 or 5 times a power of ten.
 static double round_step(double least) {
   double power = pow(10, floor(log10(least)));
   return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
@@ -66,7 +66,8 @@ static void add_round_ticks(Scale *scale, gboolean is_whole, guint most) {
 static void tick_clear(Tick *tick) { g_free(tick->label); }
 
 Scale scale_new(const Chart *chart, const ChartAxis *axis, guint ticks) {
-  Scale scale = {axis->is_logarithmic, .ticks = g_array_new(FALSE, FALSE, sizeof(Tick))};
+  Scale scale = {.is_logarithmic = axis->is_logarithmic,
+                 .ticks = g_array_new(FALSE, FALSE, sizeof(Tick))};
   g_array_set_clear_func(scale.ticks, (GDestroyNotify)tick_clear);
   if (axis->names) {
     scale.low = -0.25;
@@ -94,7 +95,7 @@ Scale scale_new(const Chart *chart, const ChartAxis *axis, guint ticks) {
 
 void scale_clear(Scale *scale) { g_array_unref(scale->ticks); }
 
-// Cuts a segment to the chart, and says whether any of it is left.
+// Clips a segment to the chart, and returns whether any of it is left.
 static gboolean clip(ChartPoint *from, ChartPoint *to) {
   const ChartPoint start = *from, along = {to->x - from->x, to->y - from->y};
   if (isnan(along.x) || isnan(along.y))
@@ -121,7 +122,7 @@ void scale_trace(const Scale *x, const Scale *y, const ChartLine *line,
   ChartPoint previous = {NAN, NAN};
   for (guint i = 0; i < line->points->len; i++) {
     const ChartPoint *point = &g_array_index(line->points, ChartPoint, i);
-    ChartPoint to = {scale_share(x, point->x), scale_share(y, point->y)};
+    ChartPoint to = {scale_fraction(x, point->x), scale_fraction(y, point->y)};
     ChartPoint from = isnan(previous.x) || isnan(previous.y) ? to : previous;
     previous = to;
     if (clip(&from, &to))

@@ -1,5 +1,5 @@
-// tandem::show: an array as a table, with its middle left out if it is large.
-#include "offload/commands/display/request.h"
+// tandem::show, which shows an array as a table. The middle of a large array is left out.
+#include "offload/commands/display/views.h"
 
 #include "offload/commands/display/text.h"
 
@@ -48,7 +48,7 @@ static GPtrArray *cells_for(const Layout *layout, GError **error) {
       char *cell = row == GAP || column == GAP ? g_strdup("…")
                    : row * width + column >= layout->array->count
                        ? g_strdup("")
-                       : array_spell(layout->array, row * width + column, error);
+                       : array_format_element(layout->array, row * width + column, error);
       if (!cell)
         return NULL;
       g_ptr_array_add(cells, cell);
@@ -69,10 +69,10 @@ static gsize line_width(const GPtrArray *cells, guint columns) {
 }
 
 static Selection select_rows(guint64 count) {
-  return (Selection){count, count > MOST_ROWS ? EDGE_ROWS : 0};
+  return (Selection){.count = count, .edge = count > MOST_ROWS ? EDGE_ROWS : 0};
 }
 
-// Says whether it could be made narrower.
+// Makes the layout narrower, and returns FALSE if it cannot.
 static gboolean narrow(Layout *layout) {
   Selection *columns = &layout->columns;
   if (layout->is_list && columns->count > 1) {
@@ -80,7 +80,7 @@ static gboolean narrow(Layout *layout) {
     layout->rows = select_rows((layout->array->count + columns->count - 1) / columns->count);
     return TRUE;
   }
-  // A small matrix is worth a long line.
+  // A small matrix is shown whole, even if its lines are long.
   if (columns->count <= LIST_COLUMNS || columns->edge == 1)
     return FALSE;
   columns->edge = columns->edge ? columns->edge - 1 : (columns->count - 2) / 2;
@@ -89,10 +89,10 @@ static gboolean narrow(Layout *layout) {
 
 static gboolean add_table(Page *page, const Array *array, gboolean is_list, GError **error) {
   guint64 width = is_list ? MIN(array->count, LIST_COLUMNS) : array->columns;
-  Layout layout = {array,
-                   is_list,
-                   select_rows((array->count + width - 1) / width),
-                   {width, width > MOST_COLUMNS ? EDGE_ROWS : 0}};
+  Layout layout = {.array = array,
+                   .is_list = is_list,
+                   .rows = select_rows((array->count + width - 1) / width),
+                   .columns = {.count = width, .edge = width > MOST_COLUMNS ? EDGE_ROWS : 0}};
   while (TRUE) {
     g_autoptr(GPtrArray) cells = cells_for(&layout, error);
     guint columns = shown(layout.columns) + 1;
@@ -107,11 +107,11 @@ static gboolean add_table(Page *page, const Array *array, gboolean is_list, GErr
 
 static gboolean add_summary(Page *page, const Array *array, GError **error) {
   Summary summary = {0};
-  g_auto(Piece) piece = {0};
-  while (piece.first + piece.count < array->count) {
-    if (!array_read_next(array, &piece, array_piece_length(array), error))
+  g_auto(Chunk) chunk = {0};
+  while (chunk.first + chunk.count < array->count) {
+    if (!array_read_next(array, &chunk, array_chunk_length(array), error))
       return FALSE;
-    summary_add(&summary, array, &piece);
+    summary_add(&summary, array, &chunk);
   }
   g_autofree char *line = summary_describe(&summary, array);
   page_add_line(page, line);

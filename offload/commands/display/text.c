@@ -5,18 +5,18 @@
 
 enum { MOST_BYTES = 400 };
 
-char *text_clean(const char *text) {
-  GString *clean = g_string_new(NULL);
-  while (*text && clean->len < MOST_BYTES) {
+char *text_sanitize(const char *text) {
+  GString *safe = g_string_new(NULL);
+  while (*text && safe->len < MOST_BYTES) {
     gunichar character = g_utf8_get_char_validated(text, -1);
     if ((gint32)character > 0 && g_unichar_isprint(character)) {
-      g_string_append_unichar(clean, character);
+      g_string_append_unichar(safe, character);
       text = g_utf8_next_char(text);
     } else {
-      g_string_append_printf(clean, "\\x%02x", (guchar)*text++);
+      g_string_append_printf(safe, "\\x%02x", (guchar)*text++);
     }
   }
-  return g_string_free(g_string_append(clean, *text ? "…" : ""), FALSE);
+  return g_string_free(g_string_append(safe, *text ? "…" : ""), FALSE);
 }
 
 char *text_number(double number, int digits) {
@@ -37,7 +37,8 @@ char *text_bytes(guint64 count) {
   return g_strconcat(number, " ", units[unit], NULL);
 }
 
-// A notebook typesets what lies between two dollar signs, or \( and \), unless a tag is in the way.
+// A notebook typesets what lies between two dollar signs, or \( and \), as mathematics. Wrapping
+// those characters in a tag prevents that.
 void text_append_html(GString *html, const char *text) {
   g_autofree char *escaped = g_markup_escape_text(text, -1);
   for (const char *at = escaped; *at; at++)

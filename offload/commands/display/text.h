@@ -1,4 +1,4 @@
-// Numbers and users' words as text that is safe to show.
+// Formats numbers and users' strings as text that is safe to show.
 #pragma once
 #include <glib.h>
 
@@ -6,15 +6,15 @@ enum { TEXT_DIGITS = 6 };
 
 // These three give strings that the caller frees.
 
-// Valid UTF-8 on one line, with whatever a terminal would act on written as an escape. A long text
+// Makes text valid UTF-8 on one line, with control characters written as escapes. A long text
 // is cut short.
-char *text_clean(const char *text);
+char *text_sanitize(const char *text);
 // With up to this many significant digits, in any locale.
 char *text_number(double number, int digits);
 // Such as "1.5 KiB".
 char *text_bytes(guint64 count);
 
-// Appends clean text so that HTML shows it as it is.
+// Appends sanitised text so that HTML shows it as it is.
 void text_append_html(GString *html, const char *text);
 // Appends text with spaces before it, to take this many of a terminal's columns.
 void text_append_right(GString *to, const char *text, gsize width);

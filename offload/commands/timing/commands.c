@@ -1,39 +1,47 @@
-// The commands that measure time.
-#include "offload/commands/commands.h"
+#include "offload/commands/timing/commands.h"
 
 #include "base/util/error.h"
 #include "offload/cells/words.h"
 #include "offload/commands/display/text.h"
 #include "offload/commands/timing/ending.h"
+#include "offload/commands/timing/progress_line.h"
 #include "offload/commands/timing/sweep.h"
-#include "offload/commands/timing/ticker.h"
+#include "offload/session/call.h"
+#include "offload/session/evaluate.h"
+#include "offload/session/run.h"
 
 enum { MOST_LOOPS = 1000000000, MOST_RUNS = 100000 };
-// No loop that does any work takes less.
+// A loop that is faster than this has probably been optimised away.
 #define IDLE_SECONDS 1e-9
 
-// The statement is a cell like any other, so what it defines stays.
+static void start_stopwatch(void *stopwatch) { stopwatch_start(stopwatch); }
+
+static void stop_stopwatch(void *stopwatch) { stopwatch_stop(stopwatch); }
+
+// The statement is evaluated as an ordinary cell, so its definitions remain afterwards.
 ACTION(time_once) {
   g_auto(StatementEnding) ending = ending_of(argument);
   gboolean is_command = *argument == '%';
   g_autofree char *cell = g_strdup_printf("%*s%s%s", (int)strlen("%time "), "", argument,
                                           ending.is_expression || is_command ? "" : "\n;");
   if (source->flags & TANDEM_DEFINE_ONLY) {
-    evaluate_cell(self, source, cell, line);
-    return self->result.status == TANDEM_OK;
+    evaluate_cell(session, source, cell, line);
+    return call_status(session) == TANDEM_OK;
   }
-  g_autoptr(Stopwatch) stopwatch = stopwatch_new(self, error);
+  g_autoptr(Stopwatch) stopwatch = stopwatch_new(session, error);
   if (!stopwatch)
     return FALSE;
-  self->stopwatch = stopwatch;
-  evaluate_cell(self, source, cell, line);
-  self->stopwatch = NULL;
-  Lap lap;
-  if (self->result.status != TANDEM_OK || !stopwatch_take_lap(stopwatch, &lap, error))
+  RunObserver observer = {
+      .on_call = start_stopwatch, .on_finish = stop_stopwatch, .data = stopwatch};
+  run_observe(session, &observer);
+  evaluate_cell(session, source, cell, line);
+  run_observe(session, NULL);
+  Elapsed elapsed;
+  if (call_status(session) != TANDEM_OK || !stopwatch_take_elapsed(stopwatch, &elapsed, error))
     return FALSE;
-  g_autofree char *time = stopwatch_format(lap.seconds);
-  g_autofree char *clock = stopwatch_describe(stopwatch, &lap);
-  return command_say(self, g_strdup_printf("%s\n%s\n", time, clock));
+  g_autofree char *time = stopwatch_format(elapsed.seconds);
+  g_autofree char *clock = stopwatch_describe(stopwatch, &elapsed);
+  return command_output(session, g_strdup_printf("%s\n%s\n", time, clock));
 }
 
 static gboolean read_count(char letter, const char *value, guint64 most, guint64 *count,
@@ -42,7 +50,7 @@ static gboolean read_count(char letter, const char *value, guint64 most, guint64
          error_set(error, "-%c takes a number from 1 to %zu, not '%s'", letter, most, value);
 }
 
-// Reads -n, -r and, unless path is NULL, -o. Returns the rest, or NULL.
+// Reads -n, -r and, unless path is NULL, -o. Returns the text after them, or NULL on failure.
 static const char *read_options(const char *text, RepeatPlan *plan, char **path, GError **error) {
   const char *at = text;
   while (at[0] == '-' && at[1] && strchr(path ? "nro" : "nr", at[1]) &&
@@ -67,13 +75,13 @@ static const char *read_options(const char *text, RepeatPlan *plan, char **path,
   return NULL;
 }
 
-static void show_run(guint64 done, guint64 runs, void *ticker) {
-  if (!ticker_is_due(ticker))
+static void show_run(guint64 done, guint64 runs, void *progress) {
+  if (!progress_line_is_due(progress))
     return;
   g_auto(Page) page = page_new();
   g_autofree char *line = g_strdup_printf("timing: run %zu of %zu", done + 1, runs);
   page_add_line(&page, runs ? line : "timing: warming up");
-  ticker_show(ticker, &page, TRUE);
+  progress_line_show(progress, &page, TRUE);
 }
 
 static void describe(const Timing *timing, const Stopwatch *stopwatch, Page *page) {
@@ -94,28 +102,32 @@ static void describe(const Timing *timing, const Stopwatch *stopwatch, Page *pag
   g_string_truncate(page->html, 0);
 }
 
-ACTION(time_often) {
-  g_auto(Ticker) ticker = ticker_new(self, 1);
-  RepeatPlan plan = {source, line, strlen("%timeit "), .on_run = show_run, .data = &ticker};
+ACTION(time_repeatedly) {
+  g_auto(ProgressLine) progress = progress_line_new(session, 1);
+  RepeatPlan plan = {.source = source,
+                     .line = line,
+                     .indent = strlen("%timeit "),
+                     .on_run = show_run,
+                     .data = &progress};
   const char *statement = read_options(argument, &plan, NULL, error);
-  g_autoptr(Stopwatch) stopwatch = statement ? stopwatch_new(self, error) : NULL;
+  g_autoptr(Stopwatch) stopwatch = statement ? stopwatch_new(session, error) : NULL;
   if (!stopwatch)
     return FALSE;
   Timing timing;
-  gboolean succeeded = repeat_statement(self, stopwatch, &plan, statement, &timing);
+  gboolean succeeded = repeat_statement(session, stopwatch, &plan, statement, &timing);
   g_auto(Page) page = page_new();
   if (succeeded)
     describe(&timing, stopwatch, &page);
-  ticker_show(&ticker, &page, FALSE);
+  progress_line_show(&progress, &page, FALSE);
   return succeeded;
 }
 
 ACTION(sweep) {
-  RepeatPlan plan = {source, line, strlen("%sweep ")};
+  RepeatPlan plan = {.source = source, .line = line, .indent = strlen("%sweep ")};
   g_autofree char *path = NULL;
   const char *rest = read_options(argument, &plan, &path, error);
-  g_autoptr(Stopwatch) stopwatch = rest ? stopwatch_new(self, error) : NULL;
-  return stopwatch && sweep_run(self, stopwatch, &plan, rest, path, error);
+  g_autoptr(Stopwatch) stopwatch = rest ? stopwatch_new(session, error) : NULL;
+  return stopwatch && sweep_run(session, stopwatch, &plan, rest, path, error);
 }
 
 #define CLOCK                                                                                      \
@@ -132,7 +144,7 @@ const CommandType timing_commands[] = {
      "combination.\n" COUNTS ", -o FILE.svg for the plot"},
     {"time", "STATEMENT", "Run a statement once, and say how long it took", time_once,
      COMMAND_DEFINES, CLOCK},
-    {"timeit", "STATEMENT", "Run a statement many times, and give its median time", time_often,
+    {"timeit", "STATEMENT", "Run a statement many times, and give its median time", time_repeatedly,
      COMMAND_ENDS_PART, CLOCK "\nThe spread is half the interquartile range.\n" COUNTS},
     {NULL},
 };

@@ -3,7 +3,7 @@
 #include "offload/cells/words.h"
 #include <string.h>
 
-// What starts neither an expression with a value, nor a variable's declaration.
+// Keywords that start neither an expression with a value nor a variable's declaration.
 #define OTHER_WORDS                                                                                \
   " if else for while do switch try break continue return goto throw delete asm using typedef "    \
   "struct class union enum namespace template static_assert void _Pragma "
@@ -14,7 +14,7 @@ static gboolean is_one_of(const char *text, const char *words) {
   return strstr(words, word) != NULL;
 }
 
-// Past such as "std::vector<int>::iterator".
+// Skips a name such as "std::vector<int>::iterator".
 static const char *skip_qualified_name(const char *at) {
   do
     at = words_skip_arguments(words_name_end(at + strspn(at, ":")));
@@ -51,7 +51,7 @@ StatementEnding ending_of(const char *line) {
     }
     has_ended = *at == ';';
   }
-  StatementEnding ending = {end - line};
+  StatementEnding ending = {.length = end - line};
   if (start == end || strchr("{%#", *start) || is_one_of(start, OTHER_WORDS))
     return ending;
   classify(start, &ending);

@@ -8,7 +8,7 @@ static gboolean refuse_size(GError **error) {
   return error_set(error, "a sweep has at most %d combinations", PARAMETERS_MOST_COMBINATIONS);
 }
 
-// FIRST..LAST, with +STEP or *FACTOR after it.
+// Adds the values of FIRST..LAST, which may have +STEP or *FACTOR after it.
 static gboolean add_range(GPtrArray *values, const char *range, GError **error) {
   g_auto(GStrv) parts = g_regex_split_simple(
       "^(-?\\d{1,18})\\.\\.(-?\\d{1,18})(?:([+*])(\\d{1,18}))?$", range, G_REGEX_RAW, 0);
@@ -37,7 +37,7 @@ static const char *value_end(const char *at) {
 }
 
 // Returns where the statement or the next parameter starts, or NULL if this is the statement. An
-// assignment such as `x=1` is told from a parameter by having nothing, or a semicolon, after it.
+// assignment such as `x=1` differs from a parameter in that nothing, or a semicolon, follows it.
 static const char *parameter_end(const char *at) {
   const char *end = words_name_end(at);
   if (end == at || end[0] != '=' || end[1] == '=' || value_end(end + 1) == end + 1)
@@ -51,7 +51,8 @@ static const char *parameter_end(const char *at) {
 
 static gboolean add_parameter(GArray *parameters, const char *at, GError **error) {
   const char *end = words_name_end(at);
-  Parameter parameter = {g_strndup(at, end - at), g_ptr_array_new_with_free_func(g_free)};
+  Parameter parameter = {.name = g_strndup(at, end - at),
+                         .values = g_ptr_array_new_with_free_func(g_free)};
   g_array_append_val(parameters, parameter);
   for (guint i = 0; i + 1 < parameters->len; i++)
     if (g_str_equal(g_array_index(parameters, Parameter, i).name, parameter.name))
@@ -72,7 +73,7 @@ static gboolean add_parameter(GArray *parameters, const char *at, GError **error
          refuse_size(error);
 }
 
-// Whether the token is this name, and not a member's.
+// Whether the token is this name, and not a member of the same name.
 static gboolean is_use(const char *statement, const char *at, const char *name) {
   if (!g_str_has_prefix(at, name) || words_name_end(at) != at + strlen(name))
     return FALSE;

@@ -1,4 +1,5 @@
-// The NAME=VALUES of a %sweep, and the statement that each combination of them makes.
+// Parses the NAME=VALUES of a %sweep, and substitutes each combination of values into the
+// statement.
 #pragma once
 #include <glib.h>
 

@@ -1,15 +1,18 @@
 #include "offload/commands/timing/repeat.h"
 
-#include "offload/commands/statement.h"
+#include "offload/commands/common/statement.h"
 #include "offload/commands/timing/ending.h"
+#include "offload/session/call.h"
 
-// A run is long beside the clock's step and the wait for the device, and all take half a second.
+// A run should be long compared with the clock's resolution and the cost of waiting for the device.
+// All the runs together should take about half a second.
 #define RUN_SECONDS 0.01
 #define TOTAL_SECONDS 0.5
 #define SLOW_SECONDS 2.0
 enum { MOST_LOOPS = 1000000000, MOST_RUNS = 21, FEWEST_RUNS = 5, SLOW_RUNS = 3 };
 
-typedef struct Repeat {
+// The measurement in progress. Generated code reaches it through __tandem_next_run.
+typedef struct {
   Stopwatch *stopwatch;
   const RepeatPlan *plan;
   Timing *timing;
@@ -18,7 +21,8 @@ typedef struct Repeat {
   GError *error;
 } Repeat;
 
-// The next of 1, 2, 5, 10, ... that should last long enough, within a factor of ten.
+// The smallest of 1, 2, 5, 10, 20, ... loops that should make a run long enough. The count grows by
+// at most about ten times in one step.
 static guint64 more_loops(guint64 loops, double seconds) {
   double wanted = (double)loops * MIN(RUN_SECONDS / MAX(seconds, 1e-9), 10);
   for (guint64 power = 1;; power *= 10)
@@ -32,35 +36,36 @@ static guint64 runs_for(double seconds) {
                                 : (guint64)CLAMP(TOTAL_SECONDS / seconds, FEWEST_RUNS, MOST_RUNS);
 }
 
-// The first loop builds kernels and touches memory. Runs that turn out too short warm up further.
-static void add_run(Repeat *repeat, Lap lap) {
+// The first loop builds kernels and touches memory. It is not counted, and nor is a run that turns
+// out to be too short.
+static void add_run(Repeat *repeat, Elapsed elapsed) {
   const RepeatPlan *plan = repeat->plan;
   Timing *timing = repeat->timing;
   if (!repeat->is_warm) {
     repeat->is_warm = TRUE;
     timing->loops = MAX(plan->loops, 1);
-  } else if (!timing->runs && !plan->loops && lap.seconds < RUN_SECONDS &&
+  } else if (!timing->runs && !plan->loops && elapsed.seconds < RUN_SECONDS &&
              timing->loops < MOST_LOOPS) {
-    timing->loops = more_loops(timing->loops, lap.seconds);
+    timing->loops = more_loops(timing->loops, elapsed.seconds);
   } else {
     if (!timing->runs)
-      timing->runs = plan->runs ? plan->runs : runs_for(lap.seconds);
-    double time = lap.seconds / (double)timing->loops;
+      timing->runs = plan->runs ? plan->runs : runs_for(elapsed.seconds);
+    double time = elapsed.seconds / (double)timing->loops;
     g_array_append_val(repeat->times, time);
-    timing->total.seconds += lap.seconds;
-    timing->total.host_seconds += lap.host_seconds;
+    timing->total.seconds += elapsed.seconds;
+    timing->total.host_seconds += elapsed.host_seconds;
   }
 }
 
-static long next_run(TandemInterpreter *self, int cuda_error) {
-  Repeat *repeat = self->repeat;
+// Ends a run and starts the next. Returns the number of loops for that run, or 0 to stop.
+static long next_run(Repeat *repeat, int cuda_error) {
   Timing *timing = repeat->timing;
   if (timing->has_started) {
-    Lap lap;
+    Elapsed elapsed;
     stopwatch_stop(repeat->stopwatch);
-    if (!stopwatch_take_lap(repeat->stopwatch, &lap, &repeat->error) || cuda_error)
+    if (!stopwatch_take_elapsed(repeat->stopwatch, &elapsed, &repeat->error) || cuda_error)
       return 0;
-    add_run(repeat, lap);
+    add_run(repeat, elapsed);
     if (timing->runs && repeat->times->len == timing->runs)
       return 0;
     repeat->plan->on_run(repeat->times->len, timing->runs, repeat->plan->data);
@@ -75,8 +80,8 @@ static int compare_times(const void *first, const void *second) {
   return (one > other) - (one < other);
 }
 
-static double quantile(const GArray *sorted, double share) {
-  double place = share * (sorted->len - 1);
+static double quantile(const GArray *sorted, double fraction) {
+  double place = fraction * (sorted->len - 1);
   guint below = (guint)place;
   double low = g_array_index(sorted, double, below);
   double high = g_array_index(sorted, double, MIN(below + 1, sorted->len - 1));
@@ -92,7 +97,7 @@ static void summarise(GArray *times, Timing *timing) {
     timing->spread = (quantile(times, 0.75) - quantile(times, 0.25)) / 2 / timing->median;
 }
 
-// The statement, and then what keeps the optimiser from dropping a result that nothing uses.
+// Returns the statement with code added that stops the optimiser from removing its unused result.
 static char *keep_result(const char *statement) {
   g_auto(StatementEnding) ending = ending_of(statement);
   if (ending.is_expression)
@@ -103,25 +108,25 @@ static char *keep_result(const char *statement) {
   return g_strdup(statement);
 }
 
-gboolean repeat_statement(TandemInterpreter *self, Stopwatch *stopwatch, const RepeatPlan *plan,
+gboolean repeat_statement(Session *session, Stopwatch *stopwatch, const RepeatPlan *plan,
                           const char *statement, Timing *timing) {
   g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
-  Repeat repeat = {stopwatch, plan, timing, .times = times};
+  Repeat *repeat = SESSION_STATE(session, Repeat);
+  *repeat = (Repeat){.stopwatch = stopwatch, .plan = plan, .timing = timing, .times = times};
   *timing = (Timing){.loops = 1};
   g_autofree char *body = keep_result(statement);
-  executor_bind(self->executor, "__tandem_next_run", next_run, self);
-  self->repeat = &repeat;
+  executor_bind(session_executor(session), "__tandem_next_run", next_run, repeat);
   gboolean succeeded =
-      statement_run(self, plan->source, plan->line, plan->indent,
+      statement_run(session, plan->source, plan->line, plan->indent,
                     "while (long __tandem_loops = __tandem_next_run(cudaPeekAtLastError())) "
                     "for (; __tandem_loops--; ::__tandem::forget_memory()) do {",
                     body, "} while (0);");
-  self->repeat = NULL;
-  stopwatch_take_lap(stopwatch, &(Lap){0}, NULL);
-  g_autoptr(GError) error = repeat.error;
+  stopwatch_take_elapsed(stopwatch, &(Elapsed){0}, NULL);
+  g_autoptr(GError) error = repeat->error;
+  *repeat = (Repeat){0};
   if (succeeded && (!timing->runs || times->len < timing->runs)) {
     g_autofree char *place = g_strdup_printf("%s:%u", plan->source->name, plan->line);
-    return call_fail(self, place, "%s", error ? error->message : "the statement left its loop");
+    return call_fail(session, place, "%s", error ? error->message : "the statement left its loop");
   }
   if (succeeded)
     summarise(times, timing);

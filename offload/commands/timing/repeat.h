@@ -1,4 +1,5 @@
-// Runs a statement over and over, in runs of many loops, to learn how long one takes.
+// Measures how long a statement takes by executing it many times. One execution is a loop, and a
+// run is a number of loops that are timed together.
 #pragma once
 #include "offload/commands/timing/stopwatch.h"
 
@@ -6,7 +7,7 @@ typedef struct {
   const Source *source;
   guint line;
   gsize indent;
-  guint64 loops, runs; // 0 to choose them.
+  guint64 loops, runs; // 0 to choose the number automatically.
   // Called after each run, with 0 of 0 during the warm-up.
   void (*on_run)(guint64 done, guint64 runs, void *data);
   void *data;
@@ -16,11 +17,11 @@ typedef struct {
 typedef struct {
   guint64 loops, runs;
   double median, fastest, slowest;
-  double spread; // Half the interquartile range, as a share of the median.
-  Lap total;
+  double spread; // Half the interquartile range, as a fraction of the median.
+  Elapsed total;
   gboolean has_started; // It compiled, even if it then failed.
 } Timing;
 
-// A failure has been reported.
-gboolean repeat_statement(TandemInterpreter *self, Stopwatch *stopwatch, const RepeatPlan *plan,
+// If it returns FALSE, it has reported the failure.
+gboolean repeat_statement(Session *session, Stopwatch *stopwatch, const RepeatPlan *plan,
                           const char *statement, Timing *timing);

@@ -1,18 +1,19 @@
 #include "offload/commands/timing/sweep.h"
 
+#include "offload/commands/common/statement.h"
 #include "offload/commands/display/chart.h"
 #include "offload/commands/display/text.h"
-#include "offload/commands/statement.h"
 #include "offload/commands/timing/parameters.h"
-#include "offload/commands/timing/ticker.h"
+#include "offload/commands/timing/progress_line.h"
+#include "offload/session/call.h"
 #include <math.h>
 
 typedef struct {
   const GArray *parameters;
   guint count;
   GArray *timings; // One for each combination tried. The median of one that failed is NaN.
-  guint best;      // count, while none has succeeded.
-  Ticker *ticker;
+  guint best;      // The fastest combination, or `count` while none has succeeded.
+  ProgressLine *progress;
 } Sweep;
 
 static const Timing *timing_at(const Sweep *sweep, guint combination) {
@@ -29,7 +30,7 @@ static char *name_of(const Sweep *sweep, guint first, guint combination) {
   for (guint i = first; i < sweep->parameters->len; i++)
     g_string_append_printf(name, "%s%s=%s", i > first ? " " : "", parameter_at(sweep, i)->name,
                            parameters_value(sweep->parameters, i, combination));
-  return text_clean(name->str);
+  return text_sanitize(name->str);
 }
 
 static char *formatted(const char *format, double number) {
@@ -42,14 +43,14 @@ static void add_table(const Sweep *sweep, Page *page) {
   static const char *const headings[] = {"median", "spread", "fastest run", "over best"};
   g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
   for (guint i = 0; i < sweep->parameters->len; i++)
-    g_ptr_array_add(cells, text_clean(parameter_at(sweep, i)->name));
+    g_ptr_array_add(cells, text_sanitize(parameter_at(sweep, i)->name));
   for (gsize i = 0; i < G_N_ELEMENTS(headings); i++)
     g_ptr_array_add(cells, g_strdup(headings[i]));
   guint columns = cells->len;
   for (guint row = 0; row < sweep->timings->len; row++) {
     const Timing *timing = timing_at(sweep, row);
     for (guint i = 0; i < sweep->parameters->len; i++)
-      g_ptr_array_add(cells, text_clean(parameters_value(sweep->parameters, i, row)));
+      g_ptr_array_add(cells, text_sanitize(parameters_value(sweep->parameters, i, row)));
     if (isnan(timing->median)) {
       for (gsize i = 0; i < G_N_ELEMENTS(headings); i++)
         g_ptr_array_add(cells, g_strdup(i ? "" : "failed"));
@@ -74,19 +75,19 @@ static void show_progress(const Sweep *sweep, guint64 done, guint64 runs) {
   page_add_line(&page, line->str);
   if (sweep->timings->len > 0)
     add_table(sweep, &page);
-  ticker_show(sweep->ticker, &page, TRUE);
+  progress_line_show(sweep->progress, &page, TRUE);
 }
 
 static void on_run(guint64 done, guint64 runs, void *data) {
   const Sweep *sweep = data;
-  if (ticker_is_due(sweep->ticker))
+  if (progress_line_is_due(sweep->progress))
     show_progress(sweep, done, runs);
 }
 
-// The first parameter goes along the x axis, with a line for each combination of the others. Where
-// there would be too many lines, there is one, through every combination.
-static gboolean show_plot(TandemInterpreter *self, const Sweep *sweep, const char *clock,
-                          const char *path, GError **error) {
+// The first parameter goes along the x axis, with a line for each combination of the others. If
+// that would be too many lines, a single line goes through every combination.
+static gboolean show_plot(Session *session, const Sweep *sweep, const char *clock, const char *path,
+                          GError **error) {
   guint lines = sweep->count / parameter_at(sweep, 0)->values->len;
   gboolean is_flat = lines > CHART_MOST_LINES;
   lines = is_flat ? 1 : lines;
@@ -95,16 +96,16 @@ static gboolean show_plot(TandemInterpreter *self, const Sweep *sweep, const cha
     slowest = fmax(slowest, timing_at(sweep, i)->median);
   g_autofree char *y_label =
       g_strdup_printf("median time, %s", stopwatch_unit(slowest, &unit_seconds));
-  g_autofree char *x_label = is_flat ? NULL : text_clean(parameter_at(sweep, 0)->name);
+  g_autofree char *x_label = is_flat ? NULL : text_sanitize(parameter_at(sweep, 0)->name);
   g_autoptr(GPtrArray) ticks = g_ptr_array_new_with_free_func(g_free);
   for (guint i = 0; i < sweep->count; i += lines)
     g_ptr_array_add(ticks, is_flat ? name_of(sweep, 0, i)
-                                   : text_clean(parameters_value(sweep->parameters, 0, i)));
+                                   : text_sanitize(parameters_value(sweep->parameters, 0, i)));
   g_autofree char *note = g_strndup(clock, strcspn(clock, ";"));
   g_auto(Chart) chart = chart_new();
   chart.note = note;
-  chart.x = (ChartAxis){x_label, .names = ticks};
-  chart.y = (ChartAxis){y_label, .high = 1.05 * slowest / unit_seconds};
+  chart.x = (ChartAxis){.label = x_label, .names = ticks};
+  chart.y = (ChartAxis){.label = y_label, .high = 1.05 * slowest / unit_seconds};
   for (guint line = 0; line < lines; line++) {
     g_autofree char *name = lines > 1 ? name_of(sweep, 1, line) : NULL;
     GArray *points = chart_add_line(&chart, name);
@@ -112,56 +113,58 @@ static gboolean show_plot(TandemInterpreter *self, const Sweep *sweep, const cha
       g_array_append_vals(points, &(ChartPoint){x, timing_at(sweep, i)->median / unit_seconds}, 1);
   }
   g_auto(Page) page = page_new();
-  chart_draw(&chart, &page);
-  return page_deliver(self, &page, path, error);
+  page_add_chart(&page, &chart);
+  return page_deliver(session, &page, path, error);
 }
 
-static gboolean show_result(TandemInterpreter *self, const Sweep *sweep, const Stopwatch *stopwatch,
+static gboolean show_result(Session *session, const Sweep *sweep, const Stopwatch *stopwatch,
                             const char *path, GError **error) {
   g_auto(Page) page = page_new();
   if (sweep->best == sweep->count) {
-    ticker_show(sweep->ticker, &page, FALSE);
+    progress_line_show(sweep->progress, &page, FALSE);
     return FALSE;
   }
   const Timing *best = timing_at(sweep, sweep->best);
   g_autofree char *name = name_of(sweep, 0, sweep->best);
   g_autofree char *time = stopwatch_format(best->median);
-  g_autofree char *verdict = g_strdup_printf("best: %s, %s per loop", name, time);
+  g_autofree char *conclusion = g_strdup_printf("best: %s, %s per loop", name, time);
   g_autofree char *clock = stopwatch_describe(stopwatch, &best->total);
   add_table(sweep, &page);
-  page_add_title(&page, verdict);
+  page_add_title(&page, conclusion);
   page_add_line(&page, clock);
-  ticker_show(sweep->ticker, &page, FALSE);
-  return show_plot(self, sweep, clock, path, error);
+  progress_line_show(sweep->progress, &page, FALSE);
+  return show_plot(session, sweep, clock, path, error);
 }
 
-// What was compiled with a macro's own value would not change with the sweep's.
-static void warn_of_macros(TandemInterpreter *self, const Sweep *sweep, const RepeatPlan *plan) {
+// Warns if a parameter is also a macro. Code that was compiled with the macro does not see the
+// sweep's values.
+static void warn_of_macros(Session *session, const Sweep *sweep, const RepeatPlan *plan) {
   g_autoptr(GString) code = g_string_new(NULL);
   for (guint i = 0; i < sweep->parameters->len; i++)
     g_string_append_printf(code,
                            "#ifdef %1$s\n#line %2$u\n#warning outside this statement, the macro "
                            "%1$s keeps its own value\n#endif\n",
                            parameter_at(sweep, i)->name, plan->line);
-  statement_run(self, plan->source, plan->line, 0, code->str, "", "");
+  statement_run(session, plan->source, plan->line, 0, code->str, "", "");
 }
 
-// Says whether to go on. A value that is too large is to be expected, and the others still count,
-// but a statement that has twice not compiled, and never worked, is itself at fault.
-static gboolean try_next(TandemInterpreter *self, Sweep *sweep, Stopwatch *stopwatch,
+// Times the next combination, and returns whether to continue. Some values are expected to fail,
+// such as a block size that is too large. But if the first two combinations both fail to compile,
+// the statement itself is taken to be wrong.
+static gboolean try_next(Session *session, Sweep *sweep, Stopwatch *stopwatch,
                          const RepeatPlan *plan, const char *statement) {
   guint next = sweep->timings->len;
   show_progress(sweep, 0, 0);
   g_autofree char *code = parameters_apply(sweep->parameters, next, statement);
   Timing timing;
-  self->result.status = TANDEM_OK;
-  gboolean succeeded = repeat_statement(self, stopwatch, plan, code, &timing);
-  if (self->result.was_interrupted || self->result.status > TANDEM_FAILED)
+  call_clear_status(session);
+  gboolean succeeded = repeat_statement(session, stopwatch, plan, code, &timing);
+  if (call_result(session)->was_interrupted || call_status(session) > TANDEM_FAILED)
     return FALSE;
   if (!succeeded) {
     g_autofree char *name = name_of(sweep, 0, next);
-    call_say(self, TANDEM_MESSAGE_DIAGNOSTIC, "%s:%u: note: that was with %s\n", plan->source->name,
-             plan->line, name);
+    call_report(session, TANDEM_MESSAGE_DIAGNOSTIC, "%s:%u: note: that was with %s\n",
+                plan->source->name, plan->line, name);
     timing.median = NAN;
   }
   g_array_append_val(sweep->timings, timing);
@@ -171,27 +174,31 @@ static gboolean try_next(TandemInterpreter *self, Sweep *sweep, Stopwatch *stopw
   return next != 1 || timing.has_started || timing_at(sweep, 0)->has_started;
 }
 
-gboolean sweep_run(TandemInterpreter *self, Stopwatch *stopwatch, const RepeatPlan *plan,
-                   const char *text, const char *path, GError **error) {
+gboolean sweep_run(Session *session, Stopwatch *stopwatch, const RepeatPlan *plan, const char *text,
+                   const char *path, GError **error) {
   const char *statement = text;
   g_autoptr(GArray) parameters = parameters_parse(&statement, error);
   if (!parameters)
     return FALSE;
   g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(Timing));
-  g_auto(Ticker) ticker = ticker_new(self, 0);
+  g_auto(ProgressLine) progress = progress_line_new(session, 0);
   guint count = parameters_count(parameters);
-  Sweep sweep = {parameters, count, timings, count, &ticker};
+  Sweep sweep = {.parameters = parameters,
+                 .count = count,
+                 .timings = timings,
+                 .best = count,
+                 .progress = &progress};
   RepeatPlan each = *plan;
   each.indent += statement - text;
   each.on_run = on_run;
   each.data = &sweep;
-  warn_of_macros(self, &sweep, plan);
-  TandemStatus worst = self->result.status;
-  for (gboolean goes_on = worst == TANDEM_OK; goes_on && timings->len < count;) {
-    goes_on = try_next(self, &sweep, stopwatch, &each, statement);
-    worst = MAX(worst, self->result.status);
+  warn_of_macros(session, &sweep, plan);
+  TandemStatus worst = call_status(session);
+  for (gboolean continues = worst == TANDEM_OK; continues && timings->len < count;) {
+    continues = try_next(session, &sweep, stopwatch, &each, statement);
+    worst = MAX(worst, call_status(session));
   }
-  call_set_status(self, worst);
-  return worst != TANDEM_FATAL && show_result(self, &sweep, stopwatch, path, error) &&
+  call_set_status(session, worst);
+  return worst != TANDEM_FATAL && show_result(session, &sweep, stopwatch, path, error) &&
          worst == TANDEM_OK;
 }

@@ -4,5 +4,5 @@
 
 // text is the parameters and the statement, and starts at the plan's indent. path is a file for the
 // plot, or NULL. Returns FALSE with an error, or with none if it has reported the failure.
-gboolean sweep_run(TandemInterpreter *self, Stopwatch *stopwatch, const RepeatPlan *plan,
-                   const char *text, const char *path, GError **error);
+gboolean sweep_run(Session *session, Stopwatch *stopwatch, const RepeatPlan *plan, const char *text,
+                   const char *path, GError **error);

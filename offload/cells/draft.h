@@ -1,0 +1,20 @@
+// A cell that is being edited, and the line and command that its cursor is in.
+#pragma once
+#include <glib.h>
+
+typedef struct {
+  char *code;     // The text, with each command blanked out except for the argument at the cursor.
+  gsize cursor;   // At most the length.
+  gsize line;     // Where the cursor's line starts, after any indentation.
+  char *command;  // The name of the command on that line, or NULL. "?" has that name.
+  gsize argument; // Where the command's name ends.
+} Draft;
+
+// FALSE for a cell that is over a limit.
+gboolean draft_read(Draft *draft, const char *text, gsize cursor);
+void draft_clear(Draft *draft);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
+
+// The ends of the identifier that touches an offset.
+gsize draft_word_start(const char *text, gsize at);
+gsize draft_word_end(const char *text, gsize at);

@@ -1,0 +1,260 @@
+#include "offload/commands/notebook/cuda_magic.h"
+
+#include "offload/cells/notebook.h"
+#include "offload/commands/notebook/nvcc_options.h"
+#include "offload/session/call.h"
+#include "offload/session/checking.h"
+#include "offload/session/evaluate.h"
+#include "offload/session/lifecycle.h"
+#include "offload/session/options.h"
+#include "offload/session/plugins.h"
+#include "offload/session/run.h"
+
+#define SPACE " \t\r\n"
+#define MAIN "^[^/\"\\r\\n]*?\\b(int|void|auto)\\s++main\\s*+\\("
+// A line that installs or loads nvcc4jupyter, or inspects the machine. No such line is valid C++.
+#define SETUP_LINE                                                                                 \
+  "^(%(re)?load_ext\\s|%pip\\s|!\\s*(pip3?\\s|apt(-get)?\\s|python3?\\s+-|nvcc\\s+-|nvidia-smi))"
+// A statement that calls main, for %time and %profile. It works whether or not main has parameters.
+#define CALL_MAIN                                                                                  \
+  "{ char name[] = \"tandem\", *words[] = {name, nullptr};"                                        \
+  " if (int status = ((int (*)(int, char **))main)(1, words)) exit(status); }"
+
+// The options on a %%cuda line.
+typedef struct {
+  gboolean times, profiles;
+  char *profiler, *profiler_arguments, *compiler_arguments;
+} Magic;
+
+typedef struct {
+  gboolean shares_session; // A %%cuda cell without a main has run.
+} MagicState;
+
+static void magic_clear(Magic *magic) {
+  g_free(magic->profiler);
+  g_free(magic->profiler_arguments);
+  g_free(magic->compiler_arguments);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Magic, magic_clear)
+
+static gboolean magic_parse(Magic *magic, const char *line, GError **error) {
+  const GOptionEntry entries[] = {
+      {"timeit", 't', 0, G_OPTION_ARG_NONE, &magic->times},
+      {"profile", 'p', 0, G_OPTION_ARG_NONE, &magic->profiles},
+      {"profiler", 'l', 0, G_OPTION_ARG_FILENAME, &magic->profiler},
+      {"profiler-args", 'a', 0, G_OPTION_ARG_FILENAME, &magic->profiler_arguments},
+      {"compiler-args", 'c', 0, G_OPTION_ARG_FILENAME, &magic->compiler_arguments},
+      G_OPTION_ENTRY_NULL};
+  g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+  g_option_context_set_help_enabled(context, FALSE);
+  g_option_context_add_main_entries(context, entries, NULL);
+  g_auto(GStrv) words = NULL;
+  // Python's parser also takes -c=VALUE.
+  g_autoptr(GRegex) joined = g_regex_new("(\\s-[ca])=", G_REGEX_RAW, 0, NULL);
+  g_autofree char *spaced = g_regex_replace(joined, line, -1, 0, "\\1 ", 0, NULL);
+  if (!g_shell_parse_argv(spaced, NULL, &words, error) ||
+      !g_option_context_parse_strv(context, &words, error))
+    return FALSE;
+  if (words[1])
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "Unexpected word %s", words[1]);
+  return !words[1];
+}
+
+static void forward_message(TandemMessage kind, const char *text, void *session) {
+  call_report(session, kind, "%s", text);
+}
+
+static void forward_display(const TandemDisplay *display, void *session) {
+  call_display(session, display);
+}
+
+static void forward_wait(double seconds, void *data) {
+  const TandemOptions *options = session_options(data);
+  options->on_wait(seconds, options->data);
+}
+
+static void forward_fatal(const char *cause, void *data) {
+  const TandemOptions *options = session_options(data);
+  options->on_fatal(cause, options->data);
+}
+
+static void warn_of(Session *session, const char *place, const GString *ignored) {
+  if (ignored->len > 0)
+    call_report(session, TANDEM_MESSAGE_DIAGNOSTIC,
+                "%s: warning: these options have no effect here:%s\n", place, ignored->str);
+}
+
+static Session *create_for_program(Session *session, const Magic *magic, const char *place) {
+  g_autoptr(TandemOptions) options = options_copy(session_options(session));
+  g_autoptr(GString) ignored = g_string_new(NULL);
+  if (magic->compiler_arguments)
+    nvcc_options_apply(options, magic->compiler_arguments, ignored);
+  warn_of(session, place, ignored);
+  // Commands may have changed these since the session started.
+  options->check = checking_is_on(session);
+  g_strfreev((char **)options->plugins);
+  options->plugins = (const char *const *)plugins_paths(session);
+  options->color = false; // The outer session adds colour when it passes a message on.
+  options->on_step = NULL;
+  options->on_message = forward_message;
+  options->on_display = forward_display;
+  options->on_wait = options->on_wait ? forward_wait : NULL;
+  options->on_fatal = options->on_fatal ? forward_fatal : NULL;
+  options->data = session;
+  g_autoptr(GError) error = NULL;
+  Session *program = lifecycle_create(options, session_hooks(session), &error);
+  if (call_take_interrupt(session)) {
+    runtime_finish_cell(session_runtime(session), NULL);
+    if (program)
+      lifecycle_destroy(g_steal_pointer(&program));
+    call_fail(session, place, "interrupted");
+  } else if (!program) {
+    call_fail(session, place, "%s", error->message);
+  }
+  return program;
+}
+
+static void evaluate_measured(Session *session, const Source *source, const Magic *magic,
+                              const char *code, guint line) {
+  gboolean measures = magic->times || magic->profiles;
+  Source deferring = *source;
+  deferring.flags |= measures ? TANDEM_DEFER_MAIN : 0;
+  evaluate_cell(session, &deferring, code, line);
+  if (!measures || call_status(session) != TANDEM_OK || !run_take_deferred_main(session))
+    return;
+  evaluate_cell(session, &(Source){.name = "<main>", .directory = ".", .is_generated = TRUE},
+                magic->times ? "%time " CALL_MAIN : "%profile " CALL_MAIN, 1);
+}
+
+static gboolean has_word(const char *const *list, const char *word) {
+  return list && g_strv_contains(list, word);
+}
+
+// Lists the options that a running session cannot take. Its compilers have started, so only macros
+// and libraries can be added.
+static void list_unchangeable(Session *session, const TandemOptions *asked, GString *list) {
+  if (asked->arch && !g_str_equal(asked->arch, device_arch(session_device(session))))
+    g_string_append_printf(list, " -arch=%s", asked->arch);
+  for (const char *const *word = asked->compiler_arguments; word && *word; word++) {
+    gboolean is_optimised_already =
+        session_level(session) >= 2 && has_word((const char *[]){"-O2", "-O3", NULL}, *word);
+    if (!g_str_has_prefix(*word, "-D") && !is_optimised_already &&
+        !has_word(session_options(session)->compiler_arguments, *word))
+      g_string_append_printf(list, " %s", *word);
+  }
+}
+
+static gboolean suits_session(Session *session, const char *words) {
+  g_autoptr(TandemOptions) asked = options_copy(&(TandemOptions){0});
+  g_autoptr(GString) list = g_string_new(NULL);
+  nvcc_options_apply(asked, words ? words : "", list);
+  list_unchangeable(session, asked, g_string_truncate(list, 0));
+  return list->len == 0;
+}
+
+static gboolean apply_to_session(Session *session, const char *words, GString *ignored,
+                                 const char *place) {
+  g_autoptr(TandemOptions) asked = options_copy(&(TandemOptions){0});
+  nvcc_options_apply(asked, words, ignored);
+  list_unchangeable(session, asked, ignored);
+  g_autoptr(GString) macros = g_string_new(NULL);
+  for (const char *const *word = asked->compiler_arguments; word && *word; word++) {
+    const char *name = *word + 2, *value = strchr(name, '=');
+    if (g_str_has_prefix(*word, "-D"))
+      g_string_append_printf(macros, "#define %.*s %s\n", (int)strcspn(name, "="), name,
+                             value ? value + 1 : "1");
+  }
+  for (const char *const *folder = asked->library_paths; folder && *folder; folder++)
+    libraries_add_folder(session_libraries(session), *folder);
+  g_autoptr(GError) error = NULL;
+  for (const char *const *name = asked->libraries; name && *name; name++)
+    if (!libraries_load(session_libraries(session), *name, &error))
+      return call_fail(session, place, "%s", error->message);
+  evaluate_cell(session, &(Source){.name = "<options>", .directory = ".", .is_generated = TRUE},
+                macros->str, 1);
+  return call_status(session) == TANDEM_OK;
+}
+
+static void run_in_session(Session *session, const Source *source, const Magic *magic,
+                           const char *code, guint line, const char *place) {
+  g_autoptr(GString) ignored = g_string_new(NULL);
+  if (magic->compiler_arguments &&
+      !apply_to_session(session, magic->compiler_arguments, ignored, place))
+    return;
+  warn_of(session, place, ignored);
+  evaluate_measured(session, source, magic, code, line);
+}
+
+static void run_in_new_session(Session *session, const Source *source, const Magic *magic,
+                               const char *code, guint line, const char *place) {
+  Session *program = create_for_program(session, magic, place);
+  if (!program || !call_begin(program))
+    return;
+  evaluate_measured(program, &(Source){.name = source->name, .directory = source->directory}, magic,
+                    code, line);
+  const TandemResult *result = call_end(program);
+  call_merge_result(session, result);
+  if (result->status != TANDEM_FATAL && lifecycle_destroy(program) != TEARDOWN_CLEAN)
+    call_set_status(session, TANDEM_FAILED);
+}
+
+static gboolean is_setup(const char *text) {
+  gboolean has_setup = FALSE;
+  for (; *(text += strspn(text, SPACE)); text += strcspn(text, "\r\n")) {
+    if (!strchr("%!#", *text))
+      return FALSE;
+    g_autofree char *line = g_strndup(text, strcspn(text, "\r\n"));
+    gboolean is_comment = g_str_has_prefix(line, "# ");
+    if (!is_comment && !g_regex_match_simple(SETUP_LINE, line, G_REGEX_RAW, 0))
+      return FALSE;
+    has_setup |= !is_comment;
+  }
+  return has_setup;
+}
+
+static void take_cuda_cell(Session *session, const Source *source, const char *text, guint line,
+                           const char *place) {
+  const char *start = text + strspn(text, SPACE), *end = start + strcspn(start, "\r\n");
+  g_autofree char *header = g_strndup(start, end - start);
+  g_auto(Magic) magic = {0};
+  g_autoptr(GError) error = NULL;
+  if (!magic_parse(&magic, header, &error)) {
+    call_fail(session, place, "%s; %%%%cuda takes -c \"NVCC OPTIONS\", -t, -p, -l and -a",
+              error->message);
+    return;
+  }
+  // The %%cuda line becomes a comment, so that the other lines keep their numbers.
+  g_autofree char *code = g_strdup_printf("%.*s//%s", (int)(start - text), text, end);
+  gboolean has_main = g_regex_match_simple(MAIN, code, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+  if (!has_main && (magic.times || magic.profiles))
+    call_report(session, TANDEM_MESSAGE_DIAGNOSTIC,
+                "%s: warning: there is no main to measure; %%time and %%profile take a statement\n",
+                place);
+  if (source->flags & TANDEM_DEFINE_ONLY || !has_main)
+    magic.times = magic.profiles = FALSE;
+  MagicState *state = SESSION_STATE(session, MagicState);
+  gboolean shares = state->shares_session && suits_session(session, magic.compiler_arguments);
+  if (has_main && !shares && !(source->flags & TANDEM_DEFINE_ONLY))
+    run_in_new_session(session, source, &magic, code, line, place);
+  else
+    run_in_session(session, source, &magic, code, line, place);
+  state->shares_session |= !has_main && call_status(session) == TANDEM_OK;
+}
+
+gboolean cuda_magic_handle_cell(Session *session, const Source *source, const char *text,
+                                guint line) {
+  const char *start = text + strspn(text, SPACE);
+  gboolean has_magic = g_str_has_prefix(start, "%%");
+  if (!has_magic && !is_setup(text))
+    return FALSE;
+  g_autofree char *place = g_strdup_printf("%s:%u", source->name, line);
+  if (!has_magic)
+    call_report(session, TANDEM_MESSAGE_DIAGNOSTIC,
+                "%s: note: skipped, since this cell sets Python up for CUDA\n", place);
+  else if (notebook_is_cuda_cell(text))
+    take_cuda_cell(session, source, text, line, place);
+  else
+    call_fail(session, place, "there is no '%.*s'; the only cell magic is %%%%cuda",
+              (int)MIN(strcspn(start, SPACE), 80), start);
+  return TRUE;
+}

@@ -1,0 +1,5 @@
+// The commands that measure time.
+#pragma once
+#include "offload/commands/common/command.h"
+
+extern const CommandType timing_commands[];

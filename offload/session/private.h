@@ -1,0 +1,37 @@
+// The session's struct. Only the files of this folder include it. Each part is defined in the
+// header of the file that manages it.
+#pragma once
+#include "offload/session/call.h"
+#include "offload/session/checking.h"
+#include "offload/session/compilers.h"
+#include "offload/session/history.h"
+#include "offload/session/plugins.h"
+#include "offload/session/program.h"
+#include "offload/session/run.h"
+#include "offload/session/session.h"
+#include "offload/session/tools.h"
+
+struct Session {
+  // These are set at creation.
+  const SessionHooks *hooks;
+  TandemOptions *options;
+  int level;
+  char *toolkit;
+  Device *device;
+  guint32 steps_done; // A bit for each TandemStep.
+
+  CallState call;
+  Compilers compilers;
+  Libraries *libraries;
+  Sources *sources;
+  CodeTools tools;
+  Plugins plugins;
+  Checking *checking;              // NULL unless kernels are being checked.
+  const RunObserver *run_observer; // NULL unless a command is watching user code run.
+  GHashTable *mappings;            // Linker name → the address that lookup_map gave it.
+  GHashTable *command_states;      // Key → the memory that session_state gave for it.
+
+  // %reset replaces these.
+  SessionProgram program;
+  History history;
+};

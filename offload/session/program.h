@@ -1,0 +1,22 @@
+// The program that the cells have built: its host code, its device code and its CUDA runtime.
+// %reset replaces all of it. For this folder only.
+#pragma once
+#include "offload/session/session.h"
+
+typedef struct {
+  IrStore *host_store;
+  Executor *executor;
+  Values *values;
+  DeviceProgram *device_code;
+  Runtime *runtime;
+  GHashTable *device_symbols; // Managed by device_symbols.c.
+  gboolean main_is_deferred;  // A cell has defined a main that has not run yet.
+} SessionProgram;
+
+// Creates an empty program.
+void program_create(Session *session);
+// Teardown frees the program in two steps, after it has freed the runtime and unloaded the modules.
+void program_free_executor(Session *session);
+void program_free_ir(Session *session);
+// Links one host name as executor_link does, and reports a failure.
+gboolean program_link_name(Session *session, const char *name, gboolean keeps);
