@@ -1,32 +1,31 @@
-// Each kernel has an LLVM context of its own, so that unloading it leaves nothing behind. Builds
-// form a list that only grows, which launches search without a lock.
+// Each kernel has an LLVM context of its own, so that unloading it leaves nothing behind. A
+// kernel's builds form a list that only grows, so launches can search it without a lock.
 #include "device/cpu/kernel.h"
 
 #include "base/ir/debug.h"
 #include "base/util/error.h"
 #include "base/util/progress.h"
-#include "device/cpu/helpers/helpers.h"
 
-enum { USUAL_BLOCK_THREADS = 256 };
+enum { TYPICAL_BLOCK_THREADS = 256 };
 
 static gboolean calls(const CpuKernel *kernel, const char *helper) {
   LLVMValueRef function = LLVMGetNamedFunction(kernel->lowered.simt.module, helper);
   return function && LLVMGetFirstUse(function);
 }
 
-CpuKernel *cpu_kernel_new(CpuDevice *device, const DriverImage *image, GError **error) {
+CpuKernel *cpu_kernel_new(CpuDevice *device, const CpuKernelSource *source, GError **error) {
   CpuKernel *kernel = g_new0(CpuKernel, 1);
   kernel->device = device;
-  kernel->context = ir_context_new();
-  kernel->level = MIN(image->level, 3);
-  kernel->bitcode = g_bytes_new(image->bitcode, image->size);
-  kernel->lowered.library_folders = image->library_folders;
-  kernel->lowered.simt.module = ir_read_bitcode(kernel->context, kernel->bitcode, error);
-  if (!kernel->lowered.simt.module || !cpu_lower(&kernel->lowered, device->memory, error)) {
+  kernel->context = LLVMGetModuleContext(source->module);
+  kernel->level = source->level;
+  kernel->bitcode = g_bytes_ref(source->bitcode);
+  kernel->lowered.library_folders = source->library_folders;
+  kernel->lowered.simt.module = source->module;
+  if (!cpu_lower(&kernel->lowered, device->memory, error)) {
     cpu_kernel_free(kernel);
     return NULL;
   }
-  kernel->dynamic_shared_limit = CPU_DEFAULT_SHARED_BYTES - kernel->lowered.shared_bytes;
+  kernel->dynamic_shared_limit = CPU_DEFAULT_SHARED_BYTES - (int)kernel->lowered.shared_bytes;
   kernel->carveout = -1;
   if (calls(kernel, "cpu_printf"))
     kernel->limits |= 1U << CU_LIMIT_PRINTF_FIFO_SIZE;
@@ -44,9 +43,10 @@ void cpu_kernel_free(CpuKernel *kernel) {
     g_free(build);
   }
   g_clear_pointer(&kernel->exact, exact_code_free);
-  for (CpuProbed *probed = kernel->probed, *next = NULL; probed; probed = next) {
-    next = probed->next;
-    cpu_probed_free(probed, kernel->device);
+  for (CpuInstrumented *instrumented = kernel->instrumented, *next = NULL; instrumented;
+       instrumented = next) {
+    next = instrumented->next;
+    instrumented->ops->free(instrumented, kernel->device);
   }
   g_mutex_unlock(&kernel->device->build_lock);
   cpu_lowered_clear(&kernel->lowered, kernel->device->memory);
@@ -67,14 +67,16 @@ static gboolean fall_back(CpuKernel *kernel, const GError *reason, GError **erro
     return error_set(error, "TANDEM_CPU_ENGINE is 'wide', but %s", reason->message);
   if (!kernel->exact)
     kernel->exact = exact_code_new(&kernel->lowered.simt, kernel->level, kernel->device->jit,
-                                   cpu_resolve_helper, NULL, error);
+                                   kernel->device->resolve_helper, NULL, error);
   return kernel->exact != NULL;
 }
 
 static CpuBuild *add_build(CpuKernel *kernel, const WideVariant *variant,
                            const guint32 grid_size[3], GError **error) {
-  CpuBuild build = {*variant, .next = kernel->builds};
-  WideTools tools = {kernel->device->jit, cpu_resolve_helper, &kernel->device->build_lock};
+  CpuBuild build = {.variant = *variant, .next = kernel->builds};
+  WideTools tools = {.jit = kernel->device->jit,
+                     .resolve = kernel->device->resolve_helper,
+                     .lock = &kernel->device->build_lock};
   g_autoptr(GError) reason = NULL;
   if (kernel->device->engine == CPU_ENGINE_EXACT)
     error_set(&reason, "TANDEM_CPU_ENGINE is 'exact'");
@@ -109,31 +111,22 @@ const CpuBuild *cpu_kernel_build(CpuKernel *kernel, const guint32 grid_size[3],
   return build;
 }
 
-const CpuProbed *cpu_kernel_probe(CpuKernel *kernel, const CpuTool *tool, GError **error) {
+const CpuInstrumented *cpu_kernel_instrument(CpuKernel *kernel, const CpuTool *tool,
+                                             GError **error) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->device->build_lock);
-  CpuProbed **probed = &kernel->probed;
-  while (*probed && (*probed)->probe != tool->probe)
-    probed = &(*probed)->next;
-  if (*probed)
-    return *probed;
+  CpuInstrumented **instrumented = &kernel->instrumented;
+  while (*instrumented && (*instrumented)->ops != tool->ops)
+    instrumented = &(*instrumented)->next;
+  if (*instrumented)
+    return *instrumented;
   PROGRESS_COMPILING;
   LLVMModuleRef module = ir_read_bitcode(kernel->context, kernel->bitcode, error);
-  return *probed =
-             module ? cpu_probed_new(tool, kernel->device, module, kernel->level, error) : NULL;
+  return *instrumented =
+             module ? tool->ops->build(tool, kernel->device, module, kernel->level, error) : NULL;
 }
 
-gboolean cpu_function_parameter(CUfunction function, guint index, gsize *size) {
-  if (index >= function->lowered.parameters->len)
-    return FALSE;
-  *size = g_array_index(function->lowered.parameters, CpuParameter, index).size;
-  return TRUE;
-}
-
-const char *cpu_function_engine(CUfunction function, const char **reason) {
-  const guint32 usual[3] = {MIN(USUAL_BLOCK_THREADS, function->lowered.max_threads), 1, 1};
-  const CpuBuild *build = function->last_used;
-  if (!build)
-    build = cpu_kernel_build(function, (guint32[]){1, 1, 1}, usual, NULL);
-  *reason = build ? build->reason : "it cannot be built";
-  return build && build->wide ? "wide" : "exact";
+const CpuBuild *cpu_kernel_typical_build(CpuKernel *kernel) {
+  const guint32 block_size[3] = {MIN(TYPICAL_BLOCK_THREADS, kernel->lowered.max_threads), 1, 1};
+  const CpuBuild *build = kernel->last_used;
+  return build ? build : cpu_kernel_build(kernel, (guint32[]){1, 1, 1}, block_size, NULL);
 }

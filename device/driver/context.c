@@ -1,3 +1,4 @@
+// Follows the thread's context through the driver table, in the same way for both kinds of device.
 #include "device/driver/device_private.h"
 
 void device_contexts_init(Device *device) {
@@ -7,20 +8,30 @@ void device_contexts_init(Device *device) {
   device->others = g_ptr_array_new_with_free_func(g_free);
   device->by_handle = g_hash_table_new(NULL, NULL);
   device->created = g_ptr_array_new();
-  for (int ordinal = 0; ordinal < device->count; ordinal++) {
-    device->primaries[ordinal] = (DeviceContext){CONTEXT_PRIMARY, ordinal};
-    if (device->cpu || ordinal == device->first)
-      device_start(device, ordinal);
-  }
+  for (int ordinal = 0; ordinal < DEVICE_MAX_COUNT; ordinal++)
+    device->primaries[ordinal] = (DeviceContext){.kind = CONTEXT_PRIMARY, .ordinal = ordinal};
 }
 
 void device_contexts_clear(Device *device) {
+  // A context stays current on this thread, since an embedding program may be relying on that.
+  for (int ordinal = 0; ordinal < device->count; ordinal++)
+    while (device->retains[ordinal]-- > 0)
+      device_enter(device)->cuDevicePrimaryCtxRelease_v2(device_handle(device, ordinal));
   g_ptr_array_unref(device->created);
   g_hash_table_unref(device->by_handle);
   g_ptr_array_unref(device->others);
   g_rec_mutex_clear(&device->contexts_lock);
   g_mutex_clear(&device->lock);
   g_mutex_clear(&device->start_lock);
+}
+
+// If the driver fails to answer, as after a kernel's fault, the state is taken to be unchanged.
+static gboolean is_active_in_driver(Device *device, const DeviceContext *primary) {
+  int is_active = FALSE;
+  return device_enter(device)->cuDevicePrimaryCtxGetState(device_handle(device, primary->ordinal),
+                                                          &(unsigned){0}, &is_active)
+             ? primary->is_active
+             : is_active;
 }
 
 CUresult device_start(Device *device, int ordinal) {
@@ -30,10 +41,14 @@ CUresult device_start(Device *device, int ordinal) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->start_lock);
   if (primary->is_active)
     return CUDA_SUCCESS;
-  CUcontext handle = device->cpu ? cpu_start_context(device->cpu, ordinal) : NULL;
-  CUresult result = handle ? CUDA_SUCCESS : gpus_start(device->gpus, ordinal, &handle);
-  if (result)
-    return result;
+  CUcontext handle = primary->handle;
+  if (!handle || !is_active_in_driver(device, primary)) {
+    CUresult result =
+        device_enter(device)->cuDevicePrimaryCtxRetain(&handle, device_handle(device, ordinal));
+    if (result)
+      return result;
+    device->retains[ordinal]++;
+  }
   unsigned long long id = 0;
   device_enter(device)->cuCtxGetId(handle, &id);
   primary->id = id;
@@ -48,23 +63,16 @@ void device_allow_reset(Device *device) { g_atomic_int_set(&device->may_reset, T
 
 CUresult device_reset(Device *device, const DeviceContext *primary) {
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&device->contexts_lock);
-  device_enter(device);
-  return device->cpu ? cpu_end_context(primary->handle)
-                     : device->gpus->opening.cuDevicePrimaryCtxReset_v2(
-                           device_handle(device, primary->ordinal));
+  return device_enter(device)->cuDevicePrimaryCtxReset_v2(device_handle(device, primary->ordinal));
 }
 
-// Where the driver will not say, as after a kernel's fault, nothing has changed.
-static gboolean is_active_in_driver(Device *device, const DeviceContext *primary) {
-  int is_active = FALSE;
-  return device_enter(device)->cuDevicePrimaryCtxGetState(device_handle(device, primary->ordinal),
-                                                          &(unsigned){0}, &is_active)
-             ? primary->is_active
-             : is_active;
+void device_restore_defaults(Device *device, const DeviceContext *primary) {
+  if (device->cpu)
+    cpu_restore_defaults(primary->handle);
 }
 
 gboolean device_was_reset(Device *device, const DeviceContext *context) {
-  // No one else can reach the CPU device.
+  // Only the interpreter can reach its CPU device, so the driver need not be asked.
   if (context->kind != CONTEXT_PRIMARY || !context->is_active || device->cpu)
     return FALSE;
   unsigned long long id = 0;
@@ -106,9 +114,9 @@ static DeviceContext *find_primary(Device *device, CUcontext handle) {
   return NULL;
 }
 
-// Meets the current context for the first time, with the lock held. It may be a primary one that
-// someone else has retained.
-static DeviceContext *meet(Device *device, CUcontext handle, unsigned long long id) {
+// Records the current context, which has not been seen before. It may be a primary context that
+// someone else has retained. The caller holds the lock.
+static DeviceContext *add_context(Device *device, CUcontext handle, unsigned long long id) {
   CUdevice owner = 0;
   if (device->driver->cuCtxGetDevice(&owner))
     return NULL;
@@ -118,7 +126,8 @@ static DeviceContext *meet(Device *device, CUcontext handle, unsigned long long 
   if (device->primaries[ordinal].handle == handle)
     return &device->primaries[ordinal];
   DeviceContext *context = g_new(DeviceContext, 1);
-  *context = (DeviceContext){CONTEXT_FOREIGN, ordinal, handle, id, TRUE};
+  *context = (DeviceContext){
+      .kind = CONTEXT_FOREIGN, .ordinal = ordinal, .handle = handle, .id = id, .is_active = TRUE};
   g_ptr_array_add(device->others, context);
   g_hash_table_insert(device->by_handle, handle, context);
   g_atomic_int_set(&device->has_others, TRUE);
@@ -137,8 +146,9 @@ static DeviceContext *identify(Device *device, gboolean *is_destroyed) {
     return NULL;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
   context = g_hash_table_lookup(device->by_handle, handle);
-  // After a kernel's fault, a GPU may answer nothing else.
-  return context && (result || context->id == id) ? context : meet(device, handle, id);
+  // After a kernel's fault a GPU may fail cuCtxGetId, and then the handle alone has to identify the
+  // context.
+  return context && (result || context->id == id) ? context : add_context(device, handle, id);
 }
 
 DeviceContext *device_context(Device *device) { return identify(device, &(gboolean){FALSE}); }
@@ -152,7 +162,7 @@ DeviceContext *device_ensure_context(Device *device) {
 }
 
 const Driver *device_driver(Device *device) {
-  // This fails only where the entry that is called next will fail in the same way.
+  // A failure is ignored here, because the entry that the caller goes on to call will report it.
   const DeviceContext *context = device_ensure_context(device);
   if (context && !context->is_active)
     device_start(device, context->ordinal);
@@ -193,9 +203,7 @@ DeviceContext *device_newest_created(Device *device) {
 CUresult device_destroy_context(Device *device, DeviceContext *context) {
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&device->contexts_lock);
   g_ptr_array_remove(device->created, context);
-  device_enter(device);
-  return device->cpu ? cpu_destroy_context(context->handle)
-                     : device->gpus->opening.cuCtxDestroy_v2(context->handle);
+  return device_enter(device)->cuCtxDestroy_v2(context->handle);
 }
 
 DeviceUse device_use(Device *device, CUcontext handle) {
@@ -213,8 +221,8 @@ DeviceContextIterator device_contexts_begin(Device *device) {
   return (DeviceContextIterator){.device = device, .start = device_context(device)};
 }
 
-// NULL for a step that leads nowhere.
-static DeviceContext *destination(const DeviceContextIterator *each, guint step) {
+// The context for a step of DEVICE_EACH_CONTEXT, or NULL if the step is to be skipped.
+static DeviceContext *context_at_step(const DeviceContextIterator *each, guint step) {
   Device *device = each->device;
   if (step < (guint)device->count)
     return device_is_live(device, &device->primaries[step]) ? &device->primaries[step] : NULL;
@@ -228,7 +236,7 @@ gboolean device_contexts_next(DeviceContextIterator *each) {
   g_clear_pointer(&each->use, device_end_use);
   each->context = NULL;
   while (!each->context && each->step <= device->count + device->created->len)
-    each->context = destination(each, each->step++);
+    each->context = context_at_step(each, each->step++);
   if (each->context)
     each->use = device_use(device, each->context->handle);
   return each->context != NULL;
@@ -240,7 +248,8 @@ void device_contexts_end(DeviceContextIterator *each) {
 }
 
 DeviceCaptureMode device_relax_capture(Device *device) {
-  DeviceCaptureMode mode = {device_driver(device), CU_STREAM_CAPTURE_MODE_RELAXED};
+  DeviceCaptureMode mode = {.driver = device_driver(device),
+                            .earlier = CU_STREAM_CAPTURE_MODE_RELAXED};
   mode.driver->cuThreadExchangeStreamCaptureMode(&mode.earlier);
   return mode;
 }

@@ -1,10 +1,10 @@
+// Chooses and opens a GPU or the CPU device, and hides the few things in which the two differ.
 #include "device/driver/device_private.h"
 
 #include "base/util/error.h"
-#include "device/driver/status.h"
+#include "device/driver/table/status.h"
 #include "device/target/ranks.h"
 #include "device/tools/check/check.h"
-#include <dlfcn.h>
 
 #define CPU_DEFAULT_ARCH "sm_80"
 // No driver reads the CPU device's code, so this only has to be new enough for NVIDIA's headers.
@@ -17,108 +17,153 @@ gboolean device_parse_arch(const char *arch, int *number, GError **error) {
   return found != NULL;
 }
 
-static gboolean check_fit(const Gpus *gpus, const Gpu *gpu, const Arch *arch, GError **error) {
-  if (!arch)
-    return error_set(error, "the %s (sm_%d) is too old", gpu->name, gpu->capability);
-  if (!arch_runs_on(arch, gpu->capability))
-    return error_set(error, "code for %s does not run on the %s (sm_%d)", arch->name, gpu->name,
-                     gpu->capability);
-  if (arch->oldest_ptx > arch_newest_ptx(gpus->driver_version))
-    return error_set(error, "the NVIDIA driver, for CUDA %d.%d, is too old for %s",
-                     gpus->driver_version / 1000, gpus->driver_version % 1000 / 10, arch->name);
+static Device *new_device(GpuDriver *gpu, CpuDevice *cpu) {
+  Device *device = g_new(Device, 1);
+  *device = (Device){.gpu = gpu, .cpu = cpu, .driver = gpu ? &gpu->table : cpu_driver()};
+  device_contexts_init(device);
+  return device;
+}
+
+void device_close(Device *device) {
+  device_interrupt(device); // Releasing a context waits for its kernels.
+  device_contexts_clear(device);
+  g_clear_pointer(&device->gpu, gpu_driver_close);
+  g_clear_pointer(&device->cpu, cpu_close);
+  g_free(device->infos);
+  g_free(device->fallback_reason);
+  g_free(device);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)
+
+static CUresult describe(const Driver *driver, DeviceInfo *info) {
+  int major = 0, minor = 0;
+  CUresult result = driver->cuDeviceGetName(info->name, sizeof info->name, info->handle);
+  if (!result)
+    result = driver->cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                          info->handle);
+  if (!result)
+    result = driver->cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                          info->handle);
+  info->capability = 10 * major + minor;
+  return result;
+}
+
+// Initialises the driver, and lists the device with the ordinal `only`, or all of its devices. The
+// messages speak of GPUs because the CPU device cannot fail here.
+static gboolean find_devices(Device *device, int only, GError **error) {
+  const Driver *driver = device_enter(device);
+  int count = 0, first = MAX(only, 0);
+  if (!device_check(driver->cuInit(0), "start the NVIDIA driver", error) ||
+      !device_check(driver->cuDeviceGetCount(&count), "count the GPUs", error))
+    return FALSE;
+  if (first >= count)
+    return error_set(error, "there is no GPU %d: the NVIDIA driver has %d", first, count);
+  device->count = only < 0 ? MIN(count, DEVICE_MAX_COUNT) : 1;
+  device->infos = g_new0(DeviceInfo, device->count);
+  for (int ordinal = 0; ordinal < device->count; ordinal++) {
+    DeviceInfo *info = &device->infos[ordinal];
+    if (!device_check(driver->cuDeviceGet(&info->handle, first + ordinal), "open the GPU", error) ||
+        !device_check(describe(driver, info), "query the GPU", error))
+      return FALSE;
+  }
   return TRUE;
 }
 
-// Where the driver reads no PTX for the GPU's own architecture, code for an earlier one still runs.
-static const Arch *default_arch(const Gpu *gpu, int ptx_version) {
+// A program that embeds the interpreter may have chosen a GPU already, by making its context
+// current. Otherwise the ranks of a job are spread over the devices.
+static int choose_first(const Device *device) {
+  CUdevice current = 0;
+  int ordinal = device->count > 1 && device->driver->cuCtxGetDevice(&current) == CUDA_SUCCESS
+                    ? device_find_ordinal(device, current)
+                    : -1;
+  int rank = ranks_local().rank;
+  return ordinal >= 0 ? ordinal : MAX(rank, 0) % device->count;
+}
+
+// If the driver is too old for the PTX of the GPU's own architecture, this chooses an earlier
+// architecture, whose code also runs on the GPU.
+static const Arch *default_arch(const DeviceInfo *gpu, int ptx_version) {
   const Arch *arch = arch_for_gpu(gpu->capability);
   while (arch && arch->oldest_ptx > ptx_version)
     arch = arch_for_gpu(arch->number - 1);
   return arch;
 }
 
-// A program that embeds the interpreter may have chosen a GPU already.
-static int choose_first(Gpus *gpus) {
-  int current = gpus->count > 1 ? gpus_current(gpus) : 0, rank = ranks_local().rank;
-  return current >= 0 ? current : MAX(rank, 0) % gpus->count;
-}
-
-static gboolean open_gpus(Device *device, int only, const Arch *arch, GError **error) {
-  Gpus *gpus = gpus_open(only, error);
-  if (!gpus)
-    return FALSE;
-  int first = choose_first(gpus), ptx_version = arch_newest_ptx(gpus->driver_version);
-  arch = arch ? arch : default_arch(&gpus->each[first], ptx_version);
-  if (!check_fit(gpus, &gpus->each[first], arch, error) ||
-      !device_check(gpus_start(gpus, first, &(CUcontext){NULL}), "make a context on the GPU",
-                    error)) {
-    gpus_close(gpus);
-    return FALSE;
-  }
-  *device = (Device){gpus, NULL, &gpus->driver, arch, ptx_version, gpus->count, first};
+static gboolean check_first_gpu(const Device *device, GError **error) {
+  const DeviceInfo *gpu = &device->infos[device->first];
+  const Arch *arch = device->arch;
+  if (!arch)
+    return error_set(error, "the %s (sm_%d) is too old", gpu->name, gpu->capability);
+  if (!arch_runs_on(arch, gpu->capability))
+    return error_set(error, "code for %s does not run on the %s (sm_%d)", arch->name, gpu->name,
+                     gpu->capability);
+  if (arch->oldest_ptx > device->ptx_version)
+    return error_set(error, "the NVIDIA driver, for CUDA %d.%d, is too old for %s",
+                     device->gpu->version / 1000, device->gpu->version % 1000 / 10, arch->name);
   return TRUE;
 }
 
-static gboolean open_cpu(Device *device, guint count, const Arch *arch, GError **error) {
+// Starts only the first GPU, since a primary context takes time and memory. The error's code is
+// CUDA_ERROR_NO_DEVICE if the machine has no driver or no GPU.
+static Device *open_gpus(int only, const Arch *arch, GError **error) {
+  GpuDriver *gpu = gpu_driver_open(error);
+  if (!gpu)
+    return NULL;
+  g_autoptr(Device) device = new_device(gpu, NULL);
+  if (!find_devices(device, only, error))
+    return NULL;
+  device->first = choose_first(device);
+  device->ptx_version = arch_newest_ptx(gpu->version);
+  device->arch = arch ? arch : default_arch(&device->infos[device->first], device->ptx_version);
+  if (!check_first_gpu(device, error) ||
+      !device_check(device_start(device, device->first), "make a context on the GPU", error))
+    return NULL;
+  return g_steal_pointer(&device);
+}
+
+static Device *open_cpu(guint count, const Arch *arch, GError **error) {
   arch = arch ? arch : arch_find(CPU_DEFAULT_ARCH, NULL);
   CpuDevice *cpu = cpu_open(arch->number, count, error);
   if (!cpu)
-    return FALSE;
-  int rank = ranks_local().rank;
-  *device = (Device){NULL,
-                     cpu,
-                     cpu_driver(),
-                     arch,
-                     MAX(CPU_PTX_VERSION, arch->oldest_ptx),
-                     count,
-                     MAX(rank, 0) % count};
-  return TRUE;
+    return NULL;
+  g_autoptr(Device) device = new_device(NULL, cpu);
+  if (!find_devices(device, DEVICE_ALL_GPUS, error))
+    return NULL;
+  device->first = choose_first(device);
+  device->ptx_version = MAX(CPU_PTX_VERSION, arch->oldest_ptx);
+  device->arch = arch;
+  for (int ordinal = 0; ordinal < device->count; ordinal++)
+    device_start(device, ordinal);
+  return g_steal_pointer(&device);
 }
 
-static gboolean open_either(Device *device, int only, const Arch *arch, GError **error) {
+static Device *open_either(int only, const Arch *arch, GError **error) {
   g_autoptr(GError) obstacle = NULL;
-  if (open_gpus(device, only, arch, &obstacle))
-    return TRUE;
-  if (!open_cpu(device, 1, arch, error))
-    return FALSE;
+  Device *device = open_gpus(only, arch, &obstacle);
+  if (device || !(device = open_cpu(1, arch, error)))
+    return device;
   if (obstacle->code != CUDA_ERROR_NO_DEVICE && obstacle->code != CUDA_ERROR_STUB_LIBRARY)
     device->fallback_reason = g_strdup(obstacle->message);
-  return TRUE;
+  return device;
 }
 
 Device *device_new(const DeviceOptions *options, GError **error) {
   const Arch *arch = options->arch ? arch_find(options->arch, error) : NULL;
   if (options->arch && !arch)
     return NULL;
-  g_autofree Device *device = g_new0(Device, 1);
-  gboolean opened = FALSE;
   if (options->choice == DEVICE_GPU)
-    opened = open_gpus(device, options->gpu, arch, error);
-  else if (options->choice == DEVICE_CPU || options->cpu_devices)
-    opened = open_cpu(device, MAX(options->cpu_devices, 1), arch, error);
-  else
-    opened = open_either(device, options->gpu, arch, error);
-  if (!opened)
-    return NULL;
-  device_contexts_init(device);
-  return g_steal_pointer(&device);
+    return open_gpus(options->gpu, arch, error);
+  if (options->choice == DEVICE_CPU || options->cpu_devices)
+    return open_cpu(MAX(options->cpu_devices, 1), arch, error);
+  return open_either(options->gpu, arch, error);
 }
 
-void device_close(Device *device) {
-  device_contexts_clear(device);
-  g_clear_pointer(&device->gpus, gpus_close);
-  g_clear_pointer(&device->cpu, cpu_close);
-  g_free(device->fallback_reason);
-  g_free(device);
-}
-
-gboolean device_is_gpu(const Device *device) { return device->gpus != NULL; }
+gboolean device_is_gpu(const Device *device) { return device->gpu != NULL; }
 
 CpuDevice *device_cpu(const Device *device) { return device->cpu; }
 
-const char *device_name(const Device *device) {
-  return device->gpus ? device->gpus->each[device->first].name : cpu_name(device->cpu);
-}
+const char *device_name(const Device *device) { return device->infos[device->first].name; }
 
 const char *device_arch(const Device *device) { return device->arch->name; }
 
@@ -132,7 +177,7 @@ int device_first(const Device *device) { return device->first; }
 
 gboolean device_check_arch(Device *device, GError **error) {
   int ordinal = device_current(device);
-  const Gpu *gpu = device->gpus ? &device->gpus->each[ordinal] : NULL;
+  const DeviceInfo *gpu = device->gpu ? &device->infos[ordinal] : NULL;
   if (!gpu || arch_runs_on(device->arch, gpu->capability))
     return TRUE;
   g_set_error(error, ERROR_DOMAIN, CUDA_ERROR_NO_BINARY_FOR_GPU,
@@ -142,9 +187,7 @@ gboolean device_check_arch(Device *device, GError **error) {
   return FALSE;
 }
 
-CUdevice device_handle(const Device *device, int ordinal) {
-  return device->gpus ? device->gpus->each[ordinal].device : ordinal;
-}
+CUdevice device_handle(const Device *device, int ordinal) { return device->infos[ordinal].handle; }
 
 int device_find_ordinal(const Device *device, CUdevice handle) {
   for (int ordinal = 0; ordinal < device->count; ordinal++)
@@ -154,7 +197,12 @@ int device_find_ordinal(const Device *device, CUdevice handle) {
 }
 
 void *device_driver_symbol(const Device *device, const char *name) {
-  return device->gpus ? dlsym(device->gpus->library, name) : NULL;
+  return device->gpu ? gpu_driver_symbol(device->gpu, name) : cpu_driver_symbol(name);
+}
+
+void device_intercept(Device *device, const Driver *table) {
+  if (device->cpu)
+    cpu_intercept(device->cpu, table);
 }
 
 void *device_host_pointer(const Device *device, CUdeviceptr address, gsize size) {
@@ -169,6 +217,23 @@ gboolean device_check(CUresult result, const char *action, GError **error) {
                 status_description(result), result);
   return result == CUDA_SUCCESS;
 }
+
+const char *device_function_error(Device *device, CUmodule module, const char *name) {
+  return device->cpu ? cpu_function_error(device->cpu, module, name) : NULL;
+}
+
+const char *device_function_engine(const Device *device, CUfunction function, const char **reason) {
+  return device->cpu ? cpu_function_engine(function, reason) : NULL;
+}
+
+CUresult device_wait(Device *device, gboolean is_capturing) {
+  const Driver *driver = device_enter(device);
+  if (device->cpu)
+    return cpu_drain();
+  return is_capturing ? CUDA_SUCCESS : driver->cuCtxSynchronize();
+}
+
+gboolean device_is_in_callback(void) { return cpu_is_in_callback(); }
 
 char *device_fault(Device *device, char **kernel) {
   *kernel = NULL;

@@ -1,10 +1,11 @@
 // The device that kernels run on: a GPU or the CPU device, behind one table of Driver API entry
-// points. The interpreter owns it and closes it after everything that uses it.
+// points. The interpreter owns it, and closes it after everything that uses it.
 //
-// It may stand for several, numbered from 0 as cells know them. A function that takes no number
-// means that of the thread's context, which is described in context.h.
+// One Device can present several GPUs or CPU devices, with ordinals from 0 as cells know them. A
+// function that takes no ordinal acts on the device of the thread's current context, as context.h
+// describes.
 #pragma once
-#include "device/driver/driver.h"
+#include "device/driver/table/driver.h"
 
 #include <glib.h>
 #include <signal.h>
@@ -12,16 +13,16 @@
 typedef struct Device Device;
 typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } DeviceChoice;
 
-// Turns "sm_86" or "sm_90a" into 86 or 90. An architecture that cannot be compiled for is an error
-// that names it.
+// Converts a name such as "sm_86" or "sm_90a" to its number, 86 or 90. number may be NULL. An
+// architecture that Tandem cannot compile for is an error that names it.
 gboolean device_parse_arch(const char *arch, int *number, GError **error);
 
 enum { DEVICE_ALL_GPUS = -1, DEVICE_MAX_COUNT = 64 };
 
 typedef struct {
-  DeviceChoice choice; // DEVICE_GPU never falls back.
-  int gpu;             // The one GPU to use, which becomes number 0, or DEVICE_ALL_GPUS.
-  guint cpu_devices;   // If not 0, DEVICE_AUTO takes the CPU device, and that presents so many.
+  DeviceChoice choice; // DEVICE_GPU never falls back to the CPU device.
+  int gpu;             // The only GPU to use, which gets ordinal 0, or DEVICE_ALL_GPUS.
+  guint cpu_devices;   // How many CPU devices to present. If not 0, DEVICE_AUTO uses no GPU.
   const char *arch;    // NULL for the first GPU's own, or sm_80 on the CPU device.
 } DeviceOptions;
 
@@ -29,37 +30,56 @@ Device *device_new(const DeviceOptions *options, GError **error);
 void device_close(Device *device);
 
 gboolean device_is_gpu(const Device *device);
-// The CPU device behind it, or NULL.
+// The CPU device, for the checker and the profiler. NULL on a GPU.
 struct CpuDevice *device_cpu(const Device *device);
-// For the banner, such as "NVIDIA H100" or "CPU device (8 threads, AVX2)".
+// The first device's name, such as "NVIDIA H100" or "CPU device (8 threads, AVX2)".
 const char *device_name(const Device *device);
-// What device code is compiled for, such as "sm_80".
+// The architecture that device code is compiled for, such as "sm_80".
 const char *device_arch(const Device *device);
-// The PTX version that it is compiled to, times ten: no newer than the driver takes.
+// The PTX version that device code is compiled to, times ten. The driver accepts this version.
 int device_ptx_version(const Device *device);
 
-// Why DEVICE_AUTO passed over a GPU that the machine has, or NULL.
+// Why DEVICE_AUTO could not use the machine's GPU. NULL if it did use one, or if there is none.
 const char *device_fallback_reason(const Device *device);
 
 int device_count(const Device *device);
-// The one that is current on a new thread: 0, or in a launcher's job the one for this rank.
+// The ordinal of a new thread's device. It is 0, unless an embedding program has chosen a GPU or
+// the process is a rank of an MPI or Slurm job.
 int device_first(const Device *device);
-// Fails, saying what to do, if this is a GPU that cannot run code for device_arch.
+// Fails, with advice, if the current device is a GPU that cannot run code for device_arch.
 gboolean device_check_arch(Device *device, GError **error);
 
-// What the table's cuDevice entries take.
+// The CUdevice that the table's entries take for an ordinal.
 CUdevice device_handle(const Device *device, int ordinal);
-// The number that goes with that, or -1 for a GPU that cells do not see.
+// The ordinal of a CUdevice, or -1 if cells cannot see that device.
 int device_find_ordinal(const Device *device, CUdevice handle);
-// Any entry point of a GPU's driver, or NULL.
+// The function that the driver exports under this name, whether or not it is in the table, or NULL.
 void *device_driver_symbol(const Device *device, const char *name);
-// On the CPU device, where the host can reach this range, if it lies within one allocation.
+// Makes the CPU device pass the copies and fills that cells ask of the Driver API through this
+// table, so that a tool can see them. A GPU's driver cannot do that. The caller owns the table.
+void device_intercept(Device *device, const Driver *table);
+// The address at which the host can access a range of the CPU device's memory. NULL on a GPU, and
+// if the range is not within one allocation.
 void *device_host_pointer(const Device *device, CUdeviceptr address, gsize size);
-// Turns a failure of the table into an error that starts "cannot ACTION".
+// Returns whether a call of the table succeeded, and otherwise sets an error that starts with
+// "cannot ACTION".
 gboolean device_check(CUresult result, const char *action, GError **error);
 
-// What the CPU device knows of the last kernel fault, or NULL; *kernel gets its linker name or
-// NULL. The caller frees both. A GPU gives only the error code.
+// Why cuModuleGetFunction failed for this kernel on the CPU device, which compiles a kernel in that
+// call. NULL if there is no more to say than the error code. The module owns the text.
+const char *device_function_error(Device *device, CUmodule module, const char *name);
+// Which engine of the CPU device runs a kernel: "wide" or "exact". For "exact", *reason says why,
+// and lasts as long as the kernel's module. Returns NULL on a GPU.
+const char *device_function_engine(const Device *device, CUfunction function, const char **reason);
+
+// Waits for the current context as cuCtxSynchronize does, but invalidates no stream capture. A GPU
+// cannot do that during a capture, so on a GPU this returns at once if is_capturing is set.
+CUresult device_wait(Device *device, gboolean is_capturing);
+// Whether this thread is running a host callback for the CPU device, and so must not wait for it.
+gboolean device_is_in_callback(void);
+
+// The cause of the CPU device's last kernel fault, or NULL. *kernel receives the kernel's linker
+// name, or NULL. The caller frees both. A GPU reports only an error code, so it always gives NULL.
 char *device_fault(Device *device, char **kernel);
 // Lets the CPU device work again after a fault or an interrupt. A GPU's fault cannot be cleared.
 void device_clear_fault(Device *device);
@@ -68,11 +88,14 @@ void device_clear_fault(Device *device);
 // launch. Otherwise a small launch starts on code that is quick to build.
 void device_set_timed(Device *device, gboolean is_timed);
 
-// For signal handlers, which are the interpreter's: the device installs none. Async-signal-safe.
+// The rest are async-signal-safe. The device installs no signal handler, so the interpreter's
+// handlers call them.
 
-// Ends running and queued CPU-device kernels, and so any wait for them. A GPU's cannot be ended.
+// Stops the CPU device's running and queued kernels, which ends any wait for them. A GPU's kernels
+// cannot be stopped.
 void device_interrupt(Device *device);
-// Does not return if the calling thread was running a CPU-device kernel: that launch fails instead.
+// If the calling thread was running a kernel of the CPU device, this fails the launch and does not
+// return.
 void device_handle_fault(int signal, siginfo_t *info, void *context);
 // Whether host code that faulted at this address was using a device pointer.
 gboolean device_owns_address(const Device *device, const void *address);

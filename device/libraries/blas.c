@@ -1,4 +1,5 @@
-// Loading OpenBLAS; handles, jobs and element types; and the calls that compute nothing.
+// Loads OpenBLAS, and implements cuBLAS's handles, jobs and element types, and the calls that
+// compute nothing.
 #include "device/libraries/blas.h"
 
 #include "base/util/error.h"
@@ -11,9 +12,9 @@ enum {
   WORKSPACE_ALIGNMENT = 256
 };
 
-Blas *blas_new(GError **error) {
+void *blas_open(GError **error) {
   g_autofree Blas *blas = g_new0(Blas, 1);
-  // It keeps a pool of threads.
+  // OpenBLAS keeps a pool of threads, so its code must never be unmapped.
   blas->library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NODELETE);
   gboolean is_complete = blas->library != NULL;
 #define X(name, result, parameters)                                                                \
@@ -32,7 +33,8 @@ Blas *blas_new(GError **error) {
   return g_steal_pointer(&blas);
 }
 
-void blas_free(Blas *blas) {
+void blas_close(void *state) {
+  Blas *blas = state;
   g_hash_table_unref(blas->jobs);
   g_hash_table_unref(blas->handles);
   g_mutex_clear(&blas->lock);
@@ -70,7 +72,7 @@ double blas_load(const void *elements, gsize index, cudaDataType type) {
 }
 
 static guint16 round_to_bfloat16(float number) {
-  guint32 bits = (FloatBits){number}.bits;
+  guint32 bits = (FloatBits){.number = number}.bits;
   return __builtin_isnan(number) ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
@@ -88,7 +90,7 @@ void blas_store(void *elements, gsize index, cudaDataType type, double value) {
 }
 
 cublasStatus_t blas_check_handle(const BlasHandle *handle) {
-  Blas *blas = runtime_current()->blas;
+  Blas *blas = runtime_call->library_state;
   RUNTIME_LOCK(blas);
   return g_hash_table_contains(blas->handles, handle) ? CUBLAS_STATUS_SUCCESS
                                                       : CUBLAS_STATUS_NOT_INITIALIZED;
@@ -138,7 +140,7 @@ double blas_scalar_value(const BlasScalar *scalar) {
   return scalar->place ? blas_load(scalar->place, 0, scalar->type) : scalar->value;
 }
 
-// Both sets free what leaves them.
+// Adds an object to a set, or removes it. Removing it frees it.
 static void set_member(Blas *blas, GHashTable *set, void *object, gboolean is_member) {
   RUNTIME_LOCK(blas);
   if (is_member)
@@ -163,18 +165,18 @@ cublasStatus_t blas_submit(const BlasHandle *handle, const BlasJob *job, gsize s
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   runtime->driver->cuStreamGetCaptureInfo_v2(handle->stream, &capture, NULL, NULL, NULL, NULL);
   BlasJob *copy = g_memdup2(job, size);
-  copy->blas = runtime->blas;
+  Blas *blas = copy->blas = runtime_call->library_state;
   copy->is_in_graph = capture != CU_STREAM_CAPTURE_STATUS_NONE;
-  set_member(runtime->blas, runtime->blas->jobs, copy, TRUE);
+  set_member(blas, blas->jobs, copy, TRUE);
   if (runtime->driver->cuLaunchHostFunc(handle->stream, run_job, copy) == CUDA_SUCCESS)
     return CUBLAS_STATUS_SUCCESS;
-  set_member(runtime->blas, runtime->blas->jobs, copy, FALSE);
+  set_member(blas, blas->jobs, copy, FALSE);
   return CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
 static cublasStatus_t cublasCreate_v2(BlasHandle **handle) {
   BLAS_REQUIRE(handle);
-  Blas *blas = runtime_current()->blas;
+  Blas *blas = runtime_call->library_state;
   *handle = g_new0(BlasHandle, 1);
   (*handle)->ordinal = runtime_ordinal();
   set_member(blas, blas->handles, *handle, TRUE);
@@ -189,7 +191,8 @@ static cublasStatus_t cublasDestroy_v2(BlasHandle *handle) {
   DEVICE_USE(runtime->device,
              is_here ? runtime_context_handle() : runtime_primary(handle->ordinal)->handle);
   runtime->driver->cuCtxSynchronize();
-  set_member(runtime->blas, runtime->blas->handles, handle, FALSE);
+  Blas *blas = runtime_call->library_state;
+  set_member(blas, blas->handles, handle, FALSE);
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -209,11 +212,11 @@ static cublasStatus_t cublasDestroy_v2(BlasHandle *handle) {
 SETTING(cublasGetStream_v2, cublasSetStream_v2, CUstream, stream, TRUE)
 SETTING(cublasGetPointerMode_v2, cublasSetPointerMode_v2, int, has_device_scalars,
         value == 0 || value == 1)
-// A math mode only permits less precision.
+// A math mode only permits less precision, so it is stored and otherwise ignored.
 SETTING(cublasGetMathMode, cublasSetMathMode, int, math_mode,
         value >= 0 && value <= MATH_BITS && (value & MATH_PRECISION_BITS) <= LAST_MATH_PRECISION)
 
-// OpenBLAS has its own.
+// The workspace is checked and not used, since OpenBLAS allocates its own.
 static cublasStatus_t cublasSetWorkspace_v2(BlasHandle *handle, void *workspace,
                                             G_GNUC_UNUSED size_t size) {
   BLAS_TRY(blas_check_handle(handle));
@@ -245,16 +248,21 @@ static cublasStatus_t copy_vector(int count, int element_size, const void *from,
                      to, to_step, stream);
 }
 
+static cublasStatus_t wait_for_copy(void) {
+  return runtime_current()->driver->cuStreamSynchronize(NULL) ? CUBLAS_STATUS_MAPPING_ERROR
+                                                              : CUBLAS_STATUS_SUCCESS;
+}
+
 static cublasStatus_t copy_matrix_now(int rows, int columns, int element_size, const void *from,
                                       int from_step, void *to, int to_step) {
   BLAS_TRY(copy_matrix(rows, columns, element_size, from, from_step, to, to_step, NULL));
-  return runtime_wait(cudaSuccess) ? CUBLAS_STATUS_MAPPING_ERROR : CUBLAS_STATUS_SUCCESS;
+  return wait_for_copy();
 }
 
 static cublasStatus_t copy_vector_now(int count, int element_size, const void *from, int from_step,
                                       void *to, int to_step) {
   BLAS_TRY(copy_vector(count, element_size, from, from_step, to, to_step, NULL));
-  return runtime_wait(cudaSuccess) ? CUBLAS_STATUS_MAPPING_ERROR : CUBLAS_STATUS_SUCCESS;
+  return wait_for_copy();
 }
 
 #define STATUS(name, description) [CUBLAS_STATUS_##name] = {"CUBLAS_STATUS_" #name, description}
@@ -288,7 +296,7 @@ static const char *cublasGetStatusString(cublasStatus_t status) {
 const RuntimeEntry blas_entries[] = {
     RUNTIME_ENTRY(cublasCreate_v2),
     RUNTIME_ENTRY(cublasDestroy_v2),
-    // Programs make this handle in their common set-up, whether or not they go on to use it.
+    // Many programs create a cuBLASLt handle in their common set-up, even if they never use it.
     {"cublasLtCreate", cublasCreate_v2},
     {"cublasLtDestroy", cublasDestroy_v2},
     RUNTIME_ENTRY(cublasGetStream_v2),

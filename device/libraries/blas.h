@@ -1,9 +1,9 @@
-// The cuBLAS calls that people compare their kernels with, for the CPU device. Each becomes a job:
-// a callback in the handle's stream that hands the device's memory to OpenBLAS. That library is
-// loaded when a cell first names a cuBLAS function. On a GPU none of this is used.
+// The CPU device's version of the cuBLAS calls that people compare their kernels with. Each call
+// becomes a job, which is a host callback in the handle's stream that passes the device's memory to
+// OpenBLAS. OpenBLAS is loaded when a cell first names a cuBLAS function.
 #pragma once
 #include "cuda/library_types.h"
-#include "device/runtime/private.h"
+#include "device/runtime/library.h"
 
 typedef enum {
   CUBLAS_STATUS_SUCCESS = 0,
@@ -24,13 +24,13 @@ typedef struct {
   CUstream stream;
   gboolean has_device_scalars; // The pointer mode.
   int math_mode;
-  int ordinal; // Of the device that it was made on.
+  int ordinal; // The device on which the handle was created.
 } BlasHandle;
 
-// CBLAS's constants. Its operations are cuBLAS's plus CBLAS_OPERATIONS.
+// CBLAS's constants. A CBLAS transpose operation is the cuBLAS value plus CBLAS_OPERATIONS.
 enum { CBLAS_COLUMN_MAJOR = 102, CBLAS_OPERATIONS = 111 };
 
-// X(name, result, parameters), for the element type T that the letter p stands for.
+// X(name, result, parameters) for each routine, where p is BLAS's prefix for the element type T.
 #define BLAS_ROUTINES(X, p, T)                                                                     \
   X(p##gemm, void, (int, int, int, int, int, int, T, const T *, int, const T *, int, T, T *, int)) \
   X(p##gemv, void, (int, int, int, int, T, const T *, int, const T *, int, T, T *, int))           \
@@ -46,17 +46,17 @@ typedef struct Blas {
   BLAS_ROUTINES(BLAS_FIELD, d, double)
   void *library;
   GMutex lock;
-  GHashTable *handles, *jobs;
+  GHashTable *handles, *jobs; // Sets that own their members.
 } Blas;
 
-Blas *blas_new(GError **error);
-// The device must be idle.
-void blas_free(Blas *blas);
+// The `open` and `close` of the RuntimeLibrary, whose state is a Blas.
+void *blas_open(GError **error);
+void blas_close(void *state);
 
-// alpha or beta. In the device pointer mode it is read only when the job runs.
+// The alpha or beta of a call. In the device pointer mode, it is not read until the job runs.
 typedef struct {
   double value;
-  const void *place;
+  const void *place; // Where to read it in the device pointer mode, and otherwise NULL.
   cudaDataType type;
 } BlasScalar;
 
@@ -64,7 +64,7 @@ typedef struct {
 typedef struct BlasJob {
   void (*run)(struct BlasJob *job);
   Blas *blas;
-  gboolean is_in_graph; // It may run any number of times.
+  gboolean is_in_graph; // The job may run any number of times, so it is not freed after a run.
 } BlasJob;
 
 #define BLAS_TRY(status)                                                                           \
@@ -77,9 +77,10 @@ typedef struct BlasJob {
   BLAS_TRY((condition) ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE)
 
 cublasStatus_t blas_check_handle(const BlasHandle *handle);
-// Fails the cell as well, since few programs look at the status.
+// Returns the status, and also fails the cell, because few programs check the status.
 cublasStatus_t blas_fail(cublasStatus_t status, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// Where the host can reach `count` elements of device memory.
+// Gives the address at which the host can access `count` elements of device memory. name is the
+// argument's, for the error message.
 cublasStatus_t blas_map(const char *name, const void *pointer, guint64 count, cudaDataType type,
                         void **place);
 cublasStatus_t blas_map_vector(const char *name, const void *pointer, int count, int step,
@@ -90,7 +91,7 @@ double blas_scalar_value(const BlasScalar *scalar);
 // Queues a copy of the job.
 cublasStatus_t blas_submit(const BlasHandle *handle, const BlasJob *job, gsize size);
 
-// 0 for a type that is not supported.
+// The size of an element, or 0 for a type that is not supported.
 gsize blas_type_size(cudaDataType type);
 double blas_load(const void *elements, gsize index, cudaDataType type);
 void blas_store(void *elements, gsize index, cudaDataType type, double value);

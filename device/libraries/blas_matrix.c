@@ -2,7 +2,8 @@
 // OpenBLAS lacks are widened to float, or to double for integers, and the result is rounded once.
 #include "device/libraries/blas.h"
 
-// cublasComputeType_t. Each has variants that differ only in the shortcuts that they allow.
+// Values of cublasComputeType_t. The variants of a type differ only in how much precision they
+// allow cuBLAS to give up, so they are treated alike.
 enum {
   COMPUTE_16F = 64,
   COMPUTE_16F_PEDANTIC = 65,
@@ -15,7 +16,7 @@ enum {
   COMPUTE_64F_EMULATED = 79,
 };
 
-// As it is stored, column by column.
+// A matrix as it is stored, in column-major order. step is the leading dimension.
 typedef struct {
   char *elements;
   cudaDataType type;
@@ -45,12 +46,16 @@ static void convert(const Matrix *to, const Matrix *from) {
                  blas_load(from->elements, column * from->step + row, from->type));
 }
 
-// *copy receives what is to be freed.
+// Returns the matrix with elements of this type. If that takes a copy, the caller frees *copy.
 static Matrix widen(Matrix matrix, cudaDataType type, void **copy) {
   if (matrix.type == type)
     return matrix;
   *copy = g_malloc_n((gsize)matrix.rows * matrix.columns, blas_type_size(type));
-  Matrix wide = {*copy, type, matrix.rows, matrix.columns, MAX(matrix.rows, 1)};
+  Matrix wide = {.elements = *copy,
+                 .type = type,
+                 .rows = matrix.rows,
+                 .columns = matrix.columns,
+                 .step = MAX(matrix.rows, 1)};
   convert(&wide, &matrix);
   return wide;
 }
@@ -80,7 +85,7 @@ static void run_product(BlasJob *job) {
     multiply((Product *)job, batch);
 }
 
-// rows and columns are those after the operation.
+// rows and columns are the dimensions of the matrix after the operation, which may transpose it.
 static cublasStatus_t map_matrix(const char *name, Matrix *matrix, cublasOperation_t operation,
                                  int rows, int columns, int batches) {
   matrix->rows = operation == CUBLAS_OP_N ? rows : columns;
@@ -112,7 +117,7 @@ static cudaDataType scalar_type(int compute) {
   return is_double ? CUDA_R_64F : CUDA_R_32F;
 }
 
-// The real-valued rows of the table in cuBLAS's manual.
+// The combinations of real types that cuBLAS's manual lists for cublasGemmEx.
 static gboolean is_supported(cudaDataType scalars, cudaDataType inputs, cudaDataType output) {
   if (scalars == CUDA_R_32I)
     return inputs == CUDA_R_8I && output == CUDA_R_32I;
@@ -123,7 +128,7 @@ static gboolean is_supported(cudaDataType scalars, cudaDataType inputs, cudaData
   return (inputs == CUDA_R_32F || inputs == CUDA_R_8I) && output == CUDA_R_32F;
 }
 
-// What every form starts with.
+// The first parameters of every form of the product.
 #define SHAPE                                                                                      \
   BlasHandle *handle, cublasOperation_t a_operation, cublasOperation_t b_operation, int m, int n,  \
       int k, const void *alpha
@@ -148,14 +153,16 @@ static cublasStatus_t cublasGemmStridedBatchedEx(SHAPE, const void *a, cudaDataT
   if (scalars == CUDA_R_32I && ((guintptr)a | (guintptr)b | (guint)a_step | (guint)b_step) % 4)
     return blas_fail(CUBLAS_STATUS_NOT_SUPPORTED,
                      "an integer product needs A, B, lda and ldb to be multiples of 4");
-  Product product = {{run_product},
-                     a_operation,
-                     b_operation,
-                     k,
-                     batches,
-                     {(char *)a, a_type, .step = a_step, a_batch_step},
-                     {(char *)b, b_type, .step = b_step, b_batch_step},
-                     {c, c_type, .step = c_step, c_batch_step}};
+  Product product = {
+      .job.run = run_product,
+      .a_operation = a_operation,
+      .b_operation = b_operation,
+      .depth = k,
+      .batches = batches,
+      .a = {.elements = (char *)a, .type = a_type, .step = a_step, .batch_step = a_batch_step},
+      .b = {.elements = (char *)b, .type = b_type, .step = b_step, .batch_step = b_batch_step},
+      .c = {.elements = c, .type = c_type, .step = c_step, .batch_step = c_batch_step},
+  };
   product.working_type = scalars == CUDA_R_64F || scalars == CUDA_R_32I ? CUDA_R_64F : CUDA_R_32F;
   BLAS_TRY(map_matrix("A", &product.a, a_operation, m, k, batches));
   BLAS_TRY(map_matrix("B", &product.b, b_operation, k, n, batches));

@@ -3,7 +3,8 @@
 
 typedef enum { GEMV, AXPY, SCAL, COPY, DOT, NRM2 } Routine;
 
-// Each routine uses the fields that BLAS gives it. Pointers are the caller's until they are mapped.
+// The arguments of any routine, under BLAS's names. The pointers are device addresses until
+// blas_map replaces them.
 typedef struct {
   BlasJob job;
   Routine routine;
@@ -67,17 +68,19 @@ static cublasStatus_t update(const BlasHandle *handle, Call call, const void *al
   return submit(handle, &call);
 }
 
-// A result for the host is there when the call returns.
+// In the host pointer mode, this waits so that the result is ready when the call returns.
 static cublasStatus_t reduce(const BlasHandle *handle, Call call, void *result) {
   BLAS_TRY(blas_check_handle(handle));
   BLAS_REQUIRE(result);
-  if (call.routine == NRM2 && call.x_step <= 0) // The norm is then 0, where OpenBLAS has one.
+  // cuBLAS then gives a norm of 0, but OpenBLAS would compute one.
+  if (call.routine == NRM2 && call.x_step <= 0)
     call.n = 0;
   if (handle->has_device_scalars) {
     BLAS_TRY(blas_map("the result", result, 1, call.type, &call.result));
     return submit(handle, &call);
   }
-  // A bad pointer has to fault here, in the cell, and not on the device's thread.
+  // Writing the result now makes a bad pointer fault in the cell, and not on a thread of the
+  // device.
   blas_store(result, 0, call.type, 0);
   call.result = result;
   BLAS_TRY(submit(handle, &call));
@@ -100,31 +103,39 @@ static cublasStatus_t multiply(const BlasHandle *handle, Call call, const void *
 }
 
 #define X_AND_Y const void *x, int x_step, const void *y, int y_step
-#define ROUTINES(P, type)                                                                          \
+#define X_FIELDS .n = n, .x = x, .x_step = x_step
+#define X_AND_Y_FIELDS X_FIELDS, .y = y, .y_step = y_step
+#define ROUTINES(P, element)                                                                       \
   static cublasStatus_t cublas##P##gemv_v2(BlasHandle *handle, cublasOperation_t operation, int m, \
                                            int n, const void *alpha, const void *a, int a_step,    \
                                            const void *x, int x_step, const void *beta, void *y,   \
                                            int y_step) {                                           \
-    Call call = {.routine = GEMV, type, n, x, y, x_step, y_step, NULL, operation, m, a_step, a};   \
+    Call call = {.routine = GEMV,                                                                  \
+                 .type = element,                                                                  \
+                 X_AND_Y_FIELDS,                                                                   \
+                 .operation = operation,                                                           \
+                 .m = m,                                                                           \
+                 .a_step = a_step,                                                                 \
+                 .a = a};                                                                          \
     return multiply(handle, call, alpha, beta);                                                    \
   }                                                                                                \
   static cublasStatus_t cublas##P##axpy_v2(BlasHandle *handle, int n, const void *alpha,           \
                                            X_AND_Y) {                                              \
-    return update(handle, (Call){.routine = AXPY, type, n, x, y, x_step, y_step}, alpha);          \
+    return update(handle, (Call){.routine = AXPY, .type = element, X_AND_Y_FIELDS}, alpha);        \
   }                                                                                                \
   static cublasStatus_t cublas##P##scal_v2(BlasHandle *handle, int n, const void *alpha, void *x,  \
                                            int x_step) {                                           \
-    return update(handle, (Call){.routine = SCAL, type, n, x, NULL, x_step}, alpha);               \
+    return update(handle, (Call){.routine = SCAL, .type = element, X_FIELDS}, alpha);              \
   }                                                                                                \
   static cublasStatus_t cublas##P##copy_v2(BlasHandle *handle, int n, X_AND_Y) {                   \
-    return update(handle, (Call){.routine = COPY, type, n, x, y, x_step, y_step}, NULL);           \
+    return update(handle, (Call){.routine = COPY, .type = element, X_AND_Y_FIELDS}, NULL);         \
   }                                                                                                \
   static cublasStatus_t cublas##P##dot_v2(BlasHandle *handle, int n, X_AND_Y, void *result) {      \
-    return reduce(handle, (Call){.routine = DOT, type, n, x, y, x_step, y_step}, result);          \
+    return reduce(handle, (Call){.routine = DOT, .type = element, X_AND_Y_FIELDS}, result);        \
   }                                                                                                \
   static cublasStatus_t cublas##P##nrm2_v2(BlasHandle *handle, int n, const void *x, int x_step,   \
                                            void *result) {                                         \
-    return reduce(handle, (Call){.routine = NRM2, type, n, x, NULL, x_step}, result);              \
+    return reduce(handle, (Call){.routine = NRM2, .type = element, X_FIELDS}, result);             \
   }
 ROUTINES(S, CUDA_R_32F)
 ROUTINES(D, CUDA_R_64F)

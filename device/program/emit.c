@@ -1,4 +1,4 @@
-// Finds kernels by name, and builds the code that program_code.h describes.
+// Finds kernels by their source names, and builds the code that code.h describes.
 #include "device/program/code.h"
 
 #include "base/ir/lines.h"
@@ -17,7 +17,8 @@ void device_program_note_extensions(DeviceProgram *program) {
   program->epoch++;
 }
 
-// Where the group that closes just before `end` opens, or `end` if none closes there.
+// If a bracket closes just before `end`, returns the index of the bracket that opens it. Otherwise
+// returns `end`.
 static gsize skip_group(const char *text, gsize end, char open, char close) {
   int depth = 0;
   for (gsize i = end; i > 0 && (depth || i == end); i--) {
@@ -28,7 +29,8 @@ static gsize skip_group(const char *text, gsize end, char open, char close) {
   return end;
 }
 
-// Whether the first `end` characters finish with the wanted name, whole or less its namespaces.
+// Whether the first `end` characters of the text end with the wanted name, which may omit
+// namespaces.
 static gboolean ends_with_name(const char *text, gsize end, const char *wanted) {
   gsize length = strlen(wanted);
   return length <= end && strncmp(text + end - length, wanted, length) == 0 &&
@@ -48,7 +50,7 @@ GPtrArray *program_find_roots(DeviceProgram *program, const char *kernel, GError
   g_autoptr(GPtrArray) definitions = linker_definitions(program->linker);
   for (guint i = 0; i < definitions->len; i++) {
     IrDefinition *definition = definitions->pdata[i];
-    // Host code can reach such a variable even if no kernel does.
+    // Host code can refer to an externally initialised variable even if no kernel does.
     gboolean is_public =
         link_needs_storage(definition) && LLVMIsExternallyInitialized(definition->value);
     if (link_is_kernel(definition->value) ? !kernel || matches(definition->name, kernel)
@@ -112,7 +114,7 @@ static LLVMModuleRef link_roots(DeviceProgram *program, GPtrArray *roots, LLVMCo
   return module;
 }
 
-// The serial from which the newest unit that the kernel draws on begins.
+// The first serial of the newest unit that the kernel uses code from.
 static guint64 last_change(Linker *linker, const IrDefinition *kernel) {
   g_autoptr(LinkPlan) plan = link_plan_new(linker, &kernel, 1);
   const IrDefinition *newest = kernel;
@@ -122,12 +124,13 @@ static guint64 last_change(Linker *linker, const IrDefinition *kernel) {
   return ((IrDefinition *)ir_unit_definitions(newest->unit)->pdata[0])->serial;
 }
 
-// A kernel's linker name changes with the layout of its parameters, but its source name does not.
-static const IrDefinition *find_namesake(Linker *linker, const char *wanted) {
+// Finds a kernel by its demangled name. The linker name of a kernel changes when the layout of its
+// parameters does, but the demangled name stays the same.
+static const IrDefinition *find_by_demangled_name(Linker *linker, const char *wanted) {
   g_autoptr(GPtrArray) definitions = linker_definitions(linker);
   for (guint i = definitions->len; i-- > 0;) {
     const IrDefinition *definition = definitions->pdata[i];
-    if (!link_is_kernel(definition->value) && !link_is_retired(definition))
+    if (!link_is_kernel(definition->value) && !link_is_outdated(definition))
       continue;
     g_autofree char *plain = ir_demangle(definition->name);
     if (g_str_equal(plain, wanted))
@@ -143,8 +146,8 @@ static LLVMModuleRef link_earlier(DeviceProgram *program, GPtrArray *roots, LLVM
   g_autofree char *name = ir_demangle(kernel->name);
   do {
     ir_store_hide_from(store, last_change(program->linker, kernel));
-    kernel = find_namesake(program->linker, name);
-  } while (kernel && link_is_retired(kernel));
+    kernel = find_by_demangled_name(program->linker, name);
+  } while (kernel && link_is_outdated(kernel));
   g_autoptr(GPtrArray) earlier = g_ptr_array_new();
   g_ptr_array_add(earlier, (void *)kernel);
   LLVMModuleRef module = kernel ? link_roots(program, earlier, context, error) : NULL;

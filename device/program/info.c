@@ -1,7 +1,6 @@
-// Says how the device runs a kernel.
+// Describes how the device runs a kernel: on a GPU, or on which engine of the CPU device and why.
 #include "device/program/private.h"
 
-#include "device/driver/cpu/cpu.h"
 #include "device/program/code.h"
 
 static void describe(DeviceProgram *program, DeviceKernel *kernel, const char *name, GString *out) {
@@ -10,8 +9,9 @@ static void describe(DeviceProgram *program, DeviceKernel *kernel, const char *n
   if (device_is_gpu(program->device))
     g_string_append_printf(out, "%s runs on the GPU", plain);
   else
-    g_string_append_printf(out, "%s runs on the %s engine", plain,
-                           cpu_function_engine(device_kernel_function(kernel), &reason));
+    g_string_append_printf(
+        out, "%s runs on the %s engine", plain,
+        device_function_engine(program->device, device_kernel_function(kernel), &reason));
   g_string_append_printf(out, "%s%s\n", reason ? ": " : "", reason ? reason : "");
 }
 

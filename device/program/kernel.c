@@ -1,25 +1,27 @@
-// Builds kernels, one to a module, and keeps each until something that it reaches changes.
+// Builds kernels, each in a module of its own, and keeps each until something that it reaches
+// changes.
 #include "device/program/private.h"
 
 #include "base/util/error.h"
 #include "base/util/progress.h"
-#include "device/driver/status.h"
-#include "device/program/link/patch.h"
+#include "device/driver/image/image.h"
+#include "device/driver/image/patch.h"
+#include "device/driver/table/status.h"
 
 #define LOG_SIZE 8192
 
 struct DeviceKernel {
   DeviceProgram *program;
   char *name;
-  CUmodule module; // NULL once it has been evicted.
+  CUmodule module; // NULL once the kernel has been unloaded.
   CUfunction function;
   GBytes *fingerprint;    // Of the plan that it was built from.
-  GHashTable *units;      // The IrUnits that the plan drew on.
+  GHashTable *units;      // The IrUnits that the kernel has code from.
   GHashTable *attributes; // What the user set: CUfunction_attribute → value.
-  guint64 epoch;          // When it was last found to be current.
-  guint moves;            // The program's when it was built.
+  guint64 epoch;          // The program's epoch when the kernel was last found to be current.
+  guint managed_moves;    // The program's count when the kernel was built.
   gboolean uses_managed;
-  int holders; // Atomic.
+  int references; // Atomic.
 };
 
 static GBytes *build_for_cpu(DeviceProgram *program, const LinkPlan *plan, GError **error) {
@@ -31,7 +33,8 @@ static GBytes *build_for_cpu(DeviceProgram *program, const LinkPlan *plan, GErro
                                                                      : NULL;
 }
 
-// Addresses go in last, since the optimiser can tell variables apart but not numbers.
+// Addresses are substituted after optimisation, because alias analysis can distinguish two
+// variables but not two integer addresses.
 static GBytes *build_for_gpu(DeviceProgram *program, const LinkPlan *plan, GError **error) {
   g_auto(LLVMContextRef) context = ir_context_new();
   g_auto(LLVMModuleRef) module = program_link_in(program, plan, context, error);
@@ -44,23 +47,35 @@ static GBytes *build_for_gpu(DeviceProgram *program, const LinkPlan *plan, GErro
   return ptx_generate_fatbin(program->ptx, module, error);
 }
 
+// The error for a kernel that the driver refused. log is the driver's explanation, and may be
+// empty.
+static gboolean fail_load(CUresult result, char *log, GError **error) {
+  g_set_error_literal(error, ERROR_DOMAIN, result,
+                      *log ? g_strchomp(log) : status_description(result));
+  if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+    g_prefix_error(error, "the NVIDIA driver is too old for its PTX, so update the driver or use "
+                          "--cuda-path with an older toolkit: ");
+  return FALSE;
+}
+
 static gboolean load(DeviceKernel *kernel, const void *image, const char *entry, GError **error) {
-  const Driver *driver = device_driver(kernel->program->device);
-  DEVICE_RELAX_CAPTURE(kernel->program->device);
+  Device *device = kernel->program->device;
+  const Driver *driver = device_driver(device);
+  DEVICE_RELAX_CAPTURE(device);
   char log[LOG_SIZE] = "";
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void *values[] = {log, GSIZE_TO_POINTER(sizeof log - 1)};
   CUresult result =
       driver->cuModuleLoadDataEx(&kernel->module, image, G_N_ELEMENTS(options), options, values);
-  if (!result && (result = driver->cuModuleGetFunction(&kernel->function, kernel->module, entry)))
-    driver->cuModuleUnload(kernel->module);
   if (result)
-    g_set_error_literal(error, ERROR_DOMAIN, result,
-                        *log ? g_strchomp(log) : status_description(result));
-  if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
-    g_prefix_error(error, "the NVIDIA driver is too old for its PTX, so update the driver or use "
-                          "--cuda-path with an older toolkit: ");
-  return !result;
+    return fail_load(result, log, error);
+  if (!(result = driver->cuModuleGetFunction(&kernel->function, kernel->module, entry)))
+    return TRUE;
+  const char *reason = device_function_error(device, kernel->module, entry);
+  if (reason)
+    g_strlcpy(log, reason, sizeof log);
+  driver->cuModuleUnload(kernel->module);
+  return fail_load(result, log, error);
 }
 
 static gboolean build(DeviceKernel *kernel, const LinkPlan *plan, GError **error) {
@@ -101,7 +116,7 @@ static DeviceKernel *kernel_new(DeviceProgram *program, const char *name, GError
                            .units = g_hash_table_new(NULL, NULL),
                            .attributes = g_hash_table_new(NULL, NULL),
                            .epoch = program->epoch,
-                           .moves = program->moves};
+                           .managed_moves = program->managed_moves};
   for (guint i = 0; i < plan->definitions->len; i++) {
     const IrDefinition *definition = plan->definitions->pdata[i];
     g_hash_table_add(kernel->units, definition->unit);
@@ -114,7 +129,7 @@ static DeviceKernel *kernel_new(DeviceProgram *program, const char *name, GError
 
 static gboolean is_current(DeviceKernel *kernel) {
   DeviceProgram *program = kernel->program;
-  if (kernel->uses_managed && kernel->moves != program->moves)
+  if (kernel->uses_managed && kernel->managed_moves != program->managed_moves)
     return FALSE;
   if (kernel->epoch == program->epoch)
     return TRUE;
@@ -137,15 +152,16 @@ static CUresult set_attribute(DeviceKernel *kernel, CUfunction_attribute attribu
   return result;
 }
 
-// One that no longer fits the new code is dropped, and the launch that relied on it says why.
+// If the new code cannot take the value, the attribute is dropped. A launch that needs it then
+// fails with its own explanation.
 static void inherit_attribute(void *attribute, void *value, void *kernel) {
   set_attribute(kernel, GPOINTER_TO_INT(attribute), GPOINTER_TO_INT(value));
 }
 
 DeviceKernel *device_program_kernel(DeviceProgram *program, const char *kernel, GError **error) {
   PROGRAM_LOCK(program);
-  Residence *residence = program_residence(program);
-  DeviceKernel *earlier = g_hash_table_lookup(residence->kernels, kernel);
+  ContextContents *contents = program_current_contents(program);
+  DeviceKernel *earlier = g_hash_table_lookup(contents->kernels, kernel);
   if (earlier && is_current(earlier))
     return device_kernel_retain(earlier);
   DeviceKernel *built = kernel_new(program, kernel, error);
@@ -153,18 +169,18 @@ DeviceKernel *device_program_kernel(DeviceProgram *program, const char *kernel, 
     return NULL;
   if (earlier) {
     g_hash_table_foreach(earlier->attributes, inherit_attribute, built);
-    g_ptr_array_add(residence->dead_kernels, earlier);
+    g_ptr_array_add(contents->discarded_kernels, earlier);
   }
-  g_hash_table_replace(residence->kernels, built->name, built);
+  g_hash_table_replace(contents->kernels, built->name, built);
   return device_kernel_retain(built);
 }
 
 DeviceKernel *device_kernel_retain(DeviceKernel *kernel) {
-  g_atomic_int_inc(&kernel->holders);
+  g_atomic_int_inc(&kernel->references);
   return kernel;
 }
 
-void device_kernel_release(DeviceKernel *kernel) { g_atomic_int_add(&kernel->holders, -1); }
+void device_kernel_release(DeviceKernel *kernel) { g_atomic_int_add(&kernel->references, -1); }
 
 CUfunction device_kernel_function(const DeviceKernel *kernel) { return kernel->function; }
 
@@ -186,43 +202,48 @@ CUresult device_kernel_set_attribute(DeviceKernel *kernel, CUfunction_attribute 
   return set_attribute(kernel, attribute, value);
 }
 
-void program_retire_kernels(Residence *residence, IrUnit *unit) {
+void program_discard_kernels(ContextContents *contents, IrUnit *unit) {
   GHashTableIter iterator;
   DeviceKernel *kernel = NULL;
-  g_hash_table_iter_init(&iterator, residence->kernels);
+  g_hash_table_iter_init(&iterator, contents->kernels);
   while (g_hash_table_iter_next(&iterator, NULL, (void **)&kernel))
     if (!unit || g_hash_table_contains(kernel->units, unit)) {
-      g_ptr_array_add(residence->dead_kernels, kernel);
+      g_ptr_array_add(contents->discarded_kernels, kernel);
       g_hash_table_iter_remove(&iterator);
     }
 }
 
-// Unless forced, one that someone holds stays. Returns the modules of the rest.
-static GArray *take_dead_modules(DeviceProgram *program, Residence *residence, gboolean force) {
+// Takes the discarded kernels out of the record, and returns their modules. A kernel that is still
+// referenced stays, unless `force` is set.
+static GArray *take_discarded_modules(DeviceProgram *program, ContextContents *contents,
+                                      gboolean force) {
   GArray *modules = g_array_new(FALSE, FALSE, sizeof(CUmodule));
-  for (guint i = residence->dead_kernels->len; i-- > 0;) {
-    DeviceKernel *kernel = residence->dead_kernels->pdata[i];
-    gboolean is_held = g_atomic_int_get(&kernel->holders) > 0;
-    if (is_held && !force)
+  for (guint i = contents->discarded_kernels->len; i-- > 0;) {
+    DeviceKernel *kernel = contents->discarded_kernels->pdata[i];
+    gboolean is_referenced = g_atomic_int_get(&kernel->references) > 0;
+    if (is_referenced && !force)
       continue;
     g_array_append_val(modules, kernel->module);
     kernel->module = NULL;
-    if (is_held)
-      g_ptr_array_add(program->evicted, g_ptr_array_steal_index_fast(residence->dead_kernels, i));
+    if (is_referenced)
+      g_ptr_array_add(program->evicted,
+                      g_ptr_array_steal_index_fast(contents->discarded_kernels, i));
     else
-      g_ptr_array_remove_index_fast(residence->dead_kernels, i);
+      g_ptr_array_remove_index_fast(contents->discarded_kernels, i);
   }
   return modules;
 }
 
-void program_drop_dead_kernels(DeviceProgram *program, Residence *residence) {
-  g_array_unref(take_dead_modules(program, residence, TRUE));
+void program_drop_discarded_kernels(DeviceProgram *program, ContextContents *contents) {
+  g_array_unref(take_discarded_modules(program, contents, TRUE));
 }
 
-void program_unload_dead_kernels(DeviceProgram *program, gboolean force) {
+void program_unload_discarded_kernels(DeviceProgram *program, gboolean force) {
   const Driver *driver = device_driver(program->device);
-  // Who holds what is read before the wait: a holder may launch until the moment it lets go.
-  g_autoptr(GArray) modules = take_dead_modules(program, program_residence(program), force);
+  // The references are read before the wait, because a thread may launch a kernel at any time until
+  // it releases its reference.
+  g_autoptr(GArray) modules =
+      take_discarded_modules(program, program_current_contents(program), force);
   driver->cuCtxSynchronize();
   for (guint i = 0; i < modules->len; i++)
     driver->cuModuleUnload(g_array_index(modules, CUmodule, i));

@@ -1,5 +1,6 @@
 // __managed__ variables. Each exists once, in the first device's primary context, and gets new
-// storage when that is reset. Host code follows it through its place, and kernels are built again.
+// storage when that context is reset. Host code finds the new address through the variable's
+// IrPlace, and the kernels that use the variable are built again.
 #include "device/program/private.h"
 
 // Clang ignores __managed__, so the headers spell it as an annotation.
@@ -61,22 +62,22 @@ ManagedUse device_program_managed_in(DeviceProgram *program, const DeviceContext
   for (IrPlace *place = NULL; g_hash_table_iter_next(&all, NULL, (void **)&place);)
     if (place->address)
       use = MAX(use, place->is_pinned ? MANAGED_PINNED : MANAGED_MOVABLE);
-  return context == program_home(program) ? use : MANAGED_NONE;
+  return context == program_managed_context(program) ? use : MANAGED_NONE;
 }
 
-// One that cannot be restored is left with no address, so that using it faults.
+// A variable that cannot be restored gets a null address, so that using it faults.
 gboolean device_program_restore_managed(DeviceProgram *program, GError **error) {
   PROGRAM_LOCK(program);
-  gboolean is_whole = TRUE;
+  gboolean succeeded = TRUE;
   GHashTableIter all;
   g_hash_table_iter_init(&all, program->managed);
   for (void *variable = NULL, *value = NULL; g_hash_table_iter_next(&all, &variable, &value);) {
     IrPlace *place = value;
     if (!place->address ||
-        program_locate(program, variable, &(guint64){0}, is_whole ? error : NULL))
+        program_locate(program, variable, &(guint64){0}, succeeded ? error : NULL))
       continue;
     ir_place_move(place, NULL, ir_variable_size(((IrDefinition *)variable)->value));
-    is_whole = FALSE;
+    succeeded = FALSE;
   }
-  return is_whole;
+  return succeeded;
 }

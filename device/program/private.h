@@ -1,5 +1,5 @@
-// What the files of the device program share. Their public functions take the lock; the functions
-// declared here expect it to be held.
+// What the files of the device program share. The public functions take the program's lock, and the
+// functions declared here expect the caller to hold it.
 #pragma once
 #include "base/ir/constant.h"
 #include "base/util/no_throw.h"
@@ -11,17 +11,19 @@ struct DeviceUnit {
   IrUnit *ir;
 };
 
-// What the program has put in a context. A __managed__ variable is in the first primary one.
-typedef struct Residence {
-  struct Residence *next;
+// The kernels and variables that the program has loaded into one context. __managed__ variables are
+// in the first device's primary context only.
+typedef struct ContextContents {
+  struct ContextContents *next;
   const DeviceContext *context;
-  GHashTable *storage;  // IrDefinition → Storage, for the variables that have been asked for.
-  GArray *dead_storage; // The CUdeviceptrs that wait for the next sweep.
-  // For initial values. No stream of the user's waits for it, nor it for one.
+  GHashTable *storage;       // IrDefinition → Storage, for each variable that has been needed.
+  GArray *discarded_storage; // The CUdeviceptrs for device_program_collect to free.
+  // A non-blocking stream for initial values, so that uploads and the user's work do not wait for
+  // each other.
   CUstream upload_stream;
-  GHashTable *kernels;     // Name → its latest DeviceKernel.
-  GPtrArray *dead_kernels; // The DeviceKernels that wait for a sweep.
-} Residence;
+  GHashTable *kernels;          // Name → its latest DeviceKernel.
+  GPtrArray *discarded_kernels; // The DeviceKernels for device_program_collect to unload.
+} ContextContents;
 
 struct DeviceProgram {
   GMutex lock;
@@ -29,60 +31,61 @@ struct DeviceProgram {
   Linker *linker;
   PtxCompiler *ptx;
   int level;
-  guint64 epoch;       // Counts the changes to what names mean.
+  guint64 epoch;       // Increases whenever a name may have come to mean another definition.
   GHashTable *units;   // Of DeviceUnits.
   GHashTable *managed; // The IrDefinition of a __managed__ variable → its IrPlace.
-  GPtrArray *places;   // Owns those, since host code may still have one that was taken back.
-  guint moves;         // Counts the times that __managed__ variables have lost their storage.
-  Residence *residences;
-  GPtrArray *evicted; // The DeviceKernels that were held when they had to be unloaded.
+  GPtrArray *places;   // Owns the IrPlaces, which host code may hold after their unit is removed.
+  guint managed_moves; // How many times the __managed__ variables have lost their storage.
+  ContextContents *contents; // A linked list.
+  GPtrArray *evicted; // The DeviceKernels that were still referenced when their context ended.
 };
 
-#define PROGRAM_EACH_RESIDENCE(residence, program)                                                 \
-  for (Residence *residence = (program)->residences; residence; residence = residence->next)
-
-// The context's, which is made if it has none.
-Residence *program_residence_in(DeviceProgram *program, const DeviceContext *context);
-static inline Residence *program_residence(DeviceProgram *program) {
-  return program_residence_in(program, device_ensure_context(program->device));
+// Returns the record for a context, and creates it if there is none.
+ContextContents *program_contents_of(DeviceProgram *program, const DeviceContext *context);
+static inline ContextContents *program_current_contents(DeviceProgram *program) {
+  return program_contents_of(program, device_ensure_context(program->device));
 }
 
-// Frees it without the driver's help, so what is still loaded is left to go with its context.
-void program_forget_residence(DeviceProgram *program, Residence *residence);
+// Frees the record without calling the driver. Whatever is still loaded ends with the context.
+void program_forget_contents(DeviceProgram *program, ContextContents *contents);
 
 #define PROGRAM_LOCK(program)                                                                      \
   NO_THROW;                                                                                        \
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(program) -> lock)
 
-// The kernel that the name means now, or an error.
+// The newest definition of the kernel with this linker name. Fails if there is none.
 const IrDefinition *program_find_kernel(DeviceProgram *program, const char *name, GError **error);
-// The IrDefinitions of the kernels that a name matches, or with NULL of all that host code can
-// reach.
+// The IrDefinitions of the kernels that a name matches. If the name is NULL, those of all the
+// kernels and variables that host code can refer to.
 GPtrArray *program_find_roots(DeviceProgram *program, const char *kernel, GError **error);
-// The plan's module in another context, which takes with it all that optimising leaves behind.
+// Links the plan into another LLVM context. The constants and metadata that optimisation creates
+// are then freed with that context, and do not accumulate in the store's.
 LLVMModuleRef program_link_in(DeviceProgram *program, const LinkPlan *plan, LLVMContextRef context,
                               GError **error);
 
 // The context that __managed__ variables are in.
-static inline const DeviceContext *program_home(const DeviceProgram *program) {
+static inline const DeviceContext *program_managed_context(const DeviceProgram *program) {
   return device_primary(program->device, device_first(program->device));
 }
-// Notes which of a new unit's variables are __managed__. The set has the module's globals.
+// The first function finds the __managed__ globals of a cell's module, before the store drops its
+// annotations. The second records their definitions, once the module has become a unit.
 GHashTable *program_find_managed(LLVMModuleRef module);
 void program_add_managed(DeviceProgram *program, IrUnit *unit, GHashTable *globals);
 
-// The variable's address. It is allocated and initialised if need be.
+// Gives a variable's address. The variable is allocated and initialised if necessary.
 gboolean program_locate(DeviceProgram *program, const IrDefinition *variable, guint64 *address,
                         GError **error);
-// An IrAddressOf, whose data is the program. Goes by the global's name, so any module's will do.
+// An IrAddressOf whose data is the program. It looks the global up by name, so the global may
+// belong to any module.
 gboolean program_address_of(LLVMValueRef global, guint64 *address, void *data, GError **error);
-// Sets the definition's storage aside, if it has any.
-void program_retire_storage(Residence *residence, const IrDefinition *definition);
-// Sets aside the kernels that were built with code from the unit, or with NULL all of them.
-void program_retire_kernels(Residence *residence, IrUnit *unit);
-// Lets go of the dead kernels, whose modules have gone with their context.
-void program_drop_dead_kernels(DeviceProgram *program, Residence *residence);
-// Waits for the current context. Unless forced, a kernel that someone holds is left for later.
-void program_unload_dead_kernels(DeviceProgram *program, gboolean force);
-// A GDestroyNotify for a DeviceKernel. It leaves the module alone.
+// Marks the definition's storage, if it has any, to be freed by device_program_collect.
+void program_discard_storage(ContextContents *contents, const IrDefinition *definition);
+// Marks the kernels that contain code from the unit to be unloaded. A NULL unit marks all kernels.
+void program_discard_kernels(ContextContents *contents, IrUnit *unit);
+// Drops the discarded kernels without unloading them, because their context has ended.
+void program_drop_discarded_kernels(DeviceProgram *program, ContextContents *contents);
+// Waits for the current context and unloads its discarded kernels. A kernel that is still
+// referenced is kept for later, unless `force` is set.
+void program_unload_discarded_kernels(DeviceProgram *program, gboolean force);
+// A GDestroyNotify for a DeviceKernel. It does not unload the module.
 void program_free_kernel(void *data);

@@ -1,4 +1,4 @@
-// The program's life, and its units.
+// Creating and freeing the program, and adding and removing the units of cells.
 #include "device/program/private.h"
 
 #include "base/util/error.h"
@@ -19,8 +19,8 @@ DeviceProgram *device_program_new(Device *device, const char *toolkit, int level
 }
 
 void device_program_free(DeviceProgram *program) {
-  while (program->residences)
-    program_forget_residence(program, program->residences);
+  while (program->contents)
+    program_forget_contents(program, program->contents);
   g_ptr_array_unref(program->evicted);
   g_ptr_array_unref(program->places);
   g_hash_table_unref(program->managed);
@@ -49,10 +49,10 @@ DeviceUnit *device_program_add(DeviceProgram *program, GBytes *bitcode, GError *
 static void forget_unit(IrUnit *unit, void *data) {
   DeviceProgram *program = data;
   GPtrArray *definitions = ir_unit_definitions(unit);
-  PROGRAM_EACH_RESIDENCE (residence, program) {
+  for (ContextContents *contents = program->contents; contents; contents = contents->next) {
     for (guint i = 0; i < definitions->len; i++)
-      program_retire_storage(residence, definitions->pdata[i]);
-    program_retire_kernels(residence, unit);
+      program_discard_storage(contents, definitions->pdata[i]);
+    program_discard_kernels(contents, unit);
   }
   for (guint i = 0; i < definitions->len; i++)
     g_hash_table_remove(program->managed, definitions->pdata[i]);
@@ -77,8 +77,8 @@ const IrDefinition *program_find_kernel(DeviceProgram *program, const char *name
   if (definition && link_is_kernel(definition->value))
     return definition;
   g_autofree char *plain = ir_demangle(name);
-  if (definition && link_is_retired(definition))
-    error_set(error, LINK_RETIRED_MESSAGE, plain);
+  if (definition && link_is_outdated(definition))
+    error_set(error, LINK_OUTDATED_MESSAGE, plain);
   else
     error_set(error, "the kernel '%s' is not defined on the device", plain);
   return NULL;

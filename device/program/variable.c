@@ -1,10 +1,10 @@
-// The storage of device variables. It is allocated when a variable is first needed, and then stays
-// where it is however often the kernels that use it are rebuilt.
+// The storage of device variables. It is allocated when a variable is first needed, and keeps its
+// address however often the kernels that use it are rebuilt.
 #include "device/program/private.h"
 
 #include "base/util/error.h"
 
-// What the driver promises of every allocation.
+// The alignment that the driver guarantees for every allocation.
 #define ALLOCATION_ALIGNMENT 256
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 
 static CUresult upload(DeviceProgram *program, CUdeviceptr address, const void *bytes, gsize size) {
   const Driver *driver = device_driver(program->device);
-  CUstream *stream = &program_residence(program)->upload_stream;
+  CUstream *stream = &program_current_contents(program)->upload_stream;
   CUresult result = CUDA_SUCCESS;
   if (!*stream)
     result = driver->cuStreamCreateWithPriority(stream, CU_STREAM_NON_BLOCKING, 0);
@@ -34,12 +34,14 @@ static gboolean check(CUresult result, const char *verb, const IrDefinition *var
   return device_check(result, action, error);
 }
 
-// Another context's variable outlasts the reset that would move a __managed__ one.
+// The IrAddressOf for initial values. If a variable of another context points to a __managed__ one,
+// the pointer would survive a reset that moves the __managed__ variable. So that variable is
+// pinned.
 static gboolean pin_address(LLVMValueRef global, guint64 *address, void *data, GError **error) {
   DeviceProgram *program = data;
   IrPlace *place = g_hash_table_lookup(
       program->managed, ir_store_find(linker_store(program->linker), ir_name(global)));
-  if (place && device_context(program->device) != program_home(program))
+  if (place && device_context(program->device) != program_managed_context(program))
     place->is_pinned = TRUE;
   return program_address_of(global, address, program, error);
 }
@@ -68,7 +70,8 @@ static Storage *allocate(DeviceProgram *program, const IrDefinition *variable, G
   if (!check(result, "allocate", variable, error))
     return NULL;
   Storage *storage = g_new(Storage, 1);
-  *storage = (Storage){allocation, (allocation + alignment - 1) & ~(CUdeviceptr)(alignment - 1)};
+  *storage = (Storage){.allocation = allocation,
+                       .address = (allocation + alignment - 1) & ~(CUdeviceptr)(alignment - 1)};
   return storage;
 }
 
@@ -76,20 +79,21 @@ gboolean program_locate(DeviceProgram *program, const IrDefinition *variable, gu
                         GError **error) {
   Device *device = program->device;
   IrPlace *place = g_hash_table_lookup(program->managed, variable);
-  Residence *residence =
-      place ? program_residence_in(program, program_home(program)) : program_residence(program);
-  if (!residence->context)
+  ContextContents *contents = place ? program_contents_of(program, program_managed_context(program))
+                                    : program_current_contents(program);
+  if (!contents->context)
     return check(CUDA_ERROR_CONTEXT_IS_DESTROYED, "allocate", variable, error);
-  Storage *storage = g_hash_table_lookup(residence->storage, variable);
+  Storage *storage = g_hash_table_lookup(contents->storage, variable);
   if (!storage) {
-    DEVICE_USE(device, residence->context->handle);
+    DEVICE_USE(device, contents->context->handle);
     DEVICE_RELAX_CAPTURE(device);
     if (!(storage = allocate(program, variable, error)))
       return FALSE;
-    // It is entered first because initial values may point to each other.
-    g_hash_table_insert(residence->storage, (void *)variable, storage);
+    // The storage is recorded before it is initialised, because initial values may point to each
+    // other.
+    g_hash_table_insert(contents->storage, (void *)variable, storage);
     if (!initialize(program, variable, storage->address, error)) {
-      program_retire_storage(residence, variable);
+      program_discard_storage(contents, variable);
       return FALSE;
     }
   }
@@ -102,7 +106,7 @@ gboolean program_locate(DeviceProgram *program, const IrDefinition *variable, gu
 static const IrDefinition *find_variable(DeviceProgram *program, const char *name, GError **error) {
   const IrDefinition *variable = ir_store_find(linker_store(program->linker), name);
   if (variable && !LLVMIsAFunction(variable->value) &&
-      LLVMGetPointerAddressSpace(LLVMTypeOf(variable->value)) != LINK_SPACE_SHARED)
+      LLVMGetPointerAddressSpace(LLVMTypeOf(variable->value)) != IR_SPACE_SHARED)
     return variable;
   g_autofree char *plain = ir_demangle(name);
   error_set(error, "'%s' is not a variable in the device's global or constant memory", plain);
@@ -119,12 +123,12 @@ gboolean program_address_of(LLVMValueRef global, guint64 *address, void *data, G
   return variable && program_locate(program, variable, address, error);
 }
 
-void program_retire_storage(Residence *residence, const IrDefinition *definition) {
-  Storage *storage = g_hash_table_lookup(residence->storage, definition);
+void program_discard_storage(ContextContents *contents, const IrDefinition *definition) {
+  Storage *storage = g_hash_table_lookup(contents->storage, definition);
   if (!storage)
     return;
-  g_array_append_val(residence->dead_storage, storage->allocation);
-  g_hash_table_remove(residence->storage, definition);
+  g_array_append_val(contents->discarded_storage, storage->allocation);
+  g_hash_table_remove(contents->storage, definition);
 }
 
 gboolean device_program_variable(DeviceProgram *program, const char *variable, guint64 *address,
@@ -142,8 +146,8 @@ static gboolean starts_at(G_GNUC_UNUSED void *variable, void *storage, void *add
 
 gboolean device_program_owns(DeviceProgram *program, guint64 address) {
   PROGRAM_LOCK(program);
-  PROGRAM_EACH_RESIDENCE (residence, program) {
-    if (g_hash_table_find(residence->storage, starts_at, &address))
+  for (ContextContents *contents = program->contents; contents; contents = contents->next) {
+    if (g_hash_table_find(contents->storage, starts_at, &address))
       return TRUE;
   }
   return FALSE;
@@ -151,9 +155,9 @@ gboolean device_program_owns(DeviceProgram *program, guint64 address) {
 
 char *device_program_variable_at(DeviceProgram *program, guint64 allocation) {
   PROGRAM_LOCK(program);
-  PROGRAM_EACH_RESIDENCE (residence, program) {
+  for (ContextContents *contents = program->contents; contents; contents = contents->next) {
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, residence->storage);
+    g_hash_table_iter_init(&iterator, contents->storage);
     for (void *variable = NULL, *storage = NULL;
          g_hash_table_iter_next(&iterator, &variable, &storage);)
       if (((Storage *)storage)->allocation == allocation)
@@ -164,10 +168,10 @@ char *device_program_variable_at(DeviceProgram *program, guint64 allocation) {
 
 gboolean device_program_reset(DeviceProgram *program, GError **error) {
   PROGRAM_LOCK(program);
-  Residence *residence = program_residence(program);
-  g_autoptr(GList) variables = g_hash_table_get_keys(residence->storage);
+  ContextContents *contents = program_current_contents(program);
+  g_autoptr(GList) variables = g_hash_table_get_keys(contents->storage);
   for (GList *variable = variables; variable; variable = variable->next) {
-    Storage *storage = g_hash_table_lookup(residence->storage, variable->data);
+    Storage *storage = g_hash_table_lookup(contents->storage, variable->data);
     if (!initialize(program, variable->data, storage->address, error))
       return FALSE;
   }

@@ -1,16 +1,24 @@
-// Copying and filling ranges of bytes.
-#include "device/runtime/graph.h"
+// The runtime API's calls that copy and fill ranges of bytes.
+#include "device/runtime/copy.h"
+
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/queries.h"
+#include "device/runtime/reset.h"
+#include "device/runtime/symbols.h"
 
 static cudaError_t check_side(const void *pointer, gboolean is_device, const char *side) {
   RUNTIME_REQUIRE(pointer, cudaErrorInvalidValue, "the %s is null", side);
-  // A GPU knows the memory that a graph allocates only while the graph runs.
+  // During a capture the check is skipped, because a GPU does not know the memory that a graph
+  // allocates until the graph runs.
   RUNTIME_REQUIRE(!is_device || runtime_is_capturing(runtime_current()) ||
                       runtime_memory_type(pointer) != cudaMemoryTypeUnregistered,
                   cudaErrorInvalidValue, "the %s, %p, is not device memory", side, pointer);
   return cudaSuccess;
 }
 
-// The driver goes by the addresses alone, so it would take a freed pointer for host memory.
+// The driver infers the direction from the addresses alone, so without this check it would treat a
+// freed device pointer as host memory.
 cudaError_t runtime_check_direction(const void *to, const void *from, enum cudaMemcpyKind kind) {
   RUNTIME_REQUIRE(kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection,
                   "%d is not a cudaMemcpyKind", kind);
@@ -23,6 +31,23 @@ cudaError_t runtime_wait(cudaError_t queued) {
   return queued ? queued : RUNTIME_DRIVER(cuStreamSynchronize, runtime_stream(NULL));
 }
 
+cudaError_t runtime_await_owner(const void *pointer) {
+  Device *device = runtime_current()->device;
+  if (!device_has_several_contexts(device) || runtime_memory_type(pointer) != cudaMemoryTypeDevice)
+    return cudaSuccess;
+  const DeviceContext *owner = runtime_pointer_context(pointer);
+  if (!owner || owner == runtime_context() || !device_is_live(device, owner))
+    return cudaSuccess;
+  DEVICE_USE(device, owner->handle);
+  return runtime_wait(cudaSuccess);
+}
+
+static cudaError_t explain_copy(CUresult result, const void *to, const void *from, size_t size) {
+  RUNTIME_REQUIRE(result != CUDA_ERROR_INVALID_VALUE, result,
+                  "%zu bytes from %p to %p do not lie within their allocations", size, from, to);
+  return runtime_result(result);
+}
+
 static cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size,
                                    enum cudaMemcpyKind kind, CUstream stream) {
   if (!size && kind <= cudaMemcpyDefault)
@@ -30,9 +55,14 @@ static cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size,
   RUNTIME_TRY(runtime_check_direction(to, from, kind));
   CUresult result = runtime_current()->driver->cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from,
                                                              size, runtime_stream(stream));
-  RUNTIME_REQUIRE(result != CUDA_ERROR_INVALID_VALUE, result,
-                  "%zu bytes from %p to %p do not lie within their allocations", size, from, to);
-  return runtime_result(result);
+  return explain_copy(result, to, from, size);
+}
+
+// Whether the context's flags make the host wait for every blocking copy.
+static gboolean waits_for_all_copies(void) {
+  unsigned flags = 0;
+  runtime_current()->driver->cuCtxGetFlags(&flags);
+  return (flags & CU_CTX_SYNC_MEMOPS) != 0;
 }
 
 static gboolean is_device_memory_here(const void *pointer) {
@@ -41,7 +71,7 @@ static gboolean is_device_memory_here(const void *pointer) {
 }
 
 cudaError_t runtime_wait_unless_on_device(cudaError_t queued, const void *to, const void *from) {
-  return is_device_memory_here(to) && is_device_memory_here(from) && !runtime_syncs_copies()
+  return is_device_memory_here(to) && is_device_memory_here(from) && !waits_for_all_copies()
              ? queued
              : runtime_wait(queued);
 }
@@ -64,11 +94,15 @@ static cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from
 
 static cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device,
                                   size_t size) {
-  PeerCopy copy = {to, from};
-  RUNTIME_TRY(runtime_place_peer_copy(&copy, to_device, from_device));
-  RUNTIME_TRY(runtime_begin_peer_copy(&copy));
-  return runtime_end_peer_copy(&copy,
-                               cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, NULL));
+  RUNTIME_TRY(runtime_start_device(to_device));
+  RUNTIME_TRY(runtime_start_device(from_device));
+  if (!size)
+    return cudaSuccess;
+  RUNTIME_TRY(runtime_check_direction(to, from, cudaMemcpyDeviceToDevice));
+  CUresult result = runtime_current()->driver->cuMemcpyPeer(
+      (CUdeviceptr)to, runtime_primary(to_device)->handle, (CUdeviceptr)from,
+      runtime_primary(from_device)->handle, size);
+  return explain_copy(result, to, from, size);
 }
 
 cudaError_t runtime_check_symbol_copy(enum cudaMemcpyKind kind, gboolean is_to_symbol) {

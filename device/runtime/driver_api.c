@@ -1,242 +1,242 @@
-// The Driver API as host code calls it on the CPU device: its memory, stream and event functions,
-// and enough of devices to get to them. Contexts are in contexts.c, and what makes a handle in
-// driver_handles.c.
-//
-// Most names are the table's own or a runtime function's twin. These are the rest.
-#include "device/runtime/private.h"
+// Wrappers for the Driver API's calls that create or release something. Each passes its call on to
+// the driver, and updates the records from which the interpreter cleans up at %reset and teardown.
+// They are the same for a GPU and the CPU device. Cells call the rest of the Driver API directly.
+#include "device/runtime/captures.h"
+#include "device/runtime/entries.h"
+#include "device/runtime/graph_kernels.h"
+#include "device/runtime/reset.h"
+#include "device/runtime/resources.h"
 
-#include "device/driver/status.h"
+// The driver's own function for the current call. It has the same type as the wrapper.
+#define IN_DRIVER(wrapper) ((__typeof__(&(wrapper)))runtime_call->driver_function)
 
-#define DRIVER runtime_current()->driver
+#define JIT_OPTIONS CUjit_option *options, void **values
+#define LIBRARY_OPTIONS JIT_OPTIONS, unsigned count, int *own, void **own_values, unsigned own_count
+#define PASS_LIBRARY_OPTIONS options, values, count, own, own_values, own_count
 
-static CUresult cuInit(unsigned flags) { return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS; }
-
-static CUresult cuDeviceGet(CUdevice *device, int ordinal) {
-  if (!device)
-    return CUDA_ERROR_INVALID_VALUE;
-  *device = ordinal;
-  return runtime_check_device(ordinal) ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS;
-}
-
-static CUresult cuGetErrorString(CUresult code, const char **text) {
-  if (text)
-    *text = status_driver_name(code) ? status_description(code) : NULL;
-  return text && *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-static CUresult cuGetErrorName(CUresult code, const char **name) {
-  if (name)
-    *name = status_driver_name(code);
-  return name && *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-static CUresult wait_after(CUresult queued) {
-  return queued ? queued : DRIVER->cuStreamSynchronize(runtime_stream(NULL));
-}
-
-static CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CUdeviceptr address) {
-  CUdeviceptr start = 0;
-  CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                                  CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  void *values[] = {&start, size ? size : &(size_t){0}};
-  DRIVER->cuPointerGetAttributes(G_N_ELEMENTS(wanted), wanted, values, address);
-  if (base)
-    *base = start;
-  return start ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
-}
-
-static CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute,
-                                      CUdeviceptr address) {
-  if (runtime_memory_type((void *)address) == cudaMemoryTypeUnregistered)
-    return CUDA_ERROR_INVALID_VALUE;
-  gboolean is_for_device = attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
-  if (is_for_device && !runtime_context_handle())
-    return CUDA_ERROR_INVALID_CONTEXT;
-  if (is_for_device) // Which maps registered memory.
-    DRIVER->cuMemHostGetDevicePointer_v2(&(CUdeviceptr){0}, (void *)address, 0);
-  CUresult result = DRIVER->cuPointerGetAttributes(1, &attribute, &value, address);
-  if (result || !(is_for_device || attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER))
-    return result;
-  return *(void **)value ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t size, enum cudaMemcpyKind kind,
-                     CUstream stream) {
-  if (size && runtime_check_direction((void *)to, (void *)from, kind))
-    return CUDA_ERROR_INVALID_VALUE;
-  return DRIVER->cuMemcpyAsync(to, from, size, runtime_stream(stream));
-}
-
-// A failure shows in the copy that follows.
-static void await_owners(CUdeviceptr to, CUdeviceptr from) {
-  runtime_await_owner((void *)to);
-  runtime_await_owner((void *)from);
-}
-
-#define COPIES(blocking, queued, kind)                                                             \
-  static CUresult queued(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {         \
-    return copy(to, from, size, kind, stream);                                                     \
-  }                                                                                                \
-  static CUresult blocking(CUdeviceptr to, CUdeviceptr from, size_t size) {                        \
-    await_owners(to, from);                                                                        \
-    return wait_after(copy(to, from, size, kind, NULL));                                           \
+// X(name, kind of resource, parameters, arguments). The handle is returned in the parameter `made`.
+// clang-format off
+#define CREATING_CALLS(X)                                                                          \
+  X(cuMemAlloc_v2, MEMORY, (CUdeviceptr *made, size_t size), (made, size))                         \
+  X(cuMemAllocManaged, MEMORY, (CUdeviceptr *made, size_t size, unsigned flags),                   \
+    (made, size, flags))                                                                           \
+  X(cuMemAllocPitch_v2, MEMORY,                                                                    \
+    (CUdeviceptr *made, size_t *pitch, size_t width, size_t height, unsigned element_size),        \
+    (made, pitch, width, height, element_size))                                                    \
+  X(cuMemAllocHost_v2, PINNED, (void **made, size_t size), (made, size))                           \
+  X(cuMemHostAlloc, PINNED, (void **made, size_t size, unsigned flags), (made, size, flags))       \
+  X(cuMemPoolCreate, POOL, (CUmemoryPool *made, const CUmemPoolProps *properties),                 \
+    (made, properties))                                                                            \
+  X(cuStreamCreate, STREAM, (CUstream *made, unsigned flags), (made, flags))                       \
+  X(cuStreamCreateWithPriority, STREAM, (CUstream *made, unsigned flags, int priority),            \
+    (made, flags, priority))                                                                       \
+  X(cuEventCreate, EVENT, (CUevent *made, unsigned flags), (made, flags))                          \
+  X(cuArrayCreate_v2, ARRAY, (CUarray *made, const void *shape), (made, shape))                    \
+  X(cuArray3DCreate_v2, ARRAY, (CUarray *made, const CUDA_ARRAY3D_DESCRIPTOR *shape),              \
+    (made, shape))                                                                                 \
+  X(cuMipmappedArrayCreate, MIPMAP,                                                                \
+    (void **made, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels), (made, shape, levels))   \
+  X(cuTexObjectCreate, TEXTURE,                                                                    \
+    (CUtexObject *made, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling,     \
+     const CUDA_RESOURCE_VIEW_DESC *view), (made, resource, sampling, view))                       \
+  X(cuSurfObjectCreate, SURFACE, (CUsurfObject *made, const CUDA_RESOURCE_DESC *resource),         \
+    (made, resource))                                                                              \
+  X(cuGraphCreate, GRAPH, (CUgraph *made, unsigned flags), (made, flags))                          \
+  X(cuGraphClone, GRAPH, (CUgraph *made, CUgraph graph), (made, graph))                            \
+  X(cuGraphInstantiateWithFlags, GRAPH_EXEC, (CUgraphExec *made, CUgraph graph, guint64 flags),    \
+    (made, graph, flags))                                                                          \
+  X(cuGraphInstantiateWithParams, GRAPH_EXEC, (CUgraphExec *made, CUgraph graph, void *how),       \
+    (made, graph, how))                                                                            \
+  X(cuModuleLoad, MODULE, (CUmodule *made, const char *path), (made, path))                        \
+  X(cuModuleLoadData, MODULE, (CUmodule *made, const void *image), (made, image))                  \
+  X(cuModuleLoadDataEx, MODULE, (CUmodule *made, const void *image, unsigned count, JIT_OPTIONS),  \
+    (made, image, count, options, values))                                                         \
+  X(cuModuleLoadFatBinary, MODULE, (CUmodule *made, const void *image), (made, image))             \
+  X(cuLibraryLoadData, LIBRARY, (void **made, const void *image, LIBRARY_OPTIONS),                 \
+    (made, image, PASS_LIBRARY_OPTIONS))                                                           \
+  X(cuLibraryLoadFromFile, LIBRARY, (void **made, const char *path, LIBRARY_OPTIONS),              \
+    (made, path, PASS_LIBRARY_OPTIONS))                                                            \
+  X(cuLinkCreate_v2, LINKER, (unsigned count, JIT_OPTIONS, void **made),                           \
+    (count, options, values, made))                                                                \
+  X(cuMemCreate, PHYSICAL, (guint64 *made, size_t size, const void *properties, guint64 flags),    \
+    (made, size, properties, flags))                                                               \
+  X(cuMemImportFromShareableHandle, PHYSICAL, (guint64 *made, void *shared, int type),             \
+    (made, shared, type))
+// clang-format on
+#define X(name, kind, parameters, arguments)                                                       \
+  static CUresult name parameters {                                                                \
+    return (CUresult)runtime_acquire(RESOURCE_##kind, IN_DRIVER(name) arguments, made);            \
   }
-COPIES(cuMemcpy, cuMemcpyAsync, cudaMemcpyDefault)
-COPIES(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, cudaMemcpyHostToDevice)
-COPIES(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, cudaMemcpyDeviceToHost)
-COPIES(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, cudaMemcpyDeviceToDevice)
-
-static CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
-                                  CUcontext from_context, size_t size, CUstream stream) {
-  Device *device = runtime_current()->device;
-  if (!device_find_context(device, to_context) || !device_find_context(device, from_context))
-    return CUDA_ERROR_INVALID_CONTEXT;
-  return copy(to, from, size, cudaMemcpyDeviceToDevice, stream);
-}
-
-static CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
-                             CUcontext from_context, size_t size) {
-  Device *device = runtime_current()->device;
-  PeerCopy between = {(void *)to, (void *)from, device_find_context(device, to_context),
-                      device_find_context(device, from_context)};
-  if (!between.to_context || !between.from_context)
-    return CUDA_ERROR_INVALID_CONTEXT;
-  cudaError_t queued = runtime_begin_peer_copy(&between);
-  queued = queued ? queued : (cudaError_t)copy(to, from, size, cudaMemcpyDeviceToDevice, NULL);
-  return (CUresult)runtime_end_peer_copy(&between, queued);
-}
-
-static CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D *box) {
-  return wait_after(DRIVER->cuMemcpy3DAsync_v2(box, runtime_stream(NULL)));
-}
-
-static CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *rows, CUstream stream) {
-  if (!rows)
-    return CUDA_ERROR_INVALID_VALUE;
-#define SIDE(side)                                                                                 \
-  .side##XInBytes = rows->side##XInBytes, .side##Y = rows->side##Y,                                \
-  .side##MemoryType = rows->side##MemoryType, .side##Host = rows->side##Host,                      \
-  .side##Device = rows->side##Device, .side##Array = rows->side##Array,                            \
-  .side##Pitch = rows->side##Pitch
-  CUDA_MEMCPY3D box = {SIDE(src), SIDE(dst), .WidthInBytes = rows->WidthInBytes,
-                       .Height = rows->Height, .Depth = 1};
-#undef SIDE
-  return DRIVER->cuMemcpy3DAsync_v2(&box, runtime_stream(stream));
-}
-
-static CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D *rows) {
-  return wait_after(cuMemcpy2DAsync_v2(rows, NULL));
-}
-
-#define FILLS(bits, type)                                                                          \
-  static CUresult cuMemsetD##bits##Async(CUdeviceptr to, type value, size_t count,                 \
-                                         CUstream stream) {                                        \
-    return DRIVER->cuMemsetD2D##bits##Async(to, count * sizeof value, value, count, 1,             \
-                                            runtime_stream(stream));                               \
-  }                                                                                                \
-  static CUresult cuMemsetD##bits##_v2(CUdeviceptr to, type value, size_t count) {                 \
-    return wait_after(cuMemsetD##bits##Async(to, value, count, NULL));                             \
-  }                                                                                                \
-  static CUresult cuMemsetD2D##bits##_v2(CUdeviceptr to, size_t pitch, type value, size_t width,   \
-                                         size_t height) {                                          \
-    return wait_after(                                                                             \
-        DRIVER->cuMemsetD2D##bits##Async(to, pitch, value, width, height, runtime_stream(NULL)));  \
-  }
-FILLS(8, unsigned char)
-FILLS(16, unsigned short)
-FILLS(32, unsigned)
-#define FILL_ENTRIES(bits)                                                                         \
-  {"cuMemsetD" #bits "Async", cuMemsetD##bits##Async},                                             \
-      {"cuMemsetD" #bits "_v2", cuMemsetD##bits##_v2}, {                                           \
-    "cuMemsetD2D" #bits "_v2", cuMemsetD2D##bits##_v2                                              \
-  }
-
-const RuntimeEntry runtime_driver_entries[] = {
-    RUNTIME_ENTRY(cuInit),
-    RUNTIME_ENTRY(cuDeviceGet),
-    RUNTIME_ENTRY(cuGetErrorName),
-    RUNTIME_ENTRY(cuGetErrorString),
-    RUNTIME_ENTRY(cuMemGetAddressRange_v2),
-    RUNTIME_ENTRY(cuPointerGetAttribute),
-    RUNTIME_ENTRY(cuMemcpy),
-    RUNTIME_ENTRY(cuMemcpyAsync),
-    RUNTIME_ENTRY(cuMemcpyHtoD_v2),
-    RUNTIME_ENTRY(cuMemcpyHtoDAsync_v2),
-    RUNTIME_ENTRY(cuMemcpyDtoH_v2),
-    RUNTIME_ENTRY(cuMemcpyDtoHAsync_v2),
-    RUNTIME_ENTRY(cuMemcpyDtoD_v2),
-    RUNTIME_ENTRY(cuMemcpyDtoDAsync_v2),
-    RUNTIME_ENTRY(cuMemcpyPeer),
-    RUNTIME_ENTRY(cuMemcpyPeerAsync),
-    RUNTIME_ENTRY(cuMemcpy2D_v2),
-    {"cuMemcpy2DUnaligned_v2", cuMemcpy2D_v2},
-    RUNTIME_ENTRY(cuMemcpy2DAsync_v2),
-    RUNTIME_ENTRY(cuMemcpy3D_v2),
-    FILL_ENTRIES(8),
-    FILL_ENTRIES(16),
-    FILL_ENTRIES(32),
-    {NULL},
-};
-
-// Driver API functions that take the same arguments as a runtime function, and do the same. Those
-// that make or release a handle are used on a GPU too, since the runtime keeps account of them.
-static const struct {
-  const char *name, *twin;
-  gboolean is_for_gpu;
-} twins[] = {
-    {"cuMemAllocHost_v2", "cudaMallocHost", TRUE},
-    {"cuMemAllocAsync", "cudaMallocAsync", TRUE},
-    {"cuMemAllocFromPoolAsync", "cudaMallocFromPoolAsync", TRUE},
-    {"cuStreamCreate", "cudaStreamCreateWithFlags", TRUE},
-    {"cuMemFree_v2", "cudaFree", TRUE},
-    {"cuMemFreeAsync", "cudaFreeAsync", TRUE},
-    {"cuMemFreeHost", "cudaFreeHost", TRUE},
-    {"cuMemHostUnregister", "cudaHostUnregister", TRUE},
-    {"cuStreamDestroy_v2", "cudaStreamDestroy", TRUE},
-    {"cuEventDestroy_v2", "cudaEventDestroy", TRUE},
-    {"cuArrayDestroy", "cudaFreeArray", TRUE},
-    {"cuTexObjectDestroy", "cudaDestroyTextureObject", TRUE},
-    {"cuSurfObjectDestroy", "cudaDestroySurfaceObject", TRUE},
-    {"cuMemPoolDestroy", "cudaMemPoolDestroy", TRUE},
-    {"cuGraphDestroy", "cudaGraphDestroy", TRUE},
-    {"cuGraphExecDestroy", "cudaGraphExecDestroy", TRUE},
-    {"cuDeviceGetCount", "cudaGetDeviceCount"},
-    {"cuMemPrefetchAsync_v2", "cudaMemPrefetchAsync_v2"},
-    {"cuMemAdvise_v2", "cudaMemAdvise_v2"},
-    {"cuEventElapsedTime_v2", "cudaEventElapsedTime"},
-    // The table has these too, but not for per-thread default streams.
-    {"cuStreamGetFlags", "cudaStreamGetFlags"},
-    {"cuStreamGetPriority", "cudaStreamGetPriority"},
-    {"cuStreamQuery", "cudaStreamQuery"},
-    {"cuStreamSynchronize", "cudaStreamSynchronize"},
-    {"cuStreamWaitEvent", "cudaStreamWaitEvent"},
-    {"cuStreamAddCallback", "cudaStreamAddCallback"},
-    {"cuStreamAttachMemAsync", "cudaStreamAttachMemAsync"},
-    {"cuStreamSetAttribute", "cudaStreamSetAttribute"},
-    {"cuLaunchHostFunc", "cudaLaunchHostFunc"},
-    {"cuEventRecord", "cudaEventRecord"},
-    {"cuEventRecordWithFlags", "cudaEventRecordWithFlags"},
-};
-
-const char *runtime_driver_twin(const char *name, gboolean is_gpu) {
-  for (gsize i = 0; i < G_N_ELEMENTS(twins); i++)
-    if (g_str_equal(twins[i].name, name) && (!is_gpu || twins[i].is_for_gpu))
-      return twins[i].twin;
-  return NULL;
-}
-
-// Modules and launches are left out: only cells can give the CPU device code.
-void *runtime_driver_table_entry(const Driver *driver, const char *name) {
-#define X(entry, parameters) {#entry, offsetof(Driver, entry)},
-  static const struct {
-    const char *name;
-    gsize offset;
-  } slots[] = {DRIVER_CONTEXT_ENTRIES(X) DRIVER_MEMORY_ENTRIES(X) DRIVER_COPY_ENTRIES(X)
-                   DRIVER_STREAM_ENTRIES(X) DRIVER_TEXTURE_ENTRIES(X) DRIVER_HINT_ENTRIES(X)
-                       DRIVER_POOL_ENTRIES(X) DRIVER_PEER_ENTRIES(X)};
+CREATING_CALLS(X)
 #undef X
-  for (gsize i = 0; i < G_N_ELEMENTS(slots); i++)
-    if (g_str_equal(slots[i].name, name))
-      return G_STRUCT_MEMBER(void *, driver, slots[i].offset);
-  return NULL;
+
+// X(name, kind of resource). runtime_release makes the driver's call of the same name.
+#define RELEASING_CALLS(X)                                                                         \
+  X(cuMemFree_v2, MEMORY)                                                                          \
+  X(cuMemFreeHost, PINNED)                                                                         \
+  X(cuMemHostUnregister, REGISTERED)                                                               \
+  X(cuMemPoolDestroy, POOL)                                                                        \
+  X(cuStreamDestroy_v2, STREAM)                                                                    \
+  X(cuEventDestroy_v2, EVENT)                                                                      \
+  X(cuArrayDestroy, ARRAY)                                                                         \
+  X(cuMipmappedArrayDestroy, MIPMAP)                                                               \
+  X(cuTexObjectDestroy, TEXTURE)                                                                   \
+  X(cuSurfObjectDestroy, SURFACE)                                                                  \
+  X(cuGraphDestroy, GRAPH)                                                                         \
+  X(cuModuleUnload, MODULE)                                                                        \
+  X(cuLibraryUnload, LIBRARY)                                                                      \
+  X(cuLinkDestroy, LINKER)                                                                         \
+  X(cuMemRelease, PHYSICAL)
+#define X(name, kind)                                                                              \
+  static CUresult name(void *handle) { return (CUresult)runtime_release(RESOURCE_##kind, handle); }
+RELEASING_CALLS(X)
+#undef X
+
+static CUresult cuMemHostRegister_v2(void *start, size_t size, unsigned flags) {
+  CUresult result = IN_DRIVER(cuMemHostRegister_v2)(start, size, flags);
+  return (CUresult)runtime_acquire(RESOURCE_REGISTERED, result, &start);
 }
+
+static CUresult cuMemAllocAsync(CUdeviceptr *made, size_t size, CUstream stream) {
+  CUresult result = IN_DRIVER(cuMemAllocAsync)(made, size, stream);
+  return (CUresult)runtime_acquire_ordered(stream, result, made);
+}
+
+static CUresult cuMemAllocFromPoolAsync(CUdeviceptr *made, size_t size, CUmemoryPool pool,
+                                        CUstream stream) {
+  CUresult result = IN_DRIVER(cuMemAllocFromPoolAsync)(made, size, pool, stream);
+  return (CUresult)runtime_acquire_ordered(stream, result, made);
+}
+
+static CUresult cuMemFreeAsync(void *pointer, CUstream stream) {
+  return (CUresult)runtime_release_async(pointer, stream);
+}
+
+static CUresult cuGraphExecDestroy(CUgraphExec executable) {
+  return (CUresult)runtime_release_executable(executable);
+}
+
+static CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode) {
+  CUresult result = IN_DRIVER(cuStreamBeginCapture_v2)(stream, mode);
+  if (result == CUDA_SUCCESS)
+    runtime_add_capture(runtime_current(), runtime_stream(stream));
+  return result;
+}
+
+static CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
+  CUresult result = IN_DRIVER(cuStreamEndCapture)(stream, graph);
+  return (CUresult)runtime_acquire_captured(runtime_stream(stream), result, graph);
+}
+
+static CUresult cuMemAddressReserve(CUdeviceptr *start, size_t size, size_t alignment,
+                                    CUdeviceptr wanted, guint64 flags) {
+  CUresult result = IN_DRIVER(cuMemAddressReserve)(start, size, alignment, wanted, flags);
+  if (result == CUDA_SUCCESS)
+    runtime_track_range(RESOURCE_ADDRESSES, *start, size);
+  return result;
+}
+
+static CUresult cuMemMap(CUdeviceptr start, size_t size, size_t offset, guint64 physical,
+                         guint64 flags) {
+  CUresult result = IN_DRIVER(cuMemMap)(start, size, offset, physical, flags);
+  if (result == CUDA_SUCCESS)
+    runtime_track_range(RESOURCE_MAPPING, start, size);
+  return result;
+}
+
+static CUresult cuMemAddressFree(CUdeviceptr start, size_t size) {
+  return runtime_release_range(RESOURCE_ADDRESSES, start, size);
+}
+
+static CUresult cuMemUnmap(CUdeviceptr start, size_t size) {
+  return runtime_release_range(RESOURCE_MAPPING, start, size);
+}
+
+// The interpreter keeps kernels, variables and handles in a context, so it has to see each context
+// that a cell creates, destroys or resets.
+
+static CUresult adopt_context(CUresult created) {
+  if (created == CUDA_SUCCESS)
+    device_adopt_context(runtime_current()->device);
+  return created;
+}
+
+static CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device) {
+  return adopt_context(IN_DRIVER(cuCtxCreate_v2)(context, flags, device));
+}
+
+static CUresult cuCtxCreate_v3(CUcontext *context, const void *affinities, int count,
+                               unsigned flags, CUdevice device) {
+  return adopt_context(IN_DRIVER(cuCtxCreate_v3)(context, affinities, count, flags, device));
+}
+
+static CUresult cuCtxCreate_v4(CUcontext *context, const void *parameters, unsigned flags,
+                               CUdevice device) {
+  return adopt_context(IN_DRIVER(cuCtxCreate_v4)(context, parameters, flags, device));
+}
+
+static CUresult cuCtxDestroy_v2(CUcontext handle) {
+  Runtime *runtime = runtime_current();
+  DeviceContext *context = device_find_context(runtime->device, handle);
+  if (!context)
+    return IN_DRIVER(cuCtxDestroy_v2)(handle);
+  if (context->kind == CONTEXT_PRIMARY)
+    return CUDA_ERROR_INVALID_CONTEXT;
+  // The driver would refuse too, but only after the runtime had emptied the context.
+  return device_is_in_callback() ? CUDA_ERROR_NOT_PERMITTED
+                                 : runtime_destroy_context(runtime, context);
+}
+
+static CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
+  int ordinal = device_find_ordinal(runtime_current()->device, device);
+  DeviceContext *primary = ordinal < 0 ? NULL : runtime_primary(ordinal);
+  return primary ? (CUresult)runtime_reset_context(primary)
+                 : IN_DRIVER(cuDevicePrimaryCtxReset_v2)(device);
+}
+
+static CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  Runtime *runtime = runtime_current();
+  CUresult result = IN_DRIVER(cuDevicePrimaryCtxRetain)(context, device);
+  int ordinal = device_find_ordinal(runtime->device, device);
+  if (result == CUDA_SUCCESS && ordinal >= 0) {
+    runtime->primary_retains[ordinal]++;
+    runtime_notice_reset(runtime, runtime_primary(ordinal));
+  }
+  return result;
+}
+
+// A release that matches no retain by a cell is refused. It would take away the interpreter's own
+// reference, and so destroy the context while the interpreter is using it.
+static CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
+  Runtime *runtime = runtime_current();
+  int ordinal = device_find_ordinal(runtime->device, device);
+  if (ordinal >= 0 && runtime->primary_retains[ordinal]-- <= 0) {
+    runtime->primary_retains[ordinal]++;
+    return CUDA_ERROR_INVALID_CONTEXT;
+  }
+  return IN_DRIVER(cuDevicePrimaryCtxRelease_v2)(device);
+}
+
+#define X(name, ...) RUNTIME_ENTRY(name),
+const RuntimeEntry runtime_driver_wrapper_entries[] = {
+    RUNTIME_ENTRY(cuMemHostRegister_v2),
+    RUNTIME_ENTRY(cuMemAllocAsync),
+    RUNTIME_ENTRY(cuMemAllocFromPoolAsync),
+    RUNTIME_ENTRY(cuMemFreeAsync),
+    RUNTIME_ENTRY(cuGraphExecDestroy),
+    RUNTIME_ENTRY(cuStreamBeginCapture_v2),
+    RUNTIME_ENTRY(cuStreamEndCapture),
+    RUNTIME_ENTRY(cuMemAddressReserve),
+    RUNTIME_ENTRY(cuMemMap),
+    RUNTIME_ENTRY(cuMemAddressFree),
+    RUNTIME_ENTRY(cuMemUnmap),
+    RUNTIME_ENTRY(cuCtxCreate_v2),
+    RUNTIME_ENTRY(cuCtxCreate_v3),
+    RUNTIME_ENTRY(cuCtxCreate_v4),
+    RUNTIME_ENTRY(cuCtxDestroy_v2),
+    RUNTIME_ENTRY(cuDevicePrimaryCtxReset_v2),
+    RUNTIME_ENTRY(cuDevicePrimaryCtxRetain),
+    RUNTIME_ENTRY(cuDevicePrimaryCtxRelease_v2),
+    CREATING_CALLS(X) RELEASING_CALLS(X){NULL},
+};
+#undef X

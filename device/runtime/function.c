@@ -1,5 +1,9 @@
-// Kernels' attributes and occupancy. Asking about a kernel builds it.
-#include "device/runtime/private.h"
+// The runtime API's calls for the attributes and occupancy of kernels. Asking about a kernel builds
+// it.
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/launch.h"
+#include "device/runtime/symbols.h"
 
 static cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes,
                                          const void *function) {
@@ -10,7 +14,7 @@ static cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes,
   for (int i = 0; i < cudaFuncAttributeMax; i++) {
     CUresult result = runtime_current()->driver->cuFuncGetAttribute(&values[i], i,
                                                                     device_kernel_function(kernel));
-    // The rest are about clusters, which not every device has.
+    // The later attributes concern clusters, which not every device has, so they may fail.
     if (i < cudaFuncAttributeClusterDimMustBeSet)
       RUNTIME_TRY(runtime_result(result));
   }
@@ -36,7 +40,7 @@ static cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes,
   return cudaSuccess;
 }
 
-// The two APIs number the attributes alike.
+// The runtime API and the Driver API use the same numbers for the attributes.
 static cudaError_t cudaFuncSetAttribute(const void *function, int attribute, int value) {
   g_autoptr(DeviceKernel) kernel = NULL;
   RUNTIME_TRY(runtime_find_kernel(function, &kernel));
@@ -64,7 +68,7 @@ static cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, co
                         device_kernel_function(kernel), block_size, shared);
 }
 
-// The one flag concerns only Maxwell's cache.
+// The only flag affects nothing but the cache of Maxwell GPUs.
 static cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
     int *blocks, const void *function, int block_size, size_t shared, unsigned flags) {
   RUNTIME_REQUIRE(flags <= cudaOccupancyDisableCachingOverride, cudaErrorInvalidValue,
@@ -96,15 +100,15 @@ static cudaError_t cudaFuncGetName(const char **name, const void *function) {
   return runtime_find_kernel_name(function, name);
 }
 
-// Only Kepler had a choice of bank sizes.
+// Only Kepler GPUs had a choice of bank sizes, so the arguments are checked and then ignored.
 static cudaError_t cudaFuncSetSharedMemConfig(const void *function, enum cudaSharedMemConfig size) {
   RUNTIME_TRY(runtime_find_kernel_name(function, &(const char *){NULL}));
   return runtime_result(size <= cudaSharedMemBankSizeEightByte ? cudaSuccess
                                                                : cudaErrorInvalidValue);
 }
 
-// These are not in the table, as the CPU device has no clusters. libcudart cannot serve them
-// either, since it does not know the kernel.
+// The cluster queries are not in the driver table, because the CPU device has no clusters. They
+// cannot be left to libcudart, because it does not know the cells' kernels.
 static cudaError_t ask_about_clusters(const char *entry, int *answer, const void *function,
                                       const cudaLaunchConfig_t *config) {
   RUNTIME_NOT_NULL(config);

@@ -1,6 +1,15 @@
-// Building graphs, by hand or by capturing a stream. They are the driver's own, so on a GPU they
-// also hold what libraries launch.
-#include "device/runtime/graph.h"
+// The runtime API's calls that build graphs, node by node or by capturing a stream. The graphs are
+// the driver's own, so on a GPU a capture also records what libraries launch.
+#include "device/runtime/captures.h"
+#include "device/runtime/copy.h"
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/graph_kernels.h"
+#include "device/runtime/pitched.h"
+#include "device/runtime/pools.h"
+#include "device/runtime/queries.h"
+#include "device/runtime/resources.h"
+#include "device/runtime/symbols.h"
 
 #define DEPENDENCIES const CUgraphNode *after, size_t count
 #define NEW_NODE CUgraphNode *node, CUgraph graph, DEPENDENCIES
@@ -12,27 +21,14 @@ static cudaError_t cudaStreamBeginCapture(CUstream stream, CUstreamCaptureMode m
   RUNTIME_REQUIRE(stream && stream != CU_STREAM_LEGACY, cudaErrorStreamCaptureUnsupported,
                   "the default stream cannot be captured");
   RUNTIME_TRY(RUNTIME_DRIVER(cuStreamBeginCapture_v2, stream, mode));
-  runtime_count_capture(runtime_current(), stream, +1);
+  runtime_add_capture(runtime_current(), stream);
   return cudaSuccess;
-}
-
-cudaError_t runtime_conclude_capture(CUstream stream, CUresult result, const CUgraph *graph) {
-  gboolean has_ended = result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-                       result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
-  Runtime *runtime = runtime_current();
-  // A capture that began elsewhere may have been into a graph that has an owner already.
-  cudaError_t status = graph && runtime_began_capture(runtime, stream)
-                           ? runtime_acquire(RESOURCE_GRAPH, result, graph)
-                           : runtime_result(result);
-  if (has_ended)
-    runtime_count_capture(runtime, stream, -1);
-  return status;
 }
 
 static cudaError_t cudaStreamEndCapture(CUstream stream, CUgraph *graph) {
   RUNTIME_NOT_NULL(graph);
   stream = runtime_stream(stream);
-  return runtime_conclude_capture(stream, driver()->cuStreamEndCapture(stream, graph), graph);
+  return runtime_acquire_captured(stream, driver()->cuStreamEndCapture(stream, graph), graph);
 }
 
 static cudaError_t cudaStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status,
@@ -46,8 +42,9 @@ static cudaError_t cudaStreamIsCapturing(CUstream stream, CUstreamCaptureStatus 
   return cudaStreamGetCaptureInfo_v2(stream, status, NULL, NULL, NULL, NULL);
 }
 
-// CUDA 13 gave several calls an argument for annotated edges, which serve programmatic launches.
-static cudaError_t check_plain(const cudaGraphEdgeData *edges, size_t count) {
+// CUDA 13 added an argument for edge data, which programmatic dependent launches use, to several
+// calls. Only the default edge data is supported.
+static cudaError_t check_default_edges(const cudaGraphEdgeData *edges, size_t count) {
   for (size_t i = 0; edges && i < count; i++)
     RUNTIME_REQUIRE(memcmp(&edges[i], &(cudaGraphEdgeData){0}, sizeof *edges) == 0,
                     cudaErrorNotSupported, "edges with ports or a type are not supported");
@@ -57,15 +54,16 @@ static cudaError_t check_plain(const cudaGraphEdgeData *edges, size_t count) {
 static cudaError_t cudaStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus *status,
                                             uint64_t *id, CUgraph *graph, const CUgraphNode **after,
                                             const cudaGraphEdgeData **edges, size_t *count) {
-  // The driver refuses to give an annotated edge in this way, so those that it gives are plain.
-  static cudaGraphEdgeData plain[1 << 16];
+  // This form of the driver's call fails if an edge has other than the default data. So every edge
+  // that it gives has the default data, which is all zeros.
+  static cudaGraphEdgeData default_edges[1 << 16];
   RUNTIME_REQUIRE(after || !edges, cudaErrorInvalidValue, "edge data comes with the dependencies");
   size_t found = 0;
   RUNTIME_TRY(cudaStreamGetCaptureInfo_v2(stream, status, id, graph, after, &found));
-  RUNTIME_REQUIRE(!edges || found <= G_N_ELEMENTS(plain), cudaErrorNotSupported,
-                  "edge data is given for up to %zu dependencies", G_N_ELEMENTS(plain));
+  RUNTIME_REQUIRE(!edges || found <= G_N_ELEMENTS(default_edges), cudaErrorNotSupported,
+                  "edge data is given for up to %zu dependencies", G_N_ELEMENTS(default_edges));
   if (edges)
-    *edges = plain;
+    *edges = default_edges;
   if (count)
     *count = found;
   return cudaSuccess;
@@ -80,7 +78,7 @@ static cudaError_t cudaStreamUpdateCaptureDependencies_12(CUstream stream, CUgra
 static cudaError_t cudaStreamUpdateCaptureDependencies(CUstream stream, CUgraphNode *after,
                                                        const cudaGraphEdgeData *edges, size_t count,
                                                        unsigned flags) {
-  RUNTIME_TRY(check_plain(edges, count));
+  RUNTIME_TRY(check_default_edges(edges, count));
   return cudaStreamUpdateCaptureDependencies_12(stream, after, count, flags);
 }
 
@@ -120,7 +118,7 @@ static cudaError_t cudaGraphAddMemcpyNode(NEW_NODE, const struct cudaMemcpy3DPar
   undirected.kind = MAX(undirected.kind, cudaMemcpyDefault);
   CUDA_MEMCPY3D copy = {0};
   RUNTIME_TRY(runtime_convert_copy(&undirected, &copy));
-  // A GPU without concurrent managed access has to be told where to take managed memory to be.
+  // A GPU without concurrent managed access requires an explicit memory type for managed memory.
   if (runtime_memory_type((void *)copy.srcDevice) == cudaMemoryTypeManaged)
     copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
   if (runtime_memory_type((void *)copy.dstDevice) == cudaMemoryTypeManaged)
@@ -131,10 +129,11 @@ static cudaError_t cudaGraphAddMemcpyNode(NEW_NODE, const struct cudaMemcpy3DPar
 
 static cudaError_t cudaGraphAddMemcpyNode1D(NEW_NODE, void *to, const void *from, size_t size,
                                             enum cudaMemcpyKind kind) {
-  struct cudaMemcpy3DParms parameters = {.srcPtr = {(void *)from, size, size, 1},
-                                         .dstPtr = {to, size, size, 1},
-                                         .extent = {size, 1, 1},
-                                         .kind = kind};
+  struct cudaMemcpy3DParms parameters = {
+      .srcPtr = {.ptr = (void *)from, .pitch = size, .xsize = size, .ysize = 1},
+      .dstPtr = {.ptr = to, .pitch = size, .xsize = size, .ysize = 1},
+      .extent = {size, 1, 1},
+      .kind = kind};
   return cudaGraphAddMemcpyNode(node, graph, after, count, &parameters);
 }
 
@@ -156,7 +155,7 @@ static cudaError_t cudaGraphAddMemcpyNodeFromSymbol(NEW_NODE, void *to, const vo
   return cudaGraphAddMemcpyNode1D(node, graph, after, count, to, from, size, kind);
 }
 
-// From here on, the two APIs' structs are alike.
+// The calls below take structs that have the same layout in the runtime API and the Driver API.
 
 static cudaError_t cudaGraphAddMemsetNode(NEW_NODE, const CUDA_MEMSET_NODE_PARAMS *parameters) {
   return RUNTIME_DRIVER(cuGraphAddMemsetNode, node, graph, after, count, parameters,
@@ -211,7 +210,7 @@ static cudaError_t cudaGraphAddDependencies_12(CUgraph graph, const CUgraphNode 
 static cudaError_t cudaGraphAddDependencies(CUgraph graph, const CUgraphNode *from,
                                             const CUgraphNode *to, const cudaGraphEdgeData *edges,
                                             size_t count) {
-  RUNTIME_TRY(check_plain(edges, count));
+  RUNTIME_TRY(check_default_edges(edges, count));
   return cudaGraphAddDependencies_12(graph, from, to, count);
 }
 
@@ -223,7 +222,7 @@ static cudaError_t cudaGraphRemoveDependencies_12(CUgraph graph, const CUgraphNo
 static cudaError_t cudaGraphRemoveDependencies(CUgraph graph, const CUgraphNode *from,
                                                const CUgraphNode *to,
                                                const cudaGraphEdgeData *edges, size_t count) {
-  RUNTIME_TRY(check_plain(edges, count));
+  RUNTIME_TRY(check_default_edges(edges, count));
   return cudaGraphRemoveDependencies_12(graph, from, to, count);
 }
 
@@ -232,7 +231,8 @@ static cudaError_t cudaGraphGetEdges_12(CUgraph graph, CUgraphNode *from, CUgrap
   return RUNTIME_DRIVER(cuGraphGetEdges, graph, from, to, count);
 }
 
-// The driver refuses to list an annotated edge in this way, so those that it lists are plain.
+// This form of the driver's call fails if an edge has other than the default data. So every edge
+// that it lists has the default data, which is all zeros.
 static cudaError_t cudaGraphGetEdges(CUgraph graph, CUgraphNode *from, CUgraphNode *to,
                                      cudaGraphEdgeData *edges, size_t *count) {
   RUNTIME_REQUIRE(from || !edges, cudaErrorInvalidValue, "edge data comes with the edges");

@@ -1,8 +1,11 @@
-// Captures in progress, pinned kernels, and executable graphs, which know the kernels that they
-// run.
-#include "device/runtime/graph.h"
+// Pinned kernels, and the runtime API's calls for executable graphs.
+#include "device/runtime/graph_kernels.h"
 
 #include "base/ir/ir.h"
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/resources.h"
+#include "device/runtime/symbols.h"
 
 typedef struct {
   DeviceKernel *kernel;
@@ -14,81 +17,49 @@ static void pin_free(void *pin) {
   g_free(pin);
 }
 
-void runtime_graphs_init(Runtime *runtime) {
-  runtime->captures = g_ptr_array_new();
-  runtime->pins = g_hash_table_new_full(NULL, NULL, NULL, pin_free);
-  runtime->graph_kernels =
+struct RuntimeGraphKernels {
+  GMutex lock;
+  GHashTable *pins;        // CUfunction → Pin.
+  GHashTable *executables; // CUgraphExec → a table from each kernel node to its DeviceKernel.
+};
+
+RuntimeGraphKernels *runtime_graph_kernels_new(void) {
+  RuntimeGraphKernels *graph_kernels = g_new(RuntimeGraphKernels, 1);
+  g_mutex_init(&graph_kernels->lock);
+  graph_kernels->pins = g_hash_table_new_full(NULL, NULL, NULL, pin_free);
+  graph_kernels->executables =
       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+  return graph_kernels;
 }
 
-void runtime_graphs_clear(Runtime *runtime) {
-  g_hash_table_unref(runtime->graph_kernels);
-  g_hash_table_unref(runtime->pins);
-  g_ptr_array_unref(runtime->captures);
-}
-
-void runtime_count_capture(Runtime *runtime, CUstream stream, int change) {
-  RUNTIME_LOCK(runtime);
-  if (change > 0)
-    g_ptr_array_add(runtime->captures, stream);
-  else
-    g_ptr_array_remove_fast(runtime->captures, stream);
-  g_atomic_int_set(&runtime->capture_count, runtime->captures->len);
-}
-
-gboolean runtime_is_capturing(Runtime *runtime) {
-  return g_atomic_int_get(&runtime->capture_count) > 0;
-}
-
-gboolean runtime_began_capture(Runtime *runtime, CUstream stream) {
-  RUNTIME_LOCK(runtime);
-  return g_ptr_array_find(runtime->captures, stream, NULL);
-}
-
-static GPtrArray *list_captures(Runtime *runtime) {
-  RUNTIME_LOCK(runtime);
-  return g_ptr_array_copy(runtime->captures, NULL, NULL);
-}
-
-static gboolean is_in_another_context(Runtime *runtime, CUstream stream) {
-  CUcontext owner = NULL;
-  return !runtime->driver->cuStreamGetCtx(stream, &owner) &&
-         owner != device_context_handle(runtime->device);
-}
-
-void runtime_abandon_captures(Runtime *runtime, CUstream stream) {
-  g_autoptr(GPtrArray) origins = list_captures(runtime);
-  for (guint i = 0; i < origins->len; i++) {
-    CUstream origin = origins->pdata[i];
-    if (stream ? origin != stream : is_in_another_context(runtime, origin))
-      continue;
-    CUgraph graph = NULL;
-    if (runtime->driver->cuStreamEndCapture(origin, &graph) == CUDA_SUCCESS)
-      runtime->driver->cuGraphDestroy(graph);
-    runtime_count_capture(runtime, origin, -1);
-  }
+void runtime_graph_kernels_free(RuntimeGraphKernels *graph_kernels) {
+  g_hash_table_unref(graph_kernels->executables);
+  g_hash_table_unref(graph_kernels->pins);
+  g_mutex_clear(&graph_kernels->lock);
+  g_free(graph_kernels);
 }
 
 void runtime_pin_kernel(Runtime *runtime, DeviceKernel *kernel, const void *host_address) {
-  Pin pin = {device_kernel_retain(kernel), host_address};
-  RUNTIME_LOCK(runtime);
-  g_hash_table_insert(runtime->pins, device_kernel_function(kernel), g_memdup2(&pin, sizeof pin));
+  Pin pin = {.kernel = device_kernel_retain(kernel), .host_address = host_address};
+  RUNTIME_LOCK(runtime->graph_kernels);
+  g_hash_table_insert(runtime->graph_kernels->pins, device_kernel_function(kernel),
+                      g_memdup2(&pin, sizeof pin));
 }
 
 void runtime_unpin_kernels(Runtime *runtime) {
-  RUNTIME_LOCK(runtime);
-  if (runtime->captures->len || g_hash_table_size(runtime->resources[RESOURCE_GRAPH]) ||
-      g_hash_table_size(runtime->resources[RESOURCE_GRAPH_EXEC]))
+  RUNTIME_LOCK(runtime->graph_kernels);
+  // Captures are tested first: one that is ending has its graph tracked before it is removed.
+  if (runtime_is_capturing(runtime) || runtime_holds_graphs(runtime))
     return;
-  g_hash_table_remove_all(runtime->graph_kernels);
-  g_hash_table_remove_all(runtime->pins);
+  g_hash_table_remove_all(runtime->graph_kernels->executables);
+  g_hash_table_remove_all(runtime->graph_kernels->pins);
 }
 
-// It is empty for a kernel that a library launched.
+// The result has no kernel if the function is a library's.
 static Pin find_pin(CUfunction function) {
   Runtime *runtime = runtime_current();
-  RUNTIME_LOCK(runtime);
-  Pin *pin = g_hash_table_lookup(runtime->pins, function);
+  RUNTIME_LOCK(runtime->graph_kernels);
+  Pin *pin = g_hash_table_lookup(runtime->graph_kernels->pins, function);
   return pin ? *pin : (Pin){NULL};
 }
 
@@ -99,16 +70,16 @@ cudaError_t runtime_convert_kernel_node(const struct cudaKernelNodeParams *param
   RUNTIME_TRY(runtime_find_kernel(parameters->func, &kernel));
   runtime_pin_kernel(runtime_current(), kernel, parameters->func);
   dim3 grid = parameters->gridDim, block = parameters->blockDim;
-  *launch = (CUDA_KERNEL_NODE_PARAMS){device_kernel_function(kernel),
-                                      grid.x,
-                                      grid.y,
-                                      grid.z,
-                                      block.x,
-                                      block.y,
-                                      block.z,
-                                      parameters->sharedMemBytes,
-                                      parameters->kernelParams,
-                                      parameters->extra};
+  *launch = (CUDA_KERNEL_NODE_PARAMS){.func = device_kernel_function(kernel),
+                                      .gridDimX = grid.x,
+                                      .gridDimY = grid.y,
+                                      .gridDimZ = grid.z,
+                                      .blockDimX = block.x,
+                                      .blockDimY = block.y,
+                                      .blockDimZ = block.z,
+                                      .sharedMemBytes = parameters->sharedMemBytes,
+                                      .kernelParams = parameters->kernelParams,
+                                      .extra = parameters->extra};
   return cudaSuccess;
 }
 
@@ -119,17 +90,17 @@ static cudaError_t cudaGraphKernelNodeGetParams(CUgraphNode node,
   RUNTIME_TRY(RUNTIME_DRIVER(cuGraphKernelNodeGetParams_v2, node, &launch));
   Pin pin = find_pin(launch.func);
   RUNTIME_REQUIRE(pin.kernel, cudaErrorInvalidDeviceFunction, "no cell defines the node's kernel");
-  *parameters =
-      (struct cudaKernelNodeParams){(void *)pin.host_address,
-                                    {launch.gridDimX, launch.gridDimY, launch.gridDimZ},
-                                    {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
-                                    launch.sharedMemBytes,
-                                    launch.kernelParams,
-                                    launch.extra};
+  *parameters = (struct cudaKernelNodeParams){
+      .func = (void *)pin.host_address,
+      .gridDim = {launch.gridDimX, launch.gridDimY, launch.gridDimZ},
+      .blockDim = {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
+      .sharedMemBytes = launch.sharedMemBytes,
+      .kernelParams = launch.kernelParams,
+      .extra = launch.extra};
   return cudaSuccess;
 }
 
-// kernels maps each node to its DeviceKernel.
+// Adds the kernel nodes of the graph and its children to a table from node to DeviceKernel.
 static void find_kernels(CUgraph graph, GHashTable *kernels) {
   const Driver *driver = runtime_current()->driver;
   size_t count = 0;
@@ -155,15 +126,15 @@ static void note_kernels(CUgraphExec executable, CUgraph graph) {
   GHashTable *kernels = g_hash_table_new(NULL, NULL);
   find_kernels(graph, kernels);
   Runtime *runtime = runtime_current();
-  RUNTIME_LOCK(runtime);
-  g_hash_table_insert(runtime->graph_kernels, executable, kernels);
+  RUNTIME_LOCK(runtime->graph_kernels);
+  g_hash_table_insert(runtime->graph_kernels->executables, executable, kernels);
 }
 
-// NULL for one that libcudart made.
+// Returns NULL for an executable graph that libcudart or the Driver API instantiated.
 static GHashTable *kernels_of(CUgraphExec executable) {
   Runtime *runtime = runtime_current();
-  RUNTIME_LOCK(runtime);
-  return g_hash_table_lookup(runtime->graph_kernels, executable);
+  RUNTIME_LOCK(runtime->graph_kernels);
+  return g_hash_table_lookup(runtime->graph_kernels->executables, executable);
 }
 
 static cudaError_t cudaGraphInstantiate(CUgraphExec *executable, CUgraph graph,
@@ -194,11 +165,11 @@ static cudaError_t cudaGraphExecKernelNodeSetParams(CUgraphExec executable, CUgr
   return cudaSuccess;
 }
 
-static cudaError_t cudaGraphExecDestroy(CUgraphExec executable) {
-  Runtime *runtime = runtime_current();
-  g_mutex_lock(&runtime->lock);
-  g_hash_table_remove(runtime->graph_kernels, executable);
-  g_mutex_unlock(&runtime->lock);
+cudaError_t runtime_release_executable(CUgraphExec executable) {
+  RuntimeGraphKernels *graph_kernels = runtime_current()->graph_kernels;
+  g_mutex_lock(&graph_kernels->lock);
+  g_hash_table_remove(graph_kernels->executables, executable);
+  g_mutex_unlock(&graph_kernels->lock);
   return runtime_release(RESOURCE_GRAPH_EXEC, executable);
 }
 
@@ -229,7 +200,7 @@ const RuntimeEntry runtime_executable_entries[] = {
     RUNTIME_ENTRY(cudaGraphInstantiate),
     RUNTIME_ENTRY(cudaGraphExecUpdate),
     RUNTIME_ENTRY(cudaGraphExecKernelNodeSetParams),
-    RUNTIME_ENTRY(cudaGraphExecDestroy),
+    {"cudaGraphExecDestroy", runtime_release_executable},
     RUNTIME_ENTRY(cudaGraphUpload),
     RUNTIME_ENTRY(cudaGraphLaunch),
     {NULL},

@@ -1,11 +1,17 @@
-// Kernel launches. For <<<>>>, Clang pushes the configuration and calls the kernel's host stub,
-// which pops it and calls cudaLaunchKernel.
-#include "device/runtime/graph.h"
+// The runtime API's calls that launch kernels. For <<<>>>, Clang pushes the configuration and calls
+// the kernel's host stub, which pops the configuration and calls cudaLaunchKernel.
+#include "device/runtime/launch.h"
 
 #include "base/ir/ir.h"
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/graph_kernels.h"
+#include "device/runtime/queries.h"
+#include "device/runtime/symbols.h"
 
-// The arguments of one launch can run another, so configurations nest. They lie in a ring because
-// an exception or a fault between push and pop leaves one behind.
+// Evaluating the arguments of one launch can run another launch, so the configurations form a
+// stack. The stack is a ring buffer so that it cannot overflow: an exception or a fault between a
+// push and its pop leaves a configuration behind.
 #define NESTED_LAUNCHES 16
 
 static _Thread_local struct {
@@ -14,12 +20,14 @@ static _Thread_local struct {
 } pending;
 
 static unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, CUstream stream) {
-  pending.ring[++pending.top % NESTED_LAUNCHES] = (cudaLaunchConfig_t){grid, block, shared, stream};
+  pending.ring[++pending.top % NESTED_LAUNCHES] = (cudaLaunchConfig_t){
+      .gridDim = grid, .blockDim = block, .dynamicSmemBytes = shared, .stream = stream};
   pending.count = MIN(pending.count + 1, NESTED_LAUNCHES);
   return 0;
 }
 
-// The stub goes on whatever this returns. With no configuration it launches an empty grid.
+// The kernel's host stub ignores the result. If no configuration was pushed, it is given an empty
+// grid, so its launch fails.
 static cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared,
                                               CUstream *stream) {
   cudaLaunchConfig_t config = {0};
@@ -35,7 +43,7 @@ static cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *s
   return runtime_result(is_configured ? cudaSuccess : cudaErrorMissingConfiguration);
 }
 
-// The limits on x, y and z are three attributes in a row.
+// limit_x is the attribute for the limit on x. Those for y and z follow it.
 static char *explain_extent(const char *what, dim3 extent, int limit_x) {
   const unsigned sizes[] = {extent.x, extent.y, extent.z};
   for (int axis = 0; axis < 3; axis++) {
@@ -91,8 +99,9 @@ static char *explain_stream(CUstream stream) {
                          runtime_ordinal());
 }
 
-// The driver checks a launch, but says only that it is invalid.
-static cudaError_t refuse(DeviceKernel *kernel, const cudaLaunchConfig_t *config, int code) {
+// The driver reports only that a launch is invalid. This finds the reason, for the error message.
+static cudaError_t explain_failure(DeviceKernel *kernel, const cudaLaunchConfig_t *config,
+                                   int code) {
   g_autofree char *cause = NULL;
   if (code == CUDA_ERROR_INVALID_VALUE && (cause = explain_shape(config)))
     code = cudaErrorInvalidConfiguration;
@@ -108,21 +117,21 @@ static cudaError_t refuse(DeviceKernel *kernel, const cudaLaunchConfig_t *config
                       cause ? cause : "");
 }
 
-// The two APIs' launch attributes have the same numbers and layout.
+// Launch attributes have the same numbers and layout in the runtime API and the Driver API.
 G_STATIC_ASSERT(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
 
 CUlaunchConfig runtime_convert_launch(const cudaLaunchConfig_t *config) {
   dim3 grid = config->gridDim, block = config->blockDim;
-  return (CUlaunchConfig){grid.x,
-                          grid.y,
-                          grid.z,
-                          block.x,
-                          block.y,
-                          block.z,
-                          MIN(config->dynamicSmemBytes, G_MAXUINT),
-                          runtime_stream(config->stream),
-                          (CUlaunchAttribute *)config->attrs,
-                          config->numAttrs};
+  return (CUlaunchConfig){.gridDimX = grid.x,
+                          .gridDimY = grid.y,
+                          .gridDimZ = grid.z,
+                          .blockDimX = block.x,
+                          .blockDimY = block.y,
+                          .blockDimZ = block.z,
+                          .sharedMemBytes = MIN(config->dynamicSmemBytes, G_MAXUINT),
+                          .hStream = runtime_stream(config->stream),
+                          .attrs = (CUlaunchAttribute *)config->attrs,
+                          .numAttrs = config->numAttrs};
 }
 
 static CUresult submit(CUfunction function, const cudaLaunchConfig_t *config, void **arguments) {
@@ -145,19 +154,25 @@ static cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const v
   if (runtime_is_capturing(runtime_current()))
     runtime_pin_kernel(runtime_current(), kernel, function);
   CUresult result = submit(device_kernel_function(kernel), config, arguments);
-  return result ? refuse(kernel, config, result) : cudaSuccess;
+  return result ? explain_failure(kernel, config, result) : cudaSuccess;
 }
 
 static cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
                                     size_t shared, CUstream stream) {
-  cudaLaunchConfig_t config = {grid, block, shared, stream};
+  cudaLaunchConfig_t config = {
+      .gridDim = grid, .blockDim = block, .dynamicSmemBytes = shared, .stream = stream};
   return cudaLaunchKernelExC(&config, function, arguments);
 }
 
 static cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block,
                                                void **arguments, size_t shared, CUstream stream) {
   cudaLaunchAttribute attribute = {.id = cudaLaunchAttributeCooperative, .val.cooperative = 1};
-  cudaLaunchConfig_t config = {grid, block, shared, stream, &attribute, 1};
+  cudaLaunchConfig_t config = {.gridDim = grid,
+                               .blockDim = block,
+                               .dynamicSmemBytes = shared,
+                               .stream = stream,
+                               .attrs = &attribute,
+                               .numAttrs = 1};
   return cudaLaunchKernelExC(&config, function, arguments);
 }
 

@@ -1,10 +1,13 @@
-// Decides what a CUDA name in a cell means: one of the runtime's entry points, one in NVIDIA's
-// libraries (on a GPU), or an error. A library left to find that there is no GPU would only return
-// a code that few programs check.
-#include "device/runtime/private.h"
+// Decides what a CUDA name in a cell is bound to: a function of the runtime, of the driver, of one
+// of Tandem's libraries or of one of NVIDIA's. On the CPU device any other CUDA name is an error.
+// If NVIDIA's library were bound there, it would find no GPU and return a code that few programs
+// check.
+#include "device/runtime/lookup.h"
 
+#include "base/jit/stubs.h"
 #include "base/util/error.h"
-#include "device/libraries/blas.h"
+#include "device/runtime/entries.h"
+#include "device/runtime/library.h"
 #include "device/target/toolkit.h"
 #include <dlfcn.h>
 
@@ -12,44 +15,25 @@ typedef enum { API_RUNTIME, API_DRIVER, API_LIBRARY } ApiKind;
 
 typedef struct {
   const char *prefix;
-  const char *library; // NULL where there are several, which the user has to link.
+  const char *library; // NULL if the API has several libraries, which the user has to link.
   const char *title;
   ApiKind kind;
-  const RuntimeEntry *const *entries; // What Tandem has of it.
 } Api;
 
-static const RuntimeEntry *const runtime_entries[] = {runtime_launch_entries,
-                                                      runtime_error_entries,
-                                                      runtime_memory_entries,
-                                                      runtime_copy_entries,
-                                                      runtime_stream_entries,
-                                                      runtime_symbol_entries,
-                                                      runtime_device_entries,
-                                                      runtime_property_entries,
-                                                      runtime_function_entries,
-                                                      runtime_pitched_entries,
-                                                      runtime_texture_entries,
-                                                      runtime_tuning_entries,
-                                                      runtime_graph_entries,
-                                                      runtime_executable_entries,
-                                                      runtime_peer_entries,
-                                                      runtime_reset_entries,
-                                                      NULL};
-
-static const RuntimeEntry *const driver_entries[] = {runtime_driver_entries, runtime_making_entries,
-                                                     runtime_context_entries,
-                                                     runtime_lifetime_entries, NULL};
-static const RuntimeEntry *const gpu_entries[] = {
-    runtime_making_entries, runtime_gpu_handle_entries, runtime_lifetime_entries, NULL};
-static const RuntimeEntry *const cublas_entries[] = {blas_entries, blas_matrix_entries,
-                                                     blas_vector_entries, NULL};
+static const RuntimeEntry *const runtime_entries[] = {
+    runtime_launch_entries,  runtime_error_entries,    runtime_memory_entries,
+    runtime_copy_entries,    runtime_stream_entries,   runtime_symbol_entries,
+    runtime_device_entries,  runtime_property_entries, runtime_function_entries,
+    runtime_pitched_entries, runtime_texture_entries,  runtime_hint_entries,
+    runtime_pool_entries,    runtime_graph_entries,    runtime_executable_entries,
+    runtime_peer_entries,    runtime_reset_entries,    NULL};
 
 static const Api apis[] = {
-    {"cuda", "cudart", "the CUDA runtime API", API_RUNTIME, runtime_entries},
-    {"__cuda", "cudart", "the CUDA runtime API", API_RUNTIME, runtime_entries},
-    {"cu", NULL, "the CUDA Driver API", API_DRIVER, driver_entries},
-    {"cublasLt", "cublasLt", "cuBLASLt", API_LIBRARY, cublas_entries},
-    {"cublas", "cublas", "cuBLAS", API_LIBRARY, cublas_entries},
+    {"cuda", "cudart", "the CUDA runtime API", API_RUNTIME},
+    {"__cuda", "cudart", "the CUDA runtime API", API_RUNTIME},
+    {"cu", NULL, "the CUDA Driver API", API_DRIVER},
+    {"cublasLt", "cublasLt", "cuBLASLt", API_LIBRARY},
+    {"cublas", "cublas", "cuBLAS", API_LIBRARY},
     {"cudnn", "cudnn", "cuDNN", API_LIBRARY},
     {"cufft", "cufft", "cuFFT", API_LIBRARY},
     {"curand", "curand", "cuRAND's host API", API_LIBRARY},
@@ -63,6 +47,61 @@ static const Api apis[] = {
     {"npps", "npps", "NPP", API_LIBRARY},
 };
 
+typedef struct {
+  const RuntimeLibrary *description;
+  void *state; // NULL until the library is opened.
+} OwnLibrary;
+
+struct RuntimeBindings {
+  GMutex lock;
+  GHashTable *addresses; // Name → the address that cells call.
+  Stubs *stubs;
+  GPtrArray *calls;             // Owns the RuntimeCall of each stub.
+  GArray *own_libraries;        // Of OwnLibrary.
+  GHashTable *nvidia_libraries; // The `library` of an Api → its handle from dlopen.
+};
+
+static void free_call(void *call) {
+  g_free(((RuntimeCall *)call)->name);
+  g_free(call);
+}
+
+static void close_nvidia_library(void *library) { dlclose(library); }
+
+RuntimeBindings *runtime_bindings_new(void) {
+  RuntimeBindings *bindings = g_new(RuntimeBindings, 1);
+  *bindings = (RuntimeBindings){
+      .addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+      .stubs = stubs_new(),
+      .calls = g_ptr_array_new_with_free_func(free_call),
+      .own_libraries = g_array_new(FALSE, FALSE, sizeof(OwnLibrary)),
+      .nvidia_libraries =
+          g_hash_table_new_full(g_str_hash, g_str_equal, NULL, close_nvidia_library),
+  };
+  g_mutex_init(&bindings->lock);
+  return bindings;
+}
+
+void runtime_bindings_free(RuntimeBindings *bindings) {
+  for (guint i = 0; i < bindings->own_libraries->len; i++) {
+    const OwnLibrary *library = &g_array_index(bindings->own_libraries, OwnLibrary, i);
+    if (library->state)
+      library->description->close(library->state);
+  }
+  g_array_unref(bindings->own_libraries);
+  g_hash_table_unref(bindings->nvidia_libraries);
+  g_hash_table_unref(bindings->addresses);
+  stubs_free(bindings->stubs);
+  g_ptr_array_unref(bindings->calls);
+  g_mutex_clear(&bindings->lock);
+  g_free(bindings);
+}
+
+void runtime_add_library(Runtime *runtime, const RuntimeLibrary *library) {
+  RUNTIME_LOCK(runtime->bindings);
+  g_array_append_vals(runtime->bindings->own_libraries, &(OwnLibrary){.description = library}, 1);
+}
+
 static const Api *find_api(const char *name) {
   for (gsize i = 0; i < G_N_ELEMENTS(apis); i++)
     if (g_str_has_prefix(name, apis[i].prefix) && g_ascii_isupper(name[strlen(apis[i].prefix)]))
@@ -70,63 +109,59 @@ static const Api *find_api(const char *name) {
   return NULL;
 }
 
-static void *find_entry(Runtime *runtime, const RuntimeEntry *const *lists, const char *name) {
-  for (; lists && *lists; lists++)
-    for (const RuntimeEntry *entry = *lists; entry->name; entry++)
-      if (g_str_equal(entry->name, name) &&
-          (!entry->before_version || runtime_api_version(runtime) < entry->before_version))
-        return entry->function;
+static void *find_in_list(Runtime *runtime, const RuntimeEntry *list, const char *name) {
+  for (const RuntimeEntry *entry = list; entry->name; entry++)
+    if (g_str_equal(entry->name, name) &&
+        (!entry->before_version || runtime_api_version(runtime) < entry->before_version))
+      return entry->function;
   return NULL;
 }
 
-// On a GPU, the real Driver API and the real libraries come before Tandem's.
-static void *find_own(Runtime *runtime, const Api *api, const RuntimeCall *call) {
-  gboolean is_gpu = device_is_gpu(runtime->device);
-  const char *twin = api->kind == API_DRIVER ? runtime_driver_twin(call->name, is_gpu) : NULL;
-  if (twin)
-    return find_entry(runtime, runtime_entries, twin);
-  void *function = is_gpu ? find_entry(runtime, gpu_entries, call->name) : NULL;
-  if (function || (is_gpu && api->kind != API_RUNTIME))
-    return function;
-  function = find_entry(runtime, api->entries, call->name);
-  // The table's entries know nothing of per-thread default streams.
-  if (!function && api->kind == API_DRIVER && !call->has_per_thread_stream)
-    return runtime_driver_table_entry(runtime->driver, call->name);
+static void *find_in_lists(Runtime *runtime, const RuntimeEntry *const *lists, const char *name) {
+  void *function = NULL;
+  for (; *lists && !function; lists++)
+    function = find_in_list(runtime, *lists, name);
   return function;
 }
 
-static void *open_library(Runtime *runtime, const Api *api, GError **error) {
-  void *library = g_hash_table_lookup(runtime->libraries, api->library);
-  if (library || !(library = toolkit_open_library(runtime->toolkit, api->library, error)))
-    return library;
-  g_hash_table_insert(runtime->libraries, (char *)api->library, library);
-  if (api->kind == API_RUNTIME)
-    g_atomic_pointer_set(&runtime->library_error, dlsym(library, "cudaGetLastError"));
-  return library;
+// Runs in the stub of a name, each time that a cell calls it.
+static void *enter_call(void *data) {
+  const RuntimeCall *call = runtime_call = data;
+  if (call->is_in_libcudart)
+    runtime_note_libcudart_call();
+  if (call->needs_context)
+    runtime_prepare_context(call->runtime);
+  else
+    device_enter(call->runtime->device);
+  return call->function;
 }
 
-// With no error, the name is left to the libraries that the user has linked.
-static void *find_for_gpu(Runtime *runtime, const Api *api, const char *name, GError **error) {
-  if (api->kind == API_DRIVER)
-    return device_driver_symbol(runtime->device, name);
-  void *library = NULL;
-  if (api->library &&
-      (library = open_library(runtime, api, api->kind == API_RUNTIME ? error : NULL)))
-    return dlsym(library, name);
-  g_prefix_error(error, "'%s' needs libcudart from NVIDIA's CUDA toolkit: ", name);
+static void *make_stub(const RuntimeCall *call) {
+  RuntimeBindings *bindings = call->runtime->bindings;
+  RuntimeCall *copy = g_memdup2(call, sizeof *call);
+  copy->name = g_strdup(call->name);
+  g_ptr_array_add(bindings->calls, copy);
+  void *stub = stubs_allocate(bindings->stubs);
+  stub_dispatch(stub, enter_call, copy);
+  return stub;
+}
+
+static void *refuse_on_cpu(const Api *api, const RuntimeCall *call, GError **error) {
+  error_set(error, "'%s', of %s, is not available on the CPU device", call->name, api->title);
   return NULL;
 }
 
-static CUresult unsupported(void) { return CUDA_ERROR_NOT_SUPPORTED; }
-
-void *runtime_driver_function(Runtime *runtime, const char *name) {
-  void *function = device_driver_symbol(runtime->device, name);
-  return function ? function : (void *)unsupported;
+static void *open_nvidia_library(Runtime *runtime, const Api *api, GError **error) {
+  void *library = g_hash_table_lookup(runtime->bindings->nvidia_libraries, api->library);
+  if (!library && (library = toolkit_open_library(runtime->toolkit, api->library, error)))
+    g_hash_table_insert(runtime->bindings->nvidia_libraries, (char *)api->library, library);
+  return library;
 }
 
-// libcudart has not been told of cells' kernels and variables, and takes an unknown kernel's
-// address for a handle of its own.
-static gboolean needs_registration(const char *name) {
+// Whether a call takes the host address of a kernel or a variable. libcudart cannot serve such a
+// call: the cells' kernels and variables are not registered with it, and it would mistake an
+// unknown kernel's address for one of its own handles.
+static gboolean takes_registered_address(const char *name) {
   static const char *const take_kernels[] = {"cudaGetKernel", "cudaFuncGetParamInfo",
                                              "cudaLaunchCooperativeKernelMultiDevice", NULL};
   return g_str_has_suffix(name, "Symbol") || g_strv_contains(take_kernels, name);
@@ -157,45 +192,103 @@ static gboolean needs_context(const Api *api, const char *name) {
   return api->kind != API_DRIVER && !g_strv_contains(exempt, name);
 }
 
-static void *bind_name(Runtime *runtime, const Api *api, const char *name, GError **error) {
-  RuntimeCall call = {.runtime = runtime, .device = runtime->device};
-  call.is_runtime_api = api->kind == API_RUNTIME;
-  // These endings are what --default-stream per-thread makes of a name.
-  call.has_per_thread_stream = g_str_has_suffix(name, "_ptsz") || g_str_has_suffix(name, "_ptds");
-  g_autofree char *base =
-      g_strndup(name, strlen(name) - (call.has_per_thread_stream ? strlen("_ptsz") : 0));
-  call.name = g_string_chunk_insert_const(runtime->names, base);
-  call.symbol = g_string_chunk_insert_const(runtime->names, name);
-  call.needs_context = needs_context(api, base);
-  call.function = find_own(runtime, api, &call);
-  if (call.function && api->entries == cublas_entries && !runtime->blas &&
-      !(runtime->blas = blas_new(error)))
-    return NULL;
-  if (call.function)
-    return trampolines_add(runtime->trampolines, &call, error);
-  if (!device_is_gpu(runtime->device)) {
-    error_set(error, "'%s', of %s, is not available on the CPU device", base, api->title);
+// The calls that load, inspect or launch modules. The CPU device loads only a DriverImage, which a
+// cell cannot make, so these are refused when the cell is linked and not when it runs.
+static gboolean needs_loadable_code(const char *name) {
+  return g_str_has_prefix(name, "cuModule") || g_str_has_prefix(name, "cuFunc") ||
+         g_str_has_prefix(name, "cuLaunchKernel") || g_str_has_prefix(name, "cuOccupancy");
+}
+
+static void *bind_driver_name(const Api *api, RuntimeCall *call, const char *symbol,
+                              GError **error) {
+  Runtime *runtime = call->runtime;
+  gboolean is_gpu = device_is_gpu(runtime->device);
+  void *function = device_driver_symbol(runtime->device, symbol);
+  if (!is_gpu && (!function || needs_loadable_code(symbol)))
+    return refuse_on_cpu(api, call, error);
+  void *wrapper = find_in_list(runtime, runtime_driver_wrapper_entries, call->name);
+  // A GPU's driver serves the whole process, so it need not be told whose call this is.
+  if (is_gpu && !wrapper)
+    return function;
+  call->function = wrapper ? wrapper : function;
+  call->driver_function = runtime_driver_function(runtime, symbol);
+  return make_stub(call);
+}
+
+// The call goes through a stub so that the thread has its context first. Otherwise libcudart would
+// put a new thread on GPU 0.
+static void *bind_to_libcudart(const Api *api, RuntimeCall *call, const char *symbol,
+                               GError **error) {
+  if (takes_registered_address(call->name)) {
+    error_set(error, "'%s' is not available for the kernels and variables of cells", call->name);
     return NULL;
   }
-  if (call.is_runtime_api && needs_registration(base)) {
-    error_set(error, "'%s' is not available for the kernels and variables of cells", base);
+  void *library = open_nvidia_library(call->runtime, api, error);
+  if (!library) {
+    g_prefix_error(error, "'%s' needs libcudart from NVIDIA's CUDA toolkit: ", symbol);
     return NULL;
   }
-  // libcudart would put a new thread on GPU 0, unless it finds a context there already.
-  call.function = find_for_gpu(runtime, api, name, error);
-  call.is_in_libcudart = call.is_runtime_api;
-  return call.function && call.is_runtime_api ? trampolines_add(runtime->trampolines, &call, error)
-                                              : call.function;
+  runtime_use_libcudart_errors(call->runtime, dlsym(library, "cudaGetLastError"));
+  call->function = dlsym(library, symbol);
+  call->is_in_libcudart = TRUE;
+  return call->function ? make_stub(call) : NULL;
+}
+
+static void *bind_runtime_name(const Api *api, RuntimeCall *call, const char *symbol,
+                               GError **error) {
+  Runtime *runtime = call->runtime;
+  gboolean is_gpu = device_is_gpu(runtime->device);
+  call->function = find_in_lists(runtime, runtime_entries, call->name);
+  if (!call->function && is_gpu)
+    call->function = find_in_list(runtime, runtime_gpu_release_entries, call->name);
+  if (call->function)
+    return make_stub(call);
+  return is_gpu ? bind_to_libcudart(api, call, symbol, error) : refuse_on_cpu(api, call, error);
+}
+
+static void *bind_library_name(const Api *api, RuntimeCall *call, const char *symbol,
+                               GError **error) {
+  Runtime *runtime = call->runtime;
+  if (device_is_gpu(runtime->device)) {
+    // A missing library is no error, since the user may have linked one that has the name.
+    void *library = api->library ? open_nvidia_library(runtime, api, NULL) : NULL;
+    return library ? dlsym(library, symbol) : NULL;
+  }
+  GArray *libraries = runtime->bindings->own_libraries;
+  for (guint i = 0; i < libraries->len; i++) {
+    OwnLibrary *library = &g_array_index(libraries, OwnLibrary, i);
+    if (!(call->function = find_in_lists(runtime, library->description->entries, call->name)))
+      continue;
+    if (!library->state)
+      library->state = library->description->open(error);
+    call->library_state = library->state;
+    return library->state ? make_stub(call) : NULL;
+  }
+  return refuse_on_cpu(api, call, error);
+}
+
+static void *bind_name(Runtime *runtime, const Api *api, const char *symbol, GError **error) {
+  // With --default-stream per-thread, CUDA's headers add one of these suffixes to many names.
+  gboolean has_suffix = g_str_has_suffix(symbol, "_ptsz") || g_str_has_suffix(symbol, "_ptds");
+  g_autofree char *name = g_strndup(symbol, strlen(symbol) - (has_suffix ? strlen("_ptsz") : 0));
+  RuntimeCall call = {.runtime = runtime,
+                      .name = name,
+                      .needs_context = needs_context(api, name),
+                      .has_per_thread_stream = has_suffix,
+                      .is_runtime_api = api->kind == API_RUNTIME};
+  if (api->kind == API_DRIVER)
+    return bind_driver_name(api, &call, symbol, error);
+  return api->kind == API_RUNTIME ? bind_runtime_name(api, &call, symbol, error)
+                                  : bind_library_name(api, &call, symbol, error);
 }
 
 void *runtime_lookup(Runtime *runtime, const char *name, GError **error) {
   const Api *api = find_api(name);
   if (!api)
     return NULL;
-  RUNTIME_LOCK(runtime);
-  void *address = g_hash_table_lookup(runtime->entries, name);
+  RUNTIME_LOCK(runtime->bindings);
+  void *address = g_hash_table_lookup(runtime->bindings->addresses, name);
   if (!address && (address = bind_name(runtime, api, name, error)))
-    g_hash_table_insert(runtime->entries, g_string_chunk_insert_const(runtime->names, name),
-                        address);
+    g_hash_table_insert(runtime->bindings->addresses, g_strdup(name), address);
   return address;
 }

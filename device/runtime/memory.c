@@ -1,18 +1,26 @@
-// Allocating memory of every kind, and asking what kind a pointer is.
-#include "device/runtime/private.h"
+// The runtime API's calls that allocate and free memory, and that describe a pointer.
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/queries.h"
+#include "device/runtime/resources.h"
 
-// What rows get on every GPU so far. It suits textures too.
+// The pitch alignment of every GPU so far. It is sufficient for textures too.
 #define PITCH_ALIGNMENT 512
 
-// The Driver API refuses to allocate nothing, where the runtime API gives a null pointer.
+// A size of 0 is an error in the Driver API, but the runtime API returns a null pointer for it.
 #define BEGIN_ALLOCATION(pointer, size)                                                            \
   RUNTIME_NOT_NULL(pointer);                                                                       \
   *(pointer) = NULL;                                                                               \
   if (!(size))                                                                                     \
   return cudaSuccess
 
-static cudaError_t allocated(ResourceKind kind, CUresult result, void **pointer, size_t size) {
+static cudaError_t check_size(CUresult result, size_t size) {
   RUNTIME_REQUIRE(result != CUDA_ERROR_OUT_OF_MEMORY, result, "%zu bytes were asked for", size);
+  return cudaSuccess;
+}
+
+static cudaError_t acquire(ResourceKind kind, CUresult result, void **pointer, size_t size) {
+  RUNTIME_TRY(check_size(result, size));
   return runtime_acquire(kind, result, pointer);
 }
 
@@ -21,31 +29,25 @@ static const Driver *driver(void) { return runtime_current()->driver; }
 static cudaError_t cudaMalloc(void **pointer, size_t size) {
   BEGIN_ALLOCATION(pointer, size);
   CUresult result = driver()->cuMemAlloc_v2((CUdeviceptr *)pointer, size);
-  return allocated(RESOURCE_MEMORY, result, pointer, size);
+  return acquire(RESOURCE_MEMORY, result, pointer, size);
 }
 
 static cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags) {
   RUNTIME_REQUIRE(size, cudaErrorInvalidValue, "the size is 0");
   BEGIN_ALLOCATION(pointer, size);
   CUresult result = driver()->cuMemAllocManaged((CUdeviceptr *)pointer, size, flags);
-  return allocated(RESOURCE_MEMORY, result, pointer, size);
+  return acquire(RESOURCE_MEMORY, result, pointer, size);
 }
 
-// It goes with the stream's device.
-static cudaError_t allocated_in(CUstream stream, CUresult result, void **pointer, size_t size) {
-  Device *device = runtime_current()->device;
-  const DeviceContext *owner =
-      result || device_count(device) == 1 ? NULL : runtime_stream_context(stream);
-  if (!owner)
-    return allocated(RESOURCE_ORDERED, result, pointer, size);
-  runtime_track(RESOURCE_ORDERED, *pointer, runtime_primary(owner->ordinal));
-  return cudaSuccess;
+static cudaError_t acquire_ordered(CUstream stream, CUresult result, void **pointer, size_t size) {
+  RUNTIME_TRY(check_size(result, size));
+  return runtime_acquire_ordered(stream, result, pointer);
 }
 
 static cudaError_t cudaMallocAsync(void **pointer, size_t size, CUstream stream) {
   BEGIN_ALLOCATION(pointer, size);
   CUresult result = driver()->cuMemAllocAsync((CUdeviceptr *)pointer, size, runtime_stream(stream));
-  return allocated_in(stream, result, pointer, size);
+  return acquire_ordered(stream, result, pointer, size);
 }
 
 static cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t size, CUmemoryPool pool,
@@ -53,20 +55,20 @@ static cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t size, CUmemory
   BEGIN_ALLOCATION(pointer, size);
   CUresult result =
       driver()->cuMemAllocFromPoolAsync((CUdeviceptr *)pointer, size, pool, runtime_stream(stream));
-  return allocated_in(stream, result, pointer, size);
+  return acquire_ordered(stream, result, pointer, size);
 }
 
 // With unified addressing, all pinned memory is mapped.
 static cudaError_t cudaHostAlloc(void **pointer, size_t size, unsigned flags) {
   BEGIN_ALLOCATION(pointer, size);
-  return allocated(RESOURCE_PINNED, driver()->cuMemHostAlloc(pointer, size, flags), pointer, size);
+  return acquire(RESOURCE_PINNED, driver()->cuMemHostAlloc(pointer, size, flags), pointer, size);
 }
 
 static cudaError_t cudaMallocHost(void **pointer, size_t size) {
   return cudaHostAlloc(pointer, size, cudaHostAllocDefault);
 }
 
-cudaError_t runtime_allocate_rows(void **pointer, size_t *pitch, struct cudaExtent extent) {
+static cudaError_t allocate_rows(void **pointer, size_t *pitch, struct cudaExtent extent) {
   size_t size = 0;
   *pitch = (extent.width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
   RUNTIME_REQUIRE(*pitch >= extent.width && g_size_checked_mul(&size, *pitch, extent.height) &&
@@ -77,13 +79,13 @@ cudaError_t runtime_allocate_rows(void **pointer, size_t *pitch, struct cudaExte
 
 static cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
   RUNTIME_NOT_NULL(pitch);
-  return runtime_allocate_rows(pointer, pitch, (struct cudaExtent){width, height, 1});
+  return allocate_rows(pointer, pitch, (struct cudaExtent){width, height, 1});
 }
 
 static cudaError_t cudaMalloc3D(struct cudaPitchedPtr *pitched, struct cudaExtent extent) {
   RUNTIME_NOT_NULL(pitched);
   *pitched = (struct cudaPitchedPtr){.xsize = extent.width, .ysize = extent.height};
-  return runtime_allocate_rows(&pitched->ptr, &pitched->pitch, extent);
+  return allocate_rows(&pitched->ptr, &pitched->pitch, extent);
 }
 
 static cudaError_t free_as(ResourceKind kind, void *pointer, const char *allocators) {
@@ -102,15 +104,7 @@ static cudaError_t cudaFreeHost(void *pointer) {
 }
 
 static cudaError_t cudaFreeAsync(void *pointer, CUstream stream) {
-  if (!pointer)
-    return cudaSuccess;
-  const DeviceContext *owner = NULL;
-  ResourceKind kind = RESOURCE_MEMORY;
-  RUNTIME_TRY(runtime_forget(&kind, pointer, &owner));
-  CUresult result = driver()->cuMemFreeAsync((CUdeviceptr)pointer, runtime_stream(stream));
-  if (result != CUDA_SUCCESS && owner)
-    runtime_track(kind, pointer, owner);
-  return runtime_result(result);
+  return pointer ? runtime_release_async(pointer, stream) : cudaSuccess;
 }
 
 static cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags) {
@@ -136,16 +130,7 @@ static cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
                         total ? total : &unwanted);
 }
 
-enum cudaMemoryType runtime_memory_type(const void *pointer) {
-  unsigned type = 0, is_managed = FALSE;
-  CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                  CU_POINTER_ATTRIBUTE_IS_MANAGED};
-  void *values[] = {&type, &is_managed};
-  driver()->cuPointerGetAttributes(G_N_ELEMENTS(wanted), wanted, values, (CUdeviceptr)pointer);
-  return is_managed ? cudaMemoryTypeManaged : type; // The APIs number host and device alike.
-}
-
-// CUDA 12's struct ends before the reserved fields.
+// The reserved fields are not written, because CUDA 12's struct ends before them.
 static cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes,
                                             const void *pointer) {
   RUNTIME_NOT_NULL(attributes);
@@ -155,7 +140,7 @@ static cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attrib
   attributes->hostPointer = attributes->type == cudaMemoryTypeDevice ? NULL : (void *)pointer;
   if (attributes->type == cudaMemoryTypeUnregistered)
     return cudaSuccess;
-  // The CPU device maps registered memory only once it is asked to.
+  // The CPU device maps registered memory only when it is asked for the device pointer.
   if (attributes->type == cudaMemoryTypeHost &&
       !driver()->cuMemHostGetDevicePointer_v2((CUdeviceptr *)&attributes->devicePointer,
                                               (void *)pointer, 0))

@@ -1,10 +1,17 @@
-// Copying and filling in two and three dimensions, in pitched memory and in arrays. Every copy
-// becomes the Driver API's most general one.
-#include "device/runtime/private.h"
+// The runtime API's calls that copy and fill in two and three dimensions, in pitched memory and in
+// arrays. Every copy is converted to the Driver API's 3-D copy.
+#include "device/runtime/pitched.h"
+
+#include "device/runtime/copy.h"
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/queries.h"
+#include "device/runtime/reset.h"
+#include "device/runtime/texture.h"
 
 typedef struct cudaExtent Extent;
 
-// One end of a copy: an array, or rows in memory.
+// The source or destination of a copy: an array, or rows in pitched memory.
 typedef struct {
   CUarray array;
   const void *pointer;
@@ -72,7 +79,7 @@ static cudaError_t copy_2d(Side to, Side from, size_t width, size_t height,
   return RUNTIME_DRIVER(cuMemcpy3DAsync_v2, &copy, runtime_stream(stream));
 }
 
-// Where a copy has an array, its width and the array's x are in elements.
+// If either side of a copy is an array, the copy's width and the array's x are counted in elements.
 static cudaError_t convert_side(cudaArray_t array, struct cudaPitchedPtr memory,
                                 struct cudaPos position, Side *side, gsize *element_size) {
   RUNTIME_REQUIRE(!array != !memory.ptr, cudaErrorInvalidValue,
@@ -90,7 +97,8 @@ static cudaError_t convert_side(cudaArray_t array, struct cudaPitchedPtr memory,
   return cudaSuccess;
 }
 
-// A 3-D copy overlooks a kind that puts an array on the host.
+// CUDA's 3-D copies accept a kind that places an array on the host, and treat the array as being on
+// the device.
 static enum cudaMemcpyKind correct_kind(const struct cudaMemcpy3DParms *parameters) {
   if (parameters->kind >= cudaMemcpyDefault)
     return parameters->kind;
@@ -127,13 +135,18 @@ static cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *parameters) {
   return runtime_wait(cudaMemcpy3DAsync(parameters, NULL));
 }
 
-// Addresses tell the devices, so their numbers are only checked.
+// The driver infers the devices from the addresses, so their ordinals only have to be valid.
 static cudaError_t convert_peers(const struct cudaMemcpy3DPeerParms *peers,
                                  struct cudaMemcpy3DParms *copy) {
   RUNTIME_NOT_NULL(peers);
-  *copy = (struct cudaMemcpy3DParms){peers->srcArray, peers->srcPos,           peers->srcPtr,
-                                     peers->dstArray, peers->dstPos,           peers->dstPtr,
-                                     peers->extent,   cudaMemcpyDeviceToDevice};
+  *copy = (struct cudaMemcpy3DParms){.srcArray = peers->srcArray,
+                                     .srcPos = peers->srcPos,
+                                     .srcPtr = peers->srcPtr,
+                                     .dstArray = peers->dstArray,
+                                     .dstPos = peers->dstPos,
+                                     .dstPtr = peers->dstPtr,
+                                     .extent = peers->extent,
+                                     .kind = cudaMemcpyDeviceToDevice};
   RUNTIME_TRY(runtime_check_device(peers->srcDevice));
   return runtime_check_device(peers->dstDevice);
 }
@@ -146,12 +159,17 @@ static cudaError_t cudaMemcpy3DPeerAsync(const struct cudaMemcpy3DPeerParms *par
 }
 
 static cudaError_t cudaMemcpy3DPeer(const struct cudaMemcpy3DPeerParms *parameters) {
-  struct cudaMemcpy3DParms copy = {0};
-  RUNTIME_TRY(convert_peers(parameters, &copy));
-  PeerCopy between = {copy.dstPtr.ptr, copy.srcPtr.ptr};
-  RUNTIME_TRY(runtime_place_peer_copy(&between, parameters->dstDevice, parameters->srcDevice));
-  RUNTIME_TRY(runtime_begin_peer_copy(&between));
-  return runtime_end_peer_copy(&between, cudaMemcpy3DAsync(&copy, NULL));
+  struct cudaMemcpy3DParms plain = {0};
+  RUNTIME_TRY(convert_peers(parameters, &plain));
+  RUNTIME_TRY(runtime_start_device(parameters->dstDevice));
+  RUNTIME_TRY(runtime_start_device(parameters->srcDevice));
+  DriverPeerCopy copy = {0};
+  RUNTIME_TRY(runtime_convert_copy(&plain, &copy.plain));
+  if (!copy.plain.WidthInBytes || !copy.plain.Height || !copy.plain.Depth)
+    return cudaSuccess;
+  copy.peer.dstContext = runtime_primary(parameters->dstDevice)->handle;
+  copy.peer.srcContext = runtime_primary(parameters->srcDevice)->handle;
+  return RUNTIME_DRIVER(cuMemcpy3DPeer, &copy.peer);
 }
 
 static cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
@@ -202,7 +220,8 @@ static cudaError_t cudaMemcpy2DArrayToArray(CUarray to, size_t to_x, size_t to_y
                  NULL);
 }
 
-// The old calls see an array as its rows end to end: the rest of one, whole ones, part of another.
+// The deprecated 1-D calls treat an array as its rows laid end to end. So a copy may cover the rest
+// of one row, then whole rows, and then the start of another.
 static cudaError_t copy_through_rows(Side array, const char *memory, size_t size,
                                      gboolean is_to_array, enum cudaMemcpyKind kind,
                                      CUstream stream) {

@@ -1,15 +1,17 @@
-// The device's attributes, one at a time or gathered in a cudaDeviceProp. The runtime API and the
-// Driver API number them alike.
-#include "device/runtime/private.h"
+// The runtime API's calls for a device's attributes, one at a time or gathered in a cudaDeviceProp.
+// The runtime API and the Driver API use the same numbers for the attributes.
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/queries.h"
 
 // The runtime API has no names for these.
 enum { ATTRIBUTE_COOPERATIVE_MULTI_DEVICE_LAUNCH = 96, ATTRIBUTE_UNIFIED_FUNCTION_POINTERS = 129 };
 #define CUDA_12_PROPERTIES_SIZE 1032
 
 typedef struct {
-  int attribute; // An array's elements are attributes in a row.
+  int attribute; // For an array, the first of its elements' consecutive attributes.
   guint8 size, count;
-  gboolean is_removed; // By CUDA 13.
+  gboolean is_removed; // CUDA 12's struct has the field, and CUDA 13's does not.
 } Field;
 
 #define MEMBER(name) ((struct cudaDeviceProp *)NULL)->name
@@ -17,7 +19,8 @@ typedef struct {
 #define ARRAY(name, attribute) {attribute, sizeof(int), G_N_ELEMENTS(MEMBER(name))}
 #define REMOVED(attribute) {attribute, sizeof(int), 1, TRUE}
 
-// In the struct's order, from which each version's layout follows.
+// The fields are in the order of the struct, so the layout of each version can be computed from
+// them.
 static const Field fields[] = {
     FIELD(sharedMemPerBlock, cudaDevAttrMaxSharedMemoryPerBlock),
     FIELD(regsPerBlock, cudaDevAttrMaxRegistersPerBlock),
@@ -117,13 +120,6 @@ static const Field fields[] = {
     FIELD(hostNumaMultinodeIpcSupported, cudaDevAttrHostNumaMultinodeIpcSupported),
 };
 
-int runtime_attribute(int attribute, int ordinal) {
-  int value = 0;
-  return runtime_current()->driver->cuDeviceGetAttribute(&value, attribute, runtime_handle(ordinal))
-             ? 0
-             : value;
-}
-
 static void fill_fields(char *properties, int ordinal, gboolean with_removed) {
   gsize offset = offsetof(struct cudaDeviceProp, sharedMemPerBlock);
   for (const Field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
@@ -137,7 +133,7 @@ static void fill_fields(char *properties, int ordinal, gboolean with_removed) {
   }
 }
 
-// The two layouts start alike.
+// The fields before sharedMemPerBlock are at the same offsets in both versions.
 static cudaError_t get_properties(struct cudaDeviceProp *properties, int ordinal,
                                   gboolean is_cuda_12) {
   RUNTIME_NOT_NULL(properties);
@@ -155,7 +151,7 @@ static cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, in
   return get_properties(properties, ordinal, FALSE);
 }
 
-// The name under which CUDA 12's headers call it.
+// CUDA 12's headers define cudaGetDeviceProperties as this name.
 static cudaError_t cudaGetDeviceProperties_v2(struct cudaDeviceProp *properties, int ordinal) {
   return get_properties(properties, ordinal, TRUE);
 }
@@ -175,7 +171,7 @@ static cudaError_t cudaDeviceGetPCIBusId(char *text, int size, int ordinal) {
   return cudaSuccess;
 }
 
-// It takes [DOMAIN:]BUS:DEVICE[.FUNCTION], in hexadecimal.
+// The text is [DOMAIN:]BUS:DEVICE[.FUNCTION], in hexadecimal.
 static cudaError_t cudaDeviceGetByPCIBusId(int *found, const char *text) {
   RUNTIME_NOT_NULL(found);
   RUNTIME_NOT_NULL(text);

@@ -1,12 +1,19 @@
-// Resetting a device, and noticing that a library or an embedding program has done so.
-#include "device/runtime/graph.h"
+#include "device/runtime/reset.h"
+
+#include "device/runtime/captures.h"
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/queries.h"
+#include "device/runtime/resources.h"
+#include "device/runtime/settings.h"
 
 static cudaError_t fail_with(const GError *error) {
   return runtime_fail(error->code ? error->code : cudaErrorUnknown, "%s", error->message);
 }
 
-// Drops all that was in a primary context which has ended. The reset lock is held.
-static gboolean recover(Runtime *runtime, DeviceContext *primary, GError **error) {
+// Drops the records of a primary context that has been reset, and gives the __managed__ variables
+// new storage if they were in it. The caller holds the reset lock.
+static gboolean forget_primary(Runtime *runtime, DeviceContext *primary, GError **error) {
   runtime_forget_all(runtime, primary);
   device_program_forget(runtime->program, primary);
   primary->is_active = FALSE;
@@ -19,7 +26,7 @@ void runtime_notice_reset(Runtime *runtime, DeviceContext *primary) {
   if (device_was_reset(runtime->device, primary)) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->reset_lock);
     if (device_was_reset(runtime->device, primary))
-      recover(runtime, primary, NULL);
+      forget_primary(runtime, primary, NULL);
   }
   device_notice_start(runtime->device, primary);
 }
@@ -41,32 +48,53 @@ void runtime_prepare_context(Runtime *runtime) {
   device_start(runtime->device, context->ordinal);
 }
 
-// Frees what cells made, and gives the variables their initial values, in the context as it is. Of
-// one that is not primary, the runtime API resets only its own state, which is the variables.
-static cudaError_t clean(Runtime *runtime, const DeviceContext *context) {
+cudaError_t runtime_start_device(int ordinal) {
+  RUNTIME_TRY(runtime_check_device(ordinal));
+  runtime_notice_reset(runtime_current(), runtime_primary(ordinal));
+  return runtime_result(device_start(runtime_current()->device, ordinal));
+}
+
+// Releases the cells' handles, the kernels and the variables in a context.
+static void empty_context(Runtime *runtime, const DeviceContext *context, gboolean is_final) {
+  DEVICE_USE(runtime->device, context->handle);
+  DEVICE_RELAX_CAPTURE(runtime->device);
+  runtime_release_all(runtime, context, is_final);
+  device_program_evict(runtime->program);
+}
+
+CUresult runtime_destroy_context(Runtime *runtime, DeviceContext *context) {
+  empty_context(runtime, context, TRUE);
+  return device_destroy_context(runtime->device, context);
+}
+
+// Imitates a reset without destroying the context: frees what cells made, and gives the variables
+// their initial values. In a context that is not primary, cudaDeviceReset resets only the runtime
+// API's own state, which is the variables.
+static cudaError_t reset_in_place(Runtime *runtime, const DeviceContext *context) {
   if (context->kind == CONTEXT_PRIMARY)
     runtime_release_all(runtime, context, FALSE);
   g_autoptr(GError) error = NULL;
   return device_program_reset(runtime->program, &error) ? cudaSuccess : fail_with(error);
 }
 
-static CUresult settle(Runtime *runtime) {
+static CUresult finish_work(Runtime *runtime) {
   DEVICE_RELAX_CAPTURE(runtime->device);
-  runtime_abandon_captures(runtime, NULL);
+  runtime_abandon_captures(runtime);
   return runtime->driver->cuCtxSynchronize();
 }
 
-static cudaError_t destroy(Runtime *runtime, DeviceContext *primary, gboolean has_managed) {
-  // Other contexts' kernels may be using those. Waiting would spoil a capture, though.
+static cudaError_t reset_in_driver(Runtime *runtime, DeviceContext *primary, gboolean has_managed) {
+  // Kernels in other contexts may be using the __managed__ variables, which are about to move. The
+  // wait is skipped during a capture, because it would invalidate the capture.
   if (has_managed && !runtime_is_capturing(runtime)) {
     DEVICE_EACH_CONTEXT (each, runtime->device)
       runtime->driver->cuCtxSynchronize();
   }
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runtime->reset_lock);
-  runtime_vacate(runtime, primary, FALSE);
+  empty_context(runtime, primary, FALSE);
   CUresult result = device_reset(runtime->device, primary);
   g_autoptr(GError) error = NULL;
-  return recover(runtime, primary, &error) ? runtime_result(result) : fail_with(error);
+  return forget_primary(runtime, primary, &error) ? runtime_result(result) : fail_with(error);
 }
 
 cudaError_t runtime_reset_context(DeviceContext *context) {
@@ -77,14 +105,15 @@ cudaError_t runtime_reset_context(DeviceContext *context) {
     return cudaSuccess;
   }
   DEVICE_USE(runtime->device, context->handle);
-  CUresult settled = settle(runtime);
-  RUNTIME_REQUIRE(settled != CUDA_ERROR_NOT_PERMITTED, settled, "it was called by a host function");
+  CUresult finished = finish_work(runtime);
+  RUNTIME_REQUIRE(finished != CUDA_ERROR_NOT_PERMITTED, finished,
+                  "it was called by a host function");
   ManagedUse managed = device_program_managed_in(runtime->program, context);
-  // After a kernel's fault the context stays, or the end of the cell would not learn of it.
-  if (settled || context->kind != CONTEXT_PRIMARY || !device_may_reset(runtime->device) ||
+  // After a kernel has faulted the context is kept, so that the end of the cell reports the fault.
+  if (finished || context->kind != CONTEXT_PRIMARY || !device_may_reset(runtime->device) ||
       managed == MANAGED_PINNED)
-    return clean(runtime, context);
-  return destroy(runtime, context, managed == MANAGED_MOVABLE);
+    return reset_in_place(runtime, context);
+  return reset_in_driver(runtime, context, managed == MANAGED_MOVABLE);
 }
 
 static cudaError_t cudaDeviceReset(void) {

@@ -1,9 +1,47 @@
-// What user code has allocated. A GPU's context can outlive the interpreter, so what is left at
-// the end, or at cudaDeviceReset, has to be released one handle at a time.
-#include "device/runtime/graph.h"
+#include "device/runtime/resources.h"
+
+#include "device/runtime/captures.h"
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/queries.h"
+#include "device/runtime/settings.h"
+
+struct RuntimeResources {
+  GMutex lock;
+  // Handle → a GSList of the DeviceContexts that have it. A list has more than one item only where
+  // several contexts have given their textures or surfaces the same number.
+  GHashTable *owners[RESOURCE_KINDS];
+  GHashTable *mapping_sizes, *reservation_sizes; // The start of a range → its size.
+};
+
+RuntimeResources *runtime_resources_new(void) {
+  RuntimeResources *resources = g_new(RuntimeResources, 1);
+  g_mutex_init(&resources->lock);
+  for (int kind = 0; kind < RESOURCE_KINDS; kind++)
+    resources->owners[kind] = g_hash_table_new(NULL, NULL);
+  resources->mapping_sizes = g_hash_table_new(NULL, NULL);
+  resources->reservation_sizes = g_hash_table_new(NULL, NULL);
+  return resources;
+}
+
+static void free_owners(G_GNUC_UNUSED void *handle, void *owners, G_GNUC_UNUSED void *data) {
+  g_slist_free(owners);
+}
+
+void runtime_resources_free(RuntimeResources *resources) {
+  for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
+    g_hash_table_foreach(resources->owners[kind], free_owners, NULL);
+    g_hash_table_unref(resources->owners[kind]);
+  }
+  g_hash_table_unref(resources->mapping_sizes);
+  g_hash_table_unref(resources->reservation_sizes);
+  g_mutex_clear(&resources->lock);
+  g_free(resources);
+}
 
 static GHashTable *sizes_of(Runtime *runtime, ResourceKind kind) {
-  return kind == RESOURCE_MAPPING ? runtime->mapping_sizes : runtime->reservation_sizes;
+  return kind == RESOURCE_MAPPING ? runtime->resources->mapping_sizes
+                                  : runtime->resources->reservation_sizes;
 }
 
 static CUresult destroy_range(Runtime *runtime, ResourceKind kind, CUdeviceptr start, size_t size) {
@@ -13,11 +51,11 @@ static CUresult destroy_range(Runtime *runtime, ResourceKind kind, CUdeviceptr s
 }
 
 static size_t range_size(Runtime *runtime, ResourceKind kind, void *start) {
-  RUNTIME_LOCK(runtime);
+  RUNTIME_LOCK(runtime->resources);
   return GPOINTER_TO_SIZE(g_hash_table_lookup(sizes_of(runtime, kind), start));
 }
 
-// For a call that the driver table does not have.
+// Releases a handle with a function that is not in the driver table.
 static CUresult destroy_by_name(Runtime *runtime, const char *name, void *handle) {
   CUresult (*release)(void *) = runtime_driver_function(runtime, name);
   return release(handle);
@@ -68,39 +106,67 @@ static CUresult destroy(Runtime *runtime, ResourceKind kind, void *handle) {
   g_assert_not_reached();
 }
 
-static gboolean outlasts_reset(ResourceKind kind) {
+static gboolean survives_reset(ResourceKind kind) {
   return kind == RESOURCE_ORDERED || kind == RESOURCE_POOL || kind >= RESOURCE_LIBRARY;
 }
 
-// These are in no context, and count as in their device's primary one.
+// CUDA puts these kinds in no context. They are recorded under their device's primary context.
 static gboolean is_contextless(ResourceKind kind) {
-  return kind == RESOURCE_GRAPH_EXEC || kind == RESOURCE_GRAPH || outlasts_reset(kind);
+  return kind == RESOURCE_GRAPH_EXEC || kind == RESOURCE_GRAPH || survives_reset(kind);
 }
 
-void runtime_track(ResourceKind kind, void *handle, const DeviceContext *owner) {
+static void track(ResourceKind kind, void *handle, const DeviceContext *owner) {
   Runtime *runtime = runtime_current();
-  RUNTIME_LOCK(runtime);
-  GSList *owners = g_hash_table_lookup(runtime->resources[kind], handle);
-  // Any other handle that is given out again has gone unseen, as with a foreign context.
+  RUNTIME_LOCK(runtime->resources);
+  GSList *owners = g_hash_table_lookup(runtime->resources->owners[kind], handle);
+  // For other kinds, the driver reuses a handle only if it was released without the runtime's
+  // knowledge, as when a library destroys its context. So the earlier record is out of date.
   if (kind != RESOURCE_TEXTURE && kind != RESOURCE_SURFACE)
     g_clear_slist(&owners, NULL);
   owners = g_slist_prepend(g_slist_remove(owners, owner), (void *)owner);
-  g_hash_table_insert(runtime->resources[kind], handle, owners);
+  g_hash_table_insert(runtime->resources->owners[kind], handle, owners);
+}
+
+// Every kind of handle is a pointer or a 64-bit integer.
+static void *read_handle(const void *handle_address) {
+  void *handle = NULL;
+  memcpy(&handle, handle_address, sizeof handle);
+  return handle;
 }
 
 cudaError_t runtime_acquire(ResourceKind kind, int result, const void *handle_address) {
   RUNTIME_TRY(runtime_result(result));
-  void *handle = NULL;
-  memcpy(&handle, handle_address, sizeof handle);
-  runtime_track(kind, handle,
-                is_contextless(kind) ? runtime_primary(runtime_ordinal()) : runtime_context());
-  if (kind == RESOURCE_STREAM)
-    runtime_follow_peer_copies(handle);
+  track(kind, read_handle(handle_address),
+        is_contextless(kind) ? runtime_primary(runtime_ordinal()) : runtime_context());
+
   return cudaSuccess;
 }
 
-// Returns whether the context had the handle.
-static gboolean disown(GHashTable *handles, void *handle, const DeviceContext *context) {
+cudaError_t runtime_acquire_ordered(CUstream stream, int result, const void *handle_address) {
+  const DeviceContext *owner = result || device_count(runtime_current()->device) == 1
+                                   ? NULL
+                                   : runtime_stream_context(stream);
+  if (!owner)
+    return runtime_acquire(RESOURCE_ORDERED, result, handle_address);
+  track(RESOURCE_ORDERED, read_handle(handle_address), runtime_primary(owner->ordinal));
+  return cudaSuccess;
+}
+
+cudaError_t runtime_acquire_captured(CUstream stream, CUresult result, const CUgraph *graph) {
+  gboolean has_ended = result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+                       result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+  Runtime *runtime = runtime_current();
+  // A capture that a library began may have added to a graph that already has an owner.
+  cudaError_t status = graph && runtime_has_capture(runtime, stream)
+                           ? runtime_acquire(RESOURCE_GRAPH, result, graph)
+                           : runtime_result(result);
+  if (has_ended)
+    runtime_remove_capture(runtime, stream);
+  return status;
+}
+
+// Returns whether the context was an owner of the handle.
+static gboolean remove_owner(GHashTable *handles, void *handle, const DeviceContext *context) {
   GSList *owners = g_hash_table_lookup(handles, handle);
   if (!g_slist_find(owners, context))
     return FALSE;
@@ -113,13 +179,16 @@ static gboolean disown(GHashTable *handles, void *handle, const DeviceContext *c
 
 static const DeviceContext *untrack(Runtime *runtime, ResourceKind kind, void *handle) {
   const DeviceContext *current = device_context(runtime->device);
-  RUNTIME_LOCK(runtime);
-  GSList *owners = g_hash_table_lookup(runtime->resources[kind], handle);
+  RUNTIME_LOCK(runtime->resources);
+  GSList *owners = g_hash_table_lookup(runtime->resources->owners[kind], handle);
   const DeviceContext *owner = !owners || g_slist_find(owners, current) ? current : owners->data;
-  return disown(runtime->resources[kind], handle, owner) ? owner : NULL;
+  return remove_owner(runtime->resources->owners[kind], handle, owner) ? owner : NULL;
 }
 
-cudaError_t runtime_forget(ResourceKind *kind, void *handle, const DeviceContext **owner) {
+// Stops tracking a handle, and gives its owner or NULL. This must come before the driver releases
+// the handle, since another thread may be given the same handle at once. RESOURCE_MEMORY becomes
+// RESOURCE_ORDERED if the handle is not tracked as ordinary memory.
+static cudaError_t begin_release(ResourceKind *kind, void *handle, const DeviceContext **owner) {
   Runtime *runtime = runtime_current();
   *owner = untrack(runtime, *kind, handle);
   if (*owner || *kind != RESOURCE_MEMORY)
@@ -140,18 +209,31 @@ static CUresult destroy_in(Runtime *runtime, const DeviceContext *owner, Resourc
 }
 
 cudaError_t runtime_release(ResourceKind kind, void *handle) {
+  if (kind == RESOURCE_STREAM)
+    runtime_abandon_capture(runtime_current(), handle);
   const DeviceContext *owner = NULL;
-  RUNTIME_TRY(runtime_forget(&kind, handle, &owner));
+  RUNTIME_TRY(begin_release(&kind, handle, &owner));
   CUresult result = destroy_in(runtime_current(), owner, kind, handle);
   if (result != CUDA_SUCCESS && owner)
-    runtime_track(kind, handle, owner);
+    track(kind, handle, owner);
+  return runtime_result(result);
+}
+
+cudaError_t runtime_release_async(void *pointer, CUstream stream) {
+  const DeviceContext *owner = NULL;
+  ResourceKind kind = RESOURCE_MEMORY;
+  RUNTIME_TRY(begin_release(&kind, pointer, &owner));
+  CUresult result =
+      runtime_current()->driver->cuMemFreeAsync((CUdeviceptr)pointer, runtime_stream(stream));
+  if (result != CUDA_SUCCESS && owner)
+    track(kind, pointer, owner);
   return runtime_result(result);
 }
 
 void runtime_track_range(ResourceKind kind, CUdeviceptr start, size_t size) {
   runtime_acquire(kind, CUDA_SUCCESS, &start);
   Runtime *runtime = runtime_current();
-  RUNTIME_LOCK(runtime);
+  RUNTIME_LOCK(runtime->resources);
   g_hash_table_insert(sizes_of(runtime, kind), (void *)start, GSIZE_TO_POINTER(size));
 }
 
@@ -162,12 +244,13 @@ typedef struct {
 
 static GArray *take_ranges(Runtime *runtime, ResourceKind kind, Range whole) {
   GArray *ranges = g_array_new(FALSE, FALSE, sizeof(Range));
-  RUNTIME_LOCK(runtime);
+  RUNTIME_LOCK(runtime->resources);
   GHashTableIter iterator;
   g_hash_table_iter_init(&iterator, sizes_of(runtime, kind));
   for (void *start = NULL, *size = NULL; g_hash_table_iter_next(&iterator, &start, &size);)
     if ((CUdeviceptr)start - whole.start < whole.size) {
-      g_array_append_vals(ranges, &(Range){(CUdeviceptr)start, GPOINTER_TO_SIZE(size)}, 1);
+      g_array_append_vals(ranges,
+                          &(Range){.start = (CUdeviceptr)start, .size = GPOINTER_TO_SIZE(size)}, 1);
       g_hash_table_iter_remove(&iterator);
     }
   return ranges;
@@ -175,7 +258,7 @@ static GArray *take_ranges(Runtime *runtime, ResourceKind kind, Range whole) {
 
 CUresult runtime_release_range(ResourceKind kind, CUdeviceptr start, size_t size) {
   Runtime *runtime = runtime_current();
-  g_autoptr(GArray) taken = take_ranges(runtime, kind, (Range){start, size});
+  g_autoptr(GArray) taken = take_ranges(runtime, kind, (Range){.start = start, .size = size});
   const Range *ranges = (const Range *)taken->data;
   for (guint i = 0; i < taken->len; i++)
     untrack(runtime, kind, (void *)ranges[i].start);
@@ -186,28 +269,23 @@ CUresult runtime_release_range(ResourceKind kind, CUdeviceptr start, size_t size
 }
 
 static GList *take_all(Runtime *runtime, ResourceKind kind, const DeviceContext *context) {
-  RUNTIME_LOCK(runtime);
-  g_autoptr(GList) handles = g_hash_table_get_keys(runtime->resources[kind]);
+  RUNTIME_LOCK(runtime->resources);
+  g_autoptr(GList) handles = g_hash_table_get_keys(runtime->resources->owners[kind]);
   GList *taken = NULL;
   for (GList *handle = handles; handle; handle = handle->next)
-    if (disown(runtime->resources[kind], handle->data, context))
+    if (remove_owner(runtime->resources->owners[kind], handle->data, context))
       taken = g_list_prepend(taken, handle->data);
   return taken;
 }
 
-void runtime_release_all(Runtime *runtime, const DeviceContext *context, gboolean is_last) {
+void runtime_release_all(Runtime *runtime, const DeviceContext *context, gboolean is_final) {
   DEVICE_USE(runtime->device, context->handle);
   DEVICE_RELAX_CAPTURE(runtime->device);
-  runtime_abandon_captures(runtime, NULL);
+  runtime_abandon_captures(runtime);
   runtime->driver->cuCtxSynchronize();
-  if (context->kind == CONTEXT_PRIMARY)
-    runtime_disable_peers(runtime, context->ordinal);
-  CUevent peer_copy = runtime_take_peer_copy(runtime, context);
-  if (peer_copy)
-    runtime->driver->cuEventDestroy_v2(peer_copy);
   runtime_restore_settings(runtime, context);
   for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
-    if (!is_last && outlasts_reset(kind))
+    if (!is_final && survives_reset(kind))
       continue;
     g_autoptr(GList) handles = take_all(runtime, kind, context);
     for (GList *handle = handles; handle; handle = handle->next)
@@ -216,13 +294,11 @@ void runtime_release_all(Runtime *runtime, const DeviceContext *context, gboolea
 }
 
 void runtime_forget_all(Runtime *runtime, const DeviceContext *primary) {
-  runtime_forget_peers(runtime, primary->ordinal);
-  runtime_take_peer_copy(runtime, primary);
-  runtime_forget_limits(runtime, primary);
+  runtime_forget_settings(runtime, primary);
   for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
-    g_autoptr(GList) handles = outlasts_reset(kind) ? NULL : take_all(runtime, kind, primary);
+    g_autoptr(GList) handles = survives_reset(kind) ? NULL : take_all(runtime, kind, primary);
     for (GList *handle = handles; handle && kind == RESOURCE_STREAM; handle = handle->next)
-      runtime_count_capture(runtime, handle->data, -1);
+      runtime_remove_capture(runtime, handle->data);
   }
 }
 
@@ -231,22 +307,32 @@ static gboolean has_owner(G_GNUC_UNUSED void *handle, void *owners, void *contex
 }
 
 gboolean runtime_holds_any(Runtime *runtime, const DeviceContext *primary) {
-  RUNTIME_LOCK(runtime);
+  RUNTIME_LOCK(runtime->resources);
   for (int kind = 0; primary && kind < RESOURCE_KINDS; kind++)
-    if (g_hash_table_find(runtime->resources[kind], has_owner, (void *)primary))
+    if (g_hash_table_find(runtime->resources->owners[kind], has_owner, (void *)primary))
       return TRUE;
   return FALSE;
 }
 
-static void free_owners(G_GNUC_UNUSED void *handle, void *owners, G_GNUC_UNUSED void *data) {
-  g_slist_free(owners);
+gboolean runtime_holds_graphs(Runtime *runtime) {
+  RUNTIME_LOCK(runtime->resources);
+  return g_hash_table_size(runtime->resources->owners[RESOURCE_GRAPH]) ||
+         g_hash_table_size(runtime->resources->owners[RESOURCE_GRAPH_EXEC]);
 }
 
-void runtime_resources_clear(Runtime *runtime) {
-  for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
-    g_hash_table_foreach(runtime->resources[kind], free_owners, NULL);
-    g_hash_table_unref(runtime->resources[kind]);
-  }
-  g_hash_table_unref(runtime->mapping_sizes);
-  g_hash_table_unref(runtime->reservation_sizes);
+// Tandem leaves the creation of these objects to libcudart and the driver. If libcudart released
+// them too, a tracked handle would be released a second time at teardown.
+
+static cudaError_t cudaLibraryUnload(void *library) {
+  return runtime_release(RESOURCE_LIBRARY, library);
 }
+
+static cudaError_t cudaFreeMipmappedArray(void *mipmap) {
+  return mipmap ? runtime_release(RESOURCE_MIPMAP, mipmap) : cudaSuccess;
+}
+
+const RuntimeEntry runtime_gpu_release_entries[] = {
+    RUNTIME_ENTRY(cudaLibraryUnload),
+    RUNTIME_ENTRY(cudaFreeMipmappedArray),
+    {NULL},
+};

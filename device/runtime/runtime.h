@@ -1,35 +1,41 @@
-// The CUDA runtime API that cells call, written once against the driver table. Each interpreter
-// has its own runtime; any thread of a cell may call into it.
+// The CUDA runtime API that cells call, written once against the driver table. The runtime also
+// binds the names of the Driver API and of NVIDIA's libraries, and tracks what cells create so that
+// it can be released. Each interpreter owns one runtime, and any thread of a cell may call it.
+//
+// This header, intercept.h and library.h are the interface of the folder. The other headers belong
+// to its modules.
 #pragma once
 #include "device/program/program.h"
 
 typedef struct Runtime Runtime;
 
-// toolkit is the CUDA toolkit's folder, for its libraries, or NULL.
+// toolkit is the CUDA toolkit's folder, where its libraries are looked for, or NULL. The device and
+// the program must outlive the runtime.
 Runtime *runtime_new(Device *device, DeviceProgram *program, const char *toolkit);
-// Unregisters everything and releases what user code left: memory, streams, contexts.
+// Releases what cells have left, such as memory, streams and contexts, and frees the runtime.
 void runtime_free(Runtime *runtime);
 
-// Forgets what was in any primary context that someone else has reset.
+// Looks for primary contexts that a library or an embedding program has reset, and drops the
+// runtime's records of what they held.
 void runtime_notice_resets(Runtime *runtime);
-// Gives the thread a context that is ready for work, as a runtime call does.
+// Gives the thread a current context that is ready for work, as a runtime API call does.
 void runtime_prepare_context(Runtime *runtime);
 
-// The entry point, bound to this runtime, for a name such as cudaMalloc or
-// __cudaPushCallConfiguration. NULL with no error where the name is none of the runtime's
-// business; NULL with an error where it is a CUDA call that this device cannot serve.
+// Returns the address that cells call for a name such as cudaMalloc or __cudaPushCallConfiguration.
+// Returns NULL without an error if the name is to be looked for in the user's libraries, and NULL
+// with an error if it is a CUDA call that this device cannot serve.
 void *runtime_lookup(Runtime *runtime, const char *name, GError **error);
 
-// Pairs the address by which host code names a kernel or a device variable with its linker name
-// on the device. Registering an address again replaces the pair.
+// Records that host code refers to a kernel or a device variable by this address. name is its
+// linker name on the device. Registering an address again replaces the name.
 void runtime_register_kernel(Runtime *runtime, const void *host_address, const char *name);
 void runtime_register_variable(Runtime *runtime, const void *host_address, const char *name);
 void runtime_unregister(Runtime *runtime, const void *host_address);
 gboolean runtime_is_kernel(Runtime *runtime, const void *host_address);
 
-// Ends a cell: synchronises every context and flushes their printf output. Fails, with the cause
-// and the kernel's name, if this thread left a CUDA error uncleared. Clears the error, and on the
-// CPU device any kernel fault or interrupt, so that the next cell can launch again.
+// Ends a cell: synchronises every context and flushes its printf output. Fails if a kernel faulted
+// or could not be built, or if this thread left a CUDA error uncleared. It clears that error, and
+// on the CPU device any fault or interrupt, so that the next cell can launch again.
 gboolean runtime_finish_cell(Runtime *runtime, GError **error);
 // Whether a GPU fault has left the device unusable until a new process starts.
 gboolean runtime_is_lost(Runtime *runtime);

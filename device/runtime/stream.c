@@ -1,5 +1,9 @@
-// Streams, events and host callbacks. Their handles and flags are the Driver API's own.
-#include "device/runtime/graph.h"
+// The runtime API's calls for streams, events and host callbacks. Their handles and flags are the
+// same as the Driver API's.
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/queries.h"
+#include "device/runtime/resources.h"
 
 static cudaError_t cudaStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {
   RUNTIME_NOT_NULL(stream);
@@ -16,8 +20,6 @@ static cudaError_t cudaStreamCreate(CUstream *stream) {
 }
 
 static cudaError_t cudaStreamDestroy(CUstream stream) {
-  if (stream)
-    runtime_abandon_captures(runtime_current(), stream);
   return runtime_release(RESOURCE_STREAM, stream);
 }
 
@@ -32,7 +34,7 @@ static cudaError_t cudaStreamGetPriority(CUstream stream, int *priority) {
 static cudaError_t cudaStreamGetDevice(CUstream stream, int *ordinal) {
   RUNTIME_NOT_NULL(ordinal);
   unsigned flags = 0;
-  RUNTIME_TRY(cudaStreamGetFlags(stream, &flags)); // Which checks the handle.
+  RUNTIME_TRY(cudaStreamGetFlags(stream, &flags)); // This validates the handle.
   const DeviceContext *owner = runtime_stream_context(stream);
   *ordinal = owner ? owner->ordinal : runtime_ordinal();
   return cudaSuccess;

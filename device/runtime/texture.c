@@ -1,5 +1,10 @@
-// Arrays, and the texture and surface objects that kernels read them through.
-#include "device/runtime/private.h"
+// The runtime API's calls for arrays, and for the texture and surface objects through which kernels
+// read them.
+#include "device/runtime/texture.h"
+
+#include "device/runtime/entries.h"
+#include "device/runtime/errors.h"
+#include "device/runtime/resources.h"
 
 typedef struct cudaChannelFormatDesc Channels;
 
@@ -22,8 +27,11 @@ static Channels channels_of(CUarray_format format, unsigned count) {
   for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
     int bits = formats[i].bits;
     if (formats[i].format == format)
-      return (Channels){bits, count > 1 ? bits : 0, count > 2 ? bits : 0, count > 3 ? bits : 0,
-                        formats[i].kind};
+      return (Channels){.x = bits,
+                        .y = count > 1 ? bits : 0,
+                        .z = count > 2 ? bits : 0,
+                        .w = count > 3 ? bits : 0,
+                        .f = formats[i].kind};
   }
   return (Channels){.f = cudaChannelFormatKindNone};
 }
@@ -41,19 +49,20 @@ static cudaError_t format_of(const Channels *channels, CUarray_format *format, u
 }
 
 gsize runtime_element_size(const CUDA_ARRAY3D_DESCRIPTOR *array) {
-  return channels_of(array->Format, 1).x / 8 * array->NumChannels;
+  return (gsize)channels_of(array->Format, 1).x / 8 * array->NumChannels;
 }
 
 static struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
                                                           enum cudaChannelFormatKind kind) {
-  return (Channels){x, y, z, w, kind};
+  return (Channels){.x = x, .y = y, .z = z, .w = w, .f = kind};
 }
 
-// The two APIs' flags are alike.
+// The runtime API and the Driver API use the same values for the flags.
 static cudaError_t cudaMalloc3DArray(CUarray *array, const Channels *channels,
                                      struct cudaExtent extent, unsigned flags) {
   RUNTIME_NOT_NULL(array);
-  CUDA_ARRAY3D_DESCRIPTOR descriptor = {extent.width, extent.height, extent.depth, .Flags = flags};
+  CUDA_ARRAY3D_DESCRIPTOR descriptor = {
+      .Width = extent.width, .Height = extent.height, .Depth = extent.depth, .Flags = flags};
   RUNTIME_TRY(format_of(channels, &descriptor.Format, &descriptor.NumChannels));
   CUresult result = runtime_current()->driver->cuArray3DCreate_v2(array, &descriptor);
   RUNTIME_TRY(runtime_result_needing(result, "sparse arrays or deferred mapping"));
@@ -90,7 +99,7 @@ static cudaError_t cudaGetChannelDesc(Channels *channels, CUarray array) {
 static cudaError_t convert_resource(const struct cudaResourceDesc *resource, CUDA_RESOURCE_DESC *to,
                                     Channels *channels) {
   RUNTIME_NOT_NULL(resource);
-  memset(to, 0, sizeof *to); // The driver wants every unused byte of the union to be zero.
+  memset(to, 0, sizeof *to); // The driver requires every unused byte of the union to be zero.
   to->resType = (CUresourcetype)resource->resType;
   switch (resource->resType) {
   case cudaResourceTypeArray:
@@ -109,7 +118,7 @@ static cudaError_t convert_resource(const struct cudaResourceDesc *resource, CUD
     *channels = resource->res.pitch2D.desc;
     return format_of(channels, &to->res.pitch2D.format, &to->res.pitch2D.numChannels);
   case cudaResourceTypeMipmappedArray:
-    // Only libcudart can have made it, and its handles are the driver's.
+    // Only libcudart creates mipmapped arrays, and its handles are the driver's handles.
     to->res.array.hArray = (CUarray)resource->res.mipmap.mipmap;
     *channels = (Channels){.f = cudaChannelFormatKindNone};
     return cudaSuccess;
@@ -143,7 +152,7 @@ static cudaError_t convert_sampling(const struct cudaTextureDesc *sampling, Chan
   return cudaSuccess;
 }
 
-// The two APIs' views are alike.
+// A resource view has the same layout in the runtime API and the Driver API.
 static cudaError_t cudaCreateTextureObject(CUtexObject *texture,
                                            const struct cudaResourceDesc *resource,
                                            const struct cudaTextureDesc *sampling,
@@ -155,7 +164,7 @@ static cudaError_t cudaCreateTextureObject(CUtexObject *texture,
   RUNTIME_TRY(convert_resource(resource, &driver_resource, &channels));
   RUNTIME_NOT_NULL(sampling);
   struct cudaTextureDesc wanted = *sampling;
-  if (resource->resType == cudaResourceTypeLinear) // It is never filtered.
+  if (resource->resType == cudaResourceTypeLinear) // Linear memory is never filtered.
     wanted.filterMode = cudaFilterModePoint;
   RUNTIME_TRY(convert_sampling(&wanted, channels, &driver_sampling));
   CUresult result = runtime_current()->driver->cuTexObjectCreate(texture, &driver_resource,

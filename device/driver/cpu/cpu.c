@@ -1,14 +1,18 @@
-// Opens and closes the CPU device.
+// Opens and closes the CPU device, and assembles its driver table.
 #include "device/driver/cpu/cpu.h"
 
 #include "base/util/error.h"
-#include "device/driver/cpu/entries.h"
+#include "device/cpu/helpers/helpers.h"
+#include "device/cpu/kernel.h"
+#include "device/driver/cpu/entries/allocations.h"
+#include "device/driver/cpu/entries/contexts.h"
+#include "device/driver/cpu/entries/modules.h"
 #include "device/driver/cpu/graph/capture.h"
 #include "device/driver/cpu/graph/memory_pool.h"
 #include "device/target/ranks.h"
 
 enum { MAX_THREADS = 1024 };
-// Cooperative grids written for a small GPU should fit on a small machine too.
+// A cooperative grid that was written for a small GPU should also fit on a machine with few cores.
 enum { MIN_MULTIPROCESSORS = 4 };
 
 static gboolean read_threads(guint *threads, GError **error) {
@@ -48,7 +52,7 @@ CpuDevice *cpu_open(int arch, guint count, GError **error) {
     error_set(error, "the CPU device can present 1 to %d devices, not %d", CPU_MAX_DEVICES, count);
     return NULL;
   }
-  CpuDevice settings = {.count = count};
+  CpuDevice settings = {.count = (int)count, .arch = arch, .resolve_helper = cpu_resolve_helper};
   if (!read_threads(&settings.threads, error) || !read_engine(&settings.engine, error) ||
       !(settings.memory = cpu_memory_new(count, error)))
     return NULL;
@@ -57,50 +61,43 @@ CpuDevice *cpu_open(int arch, guint count, GError **error) {
     error_set(error, "the process has no thread-specific key left");
     return NULL;
   }
-  CpuDevice *device = g_memdup2(&settings, sizeof settings);
-  device->arch = arch;
+  CpuDriverState *state = g_new0(CpuDriverState, 1);
+  state->device = settings;
+  CpuDevice *device = &state->device;
   device->multiprocessors = MAX(device->threads, MIN_MULTIPROCESSORS);
   device->name = g_strdup_printf("CPU device (%u thread%s, %s)", device->threads,
                                  device->threads == 1 ? "" : "s", vector_extension());
-  device->queue = cpu_queue_new(device);
-  cpu_output_init(&device->output);
-  g_mutex_init(&device->build_lock);
-  device->jit = native_jit_new();
-  g_mutex_init(&device->lock);
+  cpu_device_init(device);
   cpu_contexts_init(device);
-  device->handles = g_hash_table_new(NULL, NULL);
-  device->owners = g_hash_table_new(NULL, NULL);
-  device->captures = cpu_captures_new();
-  device->memory_pools = cpu_pools_new(device->count);
+  state->table = cpu_driver();
+  state->registry = cpu_registry_new();
+  state->captures = cpu_captures_new();
+  state->pools = cpu_pools_new(device->count);
+  state->barriers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cpu_work_unref);
+  g_mutex_init(&state->primary_lock);
   return device;
 }
 
-static void free_handle(void *object, void *type, void *device) {
-  ((const CpuHandleType *)type)->free(device, object);
-}
-
 void cpu_close(CpuDevice *device) {
+  CpuDriverState *state = cpu_driver_state(device);
   cpu_interrupt(device);
   cpu_clear_failure(device);
   cpu_captures_free(device);
-  g_hash_table_foreach(device->handles, free_handle, device);
-  g_hash_table_unref(device->handles);
-  g_hash_table_unref(device->owners);
-  cpu_pools_free(device->memory_pools);
-  cpu_queue_free(device->queue);
+  cpu_registry_free(device);
+  cpu_pools_free(state->pools);
+  g_hash_table_unref(state->barriers);
+  g_mutex_clear(&state->primary_lock);
+  cpu_device_clear(device);
   cpu_contexts_clear(device);
   pthread_key_delete(device->top_frame);
-  native_jit_free(device->jit);
-  cpu_output_clear(&device->output);
   cpu_memory_free(device->memory);
-  g_mutex_clear(&device->build_lock);
-  g_mutex_clear(&device->lock);
   if (device == cpu_current_device())
     cpu_enter(NULL);
   g_free(device->name);
-  g_free(device);
+  g_free(state);
 }
 
+// The entries that stream capture affects are overridden by their capturing forms.
 const Driver *cpu_driver(void) {
 #define X(name, parameters) .name = cpu_##name,
 #define CAPTURING(name) .name = cpu_capturing_##name,
@@ -113,12 +110,30 @@ const Driver *cpu_driver(void) {
   return &driver;
 }
 
+void cpu_intercept(CpuDevice *device, const Driver *table) {
+  cpu_driver_state(device)->table = table;
+}
+
+void cpu_restore_defaults(CUcontext context) { cpu_context_restore_defaults(context); }
+
 CUresult cpu_drain(void) { return cpu_cuCtxSynchronize(); }
 
 void cpu_set_timed(CpuDevice *device, gboolean is_timed) { device->is_timed = is_timed; }
 
-const char *cpu_name(const CpuDevice *device) { return device->name; }
-
 gboolean cpu_owns_address(const CpuDevice *device, const void *address) {
   return cpu_memory_owns(device->memory, (guint64)address);
+}
+
+void *cpu_host_pointer(CpuDevice *device, CUdeviceptr address, gsize size) {
+  return cpu_resolve_range(device, address, size);
+}
+
+const char *cpu_function_error(CpuDevice *device, CUmodule module, const char *name) {
+  return cpu_module_kernel_error(device, module, name);
+}
+
+const char *cpu_function_engine(CUfunction function, const char **reason) {
+  const CpuBuild *build = cpu_kernel_typical_build(function);
+  *reason = build ? build->reason : "it cannot be built";
+  return build && build->wide ? "wide" : "exact";
 }

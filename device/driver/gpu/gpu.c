@@ -1,117 +1,56 @@
 #include "device/driver/gpu/gpu.h"
 
 #include "base/util/error.h"
-#include "device/driver/device.h"
 #include <dlfcn.h>
 
-// The first release with every entry point of the table.
+// The first release that has every entry of the table.
 #define OLDEST_DRIVER 12000
 
-// Notes the name if it is the first that the driver lacks.
-static void *find(void *library, const char *name, const char **missing) {
-  void *entry = dlsym(library, name);
+void *gpu_driver_symbol(const GpuDriver *driver, const char *name) {
+  return dlsym(driver->library, name);
+}
+
+// *missing receives the first name that the driver lacks.
+static void *find_entry(const GpuDriver *driver, const char *name, const char **missing) {
+  void *entry = gpu_driver_symbol(driver, name);
   if (!entry && !*missing)
     *missing = name;
   return entry;
 }
 
-static gboolean fill(Gpus *gpus, GError **error) {
+static gboolean fill_table(GpuDriver *driver, GError **error) {
   const char *missing = NULL;
-#define FIND(name, parameters) .name = find(gpus->library, #name, &missing),
-  gpus->opening = (GpuOpening){GPU_OPENING_ENTRIES(FIND)};
-  gpus->driver = (Driver){DRIVER_ENTRIES(FIND)};
+#define FIND(name, parameters) .name = find_entry(driver, #name, &missing),
+  driver->table = (Driver){DRIVER_ENTRIES(FIND)};
 #undef FIND
-  if (missing)
-    error_set(error, "the NVIDIA driver has no %s", missing);
-  return !missing;
+  return !missing || error_set(error, "the NVIDIA driver has no %s", missing);
 }
 
-// The version comes first, so that an old driver is called old, rather than short of a symbol.
-static gboolean load_driver(Gpus *gpus, GError **error) {
+static gboolean check_version(GpuDriver *driver, GError **error) {
+  CUresult (*get_version)(int *) = gpu_driver_symbol(driver, "cuDriverGetVersion");
+  if (!get_version || get_version(&driver->version) || driver->version >= OLDEST_DRIVER)
+    return TRUE;
+  return error_set(error, "the NVIDIA driver is for CUDA %d.%d, and %d.0 or later is needed",
+                   driver->version / 1000, driver->version % 1000 / 10, OLDEST_DRIVER / 1000);
+}
+
+GpuDriver *gpu_driver_open(GError **error) {
   // The driver starts threads that it never ends, so its code has to stay mapped.
-  gpus->library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NODELETE);
-  if (!gpus->library) {
+  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NODELETE);
+  if (!library) {
     g_set_error(error, ERROR_DOMAIN, CUDA_ERROR_NO_DEVICE, "no NVIDIA driver: %s", dlerror());
-    return FALSE;
+    return NULL;
   }
-  CUresult (*get_version)(int *) = dlsym(gpus->library, "cuDriverGetVersion");
-  if (get_version && get_version(&gpus->driver_version) == CUDA_SUCCESS &&
-      gpus->driver_version < OLDEST_DRIVER) {
-    error_set(error, "the NVIDIA driver is for CUDA %d.%d, and %d.0 or later is needed",
-              gpus->driver_version / 1000, gpus->driver_version % 1000 / 10, OLDEST_DRIVER / 1000);
-    return FALSE;
-  }
-  return fill(gpus, error) &&
-         device_check(gpus->opening.cuInit(0), "start the NVIDIA driver", error);
+  GpuDriver *driver = g_new0(GpuDriver, 1);
+  driver->library = library;
+  // The version is checked first, so that the error for an old driver says that it is old, and not
+  // that it lacks a symbol.
+  if (!check_version(driver, error) || !fill_table(driver, error))
+    g_clear_pointer(&driver, gpu_driver_close);
+  return driver;
 }
 
-static CUresult describe(const Driver *driver, Gpu *gpu) {
-  int major = 0, minor = 0;
-  CUresult result = driver->cuDeviceGetName(gpu->name, sizeof gpu->name, gpu->device);
-  if (!result)
-    result = driver->cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                                          gpu->device);
-  if (!result)
-    result = driver->cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-                                          gpu->device);
-  gpu->capability = 10 * major + minor;
-  return result;
-}
-
-static gboolean find_gpus(Gpus *gpus, int only, GError **error) {
-  int count = 0, first = MAX(only, 0);
-  if (!device_check(gpus->opening.cuDeviceGetCount(&count), "count the GPUs", error))
-    return FALSE;
-  if (first >= count)
-    return error_set(error, "there is no GPU %d: the NVIDIA driver has %d", first, count);
-  gpus->count = only < 0 ? MIN(count, DEVICE_MAX_COUNT) : 1;
-  gpus->each = g_new0(Gpu, gpus->count);
-  for (int i = 0; i < gpus->count; i++)
-    if (!device_check(gpus->opening.cuDeviceGet(&gpus->each[i].device, first + i), "open the GPU",
-                      error) ||
-        !device_check(describe(&gpus->driver, &gpus->each[i]), "query the GPU", error))
-      return FALSE;
-  return TRUE;
-}
-
-Gpus *gpus_open(int only, GError **error) {
-  Gpus *gpus = g_new0(Gpus, 1);
-  if (!load_driver(gpus, error) || !find_gpus(gpus, only, error))
-    g_clear_pointer(&gpus, gpus_close);
-  return gpus;
-}
-
-void gpus_close(Gpus *gpus) {
-  // A context stays current on this thread: an embedding program may be relying on that.
-  for (int i = 0; i < gpus->count; i++)
-    while (gpus->each[i].retains-- > 0)
-      gpus->opening.cuDevicePrimaryCtxRelease_v2(gpus->each[i].device);
-  g_clear_pointer(&gpus->library, dlclose);
-  g_free(gpus->each);
-  g_free(gpus);
-}
-
-CUresult gpus_start(Gpus *gpus, int ordinal, CUcontext *context) {
-  Gpu *gpu = &gpus->each[ordinal];
-  int is_active = FALSE;
-  if (gpu->context)
-    gpus->driver.cuDevicePrimaryCtxGetState(gpu->device, &(unsigned){0}, &is_active);
-  *context = gpu->context;
-  CUresult result =
-      is_active ? CUDA_SUCCESS : gpus->opening.cuDevicePrimaryCtxRetain(context, gpu->device);
-  if (result)
-    return result;
-  gpu->context = *context;
-  gpu->retains += !is_active;
-  return CUDA_SUCCESS;
-}
-
-int gpus_current(Gpus *gpus) {
-  CUdevice device = 0;
-  if (gpus->driver.cuCtxGetDevice(&device) != CUDA_SUCCESS)
-    return -1;
-  for (int i = 0; i < gpus->count; i++)
-    if (gpus->each[i].device == device)
-      return i;
-  return -1;
+void gpu_driver_close(GpuDriver *driver) {
+  dlclose(driver->library);
+  g_free(driver);
 }

@@ -1,50 +1,18 @@
-// NVIDIA GPUs: the driver table filled from libcuda, and each GPU's primary context. That is the
-// context that libcudart, cuBLAS and an embedding program use, so all of them share its pointers.
+// NVIDIA's driver: loads libcuda, and fills the driver table from it.
 #pragma once
-#include "device/driver/driver.h"
+#include "device/driver/table/driver.h"
 
 #include <glib.h>
 
-// The entry points for finding GPUs and their contexts, in the form of the driver table's lists.
-// clang-format off
-#define GPU_OPENING_ENTRIES(X)                                                                     \
-  X(cuInit, (unsigned flags))                                                                      \
-  X(cuDeviceGetCount, (int *count))                                                                \
-  X(cuDeviceGet, (CUdevice *device, int ordinal))                                                  \
-  X(cuCtxDestroy_v2, (CUcontext context))                                                          \
-  X(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device))                               \
-  X(cuDevicePrimaryCtxReset_v2, (CUdevice device))                                                 \
-  X(cuDevicePrimaryCtxRelease_v2, (CUdevice device))
-// clang-format on
-
 typedef struct {
-  GPU_OPENING_ENTRIES(DRIVER_FIELD)
-} GpuOpening;
-
-typedef struct {
-  CUdevice device;
-  CUcontext context; // NULL until it is started, which takes time and the GPU's memory.
-  int retains;       // One for each start, since a reset releases nothing.
-  int capability;    // Such as 90.
-  char name[256];
-} Gpu;
-
-typedef struct {
-  GpuOpening opening;
-  Driver driver;
-  int driver_version; // Such as 12080.
+  Driver table;
+  int version; // Such as 12080 for CUDA 12.8.
   void *library;
-  int count;
-  Gpu *each;
-} Gpus;
+} GpuDriver;
 
-// Finds the GPU with this number, or with -1 every one, and starts none. The error says why there
-// is none, and its code is CUDA_ERROR_NO_DEVICE if the machine has no driver or no GPU.
-Gpus *gpus_open(int only, GError **error);
-// Their modules and memory must have been freed: the contexts may live on for their other users.
-void gpus_close(Gpus *gpus);
-// Gives the GPU's primary context, which is retained the first time and after each reset. For one
-// thread at a time.
-CUresult gpus_start(Gpus *gpus, int ordinal, CUcontext *context);
-// The GPU whose context is current on this thread, whoever made it so, or -1.
-int gpus_current(Gpus *gpus);
+// Loads the driver, but does not call cuInit. If the machine has no driver, the error's code is
+// CUDA_ERROR_NO_DEVICE.
+GpuDriver *gpu_driver_open(GError **error);
+void gpu_driver_close(GpuDriver *driver);
+// The function that the driver exports under this name, or NULL.
+void *gpu_driver_symbol(const GpuDriver *driver, const char *name);

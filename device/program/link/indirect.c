@@ -47,7 +47,7 @@ typedef struct {
   LLVMModuleRef module;
   LLVMContextRef context;
   LLVMBuilderRef builder;
-  GHashTable *dispatchers; // Function type → the function that switches on a pointer of it.
+  GHashTable *dispatchers; // Function type → the dispatcher for calls of that type.
 } Lowering;
 
 static LLVMValueRef id_of(Lowering *lowering, const char *name) {
@@ -55,7 +55,8 @@ static LLVMValueRef id_of(Lowering *lowering, const char *name) {
                       linker_function_id(lowering->linker, name), FALSE);
 }
 
-// Such as byval and signext, which are part of how the function is called.
+// Attributes such as byval and signext are part of the calling convention, so the call needs them
+// too.
 static void copy_parameter_attributes(LLVMValueRef function, LLVMValueRef call) {
   for (unsigned index = LLVMAttributeReturnIndex; index <= LLVMCountParams(function); index++) {
     unsigned count = LLVMGetAttributeCountAtIndex(function, index);
@@ -96,7 +97,8 @@ static LLVMBasicBlockRef build_trap(Lowering *lowering, LLVMValueRef dispatcher)
   return block;
 }
 
-// It takes the call's own arguments, and then the pointer.
+// Builds a function that calls whichever target a pointer identifies. It takes the arguments of the
+// indirect call, followed by the pointer.
 static LLVMValueRef build_dispatcher(Lowering *lowering, LLVMTypeRef type) {
   unsigned count = LLVMCountParamTypes(type);
   g_autofree LLVMTypeRef *parameters = g_new(LLVMTypeRef, count + 1);
@@ -119,7 +121,7 @@ static LLVMValueRef build_dispatcher(Lowering *lowering, LLVMTypeRef type) {
   for (guint i = 0; i < targets->len; i++) {
     const char *name = ((IrDefinition *)targets->pdata[i])->name;
     LLVMValueRef target = LLVMGetNamedFunction(lowering->module, name);
-    // Linking has merged the struct types that have one structure.
+    // Types can be compared directly, because linking has merged structurally equal struct types.
     if (LLVMGlobalGetValueType(target) == type)
       LLVMAddCase(choice, id_of(lowering, name), build_case(lowering, dispatcher, target));
   }
@@ -160,7 +162,8 @@ static gboolean lower_calls(Lowering *lowering, LLVMValueRef function, GError **
   return TRUE;
 }
 
-// LLVM-C can replace only all of a value's uses, so the calls are then pointed back.
+// Replaces the function's address by its id. LLVM-C can only replace all the uses of a value, so
+// the direct calls are restored afterwards.
 static void replace_address(Lowering *lowering, LLVMValueRef function) {
   g_autoptr(GPtrArray) calls = g_ptr_array_new();
   gboolean is_taken = FALSE;
@@ -182,7 +185,12 @@ gboolean indirect_lower(Linker *linker, const LinkPlan *plan, LLVMModuleRef modu
   LLVMContextRef context = LLVMGetModuleContext(module);
   g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(context);
   g_autoptr(GHashTable) dispatchers = g_hash_table_new(NULL, NULL);
-  Lowering lowering = {linker, plan, module, context, builder, dispatchers};
+  Lowering lowering = {.linker = linker,
+                       .plan = plan,
+                       .module = module,
+                       .context = context,
+                       .builder = builder,
+                       .dispatchers = dispatchers};
   if (plan->calls_indirectly)
     IR_EACH_FUNCTION (function, module)
       if (!lower_calls(&lowering, function, error))

@@ -2,7 +2,8 @@
 
 #include "base/ir/emit.h"
 
-// The `memory` attribute has two bits for each kind of location, and this is the second kind.
+// The `memory` attribute has two bits for each kind of location. Inaccessible memory is the second
+// kind.
 enum { READS_AND_WRITES_INACCESSIBLE_MEMORY = 3 << 2 };
 
 void inline_asm_keep_distinct(LLVMModuleRef module) {
@@ -14,7 +15,8 @@ void inline_asm_keep_distinct(LLVMModuleRef module) {
     size_t length = 0;
     const char *text = LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
     LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, memory);
-    // With no address in it, a statement need not get in the way of loads and stores.
+    // A statement with no address operand cannot access memory, so loads and stores may still be
+    // moved across it.
     if (!memchr(text, '[', length))
       LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
                                LLVMCreateEnumAttribute(LLVMGetModuleContext(module), memory,

@@ -1,7 +1,7 @@
-// The meaning of an asm statement that is not volatile and does not clobber memory.
+// Gives nvcc's semantics to asm statements that are not volatile and do not clobber memory.
 #pragma once
 #include "base/ir/ir.h"
 
 // nvcc deletes such a statement if its results are unused, and may move it, but never merges two.
-// LLVM would, which is wrong for one that reads memory, a clock or the carry flag.
+// LLVM merges identical ones, which is wrong if they read memory, a clock or the carry flag.
 void inline_asm_keep_distinct(LLVMModuleRef module);

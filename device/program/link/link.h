@@ -1,42 +1,46 @@
-// The device linker: from the cells' stored IR to one module that holds some kernels and all that
-// they reach. It knows nothing of devices, and the program serialises calls to it.
+// The device linker. From the cells' stored IR, it makes one module that holds some kernels and
+// everything that they reach. It does not depend on the kind of device. It is not thread-safe, so
+// the program serialises calls to it.
 //
-// Kernels are loaded as separate modules, where one function's address would differ from module to
-// module and die with it. So a function pointer is a small number that stands for the function's
-// name, and a call through one is a switch over the functions of its type whose address is taken.
+// Each kernel is loaded as a separate module, so a function's real address would differ between
+// kernels and become invalid when a module is unloaded. A function pointer is therefore a small
+// number that identifies the function's name, and an indirect call is a switch over the functions
+// of the call's type whose address is taken.
 #pragma once
+#include "base/ir/address_space.h"
 #include "base/ir/store.h"
 #include "base/ir/tools.h"
 
-// NVPTX's address spaces.
-enum { LINK_SPACE_GLOBAL = 1, LINK_SPACE_SHARED = 3, LINK_SPACE_CONSTANT = 4 };
+enum { LINK_SPACE_SHARED = IR_SPACE_SHARED, LINK_SPACE_CONSTANT = IR_SPACE_CONSTANT };
 
 typedef struct Linker Linker;
 
 Linker *linker_new(void);
 void linker_free(Linker *linker);
 IrStore *linker_store(Linker *linker);
-// The linker's own copy, which asks for nothing until it is set.
+// The linker's own copy of the tools, for the caller to fill in. It starts with no tool enabled.
 IrTools *linker_tools(Linker *linker);
 // Takes a module of the store's context.
 IrUnit *linker_add(Linker *linker, LLVMModuleRef module);
 void linker_remove(Linker *linker, IrUnit *unit);
-// As ir_store_make_permanent. freeing is told of each unit that goes.
+// As ir_store_make_permanent. `freeing` is called for each unit that is about to be freed.
 void linker_make_permanent(Linker *linker, IrUnit *unit, void (*freeing)(IrUnit *unit, void *data),
                            void *data);
-// The IrDefinitions that are the newest of their names, oldest first. The caller frees the array.
+// The newest IrDefinition of each name, oldest first. The caller frees the array.
 GPtrArray *linker_definitions(Linker *linker);
 // The value of a pointer to the named function. It never changes.
 guint64 linker_function_id(Linker *linker, const char *name);
 
 gboolean link_is_kernel(LLVMValueRef global);
-// Whether it only holds the place of a function that no longer compiles.
-gboolean link_is_retired(const IrDefinition *definition);
-#define LINK_RETIRED_MESSAGE "'%s' is out of date: it, or something that it uses, has been replaced"
-// Whether a variable needs storage that outlives a module: not a literal, and not __shared__.
+// Whether the definition is only a placeholder for a function that no longer compiles.
+gboolean link_is_outdated(const IrDefinition *definition);
+#define LINK_OUTDATED_MESSAGE                                                                      \
+  "'%s' is out of date: it, or something that it uses, has been replaced"
+// Whether the definition is a variable whose storage must outlive a module. Literals and __shared__
+// variables are not.
 gboolean link_needs_storage(const IrDefinition *definition);
 
-// What some roots reach. It holds until the store next changes.
+// The definitions that some roots reach. A plan is valid until the store next changes.
 typedef struct {
   GPtrArray *definitions; // The roots come first.
   guint root_count;
@@ -55,5 +59,6 @@ GBytes *link_plan_fingerprint(const LinkPlan *plan);
 // The plan's module, in the store's context. Only the roots and the variables that need storage
 // have external linkage. Fails, naming it, if the code needs something that is not defined.
 LLVMModuleRef link_module(Linker *linker, const LinkPlan *plan, GError **error);
-// The same for one kernel that the CPU device will run, with what the tools ask for done to it.
+// The same for one kernel that the CPU device will run, with debug information and the plugins'
+// passes applied.
 LLVMModuleRef link_module_for_cpu(Linker *linker, const LinkPlan *plan, GError **error);

@@ -1,4 +1,4 @@
-// Makes a plan into a module.
+// Builds the LLVM module that a LinkPlan describes.
 #include "device/program/link/link.h"
 
 #include "base/ir/debug.h"
@@ -9,11 +9,13 @@
 #include "device/program/link/inline_asm.h"
 #include <llvm-c/DebugInfo.h>
 
-// It leaves blocks in the order of the source, in which the CPU device runs them.
+// These passes keep basic blocks in source order, which is the order in which the CPU device runs
+// them.
 #define SIMPLIFY                                                                                   \
   "cgscc(inline,function(sroa,early-cse,sccp,simplifycfg)),ipsccp,function(simplifycfg),globaldce"
 
-// threadIdx and its kin are weak declarations of empty objects, seen only as a `this` argument.
+// threadIdx and the other built-in variables are weak declarations of empty objects, which are used
+// only as `this` arguments. Any definition will do for them.
 static void define_placeholder(LLVMValueRef variable) {
   LLVMSetInitializer(variable, LLVMConstNull(LLVMGlobalGetValueType(variable)));
   LLVMSetGlobalConstant(variable, TRUE);
@@ -22,15 +24,16 @@ static void define_placeholder(LLVMValueRef variable) {
 
 static gboolean points_to_shared(LLVMValueRef constant) {
   if (LLVMIsAGlobalValue(constant))
-    return LLVMGetPointerAddressSpace(LLVMTypeOf(constant)) == LINK_SPACE_SHARED;
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(constant)) == IR_SPACE_SHARED;
   for (int i = 0; i < LLVMGetNumOperands(constant); i++)
     if (points_to_shared(LLVMGetOperand(constant, i)))
       return TRUE;
   return FALSE;
 }
 
-// Clang fills `int *halves[] = {a, b}` from a constant, even where a and b are __shared__, whose
-// addresses only a running block knows. The copy becomes a store, and the constant falls unused.
+// Clang initialises `int *halves[] = {a, b}` by copying from a constant, even if a and b are
+// __shared__ and so have addresses only in a running block. This replaces the copy by a store,
+// which leaves the constant unused.
 static void store_shared_pointers(LLVMModuleRef module) {
   g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
   IR_EACH_VARIABLE (variable, module) {
@@ -71,8 +74,8 @@ static gboolean refuse_missing(const LinkPlan *plan, const char *name, GError **
   const IrDefinition *user = g_hash_table_lookup(plan->missing, name);
   g_autofree char *missing = ir_demangle(name);
   g_autofree char *from = ir_demangle(user->name);
-  if (link_is_retired(user))
-    return error_set(error, LINK_RETIRED_MESSAGE, from);
+  if (link_is_outdated(user))
+    return error_set(error, LINK_OUTDATED_MESSAGE, from);
   if (g_str_has_prefix(name, "cuda") || g_str_has_prefix(name, "__cuda"))
     return error_set(error,
                      "'%s' calls '%s' on the device: the device runtime (dynamic parallelism) is "
@@ -81,8 +84,8 @@ static gboolean refuse_missing(const LinkPlan *plan, const char *name, GError **
   return error_set(error, "undefined device symbol '%s', needed by '%s'", missing, from);
 }
 
-// Headers call undefined functions on purpose, in branches that they count on being removed. So
-// only a reference that survives optimisation is an error, as it is for nvcc.
+// Some headers call undefined functions on purpose, in branches that they expect the optimiser to
+// remove. So, as with nvcc, only a reference that survives optimisation is an error.
 static gboolean check_missing(const LinkPlan *plan, LLVMModuleRef module, GError **error) {
   g_auto(LLVMModuleRef) simplified = LLVMCloneModule(module);
   if (!ir_run_passes(simplified, SIMPLIFY, NULL, error))
@@ -96,7 +99,7 @@ static gboolean check_missing(const LinkPlan *plan, LLVMModuleRef module, GError
   return TRUE;
 }
 
-// Gives a definition to what only code that cannot run refers to.
+// Defines the missing names, to which only unreachable code refers.
 static void define_missing(const LinkPlan *plan, LLVMModuleRef module) {
   g_auto(Emitter) emit = emitter_new(module);
   g_autoptr(GPtrArray) globals = ir_globals(module);
@@ -138,7 +141,8 @@ LLVMModuleRef link_module(Linker *linker, const LinkPlan *plan, GError **error) 
   return link_plan(linker, plan, FALSE, error);
 }
 
-// The CPU device optimises once the code is no longer a GPU's, which is too late for a plugin.
+// Runs the plugins' passes. They cannot wait for the CPU device's own optimisation, because by then
+// the code is no longer NVPTX IR.
 static gboolean extend_for_cpu(Extensions *extensions, LLVMModuleRef module, GError **error) {
   const TandemSide side = TANDEM_SIDE_DEVICE;
   if (!extensions_run(extensions, side, TANDEM_POINT_PIPELINE_START, module, error))
@@ -154,6 +158,6 @@ LLVMModuleRef link_module_for_cpu(Linker *linker, const LinkPlan *plan, GError *
   if (!module || !extend_for_cpu(tools->extensions, module, error))
     return NULL;
   const char *kernel = ((IrDefinition *)plan->definitions->pdata[0])->name;
-  LLVMSetSourceFileName(module, kernel, strlen(kernel)); // For perf.
+  LLVMSetSourceFileName(module, kernel, strlen(kernel)); // perf shows this name.
   return g_steal_pointer(&module);
 }

@@ -1,12 +1,12 @@
-// The linker's view of the store, and the walk that finds what a kernel needs.
+// The linker's state, and the search of the store that finds what a kernel needs.
 #include "device/program/link/link.h"
 
 #include "base/ir/outdated.h"
 #include "base/jit/outlines.h"
 #include "device/program/link/indirect.h"
 
-// Small, so that the switch is dense, yet not null. Even, because the low bit of a pointer to a
-// member function marks a virtual one.
+// Ids are small so that the switch is dense, and start above 0 so that no id is a null pointer.
+// They are even, because the low bit of a pointer to a member function marks a virtual function.
 #define FUNCTION_ID_STEP 2
 
 struct Linker {
@@ -54,25 +54,27 @@ typedef struct {
   Linker *linker;
   void (*freeing)(IrUnit *unit, void *data);
   void *data;
-} Sealing;
+} Collection;
 
-// The host launches kernels, and memory may hold a function's id, with no IR to show for either.
-static gboolean is_used_unseen(const IrDefinition *definition, void *sealing) {
+// Whether a definition may be in use even though no IR refers to it. The host launches kernels, and
+// memory may hold a function's id.
+static gboolean is_used_outside_ir(const IrDefinition *definition, void *collection) {
   return link_is_kernel(definition->value) ||
-         g_hash_table_contains(((Sealing *)sealing)->linker->function_ids, definition->name);
+         g_hash_table_contains(((Collection *)collection)->linker->function_ids, definition->name);
 }
 
 static void note_freeing(IrUnit *unit, void *data) {
-  Sealing *sealing = data;
-  sealing->freeing(unit, sealing->data);
-  g_queue_remove(&sealing->linker->units, unit);
+  Collection *collection = data;
+  collection->freeing(unit, collection->data);
+  g_queue_remove(&collection->linker->units, unit);
 }
 
 void linker_make_permanent(Linker *linker, IrUnit *unit, void (*freeing)(IrUnit *unit, void *data),
                            void *data) {
   g_hash_table_remove_all(linker->call_types);
-  Sealing sealing = {linker, freeing, data};
-  IrCollector collector = {.keeps = is_used_unseen, .freeing = note_freeing, .data = &sealing};
+  Collection collection = {.linker = linker, .freeing = freeing, .data = data};
+  IrCollector collector = {
+      .keeps = is_used_outside_ir, .freeing = note_freeing, .data = &collection};
   ir_store_make_permanent(linker->store, unit, &collector);
 }
 
@@ -92,7 +94,7 @@ GPtrArray *linker_definitions(Linker *linker) {
 guint64 linker_function_id(Linker *linker, const char *name) {
   gsize id = GPOINTER_TO_SIZE(g_hash_table_lookup(linker->function_ids, name));
   if (!id) {
-    id = (g_hash_table_size(linker->function_ids) + 1) * FUNCTION_ID_STEP;
+    id = ((gsize)g_hash_table_size(linker->function_ids) + 1) * FUNCTION_ID_STEP;
     g_hash_table_insert(linker->function_ids, g_strdup(name), GSIZE_TO_POINTER(id));
   }
   return id;
@@ -102,14 +104,14 @@ gboolean link_is_kernel(LLVMValueRef global) {
   return LLVMIsAFunction(global) && LLVMGetFunctionCallConv(global) == LLVMPTXKernelCallConv;
 }
 
-gboolean link_is_retired(const IrDefinition *definition) {
+gboolean link_is_outdated(const IrDefinition *definition) {
   GArray *references = ir_definition_references(definition);
   return references->len == 1 &&
          g_str_has_prefix(g_array_index(references, IrReference, 0).name, IR_OUTDATED_PREFIX);
 }
 
 static gboolean is_shared(LLVMValueRef global) {
-  return LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == LINK_SPACE_SHARED;
+  return LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == IR_SPACE_SHARED;
 }
 
 gboolean link_needs_storage(const IrDefinition *definition) {
@@ -118,7 +120,7 @@ gboolean link_needs_storage(const IrDefinition *definition) {
          !(definition->is_anonymous && LLVMIsGlobalConstant(value));
 }
 
-// Whether the device, libdevice or the linker itself stands behind a name that no cell defines.
+// Whether the device, libdevice or the linker provides a name that no cell defines.
 static gboolean is_supplied(const IrReference *reference) {
   static const char *const names[] = {"vprintf",
                                       "__assertfail",
@@ -138,7 +140,7 @@ typedef struct {
   Linker *linker;
   LinkPlan *plan;
   GHashTable *reached;    // Of IrDefinitions.
-  GHashTable *call_types; // Those whose targets are in the plan.
+  GHashTable *call_types; // The call types whose targets have been added to the plan.
   GPtrArray *address_taken;
 } Walk;
 
@@ -154,7 +156,8 @@ static void add_taken(GHashTable *names, const IrDefinition *definition) {
       g_hash_table_add(names, (char *)g_array_index(references, IrReference, i).name);
 }
 
-// In any cell, even one that is gone, since a pointer can come to a kernel through memory.
+// The functions whose address is taken by any cell, including cells that have been removed, because
+// a pointer can reach a kernel through memory.
 static GPtrArray *find_address_taken(Linker *linker) {
   g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GPtrArray) definitions = linker_definitions(linker);
@@ -171,17 +174,18 @@ static GPtrArray *find_address_taken(Linker *linker) {
   return functions;
 }
 
-static gboolean find_retired(G_GNUC_UNUSED const char *name, const IrDefinition *definition,
-                             G_GNUC_UNUSED const IrDefinition *from, void *has_found) {
-  *(gboolean *)has_found |= definition && link_is_retired(definition);
+static gboolean find_outdated(G_GNUC_UNUSED const char *name, const IrDefinition *definition,
+                              G_GNUC_UNUSED const IrDefinition *from, void *has_found) {
+  *(gboolean *)has_found |= definition && link_is_outdated(definition);
   return !*(gboolean *)has_found;
 }
 
-// The virtual functions of a replaced class stay, for its objects, though what they call may be
-// gone. They must not keep every kernel that has a call of their type from linking.
-static gboolean is_out_of_date(Linker *linker, const IrDefinition *function) {
+// Whether a function reaches one that is out of date. The virtual functions of a replaced class are
+// kept for its existing objects, although what they call may be gone. Such a function is not made a
+// target, or every kernel with an indirect call of its type would fail to link.
+static gboolean reaches_outdated(Linker *linker, const IrDefinition *function) {
   gboolean has_found = FALSE;
-  ir_store_walk(linker->store, &function->name, 1, find_retired, &has_found);
+  ir_store_walk(linker->store, &function->name, 1, find_outdated, &has_found);
   return has_found;
 }
 
@@ -194,7 +198,7 @@ static void reach_targets(Walk *walk, const char *call_type) {
   for (guint i = 0; i < walk->address_taken->len; i++) {
     IrDefinition *function = walk->address_taken->pdata[i];
     g_autofree char *type = indirect_type_key(LLVMGlobalGetValueType(function->value));
-    if (g_str_equal(type, call_type) && !is_out_of_date(walk->linker, function)) {
+    if (g_str_equal(type, call_type) && !reaches_outdated(walk->linker, function)) {
       g_ptr_array_add(walk->plan->targets, function);
       reach(walk, function);
     }
@@ -230,7 +234,7 @@ LinkPlan *link_plan_new(Linker *linker, const IrDefinition *const *roots, guint 
   plan->extension_changes = extensions_changes(linker->tools.extensions, TANDEM_SIDE_DEVICE);
   g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) call_types = g_hash_table_new(g_str_hash, g_str_equal);
-  Walk walk = {linker, plan, reached, call_types};
+  Walk walk = {.linker = linker, .plan = plan, .reached = reached, .call_types = call_types};
   for (guint i = 0; i < count; i++)
     reach(&walk, roots[i]);
   plan->root_count = plan->definitions->len;

@@ -25,7 +25,7 @@ typedef struct CUuuid_st {
 } CUuuid;
 #endif
 
-// The null stream is the legacy one.
+// A null stream handle means the legacy stream.
 #define CU_STREAM_LEGACY ((CUstream)0x1)
 #define CU_STREAM_PER_THREAD ((CUstream)0x2)
 
@@ -113,7 +113,7 @@ typedef enum {
   CUDA_ERROR_UNKNOWN = 999,
 } CUresult;
 
-// The numbers left out are valid attributes too, up to CU_DEVICE_ATTRIBUTE_MAX.
+// Only some attributes are named here. Every number below CU_DEVICE_ATTRIBUTE_MAX is a valid one.
 typedef enum {
   CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
   CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2,

@@ -1,5 +1,5 @@
-// The Driver API's types for graphs, stream capture and memory pools, declared as driver_types.h
-// declares the rest.
+// The Driver API's types for graphs, stream capture and memory pools. The rest of its types are in
+// driver_api_types.h.
 #pragma once
 #include "driver_api_types.h"
 

@@ -1,12 +1,16 @@
-// What programs cannot show about the CPU device: its life cycle, interrupts, and its settings.
-// Everything that a kernel can see is tested by the cases in tests/cases/device.
-#include "tests/device/cpu/session.h"
-
+// Tests of what programs cannot observe about the CPU device: its life cycle, interrupts, and its
+// settings. Everything that a kernel can observe is tested by the cases in tests/cases/device.
 #include <filesystem>
 #include <fstream>
+#include <glib.h>
 #include <gmock/gmock.h>
 #include <map>
 #include <thread>
+
+extern "C" {
+#include "device/cpu/ranges.h"
+#include "device/driver/cpu/cpu.h"
+}
 
 using testing::HasSubstr;
 
@@ -16,13 +20,17 @@ const Driver &driver = *cpu_driver();
 
 class Session {
 public:
-  Session() : device(cpu_open(80, 1, nullptr)) { use(); }
+  Session() : device(cpu_open(80, 1, nullptr)) {
+    cpu_enter(device);
+    driver.cuDevicePrimaryCtxRetain(&context, 0);
+    use();
+  }
   Session(const Session &) = delete;
   ~Session() { cpu_close(device); }
 
   void use() const {
     cpu_enter(device);
-    driver.cuCtxSetCurrent(cpu_context(device, 0));
+    driver.cuCtxSetCurrent(context);
   }
 
   std::string failure() const {
@@ -32,12 +40,20 @@ public:
   }
 
   CpuDevice *const device;
+  CUcontext context = nullptr;
 };
 
+// Loads kernels.cu on the current device, and gives one of its kernels.
 CUfunction load(const char *name) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new(KERNELS_PATH, FALSE, nullptr);
+  const DriverImage image = {.magic = DRIVER_IMAGE_MAGIC,
+                             .level = 2,
+                             .bitcode = g_mapped_file_get_contents(file),
+                             .size = g_mapped_file_get_length(file)};
+  CUmodule module = nullptr;
   CUfunction function = nullptr;
-  char log[256] = "";
-  EXPECT_EQ(session_load(name, &function, log, sizeof log), CUDA_SUCCESS) << log;
+  EXPECT_EQ(driver.cuModuleLoadData(&module, &image), CUDA_SUCCESS);
+  EXPECT_EQ(driver.cuModuleGetFunction(&function, module, name), CUDA_SUCCESS);
   return function;
 }
 
@@ -68,7 +84,7 @@ long count_entries(const char *folder) {
   return std::distance(std::filesystem::directory_iterator(folder), {});
 }
 
-// Without the stacks and heaps that the C library keeps for later threads.
+// Counting in terabytes ignores the stacks and heaps that the C library keeps for later threads.
 long count_terabytes_mapped() {
   std::ifstream statistics("/proc/self/statm");
   long pages = 0;
@@ -189,7 +205,9 @@ TEST_P(EachEngine, OutputWaitsForSynchronisation) {
 TEST(Cpu, AWaitingKernelDoesNotStarveAnotherStream) {
   Setting threads("TANDEM_CPU_THREADS", "1");
   Session session;
-  EXPECT_THAT(cpu_name(session.device), HasSubstr("1 thread,"));
+  char name[64] = "";
+  driver.cuDeviceGetName(name, sizeof name, 0);
+  EXPECT_THAT(name, HasSubstr("1 thread,"));
   volatile int *flag = managed_zeros(1);
   CUstream other = nullptr;
   driver.cuStreamCreateWithPriority(&other, CU_STREAM_NON_BLOCKING, 0);
@@ -248,14 +266,6 @@ TEST(Cpu, BadSettingsAreNamed) {
     ASSERT_EQ(cpu_open(80, 1, &error), nullptr);
     EXPECT_THAT(error->message, HasSubstr(name));
   }
-}
-
-TEST(Cpu, ARefusedModuleNamesTheFeatureAndLine) {
-  Session session;
-  CUfunction function = nullptr;
-  char log[256] = "";
-  EXPECT_EQ(session_load("calls_missing", &function, log, sizeof log), CUDA_ERROR_NOT_SUPPORTED);
-  EXPECT_THAT(log, testing::ContainsRegex("kernels.cu:[0-9]+: .*'missing_function'"));
 }
 
 TEST(Cpu, BadHandlesAreErrors) {

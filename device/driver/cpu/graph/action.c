@@ -1,19 +1,22 @@
-// Recording and replaying what one node does.
-#include "device/driver/cpu/graph/graph.h"
+// Records, copies and runs what one node of a graph does.
+#include "device/driver/cpu/graph/graphs.h"
 
 #include "device/cpu/kernel.h"
+#include "device/driver/cpu/entries/copies.h"
+#include "device/driver/cpu/entries/launches.h"
 #include "device/driver/cpu/graph/memory_pool.h"
 
 enum { EXTRA_BUFFER = 1, EXTRA_SIZE = 2 };
-enum { HOME_HOST, HOME_ARRAY, HOME_FIRST_DEVICE };
+enum { LOCATION_HOST, LOCATION_ARRAY, LOCATION_FIRST_DEVICE };
 
-// Ends with NULL, as g_strfreev wants.
-static void **copy_arguments(CUfunction function, void **arguments) {
-  GPtrArray *copies = g_ptr_array_new();
-  for (gsize size = 0; cpu_function_parameter(function, copies->len, &size);)
-    g_ptr_array_add(copies, memcpy(g_malloc(MAX(size, 1)), arguments[copies->len], size));
-  g_ptr_array_add(copies, NULL);
-  return g_ptr_array_free(copies, FALSE);
+// The array ends with NULL, so that g_strfreev can free it. layout is a list of CpuParameter.
+static void **copy_arguments(const GArray *layout, void **arguments) {
+  void **copies = g_new0(void *, layout->len + 1);
+  for (guint i = 0; i < layout->len; i++) {
+    gsize size = g_array_index(layout, CpuParameter, i).size;
+    copies[i] = memcpy(g_malloc(MAX(size, 1)), arguments[i], size);
+  }
+  return copies;
 }
 
 CUresult cpu_action_from_launch(CpuDevice *device, const CUlaunchConfig *config,
@@ -21,23 +24,32 @@ CUresult cpu_action_from_launch(CpuDevice *device, const CUlaunchConfig *config,
                                 CpuAction *action) {
   gboolean is_cooperative = FALSE;
   CPU_TRY(cpu_check_launch(device, config, function, extra, &is_cooperative));
-  gsize size = 0;
-  for (guint i = 0; cpu_function_parameter(function, i, &size); i++)
+  GArray *layout = function->lowered.parameters;
+  for (guint i = 0; i < layout->len; i++)
     CPU_REQUIRE(arguments && arguments[i], CUDA_ERROR_INVALID_VALUE);
-  CUDA_KERNEL_NODE_PARAMS parameters = {
-      function,          config->gridDimX,       config->gridDimY,
-      config->gridDimZ,  config->blockDimX,      config->blockDimY,
-      config->blockDimZ, config->sharedMemBytes, copy_arguments(function, arguments)};
-  *action = (CpuAction){CU_GRAPH_NODE_TYPE_KERNEL, .kernel = {parameters, is_cooperative}};
+  CUDA_KERNEL_NODE_PARAMS parameters = {.func = function,
+                                        .gridDimX = config->gridDimX,
+                                        .gridDimY = config->gridDimY,
+                                        .gridDimZ = config->gridDimZ,
+                                        .blockDimX = config->blockDimX,
+                                        .blockDimY = config->blockDimY,
+                                        .blockDimZ = config->blockDimZ,
+                                        .sharedMemBytes = config->sharedMemBytes,
+                                        .kernelParams = copy_arguments(layout, arguments)};
+  *action = (CpuAction){.type = CU_GRAPH_NODE_TYPE_KERNEL,
+                        .kernel = {.parameters = parameters,
+                                   .layout = g_array_ref(layout),
+                                   .is_cooperative = is_cooperative}};
   return CUDA_SUCCESS;
 }
 
 static CUlaunchConfig config_of(const CUDA_KERNEL_NODE_PARAMS *node, CUstream stream) {
-  return (CUlaunchConfig){node->gridDimX,  node->gridDimY,  node->gridDimZ,       node->blockDimX,
-                          node->blockDimY, node->blockDimZ, node->sharedMemBytes, stream};
+  return driver_launch_config(node->gridDimX, node->gridDimY, node->gridDimZ, node->blockDimX,
+                              node->blockDimY, node->blockDimZ, node->sharedMemBytes, stream);
 }
 
-// A node's own `extra`: a list of names and values that gives all the arguments in one buffer.
+// A node's own copy of a launch's `extra` argument, which is a list of keys and values that passes
+// all the kernel's arguments in one buffer.
 typedef struct {
   void *list[5];
   size_t size;
@@ -46,7 +58,8 @@ typedef struct {
 
 static void **extra_new(const char *buffer, size_t size) {
   Extra *extra = g_malloc(sizeof *extra + size);
-  *extra = (Extra){{(void *)EXTRA_BUFFER, extra->buffer, (void *)EXTRA_SIZE, &extra->size}, size};
+  *extra = (Extra){.list = {(void *)EXTRA_BUFFER, extra->buffer, (void *)EXTRA_SIZE, &extra->size},
+                   .size = size};
   if (buffer)
     memcpy(extra->buffer, buffer, size);
   return (void **)extra;
@@ -90,37 +103,38 @@ CUresult cpu_action_from_kernel_node(CpuDevice *device, const CUDA_KERNEL_NODE_P
   return CUDA_SUCCESS;
 }
 
-static int home_of(CpuDevice *device, CUmemorytype type, CUdeviceptr address) {
+static int location_of(CpuDevice *device, CUmemorytype type, CUdeviceptr address) {
   CpuAllocation found;
   if (type == CU_MEMORYTYPE_ARRAY)
-    return HOME_ARRAY;
+    return LOCATION_ARRAY;
   return type != CU_MEMORYTYPE_HOST && cpu_memory_find(device->memory, address, &found) &&
                  (found.kind == CPU_MEMORY_DEVICE || found.kind == CPU_MEMORY_MANAGED)
-             ? HOME_FIRST_DEVICE + found.ordinal
-             : HOME_HOST;
+             ? LOCATION_FIRST_DEVICE + found.ordinal
+             : LOCATION_HOST;
 }
 
-void cpu_action_find_homes(CpuDevice *device, const CpuAction *action, int homes[2]) {
-  homes[0] = homes[1] = HOME_HOST;
+void cpu_action_find_locations(CpuDevice *device, const CpuAction *action, int locations[2]) {
+  locations[0] = locations[1] = LOCATION_HOST;
   if (action->type == CU_GRAPH_NODE_TYPE_MEMSET) {
-    homes[0] = home_of(device, CU_MEMORYTYPE_UNIFIED, action->fill.dst);
+    locations[0] = location_of(device, CU_MEMORYTYPE_UNIFIED, action->fill.dst);
   } else if (action->type == CU_GRAPH_NODE_TYPE_MEMCPY) {
-    homes[0] = home_of(device, action->copy.dstMemoryType, action->copy.dstDevice);
-    homes[1] = home_of(device, action->copy.srcMemoryType, action->copy.srcDevice);
+    locations[0] = location_of(device, action->copy.dstMemoryType, action->copy.dstDevice);
+    locations[1] = location_of(device, action->copy.srcMemoryType, action->copy.srcDevice);
   }
 }
 
 CpuAction cpu_action_copy(CpuDevice *device, const CpuAction *action, gboolean is_public) {
   CpuAction copy = *action;
-  cpu_action_find_homes(device, action, copy.homes);
+  cpu_action_find_locations(device, action, copy.locations);
   CUDA_KERNEL_NODE_PARAMS *launch = &copy.kernel.parameters;
   if (copy.type == CU_GRAPH_NODE_TYPE_KERNEL) {
-    launch->kernelParams = copy_arguments(launch->func, launch->kernelParams);
+    g_array_ref(copy.kernel.layout);
+    launch->kernelParams = copy_arguments(copy.kernel.layout, launch->kernelParams);
     const Extra *extra = (Extra *)launch->extra;
     launch->extra = extra ? extra_new(extra->buffer, extra->size) : NULL;
   } else if (copy.type == CU_GRAPH_NODE_TYPE_GRAPH) {
-    copy.child = cpu_graph_copy(device, copy.child, is_public);
-    copy.child->is_lent = copy.child->is_child = TRUE;
+    copy.child = cpu_clone_graph(device, copy.child, is_public);
+    copy.child->has_owner = copy.child->is_child = TRUE;
   } else if (copy.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
     cpu_graph_memory_retain(device, copy.address);
   }
@@ -131,8 +145,9 @@ void cpu_action_clear(CpuDevice *device, CpuAction *action) {
   if (action->type == CU_GRAPH_NODE_TYPE_KERNEL) {
     g_strfreev((char **)action->kernel.parameters.kernelParams);
     g_free(action->kernel.parameters.extra);
+    g_array_unref(action->kernel.layout);
   } else if (action->type == CU_GRAPH_NODE_TYPE_GRAPH) {
-    cpu_graph_free(device, action->child);
+    cpu_destroy_graph(device, action->child);
   } else if (action->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
     cpu_graph_memory_release(device, action->address);
   }
@@ -141,7 +156,7 @@ void cpu_action_clear(CpuDevice *device, CpuAction *action) {
 
 static CUresult run_kernel(const CpuAction *action, CUstream stream) {
   const CUDA_KERNEL_NODE_PARAMS *node = &action->kernel.parameters;
-  CUlaunchAttribute attribute = {CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+  CUlaunchAttribute attribute = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
                                  .value.cooperative = action->kernel.is_cooperative};
   CUlaunchConfig config = config_of(node, stream);
   config.attrs = &attribute;
@@ -165,13 +180,13 @@ CUresult cpu_action_run(CpuDevice *device, const CpuAction *action, CUstream str
   case CU_GRAPH_NODE_TYPE_KERNEL:
     return run_kernel(action, stream);
   case CU_GRAPH_NODE_TYPE_MEMCPY:
-    return cpu_copy_in_turn(&action->copy, stream);
+    return cpu_copy_in_stream_order(&action->copy, stream);
   case CU_GRAPH_NODE_TYPE_MEMSET:
     return run_fill(&action->fill, stream);
   case CU_GRAPH_NODE_TYPE_HOST:
     return cpu_cuLaunchHostFunc(stream, action->host.fn, action->host.userData);
   case CU_GRAPH_NODE_TYPE_GRAPH:
-    return cpu_graph_run(device, action->child, stream);
+    return cpu_run_graph(device, action->child, stream);
   case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
     return cpu_cuStreamWaitEvent(stream, action->event, 0);
   case CU_GRAPH_NODE_TYPE_EVENT_RECORD:

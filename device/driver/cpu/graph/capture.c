@@ -1,169 +1,180 @@
-// Which streams and events are in which capture, and the rules on beginning, joining and ending.
+// Keeps track of which streams and events are in which capture, and implements the rules for
+// beginning, joining and ending a capture.
 #include "device/driver/cpu/graph/capture.h"
+
+#include "device/driver/cpu/entries/streams.h"
 
 typedef struct {
   CUgraph graph;
-  CpuStream *origin;
+  CpuStream *origin; // The stream that the capture began in.
   CUstreamCaptureMode mode;
   pthread_t thread;
   guint64 id;
-  gboolean is_spoiled;
+  gboolean is_invalidated;
 } Capture;
 
-// Where a stream or an event stands in a capture.
+// A stream or an event that is part of a capture.
 typedef struct {
   Capture *capture;
-  GPtrArray *last; // Nodes.
+  GPtrArray *last; // The nodes that the next captured work will depend on.
   gboolean is_stream;
-} Place;
+} Member;
 
 struct CpuCaptures {
   GMutex lock;
-  atomic_int count;
-  GPtrArray *open;    // Of Captures.
-  GHashTable *places; // By CpuStream or event.
+  atomic_int count;    // The length of `open`, which can be read without the lock.
+  GPtrArray *open;     // The Captures in progress.
+  GHashTable *members; // CpuStream or event → Member.
   guint64 last_id;
 };
 
-// The Driver API gives each thread this setting.
+// The thread's capture mode, as cuThreadExchangeStreamCaptureMode sets it.
 static _Thread_local CUstreamCaptureMode thread_mode;
 
 #define LOCK()                                                                                     \
   CPU_ENTER();                                                                                     \
-  CpuCaptures *captures = device->captures;                                                        \
+  CpuCaptures *captures = cpu_driver_state(device)->captures;                                      \
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&captures -> lock)
 
-static gboolean is_quiet(void) {
+static gboolean has_no_captures(void) {
   CpuDevice *device = cpu_current_device();
-  return !device || device->captures->count == 0;
+  return !device || cpu_driver_state(device)->captures->count == 0;
 }
 
-static void place_free(void *place) {
-  g_ptr_array_unref(((Place *)place)->last);
-  g_free(place);
+static void member_free(void *member) {
+  g_ptr_array_unref(((Member *)member)->last);
+  g_free(member);
 }
 
 CpuCaptures *cpu_captures_new(void) {
   CpuCaptures *captures = g_new0(CpuCaptures, 1);
   g_mutex_init(&captures->lock);
   captures->open = g_ptr_array_new_with_free_func(g_free);
-  captures->places = g_hash_table_new_full(NULL, NULL, NULL, place_free);
+  captures->members = g_hash_table_new_full(NULL, NULL, NULL, member_free);
   return captures;
 }
 
 void cpu_captures_free(CpuDevice *device) {
-  CpuCaptures *captures = device->captures;
+  CpuCaptures *captures = cpu_driver_state(device)->captures;
   for (guint i = 0; i < captures->open->len; i++)
-    cpu_graph_free(device, ((Capture *)captures->open->pdata[i])->graph);
-  cpu_graph_free_all(device);
-  g_hash_table_unref(captures->places);
+    cpu_destroy_graph(device, ((Capture *)captures->open->pdata[i])->graph);
+  cpu_destroy_all_graphs(device);
+  g_hash_table_unref(captures->members);
   g_ptr_array_unref(captures->open);
   g_mutex_clear(&captures->lock);
   g_free(captures);
 }
 
-static Place *add_place(CpuCaptures *captures, void *handle, Capture *capture, gboolean is_stream) {
-  Place *place = g_memdup2(&(Place){capture, g_ptr_array_new(), is_stream}, sizeof *place);
-  g_hash_table_insert(captures->places, handle, place);
-  return place;
+static Member *add_member(CpuCaptures *captures, void *handle, Capture *capture,
+                          gboolean is_stream) {
+  Member *member =
+      g_memdup2(&(Member){.capture = capture, .last = g_ptr_array_new(), .is_stream = is_stream},
+                sizeof *member);
+  g_hash_table_insert(captures->members, handle, member);
+  return member;
 }
 
-static void extend(Place *place, const CUgraphNode *nodes, size_t count) {
+static void extend(Member *member, const CUgraphNode *nodes, size_t count) {
   for (size_t i = 0; i < count; i++)
-    if (!g_ptr_array_find(place->last, nodes[i], NULL))
-      g_ptr_array_add(place->last, nodes[i]);
+    if (!g_ptr_array_find(member->last, nodes[i], NULL))
+      g_ptr_array_add(member->last, nodes[i]);
 }
 
-static CUresult spoil(Capture *capture, CUresult code) {
-  capture->is_spoiled = TRUE;
+static CUresult invalidate(Capture *capture, CUresult code) {
+  capture->is_invalidated = TRUE;
   return code;
 }
 
-static gboolean is_blocking(void *stream, void *place, G_GNUC_UNUSED void *data) {
-  return ((Place *)place)->is_stream && ((CpuStream *)stream)->context == cpu_current_context() &&
+static gboolean is_blocking(void *stream, void *member, G_GNUC_UNUSED void *data) {
+  return ((Member *)member)->is_stream && ((CpuStream *)stream)->context == cpu_current_context() &&
          !(((CpuStream *)stream)->flags & CU_STREAM_NON_BLOCKING);
 }
 
 static gboolean is_legacy(CUstream handle) { return !handle || handle == CU_STREAM_LEGACY; }
 
-// Makes the handle the stream itself, and gives its place or NULL.
-static CUresult find_stream(CpuDevice *device, CUstream *stream, Place **place) {
-  *place = NULL;
+// Replaces a default stream's handle by the stream itself, and gives its Member or NULL.
+static CUresult find_stream(CpuDevice *device, CUstream *stream, Member **member) {
+  *member = NULL;
   CUresult result = cpu_find_stream(device, *stream, stream);
-  CPU_REQUIRE(*stream, result); // Which it is even on a failed device.
-  *place = g_hash_table_lookup(device->captures->places, *stream);
+  CPU_REQUIRE(*stream, result); // The stream is found even if the device has failed.
+  *member = g_hash_table_lookup(cpu_driver_state(device)->captures->members, *stream);
   return CUDA_SUCCESS;
 }
 
-// The legacy stream waits for every blocking stream, which a capturing one cannot allow.
-static CUresult find_for_work(CpuDevice *device, CUstream *stream, Place **place) {
-  Place *blocking =
-      is_legacy(*stream) ? g_hash_table_find(device->captures->places, is_blocking, NULL) : NULL;
-  CPU_TRY(find_stream(device, stream, place));
-  CPU_REQUIRE(!blocking, spoil(blocking->capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT));
-  CPU_REQUIRE(!*place || !(*place)->capture->is_spoiled, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+// As find_stream, for a stream that is to be given work. Work in the legacy stream would have to
+// wait for every blocking stream, so it is an error while one of those is capturing.
+static CUresult find_for_work(CpuDevice *device, CUstream *stream, Member **member) {
+  Member *blocking =
+      is_legacy(*stream)
+          ? g_hash_table_find(cpu_driver_state(device)->captures->members, is_blocking, NULL)
+          : NULL;
+  CPU_TRY(find_stream(device, stream, member));
+  CPU_REQUIRE(!blocking, invalidate(blocking->capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT));
+  CPU_REQUIRE(!*member || !(*member)->capture->is_invalidated,
+              CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
   return CUDA_SUCCESS;
 }
 
 CUresult cpu_capture_check(CUstream stream, gboolean *is_capturing) {
   *is_capturing = FALSE;
-  if (is_quiet())
+  if (has_no_captures())
     return CUDA_SUCCESS;
   LOCK();
-  Place *place = NULL;
-  CPU_TRY(find_for_work(device, &stream, &place));
-  *is_capturing = place != NULL;
+  Member *member = NULL;
+  CPU_TRY(find_for_work(device, &stream, &member));
+  *is_capturing = member != NULL;
   return CUDA_SUCCESS;
 }
 
 CUresult cpu_capture_add(CUstream stream, CpuAction action) {
   LOCK();
-  Place *place = NULL;
-  if (find_stream(device, &stream, &place) || !place) { // Another thread has just ended it.
+  Member *member = NULL;
+  if (find_stream(device, &stream, &member) || !member) {
+    // Another thread has ended the capture since the caller checked.
     cpu_action_clear(device, &action);
     return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
   }
   CUgraphNode node = NULL;
-  CPU_TRY(cpu_graph_add(&node, place->capture->graph, (CUgraphNode *)place->last->pdata,
-                        place->last->len, action));
-  g_ptr_array_set_size(place->last, 0);
-  g_ptr_array_add(place->last, node);
+  CPU_TRY(cpu_add_node(&node, member->capture->graph, (CUgraphNode *)member->last->pdata,
+                       member->last->len, action));
+  g_ptr_array_set_size(member->last, 0);
+  g_ptr_array_add(member->last, node);
   return CUDA_SUCCESS;
 }
 
 CUresult cpu_capture_forbid_stream(CUstream stream) {
-  if (is_quiet())
+  if (has_no_captures())
     return CUDA_SUCCESS;
   LOCK();
-  Place *place = NULL;
-  CPU_TRY(find_for_work(device, &stream, &place));
-  return place ? spoil(place->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED) : CUDA_SUCCESS;
+  Member *member = NULL;
+  CPU_TRY(find_for_work(device, &stream, &member));
+  return member ? invalidate(member->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED) : CUDA_SUCCESS;
 }
 
 CUresult cpu_capture_forbid_event(CUevent event) {
-  if (is_quiet())
+  if (has_no_captures())
     return CUDA_SUCCESS;
   LOCK();
-  Place *place = g_hash_table_lookup(captures->places, event);
-  return place ? spoil(place->capture, CUDA_ERROR_CAPTURED_EVENT) : CUDA_SUCCESS;
+  Member *member = g_hash_table_lookup(captures->members, event);
+  return member ? invalidate(member->capture, CUDA_ERROR_CAPTURED_EVENT) : CUDA_SUCCESS;
 }
 
 CUresult cpu_capture_forbid_context(void) {
-  if (is_quiet())
+  if (has_no_captures())
     return CUDA_SUCCESS;
   LOCK();
   CUresult result = CUDA_SUCCESS;
-  g_autoptr(GList) handles = g_hash_table_get_keys(captures->places);
+  g_autoptr(GList) handles = g_hash_table_get_keys(captures->members);
   for (GList *handle = handles; handle; handle = handle->next) {
-    Place *place = g_hash_table_lookup(captures->places, handle->data);
-    if (place->is_stream && ((CpuStream *)handle->data)->context == cpu_current_context())
-      result = spoil(place->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    Member *member = g_hash_table_lookup(captures->members, handle->data);
+    if (member->is_stream && ((CpuStream *)handle->data)->context == cpu_current_context())
+      result = invalidate(member->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   }
   return result;
 }
 
 CUresult cpu_capture_forbid_unsafe(void) {
-  if (is_quiet() || thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED)
+  if (has_no_captures() || thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED)
     return CUDA_SUCCESS;
   LOCK();
   CUresult result = CUDA_SUCCESS;
@@ -174,7 +185,7 @@ CUresult cpu_capture_forbid_unsafe(void) {
                            : capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
                                  thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
     if (forbids)
-      result = spoil(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+      result = invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   }
   return result;
 }
@@ -182,97 +193,97 @@ CUresult cpu_capture_forbid_unsafe(void) {
 CUresult cpu_capture_record(CUevent event, CUstream stream) {
   CPU_REQUIRE(cpu_cuEventQuery(event) != CUDA_ERROR_INVALID_HANDLE, CUDA_ERROR_INVALID_HANDLE);
   LOCK();
-  Place *place = NULL;
-  CPU_TRY(find_for_work(device, &stream, &place));
-  CPU_REQUIRE(place, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-  extend(add_place(captures, event, place->capture, FALSE), (CUgraphNode *)place->last->pdata,
-         place->last->len);
+  Member *member = NULL;
+  CPU_TRY(find_for_work(device, &stream, &member));
+  CPU_REQUIRE(member, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  extend(add_member(captures, event, member->capture, FALSE), (CUgraphNode *)member->last->pdata,
+         member->last->len);
   return CUDA_SUCCESS;
 }
 
 CUresult cpu_capture_wait(CUstream stream, CUevent event, gboolean *is_done) {
-  if (is_quiet())
+  if (has_no_captures())
     return CUDA_SUCCESS;
   LOCK();
   gboolean was_legacy = is_legacy(stream);
-  Place *place = NULL, *recorded = g_hash_table_lookup(captures->places, event);
-  CPU_TRY(find_for_work(device, &stream, &place));
-  *is_done = !recorded && place && cpu_event_is_empty(device, event);
+  Member *member = NULL, *recorded = g_hash_table_lookup(captures->members, event);
+  CPU_TRY(find_for_work(device, &stream, &member));
+  *is_done = !recorded && member && cpu_event_is_empty(device, event);
   if (!recorded)
-    return place && !*is_done ? spoil(place->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION)
-                              : CUDA_SUCCESS;
-  CPU_REQUIRE(!was_legacy, spoil(recorded->capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT));
-  place = place ? place : add_place(captures, stream, recorded->capture, TRUE);
-  CPU_REQUIRE(place->capture == recorded->capture,
-              spoil(place->capture, CUDA_ERROR_STREAM_CAPTURE_MERGE));
-  extend(place, (CUgraphNode *)recorded->last->pdata, recorded->last->len);
+    return member && !*is_done ? invalidate(member->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION)
+                               : CUDA_SUCCESS;
+  CPU_REQUIRE(!was_legacy, invalidate(recorded->capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT));
+  member = member ? member : add_member(captures, stream, recorded->capture, TRUE);
+  CPU_REQUIRE(member->capture == recorded->capture,
+              invalidate(member->capture, CUDA_ERROR_STREAM_CAPTURE_MERGE));
+  extend(member, (CUgraphNode *)recorded->last->pdata, recorded->last->len);
   *is_done = TRUE;
   return CUDA_SUCCESS;
 }
 
-static gboolean is_in(G_GNUC_UNUSED void *handle, void *place, void *capture) {
-  return ((Place *)place)->capture == capture;
+static gboolean is_in(G_GNUC_UNUSED void *handle, void *member, void *capture) {
+  return ((Member *)member)->capture == capture;
 }
 
-// Returns the graph, which is now the caller's.
+// Ends a capture and returns its graph, which the caller then owns.
 static CUgraph close_capture(CpuCaptures *captures, Capture *capture) {
   CUgraph graph = capture->graph;
-  graph->is_lent = FALSE;
-  g_hash_table_foreach_remove(captures->places, is_in, capture);
+  graph->has_owner = FALSE;
+  g_hash_table_foreach_remove(captures->members, is_in, capture);
   g_ptr_array_remove_fast(captures->open, capture);
   captures->count--;
   return graph;
 }
 
 void cpu_capture_forget(void *handle) {
-  if (is_quiet())
+  if (has_no_captures())
     return;
   CpuDevice *device = cpu_current_device();
-  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->captures->lock);
-  Place *place = g_hash_table_lookup(device->captures->places, handle);
-  if (place && place->capture->origin == handle)
-    cpu_graph_free(device, close_capture(device->captures, place->capture));
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker =
+      g_mutex_locker_new(&cpu_driver_state(device)->captures->lock);
+  Member *member = g_hash_table_lookup(cpu_driver_state(device)->captures->members, handle);
+  if (member && member->capture->origin == handle)
+    cpu_destroy_graph(device, close_capture(cpu_driver_state(device)->captures, member->capture));
   else
-    g_hash_table_remove(device->captures->places, handle);
+    g_hash_table_remove(cpu_driver_state(device)->captures->members, handle);
 }
 
 CUresult cpu_cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode) {
   CPU_REQUIRE(mode <= CU_STREAM_CAPTURE_MODE_RELAXED, CUDA_ERROR_INVALID_VALUE);
   CPU_REQUIRE(!is_legacy(stream), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   LOCK();
-  Place *place = NULL;
-  CPU_TRY(find_stream(device, &stream, &place));
-  CPU_REQUIRE(!place, CUDA_ERROR_ILLEGAL_STATE);
+  Member *member = NULL;
+  CPU_TRY(find_stream(device, &stream, &member));
+  CPU_REQUIRE(!member, CUDA_ERROR_ILLEGAL_STATE);
   Capture *capture = g_new(Capture, 1);
-  *capture =
-      (Capture){cpu_graph_new(device, TRUE), stream, mode, pthread_self(), ++captures->last_id};
-  capture->graph->is_lent = TRUE;
+  *capture = (Capture){.graph = cpu_create_graph(device),
+                       .origin = stream,
+                       .mode = mode,
+                       .thread = pthread_self(),
+                       .id = ++captures->last_id};
+  capture->graph->has_owner = TRUE;
   g_ptr_array_add(captures->open, capture);
-  add_place(captures, stream, capture, TRUE);
+  add_member(captures, stream, capture, TRUE);
   captures->count++;
   return CUDA_SUCCESS;
 }
 
-// Whether the origin has waited for all that the other streams were given.
-static gboolean is_joined(CpuCaptures *captures, const Place *origin) {
+// Whether the origin stream has waited for all the work that the capture's other streams were
+// given.
+static gboolean is_joined(CpuCaptures *captures, const Member *origin) {
   g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
-  g_autoptr(GPtrArray) pending = g_ptr_array_new();
-  g_ptr_array_extend(pending, origin->last, NULL, NULL);
+  for (guint i = 0; i < origin->last->len; i++)
+    cpu_graph_add_ancestors(reached, origin->last->pdata[i]);
   const GPtrArray *nodes = origin->capture->graph->nodes;
   for (guint i = 0; i < nodes->len; i++)
     if (((CUgraphNode)nodes->pdata[i])->is_detached)
-      g_ptr_array_add(pending, nodes->pdata[i]);
-  while (pending->len) {
-    CUgraphNode node = g_ptr_array_steal_index_fast(pending, pending->len - 1);
-    if (g_hash_table_add(reached, node))
-      g_ptr_array_extend(pending, node->after, NULL, NULL);
-  }
-  g_autoptr(GList) places = g_hash_table_get_values(captures->places);
-  for (GList *item = places; item; item = item->next) {
-    const Place *place = item->data;
-    for (guint i = 0; place->is_stream && place->capture == origin->capture && i < place->last->len;
-         i++)
-      if (!g_hash_table_contains(reached, place->last->pdata[i]))
+      cpu_graph_add_ancestors(reached, nodes->pdata[i]);
+  g_autoptr(GList) members = g_hash_table_get_values(captures->members);
+  for (GList *item = members; item; item = item->next) {
+    const Member *member = item->data;
+    for (guint i = 0;
+         member->is_stream && member->capture == origin->capture && i < member->last->len; i++)
+      if (!g_hash_table_contains(reached, member->last->pdata[i]))
         return FALSE;
   }
   return TRUE;
@@ -282,22 +293,22 @@ CUresult cpu_cuStreamEndCapture(CUstream stream, CUgraph *graph) {
   CPU_REQUIRE(graph, CUDA_ERROR_INVALID_VALUE);
   *graph = NULL;
   LOCK();
-  Place *place = NULL;
-  CPU_TRY(find_stream(device, &stream, &place));
-  CPU_REQUIRE(place, CUDA_ERROR_ILLEGAL_STATE);
-  Capture *capture = place->capture;
-  CPU_REQUIRE(capture->origin == stream, spoil(capture, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED));
+  Member *member = NULL;
+  CPU_TRY(find_stream(device, &stream, &member));
+  CPU_REQUIRE(member, CUDA_ERROR_ILLEGAL_STATE);
+  Capture *capture = member->capture;
+  CPU_REQUIRE(capture->origin == stream, invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED));
   CPU_REQUIRE(capture->mode == CU_STREAM_CAPTURE_MODE_RELAXED ||
                   pthread_equal(capture->thread, pthread_self()),
               CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
-  CUresult result = capture->is_spoiled          ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
-                    : is_joined(captures, place) ? CUDA_SUCCESS
-                                                 : CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+  CUresult result = capture->is_invalidated       ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
+                    : is_joined(captures, member) ? CUDA_SUCCESS
+                                                  : CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
   CUgraph captured = close_capture(captures, capture);
   if (result == CUDA_SUCCESS)
     *graph = captured;
   else
-    cpu_graph_free(device, captured);
+    cpu_destroy_graph(device, captured);
   return result;
 }
 
@@ -305,21 +316,21 @@ CUresult cpu_cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *s
                                        CUgraph *graph, const CUgraphNode **after, size_t *count) {
   CPU_REQUIRE(status, CUDA_ERROR_INVALID_VALUE);
   LOCK();
-  CPU_REQUIRE(!is_legacy(stream) || !g_hash_table_find(captures->places, is_blocking, NULL),
+  CPU_REQUIRE(!is_legacy(stream) || !g_hash_table_find(captures->members, is_blocking, NULL),
               CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-  Place *place = NULL;
-  CPU_TRY(find_stream(device, &stream, &place));
-  *status = !place                       ? CU_STREAM_CAPTURE_STATUS_NONE
-            : place->capture->is_spoiled ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
-                                         : CU_STREAM_CAPTURE_STATUS_ACTIVE;
-  if (place && id)
-    *id = place->capture->id;
-  if (place && graph)
-    *graph = place->capture->graph;
-  if (place && after)
-    *after = (CUgraphNode *)place->last->pdata;
-  if (place && count)
-    *count = place->last->len;
+  Member *member = NULL;
+  CPU_TRY(find_stream(device, &stream, &member));
+  *status = !member                           ? CU_STREAM_CAPTURE_STATUS_NONE
+            : member->capture->is_invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
+                                              : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+  if (member && id)
+    *id = member->capture->id;
+  if (member && graph)
+    *graph = member->capture->graph;
+  if (member && after)
+    *after = (CUgraphNode *)member->last->pdata;
+  if (member && count)
+    *count = member->last->len;
   return CUDA_SUCCESS;
 }
 
@@ -327,18 +338,18 @@ CUresult cpu_cuStreamUpdateCaptureDependencies(CUstream stream, CUgraphNode *aft
                                                unsigned flags) {
   CPU_REQUIRE(flags <= CU_STREAM_SET_CAPTURE_DEPENDENCIES, CUDA_ERROR_INVALID_VALUE);
   LOCK();
-  Place *place = NULL;
-  CPU_TRY(find_for_work(device, &stream, &place));
-  CPU_REQUIRE(place, CUDA_ERROR_ILLEGAL_STATE);
-  CPU_TRY(cpu_graph_check_nodes(device, place->capture->graph, after, count));
-  // The caller's array may be the one that cuStreamGetCaptureInfo_v2 lent.
+  Member *member = NULL;
+  CPU_TRY(find_for_work(device, &stream, &member));
+  CPU_REQUIRE(member, CUDA_ERROR_ILLEGAL_STATE);
+  CPU_TRY(cpu_check_nodes(device, member->capture->graph, after, count));
+  // The array is copied, because it may be the one that cuStreamGetCaptureInfo_v2 returned.
   g_autofree CUgraphNode *nodes = g_memdup2(after, count * sizeof *after);
-  g_autoptr(GPtrArray) earlier = g_ptr_array_copy(place->last, NULL, NULL);
+  g_autoptr(GPtrArray) earlier = g_ptr_array_copy(member->last, NULL, NULL);
   if (flags)
-    g_ptr_array_set_size(place->last, 0);
-  extend(place, nodes, count);
+    g_ptr_array_set_size(member->last, 0);
+  extend(member, nodes, count);
   for (guint i = 0; i < earlier->len; i++)
-    if (!g_ptr_array_find(place->last, earlier->pdata[i], NULL))
+    if (!g_ptr_array_find(member->last, earlier->pdata[i], NULL))
       ((CUgraphNode)earlier->pdata[i])->is_detached = TRUE;
   return CUDA_SUCCESS;
 }

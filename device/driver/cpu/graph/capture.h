@@ -1,13 +1,13 @@
-// Stream capture: while a stream captures, the work that it is given becomes nodes of a graph. The
-// entries that this concerns have a second form, which stands in front of the plain one in the
-// table and costs one load while nothing is being captured.
+// Stream capture: while a stream is capturing, the work that it is given becomes nodes of a graph.
+// Each entry that capture affects has a capturing form, which takes the plain form's slot in the
+// table. While nothing is being captured, that form costs one extra load.
 #pragma once
-#include "device/driver/cpu/graph/graph.h"
+#include "device/driver/cpu/graph/graphs.h"
 
 // clang-format off
 #define CPU_CAPTURING_ENTRIES(X)                                                                   \
   X(cuLaunchKernel) X(cuLaunchKernelEx) X(cuLaunchHostFunc) X(cuGraphLaunch)                       \
-  X(cuMemcpyAsync) X(cuMemcpy3DAsync_v2)                                                           \
+  X(cuMemcpyAsync) X(cuMemcpy3DAsync_v2) X(cuMemcpyPeer) X(cuMemcpy3DPeer)                         \
   X(cuMemsetD8Async) X(cuMemsetD2D8Async) X(cuMemsetD2D16Async) X(cuMemsetD2D32Async)              \
   X(cuMemAlloc_v2) X(cuMemAllocManaged) X(cuMemHostAlloc) X(cuMemFree_v2) X(cuMemFreeHost)         \
   X(cuMemAllocAsync) X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync)                                  \
@@ -22,25 +22,31 @@ CPU_CAPTURING_ENTRIES(X)
 typedef struct CpuCaptures CpuCaptures;
 
 CpuCaptures *cpu_captures_new(void);
-// Also frees the graphs that the program has left.
+// Frees the device's CpuCaptures, and the graphs that the program has left.
 void cpu_captures_free(CpuDevice *device);
 
-// Whether work for this stream is to be captured. Fails if it can be neither captured nor run.
+// Sets *is_capturing to whether work for this stream must be captured. Fails if the work can be
+// neither captured nor run.
 CUresult cpu_capture_check(CUstream stream, gboolean *is_capturing);
-// Adds a node after the capturing stream's last ones. Takes the action.
+// Adds a node that depends on the capturing stream's latest nodes. Takes ownership of the action.
 CUresult cpu_capture_add(CUstream stream, CpuAction action);
 
-// These fail, and spoil the capture, for a call that cannot be part of one.
+// These are for calls that cannot be part of a capture. If the stream or event is in a capture,
+// they invalidate the capture and fail.
 CUresult cpu_capture_forbid_stream(CUstream stream);
 CUresult cpu_capture_forbid_event(CUevent event);
-// For a call that waits for every stream of the current context, which no mode allows.
+// For a call that waits for every stream of the current context. No capture mode allows that.
 CUresult cpu_capture_forbid_context(void);
-// For a call that waits for the device or allocates, which this thread's mode may allow.
+// For a call that waits for the device or allocates. The capture modes decide whether it is
+// allowed.
 CUresult cpu_capture_forbid_unsafe(void);
 
-// A capturing stream's place in its graph passes through an event to other streams.
+// Records the capturing stream's latest nodes in the event, so that other streams can wait for
+// them.
 CUresult cpu_capture_record(CUevent event, CUstream stream);
-// *is_done is left FALSE if neither the stream nor the event is in a capture.
+// Makes the stream wait for the event inside a capture. Leaves *is_done FALSE if neither of them is
+// in a capture, and then the caller queues an ordinary wait.
 CUresult cpu_capture_wait(CUstream stream, CUevent event, gboolean *is_done);
-// For a stream or event that is destroyed, or an event that is recorded outside a capture.
+// Removes a handle from its capture. This is for a stream or event that is being destroyed, and for
+// an event that is being recorded outside a capture.
 void cpu_capture_forget(void *handle);

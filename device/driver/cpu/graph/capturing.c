@@ -1,9 +1,13 @@
-// The entries that a capture changes. Each records its work, refuses it, or passes it on.
+// The capturing forms of the entries. Each records its work in a capture, refuses it, or calls the
+// plain form.
 #include "device/driver/cpu/graph/capture.h"
 
+#include "device/driver/cpu/entries/copies.h"
+#include "device/driver/cpu/entries/streams.h"
 #include "device/driver/cpu/graph/memory_pool.h"
 
-// Returns from an entry with the plain call's result, unless the stream is capturing.
+// Unless the stream is capturing, makes the plain call and returns its result from the enclosing
+// function.
 #define UNLESS_CAPTURING(stream, plain)                                                            \
   do {                                                                                             \
     gboolean is_capturing = FALSE;                                                                 \
@@ -12,15 +16,16 @@
       return plain;                                                                                \
   } while (0)
 
-// A kernel or an event goes only into a stream of its own context. A graph's nodes are not held to
-// that, which is why it is checked here.
+// A kernel may be launched, and an event recorded, only in a stream of its own context. The rule
+// does not apply to the nodes of a graph, so it is checked here and not in the plain forms, which
+// graphs call.
 static CUresult check_same_context(const void *handle, CUstream stream) {
   CPU_ENTER();
   if (!device->has_several_contexts)
     return CUDA_SUCCESS;
   CUcontext context = NULL;
   CPU_TRY(cpu_cuStreamGetCtx(stream, &context));
-  return cpu_handle_context(device, handle) == context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+  return cpu_registry_context(device, handle) == context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
 static CUresult launch(const CUlaunchConfig *config, CUfunction function, void **arguments,
@@ -33,7 +38,8 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function, void *
   return cpu_capture_add(config->hStream, action);
 }
 
-// A launch's events may be triggered as late as its end, so they are recorded behind it.
+// CUDA allows the events in a launch's attributes to fire as late as the end of the launch, so they
+// are recorded after it.
 CUresult cpu_capturing_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
                                         void **arguments, void **extra) {
   CPU_REQUIRE(config && (config->attrs || !config->numAttrs), CUDA_ERROR_INVALID_VALUE);
@@ -55,14 +61,16 @@ CUresult cpu_capturing_cuLaunchKernel(CUfunction function, unsigned grid_x, unsi
                                       unsigned grid_z, unsigned block_x, unsigned block_y,
                                       unsigned block_z, unsigned shared_bytes, CUstream stream,
                                       void **arguments, void **extra) {
-  CUlaunchConfig config = {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream};
+  CUlaunchConfig config =
+      driver_launch_config(grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream);
   return cpu_capturing_cuLaunchKernelEx(&config, function, arguments, extra);
 }
 
 CUresult cpu_capturing_cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data) {
   UNLESS_CAPTURING(stream, cpu_cuLaunchHostFunc(stream, function, data));
   CPU_REQUIRE(function, CUDA_ERROR_INVALID_VALUE);
-  return cpu_capture_add(stream, (CpuAction){CU_GRAPH_NODE_TYPE_HOST, .host = {function, data}});
+  return cpu_capture_add(stream, (CpuAction){.type = CU_GRAPH_NODE_TYPE_HOST,
+                                             .host = {.fn = function, .userData = data}});
 }
 
 CUresult cpu_capturing_cuGraphLaunch(CUgraphExec executable, CUstream stream) {
@@ -73,30 +81,41 @@ CUresult cpu_capturing_cuGraphLaunch(CUgraphExec executable, CUstream stream) {
 CUresult cpu_capturing_cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *copy, CUstream stream) {
   UNLESS_CAPTURING(stream, cpu_cuMemcpy3DAsync_v2(copy, stream));
   CPU_TRY(cpu_check_copy(copy));
-  return cpu_capture_add(stream, (CpuAction){CU_GRAPH_NODE_TYPE_MEMCPY, .copy = *copy});
+  return cpu_capture_add(stream, (CpuAction){.type = CU_GRAPH_NODE_TYPE_MEMCPY, .copy = *copy});
 }
 
 CUresult cpu_capturing_cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
                                      CUstream stream) {
   UNLESS_CAPTURING(stream, cpu_cuMemcpyAsync(to, from, bytes, stream));
-  CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                        .srcDevice = from,
-                        .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                        .dstDevice = to,
-                        .WidthInBytes = bytes,
-                        .Height = 1,
-                        .Depth = 1};
+  CUDA_MEMCPY3D copy = cpu_linear_copy(to, from, bytes);
   return cpu_capturing_cuMemcpy3DAsync_v2(&copy, stream);
 }
 
-#define CAPTURING_FILL(bits, type)                                                                 \
-  CUresult cpu_capturing_cuMemsetD2D##bits##Async(CUdeviceptr to, size_t pitch, type value,        \
-                                                  size_t width, size_t height, CUstream stream) {  \
+CUresult cpu_capturing_cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                                    CUcontext from_context, size_t bytes) {
+  CPU_TRY(cpu_capture_forbid_stream(NULL));
+  return cpu_cuMemcpyPeer(to, to_context, from, from_context, bytes);
+}
+
+CUresult cpu_capturing_cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER *copy) {
+  CPU_TRY(cpu_capture_forbid_stream(NULL));
+  return cpu_cuMemcpy3DPeer(copy);
+}
+
+#define CAPTURING_FILL(bits, element)                                                              \
+  CUresult cpu_capturing_cuMemsetD2D##bits##Async(CUdeviceptr to, size_t row_pitch,                \
+                                                  element pattern, size_t columns, size_t rows,    \
+                                                  CUstream stream) {                               \
     UNLESS_CAPTURING(stream,                                                                       \
-                     cpu_cuMemsetD2D##bits##Async(to, pitch, value, width, height, stream));       \
-    CUDA_MEMSET_NODE_PARAMS fill = {to, pitch, value, sizeof value, width, height};                \
+                     cpu_cuMemsetD2D##bits##Async(to, row_pitch, pattern, columns, rows, stream)); \
+    CUDA_MEMSET_NODE_PARAMS fill = {.dst = to,                                                     \
+                                    .pitch = row_pitch,                                            \
+                                    .value = pattern,                                              \
+                                    .elementSize = sizeof pattern,                                 \
+                                    .width = columns,                                              \
+                                    .height = rows};                                               \
     CPU_TRY(cpu_check_fill(&fill));                                                                \
-    return cpu_capture_add(stream, (CpuAction){CU_GRAPH_NODE_TYPE_MEMSET, .fill = fill});          \
+    return cpu_capture_add(stream, (CpuAction){.type = CU_GRAPH_NODE_TYPE_MEMSET, .fill = fill});  \
   }
 CAPTURING_FILL(8, unsigned char)
 CAPTURING_FILL(16, unsigned short)
@@ -124,25 +143,31 @@ CUresult cpu_capturing_cuMemHostAlloc(void **pointer, size_t bytes, unsigned fla
 
 CUresult cpu_capturing_cuMemFree_v2(CUdeviceptr address) {
   CPU_ENTER();
+  if (!address)
+    return CUDA_SUCCESS;
   CPU_TRY(cpu_capture_forbid_unsafe());
   return cpu_pools_free_now(device, address);
 }
 
 CUresult cpu_capturing_cuMemFreeHost(void *pointer) {
+  if (!pointer)
+    return CUDA_SUCCESS;
   CPU_TRY(cpu_capture_forbid_unsafe());
   return cpu_cuMemFreeHost(pointer);
 }
 
 static CUresult capture_allocation(CUdeviceptr *address, size_t bytes, CUstream stream) {
+  if (!bytes)
+    return cpu_cuMemAllocAsync(address, 0, stream);
   CUcontext context = NULL;
   CPU_TRY(cpu_cuStreamGetCtx(stream, &context));
   CPU_TRY(cpu_graph_memory_new(context->device, bytes, context->ordinal, address));
-  return cpu_capture_add(stream, (CpuAction){CU_GRAPH_NODE_TYPE_MEM_ALLOC, .address = *address});
+  return cpu_capture_add(stream,
+                         (CpuAction){.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC, .address = *address});
 }
 
 CUresult cpu_capturing_cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream stream) {
-  CPU_ENTER();
-  UNLESS_CAPTURING(stream, cpu_pools_allocate(device, NULL, address, bytes, stream));
+  UNLESS_CAPTURING(stream, cpu_cuMemAllocAsync(address, bytes, stream));
   return capture_allocation(address, bytes, stream);
 }
 
@@ -154,8 +179,11 @@ CUresult cpu_capturing_cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t byte
 
 CUresult cpu_capturing_cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
   CPU_ENTER();
+  if (!address)
+    return CUDA_SUCCESS;
   UNLESS_CAPTURING(stream, cpu_pools_free_async(device, address, stream));
-  return cpu_capture_add(stream, (CpuAction){CU_GRAPH_NODE_TYPE_MEM_FREE, .address = address});
+  return cpu_capture_add(stream,
+                         (CpuAction){.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .address = address});
 }
 
 CUresult cpu_capturing_cuCtxSynchronize(void) {
@@ -182,7 +210,8 @@ CUresult cpu_capturing_cuStreamDestroy_v2(CUstream stream) {
 CUresult cpu_capturing_cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   if (flags == CU_EVENT_WAIT_EXTERNAL) {
     UNLESS_CAPTURING(stream, CUDA_ERROR_ILLEGAL_STATE);
-    return cpu_capture_add(stream, (CpuAction){CU_GRAPH_NODE_TYPE_WAIT_EVENT, .event = event});
+    return cpu_capture_add(stream,
+                           (CpuAction){.type = CU_GRAPH_NODE_TYPE_WAIT_EVENT, .event = event});
   }
   gboolean is_done = FALSE;
   CPU_TRY(cpu_capture_wait(stream, event, &is_done));
@@ -200,7 +229,8 @@ CUresult cpu_cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned fla
     return cpu_capturing_cuEventRecord(event, stream);
   CPU_REQUIRE(flags == CU_EVENT_RECORD_EXTERNAL, CUDA_ERROR_INVALID_VALUE);
   UNLESS_CAPTURING(stream, CUDA_ERROR_ILLEGAL_STATE);
-  return cpu_capture_add(stream, (CpuAction){CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = event});
+  return cpu_capture_add(stream,
+                         (CpuAction){.type = CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = event});
 }
 
 CUresult cpu_capturing_cuEventQuery(CUevent event) {
@@ -224,34 +254,10 @@ CUresult cpu_capturing_cuEventDestroy_v2(CUevent event) {
   return cpu_cuEventDestroy_v2(event);
 }
 
-typedef struct {
-  CpuWork work;
-  CUstreamCallback function;
-  CUstream stream;
-  void *data;
-} Callback;
-
-static void run_callback(CpuWork *work, CpuWorker *worker, G_GNUC_UNUSED guint64 first,
-                         G_GNUC_UNUSED guint64 count) {
-  const Callback *callback = (Callback *)work;
-  cpu_output_flush(&worker->device->output);
-  callback->function(callback->stream, cpu_failure_code(worker->device), callback->data);
-}
-
-// The older form of cuLaunchHostFunc, which no graph can hold.
+// This older form of cuLaunchHostFunc cannot be captured.
 CUresult cpu_cuStreamAddCallback(CUstream stream, CUstreamCallback callback, void *data,
                                  unsigned flags) {
-  CPU_ENTER();
   CPU_REQUIRE(callback && !flags, CUDA_ERROR_INVALID_VALUE);
   CPU_TRY(cpu_capture_forbid_stream(stream));
-  CpuStream *found = NULL;
-  CPU_TRY(cpu_find_stream(device, stream, &found));
-  g_autoptr(CpuWork) work = cpu_work_new(sizeof(Callback));
-  *(Callback *)work =
-      (Callback){{run_callback, .count = 1, .is_callback = TRUE, .reports_fault = TRUE},
-                 callback,
-                 stream,
-                 data};
-  cpu_queue_submit(device->queue, found, work, NULL);
-  return CUDA_SUCCESS;
+  return cpu_stream_add_callback(stream, callback, data);
 }

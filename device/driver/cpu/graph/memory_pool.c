@@ -1,5 +1,8 @@
 #include "device/driver/cpu/graph/memory_pool.h"
 
+#include "device/driver/cpu/entries/allocations.h"
+#include "device/driver/cpu/entries/streams.h"
+
 enum {
   ALLOCATION_PINNED = 1,
   LOCATION_DEVICE = 1,
@@ -11,26 +14,27 @@ enum {
 // Reference-counted, since a pool outlives its handle while any of its memory is in use.
 struct CUmemPoolHandle_st {
   guint64 attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1];
-  guint64 limit; // Or 0.
+  guint64 limit; // The most bytes that may be in use, or 0 for no limit.
   int ordinal;
 };
 
+// What is known of one stream-ordered allocation.
 typedef struct {
-  CUmemoryPool pool; // NULL for a graph's.
+  CUmemoryPool pool; // NULL if the allocation belongs to a graph.
   guint64 size;
-  guint holders;
+  guint references; // How many graph nodes refer to it.
   gboolean is_allocated;
   gboolean is_freed_by_owner, is_freed_by_other; // Which graphs have a node that frees it.
-} Account;
+} Record;
 
 struct CpuPools {
   GMutex lock;
-  GHashTable *pools, *accounts; // The latter by address.
+  GHashTable *pools, *records; // The set of pools, and address → Record.
   CUmemoryPool defaults[CPU_MAX_DEVICES], current[CPU_MAX_DEVICES];
 };
 
 #define LOCK(device)                                                                               \
-  CpuPools *pools = (device)->memory_pools;                                                        \
+  CpuPools *pools = cpu_driver_state(device)->pools;                                               \
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pools -> lock)
 
 static gboolean is_flag(CUmemPool_attribute attribute) {
@@ -46,7 +50,7 @@ static CUmemoryPool add_pool(CpuPools *pools, int ordinal) {
   return pool;
 }
 
-static void count(CUmemoryPool pool, gint64 change) {
+static void count_usage(CUmemoryPool pool, gint64 change) {
   guint64 *values = pool->attributes;
   guint64 used = values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] + change;
   values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] = values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] = used;
@@ -54,48 +58,54 @@ static void count(CUmemoryPool pool, gint64 change) {
   values[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH] = MAX(values[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH], used);
 }
 
-static void close_account(void *data) {
-  Account *account = data;
-  if (account->pool) {
-    count(account->pool, -(gint64)account->size);
-    g_rc_box_release(account->pool);
+static void free_record(void *data) {
+  Record *record = data;
+  if (record->pool) {
+    count_usage(record->pool, -(gint64)record->size);
+    g_rc_box_release(record->pool);
   }
-  g_free(account);
+  g_free(record);
 }
 
 CpuPools *cpu_pools_new(int devices) {
   CpuPools *pools = g_new0(CpuPools, 1);
   g_mutex_init(&pools->lock);
   pools->pools = g_hash_table_new_full(NULL, NULL, g_rc_box_release, NULL);
-  pools->accounts = g_hash_table_new_full(NULL, NULL, NULL, close_account);
+  pools->records = g_hash_table_new_full(NULL, NULL, NULL, free_record);
   for (int ordinal = 0; ordinal < devices; ordinal++)
     pools->current[ordinal] = pools->defaults[ordinal] = add_pool(pools, ordinal);
   return pools;
 }
 
 void cpu_pools_free(CpuPools *pools) {
-  g_hash_table_unref(pools->accounts);
+  g_hash_table_unref(pools->records);
   g_hash_table_unref(pools->pools);
   g_mutex_clear(&pools->lock);
   g_free(pools);
 }
 
-static Account *account_of(CpuPools *pools, CUdeviceptr address) {
-  return g_hash_table_lookup(pools->accounts, (void *)address);
+static Record *record_of(CpuPools *pools, CUdeviceptr address) {
+  return g_hash_table_lookup(pools->records, (void *)address);
 }
 
-static CUresult open_account(CpuPools *pools, Account account, int ordinal, CUdeviceptr *address) {
+static CUresult allocate_recorded(CpuPools *pools, Record record, int ordinal,
+                                  CUdeviceptr *address) {
   CpuAllocation wanted = {
-      .size = account.size, CPU_MEMORY_DEVICE, .is_pooled = TRUE, .ordinal = ordinal};
+      .size = record.size, .kind = CPU_MEMORY_DEVICE, .is_pooled = TRUE, .ordinal = ordinal};
   CPU_TRY(cpu_allocate(cpu_current_device(), wanted, address));
-  if (account.pool)
-    count(g_rc_box_acquire(account.pool), account.size);
-  g_hash_table_insert(pools->accounts, (void *)*address, g_memdup2(&account, sizeof account));
+  if (record.pool)
+    count_usage(g_rc_box_acquire(record.pool), (gint64)record.size);
+  g_hash_table_insert(pools->records, (void *)*address, g_memdup2(&record, sizeof record));
   return CUDA_SUCCESS;
 }
 
-CUresult cpu_pools_allocate(CpuDevice *device, CUmemoryPool pool, CUdeviceptr *address,
-                            size_t bytes, CUstream stream) {
+// A NULL pool means the current pool of the stream's device. A size of 0 gives a null address.
+static CUresult allocate_from(CpuDevice *device, CUmemoryPool pool, CUdeviceptr *address,
+                              size_t bytes, CUstream stream) {
+  CPU_REQUIRE(address, CUDA_ERROR_INVALID_VALUE);
+  *address = 0;
+  if (!bytes)
+    return CUDA_SUCCESS;
   CPU_TRY(cpu_find_stream(device, stream, &stream));
   LOCK(device);
   pool = pool ? pool : pools->current[stream->context->ordinal];
@@ -103,24 +113,25 @@ CUresult cpu_pools_allocate(CpuDevice *device, CUmemoryPool pool, CUdeviceptr *a
   CPU_REQUIRE(!pool->limit ||
                   bytes <= pool->limit - pool->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT],
               CUDA_ERROR_OUT_OF_MEMORY);
-  return open_account(pools, (Account){pool, bytes, .is_allocated = TRUE}, pool->ordinal, address);
+  return allocate_recorded(pools, (Record){.pool = pool, .size = bytes, .is_allocated = TRUE},
+                           pool->ordinal, address);
 }
 
-// *is_held says that a graph still needs the memory.
-static CUresult settle(CpuDevice *device, CUdeviceptr address, gboolean *is_held) {
+// Records that the program has freed the memory. Sets *is_referenced if a graph still needs it.
+static CUresult record_free(CpuDevice *device, CUdeviceptr address, gboolean *is_referenced) {
   LOCK(device);
-  Account *account = account_of(pools, address);
-  CPU_REQUIRE(!account || account->is_allocated, CUDA_ERROR_INVALID_VALUE);
-  if ((*is_held = account && account->holders))
-    account->is_allocated = FALSE;
+  Record *record = record_of(pools, address);
+  CPU_REQUIRE(!record || record->is_allocated, CUDA_ERROR_INVALID_VALUE);
+  if ((*is_referenced = record && record->references))
+    record->is_allocated = FALSE;
   else
-    g_hash_table_remove(pools->accounts, (void *)address);
+    g_hash_table_remove(pools->records, (void *)address);
   return CUDA_SUCCESS;
 }
 
-static gboolean has_account(CpuDevice *device, CUdeviceptr address) {
+static gboolean has_record(CpuDevice *device, CUdeviceptr address) {
   LOCK(device);
-  return account_of(pools, address) != NULL;
+  return record_of(pools, address) != NULL;
 }
 
 // Freeing stream-ordered memory does not wait for the device.
@@ -129,76 +140,81 @@ CUresult cpu_pools_free_now(CpuDevice *device, CUdeviceptr address) {
   if (!cpu_memory_find(device->memory, address, &found) || found.address != address ||
       !found.is_pooled)
     return cpu_cuMemFree_v2(address);
-  gboolean is_held = FALSE;
-  CPU_REQUIRE(has_account(device, address), CUDA_ERROR_INVALID_VALUE);
-  CPU_TRY(settle(device, address, &is_held));
-  if (!is_held)
+  gboolean is_referenced = FALSE;
+  CPU_REQUIRE(has_record(device, address), CUDA_ERROR_INVALID_VALUE);
+  CPU_TRY(record_free(device, address, &is_referenced));
+  if (!is_referenced)
     cpu_free_later(device, address);
   return cpu_failure_code(device);
 }
 
 CUresult cpu_pools_free_async(CpuDevice *device, CUdeviceptr address, CUstream stream) {
-  gboolean is_held = FALSE;
+  gboolean is_referenced = FALSE;
   CPU_TRY(cpu_find_stream(device, stream, &(CUstream){NULL}));
-  CPU_TRY(settle(device, address, &is_held));
-  return is_held ? CUDA_SUCCESS : cpu_cuMemFreeAsync(address, stream);
+  CPU_TRY(record_free(device, address, &is_referenced));
+  return is_referenced ? CUDA_SUCCESS : cpu_cuMemFreeAsync(address, stream);
 }
 
 CUresult cpu_graph_memory_new(CpuDevice *device, size_t bytes, int ordinal, CUdeviceptr *address) {
   LOCK(device);
-  return open_account(pools, (Account){.size = bytes, .holders = 1}, ordinal, address);
+  return allocate_recorded(pools, (Record){.size = bytes, .references = 1}, ordinal, address);
 }
 
 CUresult cpu_graph_memory_plan_free(CpuDevice *device, CUdeviceptr address, gboolean is_owner) {
   LOCK(device);
-  Account *account = account_of(pools, address);
-  CPU_REQUIRE(account && !account->pool &&
-                  !(is_owner ? account->is_freed_by_other : account->is_freed_by_owner),
+  Record *record = record_of(pools, address);
+  CPU_REQUIRE(record && !record->pool &&
+                  !(is_owner ? record->is_freed_by_other : record->is_freed_by_owner),
               CUDA_ERROR_INVALID_VALUE);
-  *(is_owner ? &account->is_freed_by_owner : &account->is_freed_by_other) = TRUE;
+  *(is_owner ? &record->is_freed_by_owner : &record->is_freed_by_other) = TRUE;
   return CUDA_SUCCESS;
 }
 
 void cpu_graph_memory_retain(CpuDevice *device, CUdeviceptr address) {
   LOCK(device);
-  account_of(pools, address)->holders++;
+  record_of(pools, address)->references++;
 }
 
-static gboolean let_go(CpuDevice *device, CUdeviceptr address) {
+static gboolean drop_reference(CpuDevice *device, CUdeviceptr address) {
   LOCK(device);
-  Account *account = account_of(pools, address);
-  return --account->holders == 0 && !account->is_allocated &&
-         g_hash_table_remove(pools->accounts, (void *)address);
+  Record *record = record_of(pools, address);
+  return --record->references == 0 && !record->is_allocated &&
+         g_hash_table_remove(pools->records, (void *)address);
 }
 
-// A graph may be destroyed while its last launch is still running.
+// The memory is freed later, because a graph may be destroyed while its last launch is running.
 void cpu_graph_memory_release(CpuDevice *device, CUdeviceptr address) {
-  if (let_go(device, address))
+  if (drop_reference(device, address))
     cpu_free_later(device, address);
 }
 
 gboolean cpu_graph_memory_is_allocated(CpuDevice *device, CUdeviceptr address) {
   LOCK(device);
-  return account_of(pools, address)->is_allocated;
+  return record_of(pools, address)->is_allocated;
 }
 
 void cpu_graph_memory_allocate(CpuDevice *device, CUdeviceptr address) {
   LOCK(device);
-  account_of(pools, address)->is_allocated = TRUE;
+  record_of(pools, address)->is_allocated = TRUE;
+}
+
+CUresult cpu_cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream stream) {
+  CPU_ENTER();
+  return allocate_from(device, NULL, address, bytes, stream);
 }
 
 CUresult cpu_cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t bytes, CUmemoryPool pool,
                                      CUstream stream) {
   CPU_ENTER();
   CPU_REQUIRE(pool, CUDA_ERROR_INVALID_VALUE);
-  return cpu_pools_allocate(device, pool, address, bytes, stream);
+  return allocate_from(device, pool, address, bytes, stream);
 }
 
 CUresult cpu_cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice ordinal) {
   CPU_ENTER();
   CPU_TRY(cpu_check_ordinal(device, ordinal));
   CPU_REQUIRE(pool, CUDA_ERROR_INVALID_VALUE);
-  *pool = device->memory_pools->defaults[ordinal];
+  *pool = cpu_driver_state(device)->pools->defaults[ordinal];
   return CUDA_SUCCESS;
 }
 
@@ -271,11 +287,12 @@ CUresult cpu_cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attrib
               CUDA_ERROR_INVALID_VALUE);
   ENTER_POOL(pool);
   pool->attributes[attribute] = number;
-  count(pool, 0); // A mark starts again from what is in use.
+  count_usage(pool, 0); // A high-water mark restarts from the present usage.
   return CUDA_SUCCESS;
 }
 
-// Every device can use a pool's memory here, so this only refuses what a GPU would.
+// On the CPU device, every device can access a pool's memory. So this only rejects the arguments
+// that a GPU would reject.
 CUresult cpu_cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *access, size_t count) {
   ENTER_POOL(pool);
   CPU_REQUIRE(access || !count, CUDA_ERROR_INVALID_VALUE);

@@ -1,6 +1,7 @@
-// Adding nodes to a graph by hand, and reading and changing them.
-#include "device/driver/cpu/graph/graph.h"
+// The entries that add nodes to a graph, and that read and change them.
+#include "device/driver/cpu/graph/graphs.h"
 
+#include "device/driver/cpu/entries/copies.h"
 #include "device/driver/cpu/graph/memory_pool.h"
 
 CUresult cpu_cuGraphAddKernelNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
@@ -8,50 +9,50 @@ CUresult cpu_cuGraphAddKernelNode_v2(CUgraphNode *node, CUgraph graph, const CUg
   CPU_ENTER();
   CpuAction action;
   CPU_TRY(cpu_action_from_kernel_node(device, parameters, &action));
-  return cpu_graph_add(node, graph, after, count, action);
+  return cpu_add_node(node, graph, after, count, action);
 }
 
 CUresult cpu_cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                                   size_t count, const CUDA_MEMCPY3D *copy,
                                   G_GNUC_UNUSED CUcontext context) {
   CPU_TRY(cpu_check_copy(copy));
-  return cpu_graph_add(node, graph, after, count,
-                       (CpuAction){CU_GRAPH_NODE_TYPE_MEMCPY, .copy = *copy});
+  return cpu_add_node(node, graph, after, count,
+                      (CpuAction){.type = CU_GRAPH_NODE_TYPE_MEMCPY, .copy = *copy});
 }
 
 CUresult cpu_cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                                   size_t count, const CUDA_MEMSET_NODE_PARAMS *parameters,
                                   G_GNUC_UNUSED CUcontext context) {
   CPU_TRY(cpu_check_fill(parameters));
-  return cpu_graph_add(node, graph, after, count,
-                       (CpuAction){CU_GRAPH_NODE_TYPE_MEMSET, .fill = *parameters});
+  return cpu_add_node(node, graph, after, count,
+                      (CpuAction){.type = CU_GRAPH_NODE_TYPE_MEMSET, .fill = *parameters});
 }
 
 CUresult cpu_cuGraphAddHostNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                                 size_t count, const CUDA_HOST_NODE_PARAMS *parameters) {
   CPU_REQUIRE(parameters && parameters->fn, CUDA_ERROR_INVALID_VALUE);
-  return cpu_graph_add(node, graph, after, count,
-                       (CpuAction){CU_GRAPH_NODE_TYPE_HOST, .host = *parameters});
+  return cpu_add_node(node, graph, after, count,
+                      (CpuAction){.type = CU_GRAPH_NODE_TYPE_HOST, .host = *parameters});
 }
 
 CUresult cpu_cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                                       size_t count, CUgraph child) {
   CPU_ENTER();
   CPU_REQUIRE(cpu_is_graph(device, child) && !child->memory, CUDA_ERROR_INVALID_VALUE);
-  CpuAction borrowed = {CU_GRAPH_NODE_TYPE_GRAPH, .child = child};
-  return cpu_graph_add(node, graph, after, count, cpu_action_copy(device, &borrowed, TRUE));
+  CpuAction borrowed = {.type = CU_GRAPH_NODE_TYPE_GRAPH, .child = child};
+  return cpu_add_node(node, graph, after, count, cpu_action_copy(device, &borrowed, TRUE));
 }
 
 CUresult cpu_cuGraphAddEmptyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                                  size_t count) {
-  return cpu_graph_add(node, graph, after, count, (CpuAction){CU_GRAPH_NODE_TYPE_EMPTY});
+  return cpu_add_node(node, graph, after, count, (CpuAction){.type = CU_GRAPH_NODE_TYPE_EMPTY});
 }
 
 CUresult cpu_cuGraphAddEventRecordNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                                        size_t count, CUevent event) {
   CPU_REQUIRE(cpu_cuEventQuery(event) != CUDA_ERROR_INVALID_HANDLE, CUDA_ERROR_INVALID_VALUE);
-  return cpu_graph_add(node, graph, after, count,
-                       (CpuAction){CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = event});
+  return cpu_add_node(node, graph, after, count,
+                      (CpuAction){.type = CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = event});
 }
 
 CUresult cpu_cuGraphAddEventWaitNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
@@ -68,14 +69,15 @@ CUresult cpu_cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgr
               CUDA_ERROR_INVALID_VALUE);
   CPU_TRY(cpu_graph_memory_new(device, parameters->bytesize, parameters->poolProps.location.id,
                                &parameters->dptr));
-  return cpu_graph_add(node, graph, after, count,
-                       (CpuAction){CU_GRAPH_NODE_TYPE_MEM_ALLOC, .address = parameters->dptr});
+  return cpu_add_node(
+      node, graph, after, count,
+      (CpuAction){.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC, .address = parameters->dptr});
 }
 
 CUresult cpu_cuGraphAddMemFreeNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                                    size_t count, CUdeviceptr address) {
-  return cpu_graph_add(node, graph, after, count,
-                       (CpuAction){CU_GRAPH_NODE_TYPE_MEM_FREE, .address = address});
+  return cpu_add_node(node, graph, after, count,
+                      (CpuAction){.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .address = address});
 }
 
 CUresult cpu_cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) {
@@ -100,7 +102,7 @@ CUresult cpu_cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *child) {
 CUresult cpu_cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters) {
   CPU_TRY(check_type(node, CU_GRAPH_NODE_TYPE_KERNEL, parameters));
   *parameters = node->action.kernel.parameters;
-  if (parameters->extra) // They are read back in the form that they were given in.
+  if (parameters->extra) // The arguments are returned in the form in which they were given.
     parameters->kernelParams = NULL;
   return CUDA_SUCCESS;
 }

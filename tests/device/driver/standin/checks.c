@@ -1,8 +1,6 @@
 // What the Driver API reference demands of particular calls' arguments and timing.
 #include "tests/device/driver/standin/standin.h"
 
-#include "device/driver/cpu/cpu.h"
-
 #define BACKEND cpu_driver()
 
 static gboolean is_zero(const void *bytes, gsize size) {
@@ -28,7 +26,7 @@ static CUresult get_attribute(int *value, CUdevice_attribute attribute, CUdevice
   else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
     *value = standin_capability(device) % 10;
   else if (standin_version() < 13000 && attribute > CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)
-    return CUDA_ERROR_INVALID_VALUE; // Newer than the driver.
+    return CUDA_ERROR_INVALID_VALUE; // The attribute is newer than the driver.
   else
     return BACKEND->cuDeviceGetAttribute(value, attribute, standin_ordinal(device));
   return CUDA_SUCCESS;
@@ -99,8 +97,8 @@ static CUresult advise(CUdeviceptr address, size_t bytes, int advice, CUdevice t
                               to == CU_DEVICE_CPU ? to : standin_ordinal(to));
 }
 
-static gboolean is_in(G_GNUC_UNUSED void *function, void *home, void *context) {
-  return home == context;
+static gboolean is_in(G_GNUC_UNUSED void *function, void *owner, void *context) {
+  return owner == context;
 }
 
 void standin_end_launches(CUcontext context) {
@@ -115,12 +113,20 @@ static CUresult synchronize(void) {
   return result;
 }
 
-// The backend's function is its module.
-static void note_launch(CUfunction function, void **extra) {
-  standin_require(standin_is_live(function), "a launch from a module that is not loaded");
-  standin_require(!extra, "a launch with both kinds of arguments");
+static CUresult get_function(CUfunction *function, CUmodule module, const char *name) {
+  CUresult result = BACKEND->cuModuleGetFunction(function, module, name);
   STANDIN_LOCK();
-  g_hash_table_insert(standin.pending, function, cpu_current_context());
+  if (result == CUDA_SUCCESS)
+    g_hash_table_insert(standin.modules, *function, module);
+  return result;
+}
+
+static void note_launch(CUfunction function, void **extra) {
+  STANDIN_LOCK();
+  CUmodule module = g_hash_table_lookup(standin.modules, function);
+  standin_require(standin_is_live(module), "a launch from a module that is not loaded");
+  standin_require(!extra, "a launch with both kinds of arguments");
+  g_hash_table_insert(standin.pending, module, cpu_current_context());
 }
 
 static CUresult launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -203,6 +209,7 @@ const Driver standin_checked = {
     .cuMemAdvise = advise,
     .cuCtxSynchronize = synchronize,
     .cuModuleLoadDataEx = standin_load,
+    .cuModuleGetFunction = get_function,
     .cuModuleUnload = unload,
     .cuLaunchKernel = launch,
     .cuLaunchKernelEx = launch_ex,

@@ -2,7 +2,6 @@
 // stopping, the current context, and that each handle is destroyed once, by the right call.
 #include "tests/device/driver/standin/standin.h"
 
-#include "device/driver/cpu/cpu.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -95,7 +94,7 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
 
 static gboolean is_retained(CUcontext context) {
   for (int ordinal = 0; standin.backend && ordinal < count_gpus(); ordinal++)
-    if (context == cpu_context(standin.backend, ordinal))
+    if (context == standin.backend->primaries[ordinal])
       return standin.retains[ordinal] > 0;
   return context && standin.backend && !cpu_check_context(standin.backend, context);
 }
@@ -105,19 +104,21 @@ static void hold_backend(CUdevice device) {
     return;
   standin.backend = cpu_open(standin_capability(device), count_gpus(), NULL);
   standin.live = g_hash_table_new(NULL, NULL);
-  standin.homes = g_hash_table_new(NULL, NULL);
+  standin.owners = g_hash_table_new(NULL, NULL);
+  standin.modules = g_hash_table_new(NULL, NULL);
   standin.pending = g_hash_table_new(NULL, NULL);
   standin.reset = g_hash_table_new(NULL, NULL);
   cpu_enter(standin.backend);
 }
 
-static gboolean has_gone_with_context(const void *handle) {
-  CUcontext home = standin.homes ? g_hash_table_lookup(standin.homes, handle) : NULL;
-  return home ? home->is_destroyed : standin.reset && g_hash_table_contains(standin.reset, handle);
+static gboolean ended_with_context(const void *handle) {
+  CUcontext owner = standin.owners ? g_hash_table_lookup(standin.owners, handle) : NULL;
+  return owner ? owner->is_destroyed
+               : standin.reset && g_hash_table_contains(standin.reset, handle);
 }
 
 static void report_leak(void *handle, void *maker, G_GNUC_UNUSED void *data) {
-  standin_require(has_gone_with_context(handle), "what %s made is still there at the last release",
+  standin_require(ended_with_context(handle), "what %s made is still there at the last release",
                   (char *)maker);
 }
 
@@ -126,8 +127,9 @@ static void release_backend(void) {
     return;
   g_hash_table_foreach(standin.live, report_leak, NULL);
   g_clear_pointer(&standin.live, g_hash_table_unref);
-  g_clear_pointer(&standin.homes, g_hash_table_unref);
+  g_clear_pointer(&standin.owners, g_hash_table_unref);
   g_clear_pointer(&standin.reset, g_hash_table_unref);
+  g_clear_pointer(&standin.modules, g_hash_table_unref);
   g_clear_pointer(&standin.pending, g_hash_table_unref);
   g_clear_pointer(&standin.backend, cpu_close);
 }
@@ -136,32 +138,31 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
   ENTER();
   standin.retains[standin_ordinal(device)]++;
   hold_backend(device);
-  *context = cpu_start_context(standin.backend, standin_ordinal(device));
-  return CUDA_SUCCESS;
+  return cpu_cuDevicePrimaryCtxRetain(context, standin_ordinal(device));
 }
 
-// The backend frees the memory, and keeps other handles to the end.
-static gboolean bury(void *handle, void *home, void *context) {
-  if (home == context)
+static gboolean forget_if_owned(void *handle, void *owner, void *context) {
+  if (owner == context)
     g_hash_table_add(standin.reset, handle);
-  return home == context && g_hash_table_remove(standin.live, handle);
+  return owner == context && g_hash_table_remove(standin.live, handle);
 }
 
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
   ENTER();
   if (!standin.backend)
     return CUDA_SUCCESS;
-  CUcontext context = cpu_context(standin.backend, standin_ordinal(device));
-  g_hash_table_foreach_remove(standin.homes, bury, context);
+  CUcontext context = standin.backend->primaries[standin_ordinal(device)];
+  g_hash_table_foreach_remove(standin.owners, forget_if_owned, context);
   standin_end_launches(context);
-  return cpu_end_context(context);
+  return cpu_cuDevicePrimaryCtxReset_v2(standin_ordinal(device));
 }
 
+// The backend's context is not released, because that would free what the caller has leaked.
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
   ENTER();
   standin_require(standin.retains[standin_ordinal(device)]-- > 0, "a release with no retain");
   standin_require(standin.retains[standin_ordinal(device)] ||
-                      !cpu_context(standin.backend, standin_ordinal(device))->peers,
+                      !standin.backend->primaries[standin_ordinal(device)]->peers,
                   "peer access is still enabled at the last release");
   release_backend();
   return CUDA_SUCCESS;
@@ -170,7 +171,7 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
 CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device) {
   ENTER();
   hold_backend(device);
-  CUresult result = cpu_create_context(context, flags, standin_ordinal(device));
+  CUresult result = cpu_cuCtxCreate_v2(context, flags, standin_ordinal(device));
   if (result)
     release_backend();
   return result;
@@ -182,7 +183,7 @@ CUresult cuCtxCreate_v4(CUcontext *context, const void *wanted, unsigned flags, 
 
 CUresult cuCtxDestroy_v2(CUcontext context) {
   ENTER();
-  standin_require(!cpu_destroy_context(context), "cuCtxDestroy of what cuCtxCreate did not give");
+  standin_require(!cpu_cuCtxDestroy_v2(context), "cuCtxDestroy of what cuCtxCreate did not give");
   release_backend();
   return CUDA_SUCCESS;
 }
@@ -200,7 +201,7 @@ typedef CUresult (*Entry)(WORDS);
 static const struct {
   const char *maker, *destroyer;
   gboolean is_contextless;
-} lives[] = {
+} lifetimes[] = {
     {"cuModuleLoadDataEx", "cuModuleUnload"},
     {"cuMemAlloc_v2", "cuMemFree_v2 cuMemFreeAsync"},
     {"cuMemAllocManaged", "cuMemFree_v2"},
@@ -226,22 +227,23 @@ static void *made_handle(const char *maker, Word first, Word second) {
   return *(void **)(g_str_equal(maker, "cuStreamEndCapture") ? second : first);
 }
 
-// After a kernel's fault every call fails, and what it was to destroy goes with the process.
-static void keep_accounts(const char *name, CUresult result, Word first, Word second) {
+// After a kernel's fault every call fails. A handle whose release fails in that way is not a leak,
+// since only the end of the process can free it.
+static void track_handles(const char *name, CUresult result, Word first, Word second) {
   STANDIN_LOCK();
   const char *maker = standin.live ? g_hash_table_lookup(standin.live, (void *)first) : NULL;
   gboolean is_gone = result == CUDA_SUCCESS || result == CUDA_ERROR_LAUNCH_FAILED;
-  for (gsize i = 0; i < G_N_ELEMENTS(lives); i++) {
-    if (result == CUDA_SUCCESS && g_str_equal(lives[i].maker, name)) {
+  for (gsize i = 0; i < G_N_ELEMENTS(lifetimes); i++) {
+    if (result == CUDA_SUCCESS && g_str_equal(lifetimes[i].maker, name)) {
       void *handle = made_handle(name, first, second);
       g_hash_table_remove(standin.reset, handle);
-      g_hash_table_insert(standin.live, handle, (char *)lives[i].maker);
-      g_hash_table_insert(standin.homes, handle,
-                          lives[i].is_contextless ? NULL : cpu_current_context());
+      g_hash_table_insert(standin.live, handle, (char *)lifetimes[i].maker);
+      g_hash_table_insert(standin.owners, handle,
+                          lifetimes[i].is_contextless ? NULL : cpu_current_context());
     }
-    if (is_gone && maker == lives[i].maker && strstr(lives[i].destroyer, name)) {
+    if (is_gone && maker == lifetimes[i].maker && strstr(lifetimes[i].destroyer, name)) {
       g_hash_table_remove(standin.live, (void *)first);
-      g_hash_table_remove(standin.homes, (void *)first);
+      g_hash_table_remove(standin.owners, (void *)first);
     }
   }
 }
@@ -260,11 +262,13 @@ static void check_context(const char *name, Word first) {
       g_str_has_prefix(name, "cuDriver") || (current && current->is_destroyed))
     return;
   standin_require(is_retained(current), "%s with no retained context current on the thread", name);
-  standin_require(!has_gone_with_context((void *)first), "%s after its context's end", name);
+  // The backend rejects any other stale handle, whose address malloc may also have reused.
+  standin_require(!g_str_has_prefix(name, "cuMem") || !ended_with_context((void *)first),
+                  "%s after its context's end", name);
   static const char *const in_own_context[] = {"cuModuleUnload", "cuTexObjectDestroy",
                                                "cuSurfObjectDestroy", "cuLaunchKernel", NULL};
   standin_require(!g_strv_contains(in_own_context, name) ||
-                      cpu_handle_context(standin.backend, (void *)first) == current,
+                      cpu_registry_context(standin.backend, (void *)first) == current,
                   "%s with another context's handle", name);
   standin_require(!g_str_has_suffix(name, "ablePeerAccess") || is_retained((CUcontext)first),
                   "%s with a peer that is not retained", name);
@@ -279,10 +283,10 @@ static CUresult dispatch(const char *name, gsize offset, WORDS) {
   result = (checked ? checked : G_STRUCT_MEMBER(Entry, cpu_driver(), offset))(PASS_WORDS);
   // A real driver follows the handle, and may crash.
   standin_require(result != CUDA_ERROR_INVALID_HANDLE, "%s with a handle that is not live", name);
-  keep_accounts(name, result, a, b);
+  track_handles(name, result, a, b);
   return result;
 }
 
 #define EXPORT(name, parameters)                                                                   \
   CUresult name(WORDS) { return dispatch(#name, offsetof(Driver, name), PASS_WORDS); }
-DRIVER_ENTRIES(EXPORT)
+DRIVER_WORKING_ENTRIES(EXPORT)

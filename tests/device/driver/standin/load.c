@@ -3,6 +3,7 @@
 #include "tests/device/driver/standin/standin.h"
 
 #include "base/ir/ir.h"
+
 #include <llvm-c/IRReader.h>
 #include <unistd.h>
 
@@ -98,7 +99,7 @@ CUresult standin_load(CUmodule *module, const void *image, unsigned count, CUjit
   standin_require(count == 2 && options[0] == CU_JIT_ERROR_LOG_BUFFER &&
                       options[1] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
                   "the log and its size are not given together");
-  // The whole of the stated size has to be there to write.
+  // This faults if the buffer is smaller than its stated size.
   memset(values[0], 0, GPOINTER_TO_UINT(values[1]));
   if (strstr(ptx, "no.such.instruction")) {
     g_strlcpy(values[0], "ptxas error: unknown instruction\n", GPOINTER_TO_UINT(values[1]));
@@ -106,7 +107,7 @@ CUresult standin_load(CUmodule *module, const void *image, unsigned count, CUjit
   }
   g_autofree char *text = describe_kernel(ptx);
   g_autoptr(GBytes) bitcode = assemble(text);
-  DriverImage empty = {DRIVER_IMAGE_MAGIC};
+  DriverImage empty = {.magic = DRIVER_IMAGE_MAGIC};
   empty.bitcode = g_bytes_get_data(bitcode, &empty.size);
   return cpu_driver()->cuModuleLoadDataEx(module, &empty, count, options, values);
 }

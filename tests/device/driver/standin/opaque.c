@@ -1,5 +1,6 @@
-// Entry points beyond the driver table, which only cells call. What they make does nothing, but it
-// has to be released once, by the right call, like any other handle.
+// Entry points beyond the driver table, which only cells call. Some are other forms of the table's
+// entries. The rest create objects that do nothing, but that have to be released once, by the right
+// call, like any other handle.
 #include "tests/device/driver/standin/standin.h"
 
 static CUresult make(const char *maker, void **made) {
@@ -45,9 +46,25 @@ typedef struct {
   unsigned channels;
 } PlainArray;
 
-CUresult cuArray3DCreate_v2(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape);
+#define DECLARE(name, parameters) CUresult name parameters;
+DRIVER_ENTRIES(DECLARE)
 
 CUresult cuArrayCreate_v2(CUarray *array, const PlainArray *shape) {
-  return cuArray3DCreate_v2(array, &(CUDA_ARRAY3D_DESCRIPTOR){shape->width, shape->height, 0,
-                                                              shape->format, shape->channels});
+  return cuArray3DCreate_v2(array, &(CUDA_ARRAY3D_DESCRIPTOR){.Width = shape->width,
+                                                              .Height = shape->height,
+                                                              .Format = shape->format,
+                                                              .NumChannels = shape->channels});
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+  return cuStreamCreateWithPriority(stream, flags, 0);
+}
+
+CUresult cuMemAllocHost_v2(void **pointer, size_t bytes) {
+  return cuMemHostAlloc(pointer, bytes, 0);
+}
+
+CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t height) {
+  *pitch = width;
+  return cuMemAlloc_v2(address, width * height);
 }

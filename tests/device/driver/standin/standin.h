@@ -1,8 +1,8 @@
 // A strict stand-in for NVIDIA's libcuda, for tests on machines with no GPU. Where the Driver API
 // reference calls something an error or undefined, or the caller leaves something behind, it prints
 // "libcuda stand-in: violation: ..." and aborts. What passes the checks goes to a private CPU
-// device, so memory, streams and graphs work. Kernels do nothing, except that one whose PTX always
-// traps does.
+// device, the backend, so memory, streams and graphs work. A kernel does nothing, unless its PTX
+// always traps, in which case it traps.
 //
 // The environment sets it up:
 //   STANDIN_VERSION=12040      the driver's version (13000)
@@ -13,8 +13,8 @@
 //   STANDIN_TRACE=FILE         receives the name of each call
 //   STANDIN_IMAGES=FOLDER      receives each fatbin that is loaded
 #pragma once
-#include "device/cpu/context.h"
-#include "device/driver/gpu/gpu.h"
+#include "device/driver/cpu/cpu.h"
+#include "device/driver/cpu/entries/contexts.h"
 
 // Not 0 and 1, so that a caller who takes an ordinal for a CUdevice is caught.
 #define STANDIN_FIRST_DEVICE 100
@@ -23,12 +23,13 @@ typedef struct {
   GRecMutex lock;
   gboolean is_initialized;
   int retains[CPU_MAX_DEVICES];
-  int all_retains;     // With one for each context from cuCtxCreate.
+  int all_retains;     // The sum of retains, plus one for each context from cuCtxCreate.
   CpuDevice *backend;  // Its contexts are the GPUs'.
   GHashTable *live;    // Handle → the entry point that made it.
-  GHashTable *homes;   // Handle → the context that it goes with, if any.
-  GHashTable *reset;   // The handles that went with a primary context.
-  GHashTable *pending; // The functions launched since their context was last synchronised.
+  GHashTable *owners;  // Handle → the context that owns it, if any.
+  GHashTable *reset;   // The handles that the reset of a primary context destroyed.
+  GHashTable *modules; // Function → its module.
+  GHashTable *pending; // Module → its context, if a kernel of it was launched since the last wait.
 } Standin;
 extern Standin standin;
 
@@ -46,7 +47,7 @@ gboolean standin_is_live(const void *handle);
 // Notes that none of the context's kernels is running any more.
 void standin_end_launches(CUcontext context);
 
-// The entry points that need more than the general checks. The others are NULL.
+// The entries that need more than the general checks. The other entries are NULL.
 extern const Driver standin_checked;
 CUresult standin_load(CUmodule *module, const void *image, unsigned count, CUjit_option *options,
                       void **values);

@@ -1,0 +1,66 @@
+// The data structure of a CUDA graph: nodes, what each node does, and the edges between them. It
+// knows nothing of handles or of running a node, which are the driver's job. A graph owns its
+// nodes, and one thread at a time may use it.
+#pragma once
+#include "cuda/tandem/driver_graph_types.h"
+
+#include <glib.h>
+
+// What a node does. The driver copies and frees whatever an action points to.
+typedef struct {
+  CUgraphNodeType type;
+  union {
+    struct {
+      CUDA_KERNEL_NODE_PARAMS parameters;
+      // A reference to the kernel's list of parameters. With it the arguments can be copied even
+      // after the kernel's module has been unloaded.
+      GArray *layout;
+      gboolean is_cooperative;
+    } kernel;
+    CUDA_MEMCPY3D copy;
+    CUDA_MEMSET_NODE_PARAMS fill;
+    CUDA_HOST_NODE_PARAMS host;
+    CUgraph child;
+    CUevent event;
+    CUdeviceptr address; // The memory to allocate or free.
+  };
+  // Where the destination and source of a copy or fill were when the action was cloned. An update
+  // of an executable graph must not move them to another device or kind of memory.
+  int locations[2];
+} CpuAction;
+
+struct CUgraphNode_st {
+  CUgraph graph;
+  CpuAction action;
+  GPtrArray *dependencies; // The nodes that must finish before this one starts.
+  CUgraphNode original;    // The node that this is a clone of, or NULL. It may have been freed.
+  // The program has removed an edge from this node, so a capture need not join the node's branch.
+  gboolean is_detached;
+};
+
+struct CUgraph_st {
+  GPtrArray *nodes;   // Oldest first.
+  gboolean is_public; // The graph and its nodes are registered as handles.
+  gboolean has_owner; // A capture or a parent graph owns it, so the program may not destroy it.
+  gboolean is_child;
+  // The address of each allocation that its nodes allocate or free → which they do. May be NULL.
+  GHashTable *memory;
+  CUgraphExec executable; // The latest to be instantiated from it. It may have been freed.
+};
+
+CUgraph cpu_graph_new(void);
+// The nodes' actions must have been cleared.
+void cpu_graph_free(CUgraph graph);
+// Adds a node that has no dependencies.
+CUgraphNode cpu_graph_append(CUgraph graph, CpuAction action);
+// Frees a node, whose action must have been cleared, and removes its edges.
+void cpu_graph_remove(CUgraphNode node);
+// A graph with the same nodes and edges. Its actions are shallow copies, for the caller to replace.
+CUgraph cpu_graph_copy(CUgraph graph);
+
+// The nodes in an order that respects the edges, or NULL if there is a cycle. The caller frees it.
+GPtrArray *cpu_graph_order(CUgraph graph);
+// Whether the graph or any of its child graphs has a cycle.
+gboolean cpu_graph_has_cycle(CUgraph graph);
+// Adds the node, and all that it depends on directly or indirectly, to a set of nodes.
+void cpu_graph_add_ancestors(GHashTable *set, CUgraphNode node);

@@ -1,0 +1,35 @@
+// The CPU device's side of the driver table: cpu_cuMemAlloc_v2 implements cuMemAlloc_v2, and so on.
+// The entries check their arguments and manage handles, and device/cpu does the work.
+//
+// The entries of this folder know nothing of graphs or stream capture. ../graph builds those on top
+// of them, and ../lifetime.c begins and ends contexts.
+#pragma once
+#include "device/driver/cpu/entries/registry.h"
+
+#define X(name, parameters) CUresult cpu_##name parameters;
+DRIVER_ENTRIES(X)
+#undef X
+
+// Returns from the enclosing function if the result is an error.
+#define CPU_TRY(result)                                                                            \
+  do {                                                                                             \
+    CUresult tried = (result);                                                                     \
+    if (tried != CUDA_SUCCESS)                                                                     \
+      return tried;                                                                                \
+  } while (0)
+#define CPU_REQUIRE(condition, code) CPU_TRY((condition) ? CUDA_SUCCESS : (code))
+
+// Starts an entry by declaring `device`, the thread's current CpuDevice.
+#define CPU_ENTER()                                                                                \
+  CpuDevice *device = cpu_current_device();                                                        \
+  CPU_REQUIRE(device, CUDA_ERROR_INVALID_CONTEXT)
+// Also declares `context`, for an entry that acts on the current context. An entry that acts on a
+// handle needs no current context.
+#define CPU_ENTER_CONTEXT()                                                                        \
+  CPU_ENTER();                                                                                     \
+  CpuContext *context = NULL;                                                                      \
+  CPU_TRY(cpu_find_context(&context))
+
+static inline CUresult cpu_check_ordinal(const CpuDevice *device, CUdevice ordinal) {
+  return ordinal >= 0 && ordinal < device->count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}

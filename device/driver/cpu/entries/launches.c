@@ -1,0 +1,245 @@
+// The entries that launch kernels, and that read and set their attributes.
+#include "device/driver/cpu/entries/launches.h"
+
+#include "device/cpu/foreign.h"
+#include "device/cpu/kernel.h"
+#include "device/driver/cpu/entries/modules.h"
+#include "device/driver/cpu/entries/streams.h"
+#include "device/simt/address.h"
+#include "device/target/arch.h"
+#include "device/target/occupancy.h"
+
+// The register count that every kernel reports. It is low enough never to limit occupancy.
+enum { NOMINAL_REGISTERS = 32 };
+enum { GRID_WORKSPACE_BYTES = 8 };
+
+typedef struct {
+  CpuWork work;
+  const CpuKernel *kernel;
+  CpuShape shape;
+  const CpuBuild *build;               // NULL under the checker or the profiler.
+  const CpuInstrumented *instrumented; // NULL unless under the checker or the profiler.
+  void *tool_launch;                   // What the tool's begin_launch returned.
+  guint64 grid_workspace;
+  gsize stack_limit;
+  char parameters[];
+} Launch;
+
+CUresult cpu_cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+  CPU_ENTER();
+  CPU_TRY(cpu_check_function(device, function));
+  // The attributes that are not listed are 0. Most of them concern clusters, which no kernel here
+  // has.
+  const int values[16] = {
+      [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = (int)function->lowered.max_threads,
+      [CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)function->lowered.shared_bytes,
+      [CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = (int)function->lowered.local_bytes,
+      [CU_FUNC_ATTRIBUTE_NUM_REGS] = NOMINAL_REGISTERS,
+      [CU_FUNC_ATTRIBUTE_PTX_VERSION] = device->arch,
+      [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = device->arch,
+      [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = function->dynamic_shared_limit,
+      [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = function->carveout,
+  };
+  CPU_REQUIRE(value && attribute < G_N_ELEMENTS(values), CUDA_ERROR_INVALID_VALUE);
+  *value = values[attribute];
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  CPU_ENTER();
+  CPU_TRY(cpu_check_function(device, function));
+  int most = arch_limits(device->arch)->block_shared_bytes - (int)function->lowered.shared_bytes;
+  if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0 && value <= most)
+    function->dynamic_shared_limit = value;
+  else if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT && value >= -1 &&
+           value <= 100)
+    function->carveout = value;
+  else
+    return CUDA_ERROR_INVALID_VALUE;
+  return CUDA_SUCCESS;
+}
+
+static guint resident_blocks(const CpuKernel *kernel, guint threads, gsize dynamic_shared_bytes) {
+  if (threads > kernel->lowered.max_threads ||
+      dynamic_shared_bytes > (gsize)kernel->dynamic_shared_limit)
+    return 0;
+  gsize shared_bytes = kernel->lowered.shared_bytes + dynamic_shared_bytes;
+  return arch_occupancy(kernel->device->arch, threads, NOMINAL_REGISTERS, shared_bytes).blocks;
+}
+
+CUresult cpu_cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function,
+                                                         int block_size, size_t shared_bytes) {
+  CPU_ENTER();
+  CPU_TRY(cpu_check_function(device, function));
+  CPU_REQUIRE(blocks && block_size > 0, CUDA_ERROR_INVALID_VALUE);
+  *blocks = (int)resident_blocks(function, block_size, shared_bytes);
+  return CUDA_SUCCESS;
+}
+
+static void run_blocks(CpuWork *work, CpuWorker *worker, guint64 first, guint64 count) {
+  const Launch *launch = (Launch *)work;
+  const CpuLowered *lowered = &launch->kernel->lowered;
+  const CpuBuild *build = launch->build;
+  const guint32 *grid = launch->shape.grid_size;
+  worker->kernel = lowered->name;
+  worker->grid_workspace = launch->grid_workspace;
+  // Under a tool, the gaps between variables and the tool's own memory come on top of the most that
+  // a block may have.
+  gsize shared_bytes =
+      CPU_SHARED_SPAN + (launch->instrumented
+                             ? launch->instrumented->lowered.shared_bytes + 2 * CPU_TOOL_SPARE_BYTES
+                             : 0);
+  SimtBlocks blocks = {
+      .parameters = cpu_worker_reserve(worker, &worker->parameters, CPU_MAX_PARAMETER_BYTES),
+      .shared = cpu_worker_reserve(worker, &worker->shared, WIDE_SHARED_MARGIN + shared_bytes) +
+                WIDE_SHARED_MARGIN,
+      .context = (guint64)worker,
+      .stop = cpu_worker_stop_flag(worker),
+      .grid_size = {grid[0], grid[1], grid[2]},
+      .dynamic_shared_size = launch->shape.dynamic_shared_bytes,
+      .first = {first % grid[0], first / grid[0] % grid[1], first / grid[0] / grid[1]},
+      .count = count,
+  };
+  memcpy(cpu_backing(blocks.parameters), launch->parameters, lowered->parameter_bytes);
+  if (launch->instrumented) {
+    worker->observer = launch->instrumented->ops->begin_run(launch->tool_launch, worker, &blocks);
+    cpu_worker_run_exact(worker, launch->instrumented->code, &blocks, launch->shape.block_size,
+                         launch->stack_limit);
+  } else if (build->wide) {
+    blocks.scratch =
+        cpu_worker_reserve(worker, &worker->local, wide_code_scratch_size(build->wide));
+    wide_code_run(build->wide, &blocks);
+  } else {
+    cpu_worker_run_exact(worker, build->exact, &blocks, launch->shape.block_size,
+                         launch->stack_limit);
+  }
+}
+
+static void finish_launch(CpuWork *work) {
+  const Launch *launch = (Launch *)work;
+  if (launch->instrumented)
+    launch->instrumented->ops->end_launch(launch->tool_launch);
+  if (launch->grid_workspace)
+    cpu_memory_release(launch->kernel->device->memory, CPU_MEMORY_INTERNAL, launch->grid_workspace);
+}
+
+// Cooperative groups keep the grid's barrier in memory that the driver provides.
+static CUresult make_cooperative(CpuDevice *device, Launch *launch) {
+  const guint32 *size = launch->shape.block_size;
+  guint resident = resident_blocks(launch->kernel, size[0] * size[1] * size[2],
+                                   launch->shape.dynamic_shared_bytes);
+  CPU_REQUIRE(launch->work.count <= (guint64)resident * device->multiprocessors,
+              CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+  launch->grid_workspace =
+      cpu_memory_allocate(device->memory, CPU_MEMORY_INTERNAL, GRID_WORKSPACE_BYTES);
+  CPU_REQUIRE(launch->grid_workspace, CUDA_ERROR_OUT_OF_MEMORY);
+  memset(cpu_backing(launch->grid_workspace), 0, GRID_WORKSPACE_BYTES);
+  return CUDA_SUCCESS;
+}
+
+static gboolean is_within(guint64 value, guint64 most) { return value >= 1 && value <= most; }
+
+static gboolean has_valid_shape(const CUlaunchConfig *config, const CpuKernel *kernel) {
+  return is_within(config->gridDimX, CPU_MAX_GRID_X) &&
+         is_within(config->gridDimY, CPU_MAX_GRID_YZ) &&
+         is_within(config->gridDimZ, CPU_MAX_GRID_YZ) &&
+         is_within(config->blockDimX, CPU_MAX_BLOCK_THREADS) &&
+         is_within(config->blockDimZ, CPU_MAX_BLOCK_Z) &&
+         is_within((guint64)config->blockDimX * config->blockDimY * config->blockDimZ,
+                   kernel->lowered.max_threads) &&
+         config->sharedMemBytes <= (unsigned)kernel->dynamic_shared_limit;
+}
+
+// Only the attributes that are read here affect a launch. The others are hints.
+static CUresult read_attributes(const CUlaunchConfig *config, gboolean *is_cooperative) {
+  CPU_REQUIRE(config->attrs || !config->numAttrs, CUDA_ERROR_INVALID_VALUE);
+  for (unsigned i = 0; i < config->numAttrs; i++) {
+    const __typeof__(config->attrs->value) *value = &config->attrs[i].value;
+    if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+      *is_cooperative = value->cooperative != 0;
+    if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      CPU_REQUIRE((value->clusterDim.x | value->clusterDim.y | value->clusterDim.z) <= 1,
+                  CUDA_ERROR_NOT_SUPPORTED);
+  }
+  return CUDA_SUCCESS;
+}
+
+static CUresult pack_arguments(Launch *launch, void **arguments) {
+  const GArray *parameters = launch->kernel->lowered.parameters;
+  for (guint i = 0; i < parameters->len; i++) {
+    const CpuParameter *parameter = &g_array_index(parameters, CpuParameter, i);
+    CPU_REQUIRE(arguments && arguments[i], CUDA_ERROR_INVALID_VALUE);
+    memcpy(launch->parameters + parameter->offset, arguments[i], parameter->size);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_check_launch(CpuDevice *device, const CUlaunchConfig *config, CUfunction function,
+                          void **extra, gboolean *is_cooperative) {
+  CPU_TRY(cpu_check_function(device, function));
+  CPU_REQUIRE(config && !extra && has_valid_shape(config, function), CUDA_ERROR_INVALID_VALUE);
+  return read_attributes(config, is_cooperative);
+}
+
+static gboolean choose_code(Launch *launch, CpuKernel *kernel, const CpuTool *tool,
+                            GError **error) {
+  if (tool)
+    launch->instrumented = cpu_kernel_instrument(kernel, tool, error);
+  else
+    launch->build =
+        cpu_kernel_build(kernel, launch->shape.grid_size, launch->shape.block_size, error);
+  if (!launch->instrumented && !launch->build)
+    return FALSE;
+  const ExactCode *exact = launch->instrumented ? launch->instrumented->code : launch->build->exact;
+  launch->work.items_wait = exact && exact_code_may_wait(exact);
+  return TRUE;
+}
+
+CUresult cpu_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                              void **extra) {
+  CPU_ENTER();
+  gboolean is_cooperative = FALSE;
+  CPU_TRY(cpu_check_launch(device, config, function, extra, &is_cooperative));
+  CpuStream *stream = NULL;
+  CPU_TRY(cpu_find_stream(device, config->hStream, &stream));
+  g_autoptr(CpuWork) work = cpu_work_new(sizeof(Launch) + function->lowered.parameter_bytes);
+  Launch *launch = (Launch *)work;
+  CpuContext *context = cpu_registry_context(device, function);
+  *launch = (Launch){
+      .work = {.run = run_blocks, .on_finished = finish_launch, .context = context},
+      .kernel = function,
+      .shape = {.grid_size = {config->gridDimX, config->gridDimY, config->gridDimZ},
+                .block_size = {config->blockDimX, config->blockDimY, config->blockDimZ},
+                .dynamic_shared_bytes = config->sharedMemBytes},
+      .stack_limit = context->stack_limit,
+  };
+  // A Profiler and a Checker both begin with a CpuTool.
+  CpuTool *tool = device->profiler ? (CpuTool *)device->profiler : (CpuTool *)device->checker;
+  g_autoptr(GError) error = NULL;
+  if (!choose_code(launch, function, tool, &error))
+    return cpu_fail(device, CUDA_ERROR_NOT_SUPPORTED, function->lowered.name, "%s", error->message);
+  work->count = (guint64)config->gridDimX * config->gridDimY * config->gridDimZ;
+  CPU_TRY(pack_arguments(launch, arguments));
+  // A pointer into another device's memory is replaced by one that faults. Under the checker it is
+  // left as it is, because the checker's report says more than a fault would.
+  if (device->count > 1 && (!tool || device->profiler))
+    cpu_withhold_foreign_pointers(context, function->lowered.dereferenced_pointers,
+                                  launch->parameters, function->lowered.parameter_bytes);
+  if (is_cooperative)
+    CPU_TRY(make_cooperative(device, launch));
+  if (tool)
+    launch->tool_launch = tool->ops->begin_launch(tool, launch->instrumented, &launch->shape);
+  if (function->limits)
+    context->fixed_limits |= function->limits;
+  cpu_queue_submit(device->queue, stream, work, NULL);
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                            unsigned block_x, unsigned block_y, unsigned block_z,
+                            unsigned shared_bytes, CUstream stream, void **arguments,
+                            void **extra) {
+  CUlaunchConfig config =
+      driver_launch_config(grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream);
+  return cpu_cuLaunchKernelEx(&config, function, arguments, extra);
+}

@@ -1,0 +1,7 @@
+// What graphs need of launches.
+#pragma once
+#include "device/driver/cpu/entries/entries.h"
+
+// Checks a launch's kernel, shape and attributes. Sets *is_cooperative if an attribute says so.
+CUresult cpu_check_launch(CpuDevice *device, const CUlaunchConfig *config, CUfunction function,
+                          void **extra, gboolean *is_cooperative);

@@ -1,0 +1,240 @@
+// Loading a module parses its bitcode and gives its variables their storage. A kernel is copied out
+// of the module and lowered only when it is first asked for, so a program pays only for the kernels
+// that it uses, and a kernel that the CPU device cannot run does not affect the others.
+#include "device/driver/cpu/entries/modules.h"
+
+#include "device/cpu/kernel.h"
+#include "device/driver/cpu/entries/streams.h"
+#include "device/driver/cpu/entries/variables.h"
+#include "device/driver/image/image.h"
+#include <llvm-c/Comdat.h>
+
+// Both fields are NULL until the kernel is asked for, and then exactly one is set.
+typedef struct {
+  CpuKernel *kernel;
+  GError *error;
+} KernelSlot;
+
+typedef struct CUmod_st {
+  CpuContext *context;
+  int level;
+  GStrv library_folders;
+  CpuVariables *variables;
+
+  GMutex lock;         // Guards the slots and the rest of the fields.
+  GHashTable *kernels; // Linker name → KernelSlot.
+  // The module, with its variables replaced by their addresses, in an LLVM context of its own.
+  LLVMModuleRef ir;
+  // Set if the image is just one kernel and what it uses, as the interpreter's images are. That
+  // kernel then takes over `ir` and this copy of the image's bitcode, which saves parsing it again.
+  GBytes *sole_kernel_bitcode;
+} Module;
+
+static const CpuHandleKind function_kind = {.free = NULL};
+
+static void dispose_with_context(LLVMModuleRef ir) {
+  LLVMContextRef context = LLVMGetModuleContext(ir);
+  LLVMDisposeModule(ir);
+  LLVMContextDispose(context);
+}
+
+static LLVMModuleRef read_into_new_context(GBytes *bitcode, GError **error) {
+  LLVMContextRef context = ir_context_new();
+  LLVMModuleRef ir = ir_read_bitcode(context, bitcode, error);
+  if (!ir)
+    LLVMContextDispose(context);
+  return ir;
+}
+
+static void free_slot(G_GNUC_UNUSED void *name, void *value, void *device) {
+  KernelSlot *slot = value;
+  if (slot->kernel)
+    cpu_registry_destroy(device, &function_kind, slot->kernel);
+  g_clear_pointer(&slot->kernel, cpu_kernel_free);
+  g_clear_error(&slot->error);
+}
+
+static void free_module(CpuDevice *device, void *object) {
+  Module *module = object;
+  g_hash_table_foreach(module->kernels, free_slot, device);
+  g_hash_table_unref(module->kernels);
+  g_clear_pointer(&module->variables, cpu_variables_free);
+  g_clear_pointer(&module->ir, dispose_with_context);
+  g_clear_pointer(&module->sole_kernel_bitcode, g_bytes_unref);
+  g_strfreev(module->library_folders);
+  g_mutex_clear(&module->lock);
+  g_free(module);
+}
+
+static const CpuHandleKind module_kind = {.free = free_module};
+
+CUresult cpu_check_function(CpuDevice *device, CUfunction handle) {
+  return cpu_registry_has(device, &function_kind, handle) ? CUDA_SUCCESS
+                                                          : CUDA_ERROR_INVALID_HANDLE;
+}
+
+// Lists such as llvm.used would keep every kernel and variable in the copy of each kernel.
+static gboolean remove_llvm_lists(LLVMModuleRef ir) {
+  gboolean has_removed = FALSE;
+  IR_EACH_VARIABLE (variable, ir)
+    if (g_str_has_prefix(ir_name(variable), "llvm.")) {
+      LLVMDeleteGlobal(variable);
+      has_removed = TRUE;
+    }
+  return has_removed;
+}
+
+// Makes a slot for each kernel. Returns how many functions the module defines for outside use.
+static guint list_kernels(Module *module) {
+  guint exported = 0;
+  IR_EACH_FUNCTION (function, module->ir) {
+    if (LLVMIsDeclaration(function))
+      continue;
+    gboolean is_kernel = LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv;
+    if (is_kernel) {
+      g_hash_table_insert(module->kernels, g_strdup(ir_name(function)), g_new0(KernelSlot, 1));
+      // LLVM would delete a static kernel or a template's instance, since no IR refers to it.
+      LLVMSetLinkage(function, LLVMExternalLinkage);
+    }
+    exported += !cpu_has_local_linkage(function);
+  }
+  return exported;
+}
+
+static CUresult load(Module *module, const DriverImage *image, GError **error) {
+  g_autoptr(GBytes) bitcode = g_bytes_new(image->bitcode, image->size);
+  CPU_REQUIRE(module->ir = read_into_new_context(bitcode, error), CUDA_ERROR_INVALID_IMAGE);
+  gboolean had_lists = remove_llvm_lists(module->ir);
+  guint exported = list_kernels(module);
+  module->variables = cpu_variables_new(module->context);
+  CPU_TRY(cpu_variables_load(module->variables, module->ir, error));
+  if (exported == 1 && !had_lists && cpu_variables_is_empty(module->variables))
+    module->sole_kernel_bitcode = g_steal_pointer(&bitcode);
+  return CUDA_SUCCESS;
+}
+
+static void write_log(const char *message, unsigned count, const CUjit_option *options,
+                      void **values) {
+  char *log = NULL;
+  gsize size = 0;
+  for (unsigned i = 0; i < count; i++) {
+    if (options[i] == CU_JIT_ERROR_LOG_BUFFER)
+      log = values[i];
+    if (options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
+      size = GPOINTER_TO_UINT(values[i]);
+  }
+  if (log)
+    g_strlcpy(log, message, size);
+}
+
+CUresult cpu_cuModuleLoadDataEx(CUmodule *handle, const void *data, unsigned count,
+                                CUjit_option *options, void **values) {
+  CPU_ENTER_CONTEXT();
+  CPU_REQUIRE(handle && data && (!count || (options && values)), CUDA_ERROR_INVALID_VALUE);
+  CPU_REQUIRE(memcmp(data, &(uint32_t){DRIVER_IMAGE_MAGIC}, sizeof(uint32_t)) == 0,
+              CUDA_ERROR_INVALID_IMAGE);
+  const DriverImage *image = data;
+  Module *module = g_new(Module, 1);
+  *module = (Module){.context = context,
+                     .level = (int)MIN(image->level, 3),
+                     .library_folders = g_strdupv(image->library_folders),
+                     .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+  g_mutex_init(&module->lock);
+  g_autoptr(GError) error = NULL;
+  CUresult result = load(module, image, &error);
+  if (result) {
+    free_module(device, module);
+    write_log(error->message, count, options, values);
+    return result;
+  }
+  cpu_registry_add(device, &module_kind, module, context);
+  *handle = module;
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuModuleLoadData(CUmodule *module, const void *image) {
+  return cpu_cuModuleLoadDataEx(module, image, 0, NULL, NULL);
+}
+
+// The bitcode of one kernel and everything that it reaches.
+static GBytes *extract_kernel(LLVMModuleRef ir, const char *name, GError **error) {
+  g_auto(LLVMModuleRef) copy = LLVMCloneModule(ir);
+  g_autoptr(GPtrArray) globals = ir_globals(copy);
+  for (guint i = 0; i < globals->len; i++) {
+    LLVMValueRef global = globals->pdata[i];
+    if (LLVMIsDeclaration(global))
+      continue;
+    LLVMSetComdat(global, NULL);
+    LLVMSetLinkage(global,
+                   g_str_equal(ir_name(global), name) ? LLVMExternalLinkage : LLVMInternalLinkage);
+  }
+  LLVMSetSourceFileName(copy, name, strlen(name)); // perf shows this name.
+  return ir_run_passes(copy, "globaldce", NULL, error) ? ir_write_bitcode(copy) : NULL;
+}
+
+static CpuKernel *lower_from_module(CpuDevice *device, Module *module, const char *name,
+                                    GError **error) {
+  g_autoptr(GBytes) bitcode = g_steal_pointer(&module->sole_kernel_bitcode);
+  LLVMModuleRef ir = NULL;
+  if (bitcode)
+    ir = g_steal_pointer(&module->ir);
+  else if ((bitcode = extract_kernel(module->ir, name, error)))
+    ir = read_into_new_context(bitcode, error);
+  CpuKernelSource source = {.module = ir,
+                            .bitcode = bitcode,
+                            .level = module->level,
+                            .library_folders = module->library_folders};
+  return ir ? cpu_kernel_new(device, &source, error) : NULL;
+}
+
+static CUresult find_kernel(CpuDevice *device, Module *module, const char *name,
+                            CpuKernel **kernel) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&module->lock);
+  KernelSlot *slot = g_hash_table_lookup(module->kernels, name);
+  CPU_REQUIRE(slot, CUDA_ERROR_NOT_FOUND);
+  if (!slot->kernel && !slot->error &&
+      (slot->kernel = lower_from_module(device, module, name, &slot->error)))
+    cpu_registry_add(device, &function_kind, slot->kernel, module->context);
+  *kernel = slot->kernel;
+  return slot->kernel ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
+}
+
+CUresult cpu_cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+  CPU_ENTER();
+  CPU_REQUIRE(function && name, CUDA_ERROR_INVALID_VALUE);
+  CPU_REQUIRE(cpu_registry_has(device, &module_kind, module), CUDA_ERROR_INVALID_HANDLE);
+  // The user's pointers are not used under the lock, because a fault would leave the lock held.
+  g_autofree char *wanted = g_strdup(name);
+  CpuKernel *kernel = NULL;
+  CPU_TRY(find_kernel(device, module, wanted, &kernel));
+  *function = kernel;
+  return CUDA_SUCCESS;
+}
+
+const char *cpu_module_kernel_error(CpuDevice *device, CUmodule module, const char *name) {
+  if (!cpu_registry_has(device, &module_kind, module))
+    return NULL;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&module->lock);
+  const KernelSlot *slot = g_hash_table_lookup(module->kernels, name);
+  return slot && slot->error ? slot->error->message : NULL;
+}
+
+CUresult cpu_cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule module,
+                                  const char *name) {
+  CPU_ENTER();
+  CPU_REQUIRE(name && (address || bytes), CUDA_ERROR_INVALID_VALUE);
+  CPU_REQUIRE(cpu_registry_has(device, &module_kind, module), CUDA_ERROR_INVALID_HANDLE);
+  const CpuVariable *variable = cpu_variables_find(module->variables, name);
+  CPU_REQUIRE(variable, CUDA_ERROR_NOT_FOUND);
+  if (address)
+    *address = variable->address;
+  if (bytes)
+    *bytes = variable->size;
+  return CUDA_SUCCESS;
+}
+
+CUresult cpu_cuModuleUnload(CUmodule module) {
+  CPU_ENTER();
+  CPU_REQUIRE(cpu_synchronize(device, NULL) != CUDA_ERROR_NOT_PERMITTED, CUDA_ERROR_NOT_PERMITTED);
+  return cpu_registry_destroy(device, &module_kind, module);
+}

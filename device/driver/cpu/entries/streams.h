@@ -1,0 +1,24 @@
+// What the other entries need of streams and events.
+#pragma once
+#include "device/driver/cpu/entries/entries.h"
+
+// Looks up a stream in order to give it work. If the device has failed, this fails too, but still
+// gives the stream. A bad handle gives NULL.
+CUresult cpu_find_stream(CpuDevice *device, CUstream handle, CpuStream **stream);
+CUresult cpu_stream_set_priority(CUstream stream, int priority);
+// Whether the handle is an event that has never been recorded.
+gboolean cpu_event_is_empty(CpuDevice *device, CUevent event);
+// Waits for the stream, or for every stream of every context if it is NULL. Then writes out what
+// kernels have printed.
+CUresult cpu_synchronize(CpuDevice *device, CpuStream *stream);
+// As cuStreamAddCallback, without regard to stream capture.
+CUresult cpu_stream_add_callback(CUstream stream, CUstreamCallback callback, void *data);
+
+// Queues a marker, which is done once the stream's earlier work is. The caller unrefs it.
+CpuWork *cpu_stream_mark(CpuDevice *device, CpuStream *stream);
+// Makes the stream's later work wait for the marker, which may be NULL.
+void cpu_stream_await(CpuDevice *device, CpuStream *stream, CpuWork *marker);
+// Makes the stream's later work wait for all the work that is now queued in the context.
+void cpu_stream_await_context(CpuStream *stream, CpuContext *context);
+// Makes all later work of the context wait for the marker, also in streams that are created later.
+void cpu_context_await(CpuContext *context, CpuWork *marker);

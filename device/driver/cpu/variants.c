@@ -1,0 +1,215 @@
+// The exports other than copies and fills: the older, newer and simpler forms of the table's
+// entries, and their forms for the per-thread default stream.
+#include "device/driver/cpu/entries/contexts.h"
+#include "device/driver/cpu/exports.h"
+#include "device/driver/table/status.h"
+
+enum { CONTEXT_API_VERSION = 3020, PITCH_ALIGNMENT = 512 };
+// Values of CUmemLocationType and CUmem_advise.
+enum { LOCATION_DEVICE = 1, LOCATION_HOST = 2, LOCATION_HOST_NUMA_CURRENT = 4 };
+enum { ADVISE_SET_PREFERRED_LOCATION = 3, ADVISE_SET_ACCESSED_BY = 5 };
+
+static CUresult cuGetErrorName(CUresult code, const char **name) {
+  CPU_REQUIRE(name, CUDA_ERROR_INVALID_VALUE);
+  *name = status_driver_name(code);
+  return *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+static CUresult cuGetErrorString(CUresult code, const char **text) {
+  CPU_TRY(cuGetErrorName(code, text));
+  *text = status_description(code);
+  return CUDA_SUCCESS;
+}
+
+static CUresult cuCtxCreate_v3(CUcontext *context, const void *affinities, int count,
+                               unsigned flags, CUdevice ordinal) {
+  CPU_REQUIRE(!affinities || !count, CUDA_ERROR_NOT_SUPPORTED);
+  return cpu_cuCtxCreate_v2(context, flags, ordinal);
+}
+
+// The layout of CUctxCreateParams.
+typedef struct {
+  const void *affinities;
+  int affinity_count;
+  const void *graphics;
+} ContextParameters;
+
+static CUresult cuCtxCreate_v4(CUcontext *context, const ContextParameters *parameters,
+                               unsigned flags, CUdevice ordinal) {
+  if (!parameters)
+    return cpu_cuCtxCreate_v2(context, flags, ordinal);
+  CPU_REQUIRE(!parameters->graphics, CUDA_ERROR_NOT_SUPPORTED);
+  return cuCtxCreate_v3(context, parameters->affinities, parameters->affinity_count, flags,
+                        ordinal);
+}
+
+// Checks a context argument, and replaces NULL by the current context.
+static CUresult resolve_context(CUcontext *context) {
+  CPU_ENTER();
+  return *context ? cpu_check_context(device, *context) : cpu_find_context(context);
+}
+
+static CUresult cuCtxGetApiVersion(CUcontext context, unsigned *version) {
+  CPU_REQUIRE(version, CUDA_ERROR_INVALID_VALUE);
+  CPU_TRY(resolve_context(&context));
+  *version = CONTEXT_API_VERSION;
+  return CUDA_SUCCESS;
+}
+
+static CUresult cuCtxGetDevice_v2(CUdevice *ordinal, CUcontext context) {
+  CPU_TRY(resolve_context(&context));
+  CPU_REQUIRE(ordinal, CUDA_ERROR_INVALID_VALUE);
+  *ordinal = context->ordinal;
+  return CUDA_SUCCESS;
+}
+
+static CUresult cuCtxSynchronize_v2(CUcontext context) {
+  CPU_TRY(resolve_context(&context));
+  cpu_push_context(context);
+  CUresult result = cpu_table()->cuCtxSynchronize();
+  cpu_pop_context();
+  return result;
+}
+
+static CUresult cuCtxSetFlags(unsigned flags) {
+  CPU_ENTER_CONTEXT();
+  CPU_TRY(cpu_check_context_flags(flags));
+  context->flags = flags;
+  return CUDA_SUCCESS;
+}
+
+static CUresult cuMemAllocHost_v2(void **pointer, size_t bytes) {
+  CPU_ENTER();
+  return cpu_table()->cuMemHostAlloc(pointer, bytes, 0);
+}
+
+static CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
+                                   unsigned element_size) {
+  CPU_ENTER();
+  CPU_REQUIRE(pitch && width && height &&
+                  (element_size == 4 || element_size == 8 || element_size == 16),
+              CUDA_ERROR_INVALID_VALUE);
+  size_t bytes = 0;
+  *pitch = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
+  CPU_REQUIRE(*pitch >= width && g_size_checked_mul(&bytes, *pitch, height),
+              CUDA_ERROR_OUT_OF_MEMORY);
+  return cpu_table()->cuMemAlloc_v2(address, bytes);
+}
+
+static CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CUdeviceptr address) {
+  CPU_ENTER();
+  CpuAllocation found = {0};
+  gboolean is_known = cpu_memory_find(device->memory, address, &found);
+  if (base)
+    *base = found.address;
+  if (size)
+    *size = found.size;
+  return is_known ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+// Unlike cuPointerGetAttributes, this fails for unknown memory, and where there is no such pointer.
+static CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute,
+                                      CUdeviceptr address) {
+  CPU_ENTER();
+  CPU_REQUIRE(cpu_memory_find(device->memory, address, &(CpuAllocation){0}),
+              CUDA_ERROR_INVALID_VALUE);
+  gboolean wants_device_pointer = attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+  if (wants_device_pointer) {
+    CPU_REQUIRE(cpu_current_context(), CUDA_ERROR_INVALID_CONTEXT);
+    // This maps registered memory, and fails harmlessly for device memory.
+    cpu_cuMemHostGetDevicePointer_v2(&(CUdeviceptr){0}, (void *)address, 0);
+  }
+  CPU_TRY(cpu_cuPointerGetAttributes(1, &attribute, &value, address));
+  gboolean wants_pointer = wants_device_pointer || attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER;
+  return wants_pointer && !*(void **)value ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+// Converts a location to the CUdevice of the older calls. Any NUMA node means the host.
+static CUresult convert_location(CUmemLocation location, gboolean takes_numa_nodes,
+                                 CUdevice *processor) {
+  CPU_ENTER();
+  CPU_REQUIRE(location.type >= LOCATION_DEVICE &&
+                  location.type <= (takes_numa_nodes ? LOCATION_HOST_NUMA_CURRENT : LOCATION_HOST),
+              CUDA_ERROR_INVALID_VALUE);
+  gboolean is_device = location.type == LOCATION_DEVICE;
+  *processor = is_device ? location.id : CU_DEVICE_CPU;
+  return is_device ? cpu_check_ordinal(device, location.id) : CUDA_SUCCESS;
+}
+
+static CUresult prefetch_to(CUdeviceptr address, size_t bytes, CUmemLocation location,
+                            unsigned flags, CUstream stream) {
+  CPU_REQUIRE(!flags, CUDA_ERROR_INVALID_VALUE);
+  CUdevice processor = 0;
+  CPU_TRY(convert_location(location, TRUE, &processor));
+  return cpu_cuMemPrefetchAsync(address, bytes, processor, stream);
+}
+
+static CUresult cuMemAdvise_v2(CUdeviceptr address, size_t bytes, int advice,
+                               CUmemLocation location) {
+  CUdevice processor = 0; // The other kinds of advice ignore the location.
+  if (advice == ADVISE_SET_PREFERRED_LOCATION || advice >= ADVISE_SET_ACCESSED_BY)
+    CPU_TRY(convert_location(location, advice == ADVISE_SET_PREFERRED_LOCATION, &processor));
+  return cpu_cuMemAdvise(address, bytes, advice, processor);
+}
+
+static CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+  return cpu_cuStreamCreateWithPriority(stream, flags, 0);
+}
+
+static CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end) {
+  CPU_ENTER();
+  return cpu_table()->cuEventElapsedTime(milliseconds, start, end);
+}
+
+// X(name, parameters, call) for each export that takes a stream.
+// clang-format off
+#define ENTRY(X, name, parameters, arguments) X(name, parameters, cpu_table()->name arguments)
+#define STREAM_CALLS(X)                                                                            \
+  ENTRY(X, cuMemAllocAsync, (CUdeviceptr *address, size_t bytes, CUstream stream),                 \
+        (address, bytes, stream))                                                                  \
+  ENTRY(X, cuMemAllocFromPoolAsync,                                                                \
+        (CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream),                  \
+        (address, bytes, pool, stream))                                                            \
+  ENTRY(X, cuMemFreeAsync, (CUdeviceptr address, CUstream stream), (address, stream))              \
+  ENTRY(X, cuMemPrefetchAsync, (CUdeviceptr address, size_t bytes, CUdevice to, CUstream stream),  \
+        (address, bytes, to, stream))                                                              \
+  X(cuMemPrefetchAsync_v2,                                                                         \
+    (CUdeviceptr address, size_t bytes, CUmemLocation to, unsigned flags, CUstream stream),        \
+    prefetch_to(address, bytes, to, flags, stream))                                                \
+  ENTRY(X, cuStreamGetCtx, (CUstream stream, CUcontext *context), (stream, context))               \
+  ENTRY(X, cuStreamGetFlags, (CUstream stream, unsigned *flags), (stream, flags))                  \
+  ENTRY(X, cuStreamGetPriority, (CUstream stream, int *priority), (stream, priority))              \
+  ENTRY(X, cuStreamQuery, (CUstream stream), (stream))                                             \
+  ENTRY(X, cuStreamSynchronize, (CUstream stream), (stream))                                       \
+  ENTRY(X, cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags),                    \
+        (stream, event, flags))                                                                    \
+  ENTRY(X, cuStreamAddCallback,                                                                    \
+        (CUstream stream, CUstreamCallback callback, void *data, unsigned flags),                  \
+        (stream, callback, data, flags))                                                           \
+  ENTRY(X, cuStreamAttachMemAsync,                                                                 \
+        (CUstream stream, CUdeviceptr address, size_t bytes, unsigned flags),                      \
+        (stream, address, bytes, flags))                                                           \
+  ENTRY(X, cuStreamSetAttribute, (CUstream stream, CUlaunchAttributeID id, const void *value),     \
+        (stream, id, value))                                                                       \
+  ENTRY(X, cuStreamBeginCapture_v2, (CUstream stream, CUstreamCaptureMode mode), (stream, mode))   \
+  ENTRY(X, cuStreamEndCapture, (CUstream stream, CUgraph *graph), (stream, graph))                 \
+  ENTRY(X, cuGraphUpload, (CUgraphExec executable, CUstream stream), (executable, stream))         \
+  ENTRY(X, cuGraphLaunch, (CUgraphExec executable, CUstream stream), (executable, stream))         \
+  ENTRY(X, cuLaunchHostFunc, (CUstream stream, CUhostFn function, void *data),                     \
+        (stream, function, data))                                                                  \
+  ENTRY(X, cuEventRecord, (CUevent event, CUstream stream), (event, stream))                       \
+  ENTRY(X, cuEventRecordWithFlags, (CUevent event, CUstream stream, unsigned flags),               \
+        (event, stream, flags))
+// clang-format on
+STREAM_CALLS(CPU_DEFINE_STREAM_CALL)
+
+const CpuExport cpu_variant_exports[] = {
+    CPU_EXPORT(cuGetErrorName),          CPU_EXPORT(cuGetErrorString),
+    CPU_EXPORT(cuCtxCreate_v3),          CPU_EXPORT(cuCtxCreate_v4),
+    CPU_EXPORT(cuCtxGetApiVersion),      CPU_EXPORT(cuCtxGetDevice_v2),
+    CPU_EXPORT(cuCtxSynchronize_v2),     CPU_EXPORT(cuCtxSetFlags),
+    CPU_EXPORT(cuMemAllocHost_v2),       CPU_EXPORT(cuMemAllocPitch_v2),
+    CPU_EXPORT(cuMemGetAddressRange_v2), CPU_EXPORT(cuPointerGetAttribute),
+    CPU_EXPORT(cuMemAdvise_v2),          CPU_EXPORT(cuStreamCreate),
+    CPU_EXPORT(cuEventElapsedTime_v2),   STREAM_CALLS(CPU_EXPORT_STREAM_CALL){NULL},
+};
