@@ -1,9 +1,9 @@
 #include "offload/commands/code/info.h"
 
+#include "base/ir/address_space.h"
 #include "base/ir/constant.h"
 #include "base/util/error.h"
 #include "device/program/code.h"
-#include "device/program/link/link.h"
 #include "device/target/arch.h"
 #include "device/target/occupancy.h"
 #include "offload/commands/code/nvidia.h"
@@ -68,7 +68,7 @@ static gint64 shared_bytes(LLVMModuleRef module) {
   gsize bytes = 0;
   IR_EACH_VARIABLE (variable, module) {
     gsize alignment = ir_variable_alignment(variable);
-    if (LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == LINK_SPACE_SHARED &&
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == IR_SPACE_SHARED &&
         !LLVMIsDeclaration(variable))
       bytes = (bytes + alignment - 1) / alignment * alignment + ir_variable_size(variable);
   }

@@ -1,11 +1,11 @@
 #include "offload/commands/code/registration.h"
 
+#include "base/ir/address_space.h"
 #include "base/ir/constant.h"
 #include "base/ir/emit.h"
 #include "base/ir/indirect.h"
 #include "base/util/error.h"
 #include "device/codegen/ptx.h"
-#include "device/program/link/link.h"
 
 #define WRAPPER_MAGIC 0x466243b1
 
@@ -79,7 +79,7 @@ static void register_kernel(Registration *registration, LLVMValueRef stub, const
 static void register_variable(Registration *registration, const char *entry, LLVMValueRef host,
                               LLVMValueRef device, LLVMValueRef text) {
   Emitter *emit = &registration->emit;
-  gboolean is_constant = LLVMGetPointerAddressSpace(LLVMTypeOf(device)) == LINK_SPACE_CONSTANT;
+  gboolean is_constant = LLVMGetPointerAddressSpace(LLVMTypeOf(device)) == IR_SPACE_CONSTANT;
   EMIT_CALL(emit, entry, emit->none, load_handle(registration, emit), host, text, text,
             emit_i32(emit, 0), emit_i64(emit, ir_variable_size(device)),
             emit_i32(emit, is_constant), emit_i32(emit, 0));

@@ -145,14 +145,8 @@ static CUresult launch_with(const CUlaunchConfig *config, CUfunction function, v
 static CUresult launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                        CUstream stream, void **arguments, void **extra) {
-  CUlaunchConfig config = {.gridDimX = grid_x,
-                           .gridDimY = grid_y,
-                           .gridDimZ = grid_z,
-                           .blockDimX = block_x,
-                           .blockDimY = block_y,
-                           .blockDimZ = block_z,
-                           .sharedMemBytes = shared_bytes,
-                           .hStream = stream};
+  CUlaunchConfig config =
+      driver_launch_config(grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream);
   g_autofree char *what = format_launch(&config);
   Call call = begin_launch(&config, function);
   return end(&call,
@@ -176,23 +170,46 @@ static const char *name_side(CUmemorytype type, const void *host, CUdeviceptr de
   return names[runtime_intercepted_memory_type(type == CU_MEMORYTYPE_HOST ? host : (void *)device)];
 }
 
+static char *format_copy(CUdeviceptr to, CUdeviceptr from) {
+  return g_strdup_printf("copy %s to %s", name_side(CU_MEMORYTYPE_UNIFIED, NULL, from),
+                         name_side(CU_MEMORYTYPE_UNIFIED, NULL, to));
+}
+
 static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  g_autofree char *what =
-      g_strdup_printf("copy %s to %s", name_side(CU_MEMORYTYPE_UNIFIED, NULL, from),
-                      name_side(CU_MEMORYTYPE_UNIFIED, NULL, to));
+  g_autofree char *what = format_copy(to, from);
   Call call = begin(stream);
   return end(&call, call.driver->cuMemcpyAsync(to, from, bytes, stream), what, bytes);
 }
 
+static CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                          CUcontext from_context, size_t bytes) {
+  g_autofree char *what = format_copy(to, from);
+  Call call = begin(NULL);
+  return end(&call, call.driver->cuMemcpyPeer(to, to_context, from, from_context, bytes), what,
+             bytes);
+}
+
+// These are macros because CUDA_MEMCPY3D and CUDA_MEMCPY3D_PEER share these fields but not a type.
+#define FORMAT_BOX_COPY(box)                                                                       \
+  g_strdup_printf("copy %s to %s",                                                                 \
+                  name_side((box)->srcMemoryType, (box)->srcHost, (box)->srcDevice),               \
+                  name_side((box)->dstMemoryType, (box)->dstHost, (box)->dstDevice))
+#define BOX_BYTES(box) ((box)->WidthInBytes * (box)->Height * (box)->Depth)
+
 static CUresult copy_box(const CUDA_MEMCPY3D *box, CUstream stream) {
   if (!box)
     return CUDA_ERROR_INVALID_VALUE;
-  g_autofree char *what =
-      g_strdup_printf("copy %s to %s", name_side(box->srcMemoryType, box->srcHost, box->srcDevice),
-                      name_side(box->dstMemoryType, box->dstHost, box->dstDevice));
+  g_autofree char *what = FORMAT_BOX_COPY(box);
   Call call = begin(stream);
-  return end(&call, call.driver->cuMemcpy3DAsync_v2(box, stream), what,
-             box->WidthInBytes * box->Height * box->Depth);
+  return end(&call, call.driver->cuMemcpy3DAsync_v2(box, stream), what, BOX_BYTES(box));
+}
+
+static CUresult copy_peer_box(const CUDA_MEMCPY3D_PEER *box) {
+  if (!box)
+    return CUDA_ERROR_INVALID_VALUE;
+  g_autofree char *what = FORMAT_BOX_COPY(box);
+  Call call = begin(NULL);
+  return end(&call, call.driver->cuMemcpy3DPeer(box), what, BOX_BYTES(box));
 }
 
 static CUresult fill(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) {
@@ -227,6 +244,8 @@ Timeline *timeline_start(Runtime *runtime, Profiler *profiler) {
   table->cuGraphLaunch = launch_graph;
   table->cuMemcpyAsync = copy;
   table->cuMemcpy3DAsync_v2 = copy_box;
+  table->cuMemcpyPeer = copy_peer;
+  table->cuMemcpy3DPeer = copy_peer_box;
   table->cuMemsetD8Async = fill;
   table->cuMemsetD2D8Async = fill_rows_8;
   table->cuMemsetD2D16Async = fill_rows_16;

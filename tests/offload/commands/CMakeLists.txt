@@ -18,7 +18,7 @@ target_link_libraries(test_code PRIVATE tandem_library PkgConfig::GLIB GTest::gt
 add_dependencies(test_code probe find_doubles)
 add_test(NAME code COMMAND test_code)
 
-foreach(name debugging export listings plugins)
+foreach(name debugging export listings peer_copies plugins)
   add_test(NAME code_${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   set_tests_properties(code_${name} PROPERTIES ENVIRONMENT
     "TANDEM=$<TARGET_FILE:tandem>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/apps/tandem;TEST_PYTHON=${TEST_PYTHON};TANDEM_SANITIZED=$<$<BOOL:${TANDEM_SANITIZE}>:1>")
