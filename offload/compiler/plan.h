@@ -27,7 +27,7 @@ typedef enum {
 
 // As the detail of PLAN_RENEW: do not replay the template's other specializations first.
 #define PLAN_ALONE "alone"
-// As the detail of PLAN_REORDER: wait for the end of the cell, even if the cell names it.
+// As the detail of PLAN_REORDER: wait for the end of the cell, unless PLAN_FORCE asks for it.
 #define PLAN_LAST "last"
 
 // Ids name definitions, and positions name top-level declarations of the cell. In a plan no string

@@ -182,11 +182,11 @@ static gboolean is_named_in_full(Edit *edit, const BridgeUnit *unit) {
 static gboolean replay_if_named(Edit *edit, Walk *walk, Definition *definition,
                                 gboolean with_implied) {
   BridgeUnit *unit = definition->unit;
-  if ((unit->owners->len > 0 && definition_is_only_linked(definition)) ||
-      definition->postponement == POSTPONED_TO_THE_END)
-    return TRUE;
   gboolean is_named = edit_names_any(edit, unit->names) && !unit->is_specialization &&
                       (with_implied || is_named_in_full(edit, unit));
+  if ((unit->owners->len > 0 && definition_is_only_linked(definition)) ||
+      (definition->postponement == POSTPONED_TO_THE_END && !(is_named && walk->is_forced)))
+    return TRUE;
   gboolean is_wanted =
       is_named || unit->kind == BRIDGE_DIRECTIVE || (with_implied && is_implied(edit, unit));
   return !is_wanted || dependencies_take(walk, definition) ||
