@@ -26,7 +26,7 @@ install(FILES packaging/completion.bash DESTINATION share/bash-completion/comple
 install(FILES packaging/completion.zsh DESTINATION share/zsh/vendor-completions RENAME _tandem)
 install(FILES packaging/kernel.json DESTINATION share/jupyter/kernels/tandem)
 install(FILES LICENSE DESTINATION share/doc/tandem RENAME copyright)
-install(FILES README.md DESTINATION share/doc/tandem)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/tandem)
 install(DIRECTORY docs examples DESTINATION share/doc/tandem PATTERN .ipynb_checkpoints EXCLUDE)
 
 set(CPACK_GENERATOR DEB)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support import PATIENCE_SECONDS, ROOT, TANDEM, ProgramTest
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 
 
@@ -20,9 +20,9 @@ def blocks(page, kind):
 
 
 def tidy(lines):
-    """Drops blank lines and the names of cells, which depend on how the cells were supplied."""
-    lines = (re.sub(r"<(cell|argument) \d+>", "<cell>", line).rstrip() for line in lines)
-    return [line for line in lines if line]
+    """Drops blank lines, and what depends on how cells were supplied: their names, and padding."""
+    lines = (re.sub(r"<(cell|argument) \d+>", "<cell>", line) for line in lines)
+    return [" ".join(line.split()) for line in lines if line.strip()]
 
 
 def anchors(page):
