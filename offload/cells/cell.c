@@ -73,7 +73,7 @@ GArray *cell_split(const char *text, guint line, const CellRules *rules, GError 
   }
   g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
   g_array_set_clear_func(parts, (GDestroyNotify)part_clear);
-  g_autoptr(TandemInput) input = tandem_input_new();
+  g_autoptr(TandemInput) input = scanner_new();
   Part *part = add_part(parts, text, line);
   gsize length = 0;
   for (text = after_mark(text); (length = line_length(text)) > 0; text += length, line++) {
@@ -99,8 +99,8 @@ GArray *cell_split(const char *text, guint line, const CellRules *rules, GError 
     gboolean was_in_doubt = g_hash_table_contains(rules->decided, GUINT_TO_POINTER(line));
     if (part->ends_in_doubt || was_in_doubt || rules->ends_part(command.name))
       part = add_part(parts, text + length, line + 1);
-    tandem_input_free(input);
-    input = tandem_input_new();
+    scanner_free(input);
+    input = scanner_new();
   }
   return g_steal_pointer(&parts);
 }
@@ -118,7 +118,7 @@ GArray *cell_list_new(void) {
 
 static GArray *split_file(const char *text) {
   GArray *cells = cell_list_new();
-  g_autoptr(TandemInput) input = tandem_input_new();
+  g_autoptr(TandemInput) input = scanner_new();
   const char *start = text;
   for (guint line = 1, first = 1;; line++) {
     gsize length = line_length(text);
@@ -129,7 +129,7 @@ static GArray *split_file(const char *text) {
     }
     if (length == 0)
       return cells;
-    tandem_input_add(input, text, length);
+    scanner_add(input, text, length);
     text += length;
   }
 }

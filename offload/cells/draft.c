@@ -47,7 +47,7 @@ gboolean draft_read(Draft *draft, const char *text, gsize cursor) {
   char *code = draft->code;
   if (g_str_has_prefix(code, BYTE_ORDER_MARK))
     memset(code, ' ', strlen(BYTE_ORDER_MARK));
-  g_autoptr(TandemInput) input = tandem_input_new();
+  g_autoptr(TandemInput) input = scanner_new();
   gboolean is_spliced = FALSE;
   for (gsize start = 0, end = 0; start <= size;
        start = end + 1 + (code[end] == '\r' && code[end + 1] == '\n')) {
@@ -55,7 +55,7 @@ gboolean draft_read(Draft *draft, const char *text, gsize cursor) {
     gsize first = start + strspn(code + start, " \t");
     gboolean is_marked = code[first] == '%' && !scanner_has_code(input) && !scanner_in_text(input);
     // A line such as "%%cuda", or a '%' that has no name yet, must not pass for code.
-    tandem_input_add(input, is_marked ? "%a" : code + start, is_marked ? 2 : end - start);
+    scanner_add(input, is_marked ? "%a" : code + start, is_marked ? 2 : end - start);
     gboolean has_cursor = start <= draft->cursor && draft->cursor <= end;
     gboolean is_command =
         scanner_was_command(input) || (has_cursor && code[first] == '%' && first + 1 == end);

@@ -27,7 +27,7 @@ struct TandemInput {
   int last; // Token.
 };
 
-TandemInput *tandem_input_new(void) {
+TandemInput *scanner_new(void) {
   TandemInput *input = g_new0(TandemInput, 1);
   input->conditionals = g_array_new(FALSE, FALSE, sizeof(guint));
   input->is_ended = TRUE;
@@ -35,7 +35,7 @@ TandemInput *tandem_input_new(void) {
   return input;
 }
 
-void tandem_input_free(TandemInput *input) {
+void scanner_free(TandemInput *input) {
   g_array_unref(input->conditionals);
   g_free(input);
 }
@@ -338,7 +338,7 @@ TandemInputState scanner_add_code(TandemInput *input, const char *line, size_t s
   return state_of(input);
 }
 
-TandemInputState tandem_input_add(TandemInput *input, const char *line, size_t size) {
+TandemInputState scanner_add(TandemInput *input, const char *line, size_t size) {
   if (!is_command(input, line, size))
     return scanner_add_code(input, line, size);
   input->statement = (Statement){0};
@@ -347,7 +347,7 @@ TandemInputState tandem_input_add(TandemInput *input, const char *line, size_t s
   return TANDEM_INPUT_COMPLETE;
 }
 
-bool tandem_input_continues(const TandemInput *input, const char *line, size_t size) {
+bool scanner_continues(const TandemInput *input, const char *line, size_t size) {
   Text text = trimmed(line, size);
   char c = peek(text, 0), next = peek(text, 1);
   if (text.at == text.end || (c == '/' && (next == '/' || next == '*')))

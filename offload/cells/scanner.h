@@ -4,7 +4,12 @@
 #include "tandem/tandem.h"
 #include <glib.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TandemInput, tandem_input_free)
+// These four do what tandem.h says of the tandem_input functions.
+TandemInput *scanner_new(void);
+void scanner_free(TandemInput *input);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TandemInput, scanner_free)
+TandemInputState scanner_add(TandemInput *input, const char *line, size_t size);
+bool scanner_continues(const TandemInput *input, const char *line, size_t size);
 
 gboolean scanner_is_word_character(char c);
 
@@ -16,7 +21,7 @@ typedef enum {
 
 // What a line would be, if it came next.
 ScannerLine scanner_classify(const TandemInput *input, const char *line, size_t size);
-// As tandem_input_add, for a line that is known to be C++.
+// As scanner_add, for a line that is known to be C++.
 TandemInputState scanner_add_code(TandemInput *input, const char *line, size_t size);
 // Whether the line last added was a command.
 gboolean scanner_was_command(const TandemInput *input);

@@ -1,7 +1,7 @@
 #include "offload/cells/words.h"
 
 #include "base/util/error.h"
-#include "tandem/tandem.h"
+#include "offload/cells/scanner.h"
 #include <string.h>
 
 static gboolean is_in_word(char c) {
@@ -98,9 +98,9 @@ const char *words_expression_end(const char *text) {
 }
 
 gboolean words_check_closed(const char *line, GError **error) {
-  TandemInput *input = tandem_input_new();
-  TandemInputState state = tandem_input_add(input, line, strlen(line));
-  tandem_input_free(input);
+  TandemInput *input = scanner_new();
+  TandemInputState state = scanner_add(input, line, strlen(line));
+  scanner_free(input);
   return state != TANDEM_INPUT_OPEN ||
          error_set(error, "a bracket is not closed, and a command ends with its line");
 }

@@ -42,12 +42,12 @@ static void check_split(const char *text) {
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
-  g_autoptr(TandemInput) input = tandem_input_new();
+  g_autoptr(TandemInput) input = scanner_new();
   for (size_t start = 0, end = 0; start < size; start = end) {
     const char *newline = memchr(data + start, '\n', size - start);
     end = newline ? (size_t)(newline + 1 - data) : size;
-    tandem_input_continues(input, data + start, end - start);
-    tandem_input_add(input, data + start, end - start);
+    scanner_continues(input, data + start, end - start);
+    scanner_add(input, data + start, end - start);
   }
   g_autofree char *text = g_strndup(data, size);
   G_GNUC_UNUSED g_autoptr(GArray) parts = split(text);
