@@ -5,8 +5,8 @@
 // thread may call any entry, once it has made a context current with cuCtxSetCurrent. Handles and
 // addresses come straight from user code, so a bad one must give an error code and not a crash.
 //
-// The table holds the calls that Tandem itself makes. A driver exports more, which cells can call
-// and which device_driver_symbol finds by name.
+// The table holds the calls that Tandem makes, and those that a driver needs to be usable by
+// itself. A driver exports more, which cells can call and which device_driver_symbol finds by name.
 #pragma once
 #include "cuda/tandem/driver_graph_types.h"
 

@@ -11,8 +11,6 @@
 #include "base/ir/store.h"
 #include "base/ir/tools.h"
 
-enum { LINK_SPACE_SHARED = IR_SPACE_SHARED, LINK_SPACE_CONSTANT = IR_SPACE_CONSTANT };
-
 typedef struct Linker Linker;
 
 Linker *linker_new(void);

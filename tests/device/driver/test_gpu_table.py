@@ -83,7 +83,7 @@ class Opening(Strict):
                 self.assertIn(message, self.cells("", *options, status=2, **settings).stderr)
                 ran = self.cells(NAME, "--device", "auto", *options, **settings)
                 self.assertIn("CPU", ran.stdout)
-                # Only a machine that has no GPU is passed over in silence.
+                # The fallback is silent only if the machine has no GPU.
                 self.assertEqual(message in ran.stderr, settings != {"fail": "cuInit:100"})
 
     def test_a_missing_gpu_is_named(self) -> None:
@@ -173,7 +173,7 @@ class Running(Strict):
     def test_what_llvm_cannot_compile_costs_one_cell(self) -> None:
         text = 'extern "C" __device__ int rank() asm("llvm.nvvm.read.ptx.sreg.cluster.ctarank");\n'
         text += "__global__ void newer(int *p) { *p = rank(); }\nnewer<<<1, 1>>>(nullptr);"
-        # The code generator's memory is abandoned.
+        # After a fatal error in the code generator, its memory is never freed.
         with mock.patch.dict(os.environ, ASAN_OPTIONS="detect_leaks=0"):
             ran = self.cells(text + PROGRAM, status=1, capability=75)
         self.assertRegex(ran.stderr, r"'newer\(int\*\)'.*cluster")
@@ -197,8 +197,8 @@ class Running(Strict):
                 self.assertEqual(ran.stdout, "on\n")
 
     def test_a_fault_names_the_kernel(self) -> None:
-        ran = self.cells("__global__ void doomed() { __trap(); }\ndoomed<<<1, 1>>>();", status=1)
-        self.assertRegex(ran.stderr, r"'doomed\(\)'.*cudaErrorLaunchFailure")
+        ran = self.cells("__global__ void faulty() { __trap(); }\nfaulty<<<1, 1>>>();", status=1)
+        self.assertRegex(ran.stderr, r"'faulty\(\)'.*cudaErrorLaunchFailure")
 
     def test_other_calls_go_to_libcudart(self) -> None:
         if not support.find_toolkit():
@@ -250,13 +250,13 @@ class SeveralGpus(Strict):
         ran = self.cells(PROGRAM + look + self.SECOND, count=4)
         self.assertEqual(ran.calls.count("cuDevicePrimaryCtxRetain"), 2)
 
-    def test_each_has_its_own_module_and_variables(self) -> None:
+    def test_each_gpu_has_its_own_module_and_variables(self) -> None:
         show = '{ void *p; cudaGetSymbolAddress(&p, counter); printf("%zu ", (size_t)p); }\n'
         ran = self.cells(PROGRAM + show + self.SECOND + show, count=2)
         found = [[a in support.ptx_of(f) for a in ran.stdout.split()] for f in ran.fatbins]
         self.assertEqual(found, [[True, False], [False, True]])
 
-    def test_an_edit_unloads_the_kernel_from_each(self) -> None:
+    def test_an_edit_unloads_the_kernel_from_each_gpu(self) -> None:
         both = "for (int d : {0, 1}) { cudaSetDevice(d); k<<<1, 1>>>(); }\n"
         text = "#include <initializer_list>\n" + ("__global__ void k() {}\n" + both) * 2
         self.assertEqual(self.cells(text, count=2).calls.count("cuModuleUnload"), 4)
@@ -303,23 +303,23 @@ class Contexts(Strict):
     #include <cuda.h>
     #include <dlfcn.h>
     CUcontext current() { CUcontext c; cuCtxGetCurrent(&c); return c; }
-    template <class F> F *unseen(F *, const char *name) {
+    template <class F> F *in_driver(F *, const char *name) {
       return (F *)dlsym(dlopen("libcuda.so.1", RTLD_NOW), name); }
     CUdevice gpu; CUcontext mine, primary = current();
     cuDeviceGet(&gpu, 0);
     """
     CREATE = "cuCtxCreate(&mine, nullptr, 0, gpu);\n"
-    CREATE_UNSEEN = 'unseen(cuCtxCreate, "cuCtxCreate_v4")(&mine, nullptr, 0, gpu);\n'
-    DESTROY_UNSEEN = 'unseen(cuCtxDestroy, "cuCtxDestroy_v2")(mine);\n'
+    CREATE_IN_DRIVER = 'in_driver(cuCtxCreate, "cuCtxCreate_v4")(&mine, nullptr, 0, gpu);\n'
+    DESTROY_IN_DRIVER = 'in_driver(cuCtxDestroy, "cuCtxDestroy_v2")(mine);\n'
     LAUNCH = "bump<<<1, 1>>>(nullptr, 1);\n"
 
-    def test_the_runtime_works_in_the_current_one(self) -> None:
+    def test_the_runtime_works_in_the_current_context(self) -> None:
         show = """{ void *p; CUcontext owner; cudaGetSymbolAddress(&p, counter);
           CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_CONTEXT; void *answer = &owner;
           cuPointerGetAttributes(1, &wanted, &answer, (CUdeviceptr)p);
           printf("%zu %d\\n", (size_t)p, owner == current()); }\n"""
         kept = 'printf("%d", current() == mine);\n'
-        for create, destroy in (self.CREATE, ""), (self.CREATE_UNSEEN, "cuCtxDestroy(mine);"):
+        for create, destroy in (self.CREATE, ""), (self.CREATE_IN_DRIVER, "cuCtxDestroy(mine);"):
             with self.subTest(create):
                 text = self.START + PROGRAM + show + create + self.LAUNCH + show + kept + destroy
                 ran = self.cells(text)
@@ -328,24 +328,24 @@ class Contexts(Strict):
                 found = [[a in support.ptx_of(f) for a in (first, second)] for f in ran.fatbins]
                 self.assertEqual(found, [[True, False], [False, True]])
 
-    def test_one_that_a_cell_leaves_is_emptied_and_destroyed(self) -> None:
+    def test_a_context_that_a_cell_leaves_is_emptied_and_destroyed(self) -> None:
         for ending in "", "%reset\n", "cuCtxPopCurrent(&mine);\n":
             with self.subTest(ending):
                 calls = self.cells(self.START + self.CREATE + PROGRAM + ending).calls
                 self.assertEqual(calls.count("cuCtxDestroy_v2"), 1)
                 self.assertLess(calls.index("cuModuleUnload"), calls.index("cuCtxDestroy_v2"))
 
-    def test_one_that_is_destroyed_unseen_is_not_touched_again(self) -> None:
+    def test_a_context_that_is_destroyed_by_a_library_is_not_touched_again(self) -> None:
         edit = "__global__ void bump(int *, char) {}\n"
-        text = self.START + self.CREATE_UNSEEN + PROGRAM + self.DESTROY_UNSEEN
+        text = self.START + self.CREATE_IN_DRIVER + PROGRAM + self.DESTROY_IN_DRIVER
         ran = self.cells(text + edit + self.LAUNCH + 'printf("%d", current() == primary);')
         self.assertEqual(ran.stdout, "1")
         self.assertEqual(ran.calls.count("cuModuleUnload"), 1)
 
-    def test_a_foreign_one_is_still_current_and_empty_after_a_reset(self) -> None:
-        text = self.START + self.CREATE_UNSEEN + PROGRAM + "CUcontext above;\n"
+    def test_a_foreign_context_is_still_current_and_empty_after_a_reset(self) -> None:
+        text = self.START + self.CREATE_IN_DRIVER + PROGRAM + "CUcontext above;\n"
         text += "cuCtxCreate(&above, nullptr, 0, gpu);\n%reset\n" + self.START
-        ran = self.cells(text + "mine = current();\n" + self.DESTROY_UNSEEN)
+        ran = self.cells(text + "mine = current();\n" + self.DESTROY_IN_DRIVER)
         last_destroy = len(ran.calls) - 1 - ran.calls[::-1].index("cuCtxDestroy_v2")
         self.assertLessEqual({"cuModuleUnload", "cuStreamDestroy_v2"}, {*ran.calls[:last_destroy]})
         self.assertEqual(ran.calls[:last_destroy].count("cuMemFree_v2"), 2)
@@ -389,6 +389,11 @@ class Contexts(Strict):
                     self.assertEqual({counts[name] for name in once.split()}, {1}, counts)
                     self.assertEqual((counts["cuGraphDestroy"], counts["cuMemUnmap"]), (3, unmaps))
 
+    def test_a_cell_cannot_release_the_interpreters_reference(self) -> None:
+        text = "cuDevicePrimaryCtxRetain(&mine, gpu);\n"
+        text += 'printf("%d ", cuDevicePrimaryCtxRelease(gpu));\n' * 2
+        self.assertEqual(self.cells(self.START + text + PROGRAM).stdout, "0 201 ")
+
     def test_a_statement_that_destroys_its_context_can_be_timed(self) -> None:
         ran = self.cells(self.START + self.CREATE + "%time cuCtxDestroy(mine);\n")
         self.assertIn("device events", ran.stdout)
@@ -396,8 +401,8 @@ class Contexts(Strict):
 
 class Resets(Strict):
     START, LAUNCH = Contexts.START, Contexts.LAUNCH
-    UNSEEN = 'unseen(cuDevicePrimaryCtxReset, "cuDevicePrimaryCtxReset_v2")(gpu);'
-    REVIVE = "cuDevicePrimaryCtxRetain(&mine, gpu); cuDevicePrimaryCtxRelease(gpu);"
+    RESET_IN_DRIVER = 'in_driver(cuDevicePrimaryCtxReset, "cuDevicePrimaryCtxReset_v2")(gpu);'
+    RESTART = "cuDevicePrimaryCtxRetain(&mine, gpu); cuDevicePrimaryCtxRelease(gpu);"
 
     def test_the_context_is_emptied_and_then_destroyed(self) -> None:
         for reset in "cudaDeviceReset();\n", "cuDevicePrimaryCtxReset(gpu);\n":
@@ -408,43 +413,63 @@ class Resets(Strict):
                 self.assertIn("cuDevicePrimaryCtxRetain", ran.calls[at:])
                 self.assertEqual(len(ran.fatbins), 2)
 
-    def test_a_program_that_ends_with_one_does_not_start_the_gpu_again(self) -> None:
+    def test_a_program_that_ends_with_a_reset_does_not_start_the_gpu_again(self) -> None:
         ran = self.cells(PROGRAM + "int main() { return cudaDeviceReset(); }")
         self.assertIn("cuDevicePrimaryCtxReset_v2", ran.calls)
         self.assertEqual(ran.calls.count("cuDevicePrimaryCtxRetain"), 1)
 
-    def test_pooled_memory_outlasts_it_and_is_freed_at_the_end(self) -> None:
+    def test_pooled_memory_survives_a_reset_and_is_freed_at_the_end(self) -> None:
         calls = self.cells("void *p; cudaMallocAsync(&p, 4, 0); cudaDeviceReset();").calls
         self.assertLess(calls.index("cuDevicePrimaryCtxReset_v2"), calls.index("cuMemFree_v2"))
 
-    def test_it_does_not_hide_a_fault(self) -> None:
-        text = "__global__ void doomed() { __trap(); }\ndoomed<<<1, 1>>>(); cudaDeviceReset();"
+    def test_a_reset_does_not_hide_a_fault(self) -> None:
+        text = "__global__ void faulty() { __trap(); }\nfaulty<<<1, 1>>>(); cudaDeviceReset();"
         self.assertIn("cudaErrorLaunchFailure", self.cells(text, status=1).stderr)
 
     def test_nothing_from_before_a_librarys_reset_is_used(self) -> None:
         start = self.START + PROGRAM + "__managed__ int shared = 3;\nshared = 4;\n"
         after = self.LAUNCH.strip() + 'printf("%d", shared);'
-        for between in "", "\n", self.REVIVE, self.REVIVE + "\n":
+        for between in "", "\n", self.RESTART, self.RESTART + "\n":
             with self.subTest(between):
-                ran = self.cells(start + self.UNSEEN + between + after)
+                ran = self.cells(start + self.RESET_IN_DRIVER + between + after)
                 self.assertEqual((ran.stdout, len(ran.fatbins)), ("3", 2))
                 self.assertEqual(ran.calls.count("cuModuleUnload"), 1)
 
     def test_a_librarys_reset_of_another_gpu_is_noticed(self) -> None:
         text = self.START + "cuDeviceGet(&gpu, 1); cudaSetDevice(1);" + PROGRAM
         launch = self.LAUNCH.strip()
-        text += f"%time cudaSetDevice(0); {self.UNSEEN} {launch} cudaSetDevice(1); {launch}"
+        text += (
+            f"%time cudaSetDevice(0); {self.RESET_IN_DRIVER} {launch} cudaSetDevice(1); {launch}"
+        )
         self.assertEqual(len(self.cells(text, count=2).fatbins), 3)
 
     def test_a_statement_that_resets_is_timed_by_the_clock(self) -> None:
-        for reset in "cudaDeviceReset();", self.UNSEEN:
+        for reset in "cudaDeviceReset();", self.RESET_IN_DRIVER:
             with self.subTest(reset):
                 ran = self.cells(self.START + f"%time {reset}\n%time {{}}\n")
                 self.assertRegex(ran.stdout, "(?s)since the statement reset it.*device events")
 
 
+class Profiles(Strict):
+    START = """
+    #include <cuda.h>
+    void *near, *far; int host[4];
+    { cudaSetDevice(1); cudaMalloc(&far, 16); cudaSetDevice(0); cudaMalloc(&near, 16); }
+    """
+    ON_CPU = ("--device", "cpu", "--cpu-devices", "2")
+
+    def test_a_peer_copy_is_listed_once_on_either_kind_of_device(self) -> None:
+        text = self.START + "%profile cudaMemcpyPeer(far, 1, near, 0, 16);"
+        for ran in self.cells(text, count=2), self.cells(text, *self.ON_CPU):
+            self.assertEqual(ran.stdout.count("copy device to device"), 1, ran.stdout)
+
+    def test_the_cpu_device_lists_driver_api_copies_even_after_a_reset(self) -> None:
+        text = self.START + "%profile cuMemcpyHtoD((CUdeviceptr)near, host, 16); cudaDeviceReset();"
+        self.assertRegex(self.cells(text, *self.ON_CPU).stdout, "s +16 bytes +copy host to device")
+
+
 class StandIn(Strict):
-    def test_it_catches_what_it_is_meant_to(self) -> None:
+    def test_the_stand_in_reports_each_kind_of_violation(self) -> None:
         start = """
         #include <dlfcn.h>
         #include <thread>
