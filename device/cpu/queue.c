@@ -57,8 +57,10 @@ static void finish_all(CpuQueue *queue, GQueue *finished) {
       if (--((CpuWork *)item->data)->blockers == 0)
         start(queue, item->data, finished);
     g_clear_pointer(&work->followers, g_slist_free);
-    queue->backlog--;
+    // In this order, because a thread that sees an empty backlog skips the lock and takes all work
+    // to be done.
     work->is_done = TRUE;
+    queue->backlog--;
     if (work->is_awaited)
       cpu_eventcount_wake_all(&queue->finished);
   }
