@@ -1,6 +1,7 @@
-// A large allocation is a mapping of its own, followed by a gap, so that an overrun or a use after
-// free faults. Small ones are carved from chunks that are kept: a process may have only some 65,000
-// mappings, and programs make more allocations than that.
+// The allocator. A large allocation is a mapping of its own, followed by a gap, so that an overrun
+// or a use after free faults. Small allocations are carved from chunks that are never unmapped,
+// because a process may have only about 65,000 mappings, and programs make more allocations than
+// that.
 #include "device/cpu/memory.h"
 
 #include "base/util/error.h"
@@ -11,31 +12,39 @@
 #include "device/target/capacity.h"
 
 #define SCRATCH_BYTES ((guint64)1 << CPU_SCRATCH_BITS)
-// Unused, around each area, so that no 32-bit index leads from one into the other.
+// The unused space around the global area and the scratch area, so that no 32-bit index leads from
+// one area into the other.
 #define MARGIN_BYTES ((guint64)1 << 36)
 enum { LARGE_BYTES = 1 << 20, CHUNK_BYTES = 8 << 20 };
-// While watched. A large allocation that is held back keeps only its addresses, which count less.
-enum { WATCHED_GAP_UNITS = 4, MOST_HELD_BYTES = 128 << 20, HELD_ADDRESSES_PER_BYTE = 256 };
-// The system is asked for room once in so many bytes, and so much is left over for the host.
-enum { UNASKED_BYTES = 32 << 20, HOST_BYTES = 128 << 20 };
+// These apply while there is an observer. A large allocation in quarantine has been unmapped and
+// holds only addresses, so it counts as one byte for every QUARANTINED_ADDRESSES_PER_BYTE.
+enum {
+  OBSERVED_GAP_UNITS = 4,
+  MOST_QUARANTINED_BYTES = 128 << 20,
+  QUARANTINED_ADDRESSES_PER_BYTE = 256
+};
+// The system's free memory is measured again each time that MEASUREMENT_INTERVAL_BYTES more have
+// been mapped. HOST_BYTES of it are always left for the host.
+enum { MEASUREMENT_INTERVAL_BYTES = 32 << 20, HOST_BYTES = 128 << 20 };
 
 struct CpuMemory {
   GMutex lock;
   guint64 window;
   guint devices;
-  // Addresses with no pages. Each device's are far from the others', so that a pointer which a
-  // program has moved out of its allocation is not taken for another device's.
+  // The ranges of addresses that are not mapped. Each device's range is far from the others, so
+  // that a pointer which a program has moved out of its allocation is not taken for another
+  // device's.
   CpuRanges *global_spaces[CPU_MAX_DEVICES], *scratch_space;
   CpuRanges *private_chunks[CPU_MAX_DEVICES], *shared_chunks, *heap_chunks; // Free parts of chunks.
   GTree *allocations;
   guint64 used, total;
   guint64 device_used[CPU_MAX_DEVICES], device_total;
-  guint64 unasked; // Mapped since the system was last asked for room.
+  guint64 unmeasured; // Bytes mapped since the system's free memory was last measured.
   _Atomic guint64 largest;
   CpuMemoryObserver observer;
   void *observer_data;
-  GQueue held; // Freed allocations whose addresses are not yet free, oldest first.
-  guint64 held_bytes;
+  GQueue quarantine; // Freed allocations whose addresses cannot be reused yet, oldest first.
+  guint64 quarantined_bytes;
 };
 
 static guint64 scratch_start(const CpuMemory *memory) {
@@ -95,7 +104,7 @@ static gboolean unshare_leftover(void *key, G_GNUC_UNUSED void *value, G_GNUC_UN
 void cpu_memory_free(CpuMemory *memory) {
   g_tree_foreach(memory->allocations, unshare_leftover, NULL);
   g_tree_unref(memory->allocations);
-  g_queue_clear_full(&memory->held, g_free);
+  g_queue_clear_full(&memory->quarantine, g_free);
   for (guint i = 0; i < memory->devices; i++) {
     cpu_ranges_free(memory->global_spaces[i]);
     cpu_ranges_free(memory->private_chunks[i]);
@@ -127,16 +136,17 @@ static gboolean add_resident(void *key, G_GNUC_UNUSED void *value, void *sum) {
   const CpuAllocation *allocation = key;
   if (allocation->kind != CPU_MEMORY_REGISTERED && allocation->kind != CPU_MEMORY_SCRATCH)
     *(guint64 *)sum += allocation->size < LARGE_BYTES
-                           ? allocation->size // Not worth a system call each.
+                           ? allocation->size // A small one is not worth a system call.
                            : cpu_pages_resident_bytes(allocation->address, page_span(allocation));
   return FALSE;
 }
 
 static guint64 left(guint64 whole, guint64 taken) { return whole - MIN(taken, whole); }
 
-// How much of `wanted` the system has room for now. It does not count the pages that have been
-// allocated and not yet touched, which are looked for only if they can matter.
-static guint64 system_room(CpuMemory *memory, guint64 wanted) {
+// How many of the wanted bytes the system can supply now. The system counts pages as free if they
+// are allocated but not yet touched, so those are subtracted. Finding them is slow, and is done
+// only if they could change the result.
+static guint64 system_can_supply(CpuMemory *memory, guint64 wanted) {
   CpuSystemMemory system_memory = cpu_system_memory_measure("/");
   guint64 pages = left(system_memory.available, HOST_BYTES), resident = 0;
   wanted = MIN(wanted, left(system_memory.mappable, HOST_BYTES));
@@ -149,8 +159,9 @@ static guint64 system_room(CpuMemory *memory, guint64 wanted) {
 void cpu_memory_usage(CpuMemory *memory, int ordinal, size_t *available, size_t *total) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
   if (available)
-    *available = system_room(memory, MIN(memory->total - memory->used,
-                                         memory->device_total - memory->device_used[ordinal]));
+    *available =
+        system_can_supply(memory, MIN(memory->total - memory->used,
+                                      memory->device_total - memory->device_used[ordinal]));
   if (total)
     *total = memory->device_total;
 }
@@ -166,7 +177,8 @@ static CpuRanges *space_of(CpuMemory *memory, const CpuAllocation *allocation) {
                                                 : memory->global_spaces[allocation->ordinal];
 }
 
-// NULL for an allocation that is a mapping of its own.
+// The free parts of the chunks that this allocation comes from, or NULL if it is a mapping of its
+// own.
 static CpuRanges *chunks_of(CpuMemory *memory, const CpuAllocation *allocation, guint64 size) {
   if (allocation->kind == CPU_MEMORY_SCRATCH || size >= LARGE_BYTES)
     return NULL;
@@ -190,11 +202,11 @@ static void unmap(CpuRanges *space, guint64 address, guint64 size) {
 }
 
 static gboolean system_allows(CpuMemory *memory, CpuMemoryKind kind, guint64 size) {
-  if (kind == CPU_MEMORY_SCRATCH || (memory->unasked += size) < UNASKED_BYTES)
+  if (kind == CPU_MEMORY_SCRATCH || (memory->unmeasured += size) < MEASUREMENT_INTERVAL_BYTES)
     return TRUE;
-  if (system_room(memory, size) < size)
+  if (system_can_supply(memory, size) < size)
     return FALSE;
-  memory->unasked = 0;
+  memory->unmeasured = 0;
   return TRUE;
 }
 
@@ -222,7 +234,7 @@ static guint64 place(CpuMemory *memory, const CpuAllocation *wanted, guint64 siz
   return address;
 }
 
-static gboolean has_room(CpuMemory *memory, const CpuAllocation *wanted, guint64 size) {
+static gboolean is_within_quota(CpuMemory *memory, const CpuAllocation *wanted, guint64 size) {
   if (wanted->kind == CPU_MEMORY_DEVICE &&
       memory->device_used[wanted->ordinal] + size > memory->device_total)
     return FALSE;
@@ -234,7 +246,7 @@ static void account(CpuMemory *memory, const CpuAllocation *allocation, guint64 
   memory->device_used[allocation->ordinal] += allocation->kind == CPU_MEMORY_DEVICE ? change : 0;
 }
 
-static void tell(CpuMemory *memory, CpuChange change, const CpuAllocation *allocation) {
+static void notify(CpuMemory *memory, CpuChange change, const CpuAllocation *allocation) {
   if (memory->observer)
     memory->observer(memory->observer_data, change, allocation);
 }
@@ -246,7 +258,7 @@ static void record(CpuMemory *memory, CpuAllocation allocation) {
   g_tree_insert(memory->allocations, copy, copy);
   if (allocation.size > memory->largest)
     memory->largest = allocation.size;
-  tell(memory, CPU_MEMORY_MADE, copy);
+  notify(memory, CPU_MEMORY_MADE, copy);
 }
 
 guint64 cpu_memory_allocate_as(CpuMemory *memory, CpuAllocation wanted) {
@@ -254,9 +266,9 @@ guint64 cpu_memory_allocate_as(CpuMemory *memory, CpuAllocation wanted) {
     return 0;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
   guint64 rounded = rounded_size(wanted.kind, wanted.size);
-  wanted.gap = memory->observer ? WATCHED_GAP_UNITS * rounded_size(wanted.kind, 1) : 0;
+  wanted.gap = memory->observer ? OBSERVED_GAP_UNITS * rounded_size(wanted.kind, 1) : 0;
   wanted.address =
-      has_room(memory, &wanted, rounded) ? place(memory, &wanted, rounded + wanted.gap) : 0;
+      is_within_quota(memory, &wanted, rounded) ? place(memory, &wanted, rounded + wanted.gap) : 0;
   wanted.is_mapped = TRUE;
   if (wanted.address) {
     account(memory, &wanted, rounded);
@@ -282,15 +294,15 @@ static void reuse(CpuMemory *memory, const CpuAllocation *allocation) {
     unmap(space_of(memory, allocation), allocation->address, size);
 }
 
-static guint64 held_bytes(const CpuAllocation *allocation) {
-  return span(allocation) / (span(allocation) < LARGE_BYTES ? 1 : HELD_ADDRESSES_PER_BYTE);
+static guint64 quarantined_bytes(const CpuAllocation *allocation) {
+  return span(allocation) / (span(allocation) < LARGE_BYTES ? 1 : QUARANTINED_ADDRESSES_PER_BYTE);
 }
 
-static void hold_at_most(CpuMemory *memory, guint64 bytes) {
-  while (memory->held_bytes > bytes) {
-    g_autofree CpuAllocation *oldest = g_queue_pop_head(&memory->held);
-    memory->held_bytes -= held_bytes(oldest);
-    tell(memory, CPU_MEMORY_REUSED, oldest);
+static void shrink_quarantine(CpuMemory *memory, guint64 bytes) {
+  while (memory->quarantined_bytes > bytes) {
+    g_autofree CpuAllocation *oldest = g_queue_pop_head(&memory->quarantine);
+    memory->quarantined_bytes -= quarantined_bytes(oldest);
+    notify(memory, CPU_MEMORY_REUSED, oldest);
     reuse(memory, oldest);
   }
 }
@@ -303,22 +315,22 @@ static void give_back(CpuMemory *memory, const CpuAllocation *allocation) {
   }
   if (!chunks_of(memory, allocation, span(allocation)))
     cpu_pages_unmap(allocation->address, size_with_gap(span(allocation)));
-  g_queue_push_tail(&memory->held, g_memdup2(allocation, sizeof *allocation));
-  memory->held_bytes += held_bytes(allocation);
-  hold_at_most(memory, MOST_HELD_BYTES);
+  g_queue_push_tail(&memory->quarantine, g_memdup2(allocation, sizeof *allocation));
+  memory->quarantined_bytes += quarantined_bytes(allocation);
+  shrink_quarantine(memory, MOST_QUARANTINED_BYTES);
 }
 
-static gboolean tell_found(void *allocation, G_GNUC_UNUSED void *value, void *memory) {
-  tell(memory, CPU_MEMORY_FOUND, allocation);
+static gboolean notify_found(void *allocation, G_GNUC_UNUSED void *value, void *memory) {
+  notify(memory, CPU_MEMORY_FOUND, allocation);
   return FALSE;
 }
 
 void cpu_memory_observe(CpuMemory *memory, CpuMemoryObserver observer, void *data) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memory->lock);
-  hold_at_most(memory, 0);
+  shrink_quarantine(memory, 0);
   memory->observer = observer;
   memory->observer_data = data;
-  g_tree_foreach(memory->allocations, tell_found, memory);
+  g_tree_foreach(memory->allocations, notify_found, memory);
 }
 
 static CpuAllocation *overlapping(CpuMemory *memory, guint64 address, guint64 size) {
@@ -326,7 +338,7 @@ static CpuAllocation *overlapping(CpuMemory *memory, guint64 address, guint64 si
   return allocation && allocation->address + allocation->size > address ? allocation : NULL;
 }
 
-// Whether another registration has let kernels into this page.
+// Whether another registration has already mapped this page for kernels.
 static gboolean is_page_mapped(CpuMemory *memory, guint64 page) {
   for (guint64 end = page + CPU_PAGE_BYTES; end > page;) {
     CpuAllocation *allocation = overlapping(memory, page, end - page);
@@ -337,7 +349,8 @@ static gboolean is_page_mapped(CpuMemory *memory, guint64 page) {
   return FALSE;
 }
 
-// The pages of an unmapped registration, less those at its ends that a neighbour has mapped.
+// Finds the pages of a registration that is not mapped, without the first or last page if a
+// neighbouring registration has mapped that page. Returns their size.
 static guint64 own_pages(CpuMemory *memory, const CpuAllocation *allocation, guint64 *start) {
   *start = first_page(allocation);
   guint64 end = *start + page_span(allocation);
@@ -358,7 +371,7 @@ static void unregister(CpuMemory *memory, CpuAllocation *allocation) {
 }
 
 static void release(CpuMemory *memory, CpuAllocation *allocation) {
-  tell(memory, CPU_MEMORY_FREED, allocation);
+  notify(memory, CPU_MEMORY_FREED, allocation);
   if (allocation->kind == CPU_MEMORY_REGISTERED)
     unregister(memory, allocation);
   else

@@ -1,4 +1,6 @@
-// The CPU device's allocations, all in one window of addresses that follows address.h. Thread-safe.
+// The CPU device's allocator. Every allocation lies in one *window*, a reserved range of device
+// addresses that follows the memory model in device/simt/address.h. The allocator owns the memory
+// and the records of it. Thread-safe.
 #pragma once
 #include "cuda/tandem/driver_api_types.h"
 
@@ -12,31 +14,36 @@ typedef enum {
   CPU_MEMORY_DEVICE,
   CPU_MEMORY_MANAGED,
   CPU_MEMORY_PINNED,
-  CPU_MEMORY_REGISTERED, // The host's own, outside the window.
+  CPU_MEMORY_REGISTERED, // Host memory from cudaHostRegister, which is outside the window.
   CPU_MEMORY_INTERNAL,   // Device memory that the program cannot free: constants, arrays.
-  CPU_MEMORY_HEAP,       // What a kernel's malloc gives.
+  CPU_MEMORY_HEAP,       // From malloc in a kernel.
   CPU_MEMORY_SCRATCH,    // A worker's shared, local or parameter memory, between guard pages.
 } CpuMemoryKind;
 
 typedef struct {
   guint64 address, size;
   CpuMemoryKind kind;
-  gboolean is_mapped; // Whether kernels can reach it. Only registered memory can lack this.
-  gboolean is_pooled; // From a pool or a graph, where access does not go by peers.
-  CUcontext context;  // That it goes with, or NULL.
-  int ordinal;        // Of the device that it was allocated on.
-  unsigned flags;     // What the program allocated or registered host memory with.
-  guint gap;          // Bytes after it that are kept unused.
+  gboolean is_mapped; // Kernels can access the memory. Only registered memory can be unmapped.
+  gboolean is_pooled; // From a memory pool or a graph, to which peer access does not apply.
+  CUcontext context;  // The context that owns the allocation, or NULL.
+  int ordinal;        // The device on which the memory was allocated.
+  unsigned flags;     // The flags with which host memory was allocated or registered.
+  guint gap;          // How many bytes after the allocation are kept unused.
   guint64 id;         // Not 0, and never given to another allocation of the process.
 } CpuAllocation;
 
-typedef enum { CPU_MEMORY_FOUND, CPU_MEMORY_MADE, CPU_MEMORY_FREED, CPU_MEMORY_REUSED } CpuChange;
+typedef enum {
+  CPU_MEMORY_FOUND, // The allocation existed before the observer was set.
+  CPU_MEMORY_MADE,
+  CPU_MEMORY_FREED,
+  CPU_MEMORY_REUSED, // The freed allocation has left quarantine, so its addresses can be reused.
+} CpuChange;
 // Called under the memory's lock, on the thread that made the change.
 typedef void (*CpuMemoryObserver)(void *data, CpuChange change, const CpuAllocation *allocation);
 
-// Each of the devices can have an equal part as CPU_MEMORY_DEVICE.
+// Each of the devices can allocate an equal share of the memory as CPU_MEMORY_DEVICE.
 CpuMemory *cpu_memory_new(guint devices, GError **error);
-// Frees all that is still allocated.
+// Also frees every remaining allocation.
 void cpu_memory_free(CpuMemory *memory);
 // Whether the address is in the window. Async-signal-safe.
 gboolean cpu_memory_owns(const CpuMemory *memory, guint64 address);
@@ -45,17 +52,19 @@ gboolean cpu_memory_is_scratch(const CpuMemory *memory, guint64 address);
 // cpu_memory_is_withheld recognises.
 guint64 cpu_memory_withhold(guint64 address);
 gboolean cpu_memory_is_withheld(const CpuMemory *memory, guint64 address);
+// Either result may be NULL.
 void cpu_memory_usage(CpuMemory *memory, int ordinal, size_t *available, size_t *total);
-// The size of the largest allocation that there has been.
+// The size of the largest allocation so far, including freed ones.
 guint64 cpu_memory_largest(const CpuMemory *memory);
 
-// Tells the observer of each allocation that there is, and then of each change. Until it is called
-// with NULL, allocations are kept apart, and freed addresses are not used again for a long time.
+// Reports each existing allocation to the observer, and then each change. Until this is called
+// again with NULL, new allocations are followed by a gap, and freed addresses are quarantined for a
+// long time before they are reused.
 void cpu_memory_observe(CpuMemory *memory, CpuMemoryObserver observer, void *data);
 
-// Returns 0 if there is no room. The contents are undefined.
+// Returns 0 if there is not enough memory. The contents are undefined.
 guint64 cpu_memory_allocate(CpuMemory *memory, CpuMemoryKind kind, guint64 size);
-// The same for an allocation that is described in full, but for its address.
+// The same, for a caller that sets more of the allocation's fields than its kind and size.
 guint64 cpu_memory_allocate_as(CpuMemory *memory, CpuAllocation wanted);
 // Frees or unregisters. Returns whether an allocation of that kind started at the address.
 gboolean cpu_memory_release(CpuMemory *memory, CpuMemoryKind kind, guint64 address);

@@ -1,4 +1,4 @@
-// Pieces of text wait in an array, which is sorted when it is flushed.
+// Collects pieces of kernels' output in an array, and sorts the array when it is flushed.
 #include "device/cpu/output.h"
 
 #include "device/cpu/ranges.h"
@@ -23,7 +23,8 @@ void cpu_output_clear(CpuOutput *output) {
 void cpu_output_add(CpuOutput *output, FILE *file, guint64 launch, guint64 block, GString *text) {
   if (text->len == 0)
     return;
-  Piece piece = {launch, block, file, g_bytes_new(text->str, text->len)};
+  Piece piece = {
+      .launch = launch, .block = block, .file = file, .text = g_bytes_new(text->str, text->len)};
   g_mutex_lock(&output->lock);
   g_array_append_val(output->pieces, piece);
   gsize bytes = g_atomic_pointer_add(&output->bytes, text->len) + text->len;

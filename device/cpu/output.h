@@ -1,22 +1,22 @@
-// What kernels print. As on a GPU, it is held back until the host synchronises, which makes its
-// place among the host's own output predictable. It comes out by launch and then by block, however
-// the blocks were shared among threads. Thread-safe.
+// Buffers what kernels print. As on a GPU, the text is held back until the host synchronises, which
+// makes its place among the host's own output predictable. The text is written in order of launch
+// and then of block, whichever threads ran the blocks. Thread-safe.
 #pragma once
 #include <glib.h>
 #include <stdio.h>
 
-// More than this is written out at once, where a GPU would lose some.
+// When this much is buffered, it is written out at once. A GPU would lose some of the text.
 enum { CPU_OUTPUT_HELD_BYTES = 1 << 20 };
 
 typedef struct {
   GMutex lock;
   GArray *pieces;
-  gsize bytes; // Atomic.
+  gsize bytes; // Accessed atomically.
 } CpuOutput;
 
 void cpu_output_init(CpuOutput *output);
 // Flushes first.
 void cpu_output_clear(CpuOutput *output);
-// Takes the text, and leaves the string empty.
+// Copies the text, and empties the string.
 void cpu_output_add(CpuOutput *output, FILE *file, guint64 launch, guint64 block, GString *text);
 void cpu_output_flush(CpuOutput *output);

@@ -1,5 +1,5 @@
-// Memory that both sides see is one shared mapping, duplicated with mremap, so that it needs no
-// descriptor.
+// Maps the device's pages. Memory that both the host and kernels access is one shared anonymous
+// mapping, which mremap duplicates at the second address, so no file descriptor is needed.
 #include "device/cpu/pages.h"
 
 #include "base/jit/announce.h"
@@ -17,7 +17,7 @@ enum { READ_WRITE = PROT_READ | PROT_WRITE, UNCOUNTED = MAP_ANONYMOUS | MAP_NORE
 
 static gboolean reserve(void *start, gsize size) {
   void *result = mmap(start, size, PROT_NONE, MAP_PRIVATE | UNCOUNTED | MAP_FIXED_NOREPLACE, -1, 0);
-  // Old systems take the address as a hint.
+  // Linux before 4.17 ignores MAP_FIXED_NOREPLACE, and takes the address as a hint.
   if (result != start && result != MAP_FAILED)
     munmap(result, size);
   return result == start;
@@ -48,13 +48,14 @@ static gboolean replace(void *start, gsize size, int protection, int sharing) {
   return mmap(start, size, protection, sharing | UNCOUNTED | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
-static gboolean show_to_host(guint64 address, gsize size) {
+static gboolean map_for_host(guint64 address, gsize size) {
   return mremap(cpu_backing(address), 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, address) !=
          MAP_FAILED;
 }
 
-// Systems seldom give shared memory huge pages unasked, and then each small page faults once for
-// each side. Asking commits the memory, and needs one page of each huge one to be there already.
+// Linux seldom gives huge pages to shared memory by default, and then each small page faults once
+// for the host and once for kernels. MADV_COLLAPSE commits the memory as huge pages, but it needs
+// one small page of each to be present already.
 static void make_shared_pages_huge(volatile char *start, gsize size) {
   size = MIN(size, MOST_COMMITTED_BYTES);
   for (gsize offset = 0; offset < size; offset += CPU_HUGE_PAGE_BYTES)
@@ -64,7 +65,8 @@ static void make_shared_pages_huge(volatile char *start, gsize size) {
 
 gboolean cpu_pages_map(guint64 address, gsize size, unsigned flags) {
   void *backing = cpu_backing(address);
-  // A debugger reads through a protection that stops the host, and so can follow device pointers.
+  // A debugger can read PROT_NONE pages. Mapping the memory like that at its device address lets
+  // the debugger follow device pointers, while the host still faults.
   if (!(flags & CPU_PAGES_SHARED) && announce_to_gdb_is_on())
     return cpu_pages_map(address, size, CPU_PAGES_SHARED) &&
            mprotect((void *)address, size, PROT_NONE) == 0;
@@ -73,7 +75,7 @@ gboolean cpu_pages_map(guint64 address, gsize size, unsigned flags) {
   madvise(backing, size, flags & CPU_PAGES_HUGE ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   if (flags == (CPU_PAGES_SHARED | CPU_PAGES_HUGE))
     make_shared_pages_huge(backing, size);
-  return !(flags & CPU_PAGES_SHARED) || show_to_host(address, size);
+  return !(flags & CPU_PAGES_SHARED) || map_for_host(address, size);
 }
 
 void cpu_pages_unmap(guint64 address, gsize size) {
@@ -84,9 +86,10 @@ void cpu_pages_unmap(guint64 address, gsize size) {
       munmap(sides[i], size);
 }
 
-// Moves the host's bytes into the pages at `fresh`, and those pages to the host's address. A write
-// between the two steps would be lost, so the spacer puts the calls made here below any stack in
-// the range. The pages hold other objects too, which a sanitizer's memcpy would object to.
+// Copies the host's bytes into the pages at `fresh`, and then maps those pages at the host's
+// address. A write between the two steps would be lost. The range may include part of this thread's
+// stack, so the spacer pushes the frames of the calls made here below that part. The pages also
+// hold unrelated objects, so the copy must not go through a sanitizer's memcpy.
 __attribute__((noinline, no_sanitize("address"), no_builtin("memcpy"))) static gboolean
 move_in(guint64 *fresh, guint64 *host, gsize size, gboolean keep_fresh) {
   char spacer[2 * CPU_PAGE_BYTES];
@@ -96,8 +99,8 @@ move_in(guint64 *fresh, guint64 *host, gsize size, gboolean keep_fresh) {
   return mremap(fresh, keep_fresh ? 0 : size, size, MREMAP_MAYMOVE | MREMAP_FIXED, host) == host;
 }
 
-// The first and last pages go by themselves, so that the objects around the range are exposed to
-// the race with other threads for microseconds only.
+// The first and last pages are exchanged separately. They may hold other objects that other threads
+// are writing, and this limits the time in which such a write could be lost to microseconds.
 static gboolean exchange_pages(char *fresh, guint64 address, gsize size, gboolean keep_fresh) {
   gboolean moved = TRUE;
   for (gsize done = 0, step = 0; done < size && moved; done += step) {
@@ -123,7 +126,7 @@ void cpu_pages_unshare_host(guint64 address, gsize size, gboolean is_live) {
   munmap(cpu_backing(address), size);
   if (!is_live || !cpu_pages_are_mapped(address, size))
     return;
-  // Left shared, the pages would not be copied for a child process.
+  // If the pages stayed shared, a forked child would share them too, where it should get a copy.
   void *fresh = mmap(NULL, size, READ_WRITE, MAP_PRIVATE | UNCOUNTED, -1, 0);
   if (fresh != MAP_FAILED)
     exchange_pages(fresh, address, size, FALSE);

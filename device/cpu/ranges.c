@@ -1,4 +1,5 @@
-// Each free range is in two trees: by start, to find its neighbours, and by size, to find a fit.
+// Keeps each free range in two trees. One is ordered by start, to find a range's neighbours, and
+// the other by size, to find the best fit.
 #include "device/cpu/ranges.h"
 
 typedef struct {
@@ -39,7 +40,7 @@ void cpu_ranges_free(CpuRanges *ranges) {
 }
 
 static void insert(CpuRanges *ranges, guint64 start, guint64 size) {
-  Range *range = g_memdup2(&(Range){start, size}, sizeof *range);
+  Range *range = g_memdup2(&(Range){.start = start, .size = size}, sizeof *range);
   g_tree_insert(ranges->by_start, range, range);
   g_tree_insert(ranges->by_size, range, range);
 }
@@ -63,7 +64,7 @@ void cpu_ranges_give(CpuRanges *ranges, guint64 start, guint64 size) {
 }
 
 guint64 cpu_ranges_take(CpuRanges *ranges, guint64 size) {
-  GTreeNode *fit = g_tree_lower_bound(ranges->by_size, &(Range){0, size});
+  GTreeNode *fit = g_tree_lower_bound(ranges->by_size, &(Range){.start = 0, .size = size});
   if (!fit)
     return 0;
   Range range = extract(ranges, g_tree_node_value(fit));

@@ -13,7 +13,7 @@
 //
 // Shared and local memory lie in the device's range too, away from any native stack, so a generic
 // pointer is translated the same way whatever it points to, and an overrun cannot reach a return
-// address. The device library includes this header, so it needs nothing but the compiler's own.
+// address. The device library includes this header, and is compiled without a C library.
 #pragma once
 #include <stdint.h>
 

@@ -1,4 +1,5 @@
-// Only the registers that a call preserves need saving.
+// The stack switches, in assembly. Each is an ordinary call, so only the callee-saved registers of
+// the System V ABI need saving.
 #include "device/simt/fiber.h"
 
 #if __has_feature(address_sanitizer)
@@ -14,7 +15,7 @@ __attribute__((naked)) void cpu_fiber_resume(IN_REGISTER void **saved,
   __asm__(SAVE "mov %rsi, %rsp;" RESTORE);
 }
 
-// The zeros are where a debugger's walk up the stack ends.
+// The zero frame pointer and return address end a debugger's backtrace.
 __attribute__((naked)) void cpu_fiber_start(IN_REGISTER void **saved, IN_REGISTER void *top,
                                             IN_REGISTER void (*function)(void *),
                                             IN_REGISTER void *argument) {

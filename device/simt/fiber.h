@@ -1,13 +1,16 @@
-// Switching stacks on x86-64. The C library's contexts would make a system call for each switch,
-// and its longjmp objects to leaving a fiber's stack in fortified or sanitized builds.
+// Switches stacks on x86-64. The C library's swapcontext would make a system call for each switch,
+// and its longjmp refuses to leave a fiber's stack in fortified or sanitized builds. The caller
+// owns the stacks.
 #pragma once
 #include <stddef.h>
 
-// Each saves the caller's state on its own stack, and that stack's pointer in *saved.
+// These three push the caller's registers on the caller's stack, and store its stack pointer in
+// *saved. Passing that pointer to cpu_fiber_resume makes the call return.
 void cpu_fiber_resume(void **saved, void *stack_pointer);
-// top is aligned to 16. The function must not return.
+// Runs the function on a new stack, whose top is aligned to 16 bytes. The function must not return.
 void cpu_fiber_start(void **saved, void *top, void (*function)(void *), void *argument);
-// Calls the function on this stack. Returns when it does, or when *saved is resumed.
+// Calls the function on the current stack. Returns when the function does, or when *saved is
+// resumed.
 void cpu_fiber_call(void **saved, void (*function)(void *), void *argument);
 
 // Tells AddressSanitizer that the frames on this stack were abandoned without returning.

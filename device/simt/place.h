@@ -1,4 +1,4 @@
-// A line of device code.
+// A source line of device code, as the checker and the profiler report it.
 #pragma once
 
 typedef struct {

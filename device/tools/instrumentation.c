@@ -30,8 +30,8 @@ static void clear_shared_variable(void *variable) {
   g_free(((ToolSharedVariable *)variable)->name);
 }
 
-// Under -g each variable is kept in memory, by volatile accesses and a volatile store of its
-// address. That would hide from a tool what becomes of a value.
+// Under -g each local variable is kept in memory, by volatile accesses and a volatile store of its
+// address. This undoes that, because it would hide from a tool how a loaded value is used.
 static void unpin_locals(LLVMModuleRef module) {
   EMIT_EACH_INSTRUCTION (access, module) {
     int operand = ir_address_operand(access);
@@ -70,10 +70,12 @@ ToolSite tool_locate(Lowering *lowering, LLVMValueRef instruction) {
   for (LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction); location;
        location = LLVMDILocationGetInlinedAt(location)) {
     const File *file = file_of(lowering, LLVMDILocationGetScope(location));
-    CpuPlace place = {file->name, LLVMDILocationGetLine(location)};
+    CpuPlace place = {.file = file->name, .line = LLVMDILocationGetLine(location)};
     if (file->is_users && place.line)
-      return (ToolSite){place, TRUE, is_direct,
-                        location == LLVMInstructionGetDebugLoc(instruction)};
+      return (ToolSite){.place = place,
+                        .is_users = TRUE,
+                        .is_direct = is_direct,
+                        .is_written = location == LLVMInstructionGetDebugLoc(instruction)};
     is_direct &= !file->has_algorithms;
     if (!site.place.file && place.line)
       site.place = place;
@@ -106,7 +108,8 @@ static void find_first_use(Lowering *lowering, LLVMValueRef value, CpuPlace *fir
 static void add_shared_variable(Lowering *lowering, LLVMValueRef variable, guint offset) {
   g_autofree char *name = ir_demangle(ir_name(variable));
   const char *scope_end = g_strrstr(name, "::");
-  ToolSharedVariable shared = {g_strdup(scope_end ? scope_end + 2 : name), .offset = offset};
+  ToolSharedVariable shared = {.name = g_strdup(scope_end ? scope_end + 2 : name),
+                               .offset = offset};
   shared.name[strcspn(shared.name, "[ .")] = '\0';
   if (!LLVMIsDeclaration(variable))
     shared.size = emit_size_of(&lowering->emit, LLVMGlobalGetValueType(variable));
@@ -150,7 +153,8 @@ void tool_kernel_free(CpuInstrumented *instrumented, CpuDevice *device) {
   g_free(kernel);
 }
 
-// Whether every way to the pointer starts at *base, which is set by the first.
+// Whether the pointer is derived from the same base along every path through phi nodes. The first
+// path sets *base.
 static gboolean has_one_base(LLVMValueRef pointer, GHashTable *seen, LLVMValueRef *base) {
   enum { MOST_PHIS = 32 };
   pointer = ir_without_indexing(pointer);

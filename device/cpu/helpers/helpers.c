@@ -1,4 +1,4 @@
-// Finds helpers by name, and holds those that are a few lines each.
+// Resolves helpers by name, and defines the small ones: trap, malloc, free and special registers.
 #include "device/cpu/helpers/helpers.h"
 
 #include "device/cpu/clock.h"
@@ -9,7 +9,8 @@
 static void *find_sleef(const char *name) {
   const char *accuracy = strrchr(name, '_');
   const char *variant = __builtin_cpu_supports("fma") ? "purecfma" : "purec";
-  // The float functions' names end in f already, and the double ones' lack the d.
+  // The scalar variant of Sleef_expf_u10 starts with Sleef_expf1, and that of Sleef_exp_u10 with
+  // Sleef_expd1.
   const char *const widths[] = {"1", "d1"};
   for (gsize i = 0; i < G_N_ELEMENTS(widths); i++) {
     g_autofree char *scalar =
@@ -56,7 +57,7 @@ static gboolean claim_heap(CpuContext *owner, gsize size) {
 
 void *cpu_malloc(uint64_t context, uint64_t size) {
   CpuContext *owner = ((CpuWorker *)context)->work->context;
-  CpuAllocation wanted = {.size = MAX(size, 1), CPU_MEMORY_HEAP, .context = owner};
+  CpuAllocation wanted = {.size = MAX(size, 1), .kind = CPU_MEMORY_HEAP, .context = owner};
   if (size > owner->heap_limit || !claim_heap(owner, heap_bytes(wanted.size)))
     return NULL;
   guint64 address = cpu_memory_allocate_as(owner->device->memory, wanted);

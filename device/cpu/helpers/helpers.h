@@ -1,7 +1,7 @@
-// The native side of the device library: the helpers of abi.h, and SLEEF.
+// The native functions that kernels call: the helpers that abi.h declares, and SLEEF's math.
 #pragma once
 #include "device/simt/library/abi.h"
 
-// A NativeResolver for kernels. SLEEF's scalar names give the form that agrees with its vector
-// forms on this machine, and its other names give themselves.
+// A NativeResolver for kernels. A scalar SLEEF name resolves to the variant whose results match
+// SLEEF's vector functions on this machine. Any other SLEEF name resolves to that very function.
 void *cpu_resolve_helper(const char *name, void *unused);

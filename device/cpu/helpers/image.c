@@ -88,6 +88,7 @@ static Texel read_texel(const CpuImage *image, unsigned channel, gint64 x, gint6
   return decode(image, cpu_backing(row_address(image, y, z) + offset), channel);
 }
 
+// Applies an address mode to an index. Returns OUTSIDE if the result is the border colour.
 static gint64 confine(gint64 index, gint64 size, CUaddress_mode mode, gboolean is_normalized) {
   if (index >= 0 && index < size)
     return index;
@@ -102,7 +103,7 @@ static gint64 confine(gint64 index, gint64 size, CUaddress_mode mode, gboolean i
 
 static Span find_span(const CpuImage *image, unsigned shape, unsigned axis, double place) {
   const CUDA_TEXTURE_DESC *sampling = &image->sampling;
-  gboolean is_indexed = shape & CPU_IMAGE_INDEXED, is_cube = shape & CPU_IMAGE_CUBE;
+  gboolean is_indexed = (shape & CPU_IMAGE_INDEXED) != 0, is_cube = (shape & CPU_IMAGE_CUBE) != 0;
   gboolean is_normalized =
       is_cube || (!is_indexed && sampling->flags & CU_TRSF_NORMALIZED_COORDINATES);
   gboolean blends =
@@ -114,9 +115,9 @@ static Span find_span(const CpuImage *image, unsigned shape, unsigned axis, doub
     place = round((place - 0.5) * WEIGHT_STEPS) / WEIGHT_STEPS;
   gint64 first = (gint64)floor(place);
   CUaddress_mode mode = is_cube ? CU_TR_ADDRESS_MODE_CLAMP : sampling->addressMode[axis];
-  return (Span){{confine(first, image->size[axis], mode, is_normalized),
-                 confine(first + 1, image->size[axis], mode, is_normalized)},
-                blends ? (float)(place - (double)first) : 0};
+  return (Span){.index = {confine(first, image->size[axis], mode, is_normalized),
+                          confine(first + 1, image->size[axis], mode, is_normalized)},
+                .weight = blends ? (float)(place - (double)first) : 0};
 }
 
 // Turns a direction into coordinates on a face of the cube, and returns the face.
@@ -151,13 +152,13 @@ uint32_t cpu_texture_fetch(uint64_t context, uint64_t texture, unsigned shape, u
                            int layer, double x, double y, double z) {
   const CpuImage *image = find_image(context, texture);
   double place[] = {x, y, z};
-  gboolean is_cube = shape & CPU_IMAGE_CUBE;
+  gboolean is_cube = (shape & CPU_IMAGE_CUBE) != 0;
   gint64 faces = is_cube ? CPU_CUBE_FACES : 1, layers = image->size[2] / faces;
   Span spans[3] = {0};
   spans[2].index[0] = CLAMP(layer, 0, MAX(layers, 1) - 1) * faces + (is_cube ? project(place) : 0);
   for (unsigned axis = 0; axis < (is_cube ? 2 : shape & CPU_IMAGE_AXES); axis++)
     spans[axis] = find_span(image, shape, axis, place[axis]);
-  if (shape & CPU_IMAGE_GATHER) // Anticlockwise from the lower left.
+  if (shape & CPU_IMAGE_GATHER) // The four texels go anticlockwise from the lower left.
     return read_texel(image, shape / CPU_IMAGE_GATHERED_CHANNEL,
                       spans[0].index[index == 1 || index == 2], spans[1].index[index < 2],
                       spans[2].index[0])
@@ -167,7 +168,7 @@ uint32_t cpu_texture_fetch(uint64_t context, uint64_t texture, unsigned shape, u
   return read_texel(image, index, spans[0].index[0], spans[1].index[0], spans[2].index[0]).bits;
 }
 
-// x is in bytes.
+// Returns the device address of an element. As in CUDA's surface functions, x is in bytes.
 void *cpu_surface_locate(uint64_t context, uint64_t surface, unsigned shape, unsigned size,
                          int layer, int x, int y, int z) {
   const CpuImage *image = find_image(context, surface);

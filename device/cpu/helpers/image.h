@@ -1,5 +1,5 @@
-// A texture or surface object. It lies in device memory, and holds device addresses only, so a
-// kernel that overwrites one can harm nothing but its own results.
+// A texture or surface object. The struct lies in device memory and holds only device addresses, so
+// a kernel that overwrites it can harm nothing but its own results. The driver owns it.
 #pragma once
 #include "cuda/tandem/driver_api_types.h"
 
@@ -12,13 +12,13 @@ typedef struct {
   guint64 magic, address;
   CUarray_format format;
   guint32 channels;
-  guint32 size[3]; // In elements. Layers and faces count as the third.
+  guint32 size[3]; // In elements. Layers and cube faces count as the third dimension.
   guint32 pitch;
   CUDA_TEXTURE_DESC sampling;
-  // Where loads and stores outside a surface go, if they are not to fault.
+  // In the zero boundary mode, loads outside a surface read `zeros` and stores write to `sink`.
   _Alignas(CPU_LARGEST_ELEMENT) char zeros[CPU_LARGEST_ELEMENT], sink[CPU_LARGEST_ELEMENT];
 } CpuImage;
 
-// 0 for a format that the device does not have.
+// Returns 0 for a format that the device does not support.
 gsize cpu_channel_bytes(CUarray_format format);
 gboolean cpu_image_gives_floats(const CpuImage *image);

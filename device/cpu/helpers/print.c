@@ -1,5 +1,6 @@
-// Device printf and assert. A bad pointer ends the kernel at once, so strings are copied into the
-// worker's own buffers, a byte at a time, before the C library sees them.
+// Implements printf and assert for kernels. A bad pointer aborts the kernel wherever it is, which
+// must not happen inside the C library. So each string is first copied, a byte at a time, into one
+// of the worker's buffers.
 #include "device/cpu/helpers/helpers.h"
 #include "device/cpu/worker.h"
 #include "device/simt/address.h"
@@ -11,7 +12,7 @@ enum { FORMAT_TEXT, CONVERSION_TEXT, ARGUMENT_TEXT };
 
 typedef struct {
   CpuWorker *worker;
-  guint64 arguments; // Each lies at the next multiple of its size.
+  guint64 arguments; // The address of the next argument, before it is aligned to its size.
   int count;
 } Printer;
 
@@ -43,7 +44,7 @@ static int read_number(Printer *printer, const char **format, int absent) {
 }
 
 typedef struct {
-  const char *text; // With * for the width and precision.
+  const char *text; // The format for the C library, with * for the width and the precision.
   int width, precision;
   gboolean is_long;
 } Conversion;
@@ -61,7 +62,7 @@ static gboolean print_argument(Printer *printer, const Conversion *conversion, c
     union {
       guint64 bits;
       double value;
-    } argument = {next_argument(printer, sizeof(double))};
+    } argument = {.bits = next_argument(printer, sizeof(double))};
     // An invalid operation gives a negative NaN on x86, and a positive one on a GPU.
     PRINT(isnan(argument.value) ? NAN : argument.value);
   } else if (letter == 'p' || (conversion->is_long && strchr("diouxX", letter))) {
@@ -101,15 +102,15 @@ static const char *convert(Printer *printer, const char *format) {
   return *format ? format + 1 : format;
 }
 
-// It returns the number of arguments, as CUDA's does.
+// Returns the number of arguments, as CUDA's printf does.
 int cpu_printf(uint64_t context, const char *format, const void *arguments) {
-  Printer printer = {(CpuWorker *)context, (guint64)arguments};
+  Printer printer = {.worker = (CpuWorker *)context, .arguments = (guint64)arguments};
   if (!format)
     return -1;
   GString *printed = printer.worker->printed;
   format = read_string(printer.worker->texts[FORMAT_TEXT], (guint64)format, G_MAXUINT64);
   while (*format) {
-    gsize plain = strcspn(format, "%");
+    gssize plain = strchrnul(format, '%') - format;
     g_string_append_len(printed, format, plain);
     format = format[plain] ? convert(&printer, format + plain + 1) : format + plain;
   }

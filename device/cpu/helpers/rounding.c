@@ -25,7 +25,8 @@ static void set_rounding(CpuRounding rounding) {
 DEFINE_ROUNDING(float, f)
 DEFINE_ROUNDING(double, )
 
-// The sum of the two holds any 64-bit integer, and extended precision keeps it exact.
+// Rounds high + low to a float. Two doubles can hold any 64-bit integer, and their sum is exact in
+// extended precision.
 float cpu_narrow(CpuRounding rounding, double high, double low) {
   long double exact = low == 0 ? high : (long double)high + low;
   set_rounding(rounding);

@@ -1,5 +1,5 @@
-// The rarer math functions. Eleven more bits than a double has make plain formulas accurate enough,
-// and the wider exponent keeps them from overflowing on the way.
+// The less common math functions, computed in long double. Its eleven extra bits of precision make
+// simple formulas accurate enough, and its wider exponent prevents intermediate overflow.
 #include "device/cpu/helpers/helpers.h"
 #include "device/simt/address.h"
 
@@ -37,7 +37,7 @@ static long double scaled_erfc(long double x) {
 
 static long double erf_slope(long double x) { return M_2_SQRTPIl * expl(-x * x); }
 
-// Newton's method, for |y| up to a half.
+// Newton's method, for |y| <= 0.5.
 static long double solve_erf(long double y) {
   long double x = y / M_2_SQRTPIl, step = x;
   for (int i = 0; i < MOST_STEPS && fabsl(step) > fabsl(x) * 1e-10L; i++)
@@ -45,7 +45,7 @@ static long double solve_erf(long double y) {
   return x;
 }
 
-// Newton's method on the logarithm, which is nearly a parabola, for y up to a half.
+// Newton's method on the logarithm, which is nearly a parabola, for y <= 0.5.
 static long double solve_erfc(long double y) {
   if (!(y > 0))
     return y == 0 ? INFINITY : NAN;

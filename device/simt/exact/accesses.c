@@ -1,5 +1,6 @@
-// Local memory is a second stack for each thread, in device memory, so that a kernel can take its
-// address like any other and an overrun cannot reach a return address.
+// Rewrites a function's memory accesses and allocas for the exact engine. Each thread's local
+// memory is a second stack, in device memory, so that a pointer to a local variable works like any
+// other device pointer, and an overrun cannot reach a return address.
 #include "device/simt/exact/instrument.h"
 
 static LLVMValueRef local_top(ExactInstrumenter *instrumenter) {
@@ -17,7 +18,8 @@ static LLVMValueRef allocate(ExactInstrumenter *instrumenter, LLVMValueRef size,
                    emit_i64(emit, alignment));
 }
 
-// Gives the static allocas one frame. The builder is at the top of the function.
+// Puts all static allocas in one frame, whose size and alignment are filled in at the end. The
+// builder must be at the top of the function.
 static void build_frame(ExactInstrumenter *instrumenter) {
   Emitter *emit = &instrumenter->emit;
   LLVMValueRef frame = NULL;

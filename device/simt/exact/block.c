@@ -1,13 +1,14 @@
-// The scheduler. It has no stack of its own: a thread that stops picks the next and switches
-// straight to it. A thread gets a stack when it starts and gives it back when it ends, so a kernel
-// without barriers runs all its threads on one.
+// The exact engine's scheduler. It has no stack of its own: a thread that is about to be suspended
+// picks the next thread and switches directly to it. A thread gets a stack when it starts and
+// releases the stack when it ends, so a kernel without barriers runs all its threads on one stack.
 #include "device/simt/exact/block.h"
 
 #include "device/simt/fiber.h"
 #include <sys/mman.h>
 
-// Stacks have no guard pages, which would use up the process's mappings: each function checks that
-// the reserve, for helpers such as printf, is still free. Untouched pages cost nothing.
+// Stacks have no guard pages, which would exhaust the process's limit on mappings. Instead, each
+// function checks on entry that the reserve, which is for helpers such as printf, is still free.
+// Pages that are never touched cost nothing.
 enum { STACK_BYTES = 256 << 10, STACK_RESERVE_BYTES = 128 << 10 };
 enum { LEAST_GROWTH_BYTES = 128 << 10, STACK_GROWTH_PER_LOCAL_BYTE = 4 };
 // Added to strides, so that the threads' memory does not all fall into the same cache sets.
@@ -24,8 +25,10 @@ static void begin_block(ExactBlock *block) {
   for (guint32 i = 0; i < block->warp_count; i++) {
     guint32 lanes = MIN(block->thread_count - i * SIMT_WARP_SIZE, SIMT_WARP_SIZE);
     guint32 live = first_bits(lanes);
-    block->warps[i] = (ExactWarp){live, live, .at_last_position = live,
-                                  .threads = &block->threads[i * SIMT_WARP_SIZE]};
+    block->warps[i] = (ExactWarp){.live = live,
+                                  .ready = live,
+                                  .at_last_position = live,
+                                  .threads = &block->threads[(gsize)i * SIMT_WARP_SIZE]};
   }
   block->live_warps = first_bits(block->warp_count);
   block->progress = (ExactProgress){0};
@@ -34,12 +37,13 @@ static void begin_block(ExactBlock *block) {
   EXACT_NOTIFY(block, begin_block);
 }
 
-static void count_on(guint32 index[3], const guint32 size[3]) {
+static void increment_index(guint32 index[3], const guint32 size[3]) {
   for (int axis = 0; axis < 3 && ++index[axis] == size[axis]; axis++)
     index[axis] = 0;
 }
 
-// Returns FALSE once the last block has ended.
+// Starts the next round, or the next block if this one has ended. Returns FALSE after the last
+// block.
 static gboolean begin_round(ExactBlock *block) {
   if (g_atomic_int_get(block->blocks.stop))
     block->host->stop(block->host_data);
@@ -47,7 +51,7 @@ static gboolean begin_round(ExactBlock *block) {
   if (!block->live_warps) {
     if (block->blocks.count == 0)
       return FALSE;
-    count_on(&block->identities[SIMT_BLOCK_X], block->blocks.grid_size);
+    increment_index(&block->identities[SIMT_BLOCK_X], block->blocks.grid_size);
     begin_block(block);
     return TRUE;
   }
@@ -79,6 +83,7 @@ static guint32 earliest_lanes(const ExactWarp *warp) {
   return group;
 }
 
+// Chooses the warp and the lanes that run next. Returns FALSE after the last block.
 __attribute__((noinline)) static gboolean find_group(ExactBlock *block) {
   block->current = NULL;
   for (;;) {
@@ -102,7 +107,8 @@ static inline ExactThread *pick(ExactBlock *block) {
   ExactWarp *warp = block->warp;
   block->current = &warp->threads[__builtin_ctz(warp->to_run)];
   warp->to_run &= warp->to_run - 1;
-  // Each stack is on a page of its own, which has seldom stayed in the caches.
+  // Each thread's stack is on a page of its own, which has usually left the caches by its next
+  // turn.
   __builtin_prefetch(
       block->threads[(block->current - block->threads + PREFETCH_DISTANCE) % CPU_MAX_BLOCK_THREADS]
           .stack_pointer);
@@ -202,7 +208,7 @@ void exact_converge_rows(ExactThread *thread, guint32 site) {
     exact_converge(thread, site);
 }
 
-// A marker comes just before it.
+// The lowering puts a marker just before this call, so the running group is the converged lanes.
 guint32 exact_active_mask(ExactThread *thread) { return thread->warp->group; }
 
 static void release_stacks(ExactBlock *block) {
@@ -239,8 +245,8 @@ static void number_threads(ExactBlock *block, const guint32 size[3]) {
   block->thread_count = size[0] * size[1] * size[2];
   block->warp_count = cpu_round_up(block->thread_count, SIMT_WARP_SIZE) / SIMT_WARP_SIZE;
   guint32 index[3] = {0};
-  for (guint32 i = 0; i < block->thread_count; i++, count_on(index, size))
-    block->threads[i] = (ExactThread){{index[0], index[1], index[2]},
+  for (guint32 i = 0; i < block->thread_count; i++, increment_index(index, size))
+    block->threads[i] = (ExactThread){.index = {index[0], index[1], index[2]},
                                       .lane = i % SIMT_WARP_SIZE,
                                       .block = block,
                                       .warp = &block->warps[i / SIMT_WARP_SIZE]};

@@ -1,8 +1,10 @@
-// The exact engine at run time: the threads of one block, and the calls that their code makes.
+// The exact engine's run-time state for one block, and the functions that a kernel's code calls.
+// The engine owns this state. The checker and the profiler read it.
 //
 // A thread runs until it reaches a *site*: a barrier, a collective or a marker. Sites are numbered
-// in program order. A warp always runs the lanes that are deepest in calls and at the lowest site,
-// so lanes that have diverged come together again as on a GPU.
+// in program order. A warp always runs the lanes that have the greatest call depth and, among
+// those, the lowest site, so lanes that have diverged reconverge as they do on a GPU. In one
+// *round*, each warp in turn runs until none of its lanes is ready.
 #pragma once
 #include "base/jit/native.h"
 #include "device/simt/exact/run.h"
@@ -17,8 +19,8 @@ enum { EXACT_MAX_WARPS = CPU_MAX_BLOCK_THREADS / SIMT_WARP_SIZE, EXACT_BARRIERS 
 struct ExactCode {
   NativeCode *native;
   void (*kernel)(guint64 parameters, guint64 shared);
-  gsize frame_bytes; // The local memory of all its functions, once each.
-  gboolean grows;    // It recurses or calls alloca.
+  gsize frame_bytes; // The sum of the local memory frames of all the kernel's functions.
+  gboolean grows;    // The kernel may recurse or call alloca, and so need more than frame_bytes.
   gboolean may_wait;
 };
 
@@ -27,40 +29,41 @@ typedef struct ExactWarp ExactWarp;
 typedef struct {
   guint32 index[3];
   guint32 lane;
-  guint32 depth;       // Of calls.
-  guint64 position;    // Its depth and site when it stopped. The lowest runs first.
-  guint32 slot;        // Which stack and local memory it has.
-  void *stack_pointer; // NULL until it has been suspended.
+  guint32 depth;       // The call depth.
+  guint64 position;    // The depth and site at which it was suspended. The lowest runs first.
+  guint32 slot;        // The index of the thread's stack and local memory.
+  void *stack_pointer; // NULL until the thread is first suspended.
   ExactBlock *block;
   ExactWarp *warp;
   guint64 local_top;
 
-  // What it brings to a meeting, and takes from it. At a barrier, `mask` is the barrier's number
-  // and `argument` the count of threads.
+  // The arguments and result of the collective or barrier that the thread is at. At a barrier,
+  // `mask` is the barrier's number and `argument` is its thread count.
   SimtOperation operation;
   guint32 mask, argument, result;
   guint64 value;
   gboolean waits;
 
-  // Digests of what it has read from other threads in this iteration of a loop and in the one
-  // before.
+  // Hashes of the values that the thread has read from other threads, in this iteration of a loop
+  // and in the previous one.
   guint64 seen, seen_before;
 } ExactThread;
 
-// Sets of lanes are masks.
+// Each set of lanes is a bit mask.
 struct ExactWarp {
   guint32 live;
   guint32 ready;
-  guint32 yielded; // Ready, but not until every other thread of the block has had a turn.
-  guint32
-      advancing; // Those of them whose loop seems to get on. Lanes beyond the loop wait for these.
-  guint32 held, held_rounds; // The lanes that wait so, and for how many rounds they have.
-  guint32 blocked;           // At a collective or barrier, waiting for other lanes.
-  guint32 group;             // Those that run together now,
-  guint32 to_run;            // and those of them that have not yet had their turn.
+  guint32 yielded;     // At the end of a loop iteration. They become ready in the next round.
+  guint32 advancing;   // The yielded lanes whose loop seems to be making progress.
+  guint32 held;        // Lanes that have left a loop, and wait for advancing lanes to leave it too.
+  guint32 held_rounds; // For how many rounds they have waited.
+  guint32 blocked;     // At a collective or barrier, waiting for other lanes of the warp.
+  guint32 group;       // The converged lanes that are running now, one after another.
+  guint32 to_run;      // The lanes of the group that have not had their turn yet.
   ExactThread *threads;
 
-  // Kept up as lanes stop, so that a warp that has not diverged need not look at each again.
+  // The position and the collective of the lane that was suspended last, and the lanes that share
+  // each. With these, the scheduler need not examine every lane of a warp that has not diverged.
   guint64 last_position;
   guint32 at_last_position;
   guint32 last_operation, last_mask, at_last_collective;
@@ -81,7 +84,7 @@ typedef struct {
 } ExactProgress;
 
 struct ExactBlock {
-  guint32 identities[SIMT_CONTEXT]; // By SimtOperation. A thread has its own first three.
+  guint32 identities[SIMT_CONTEXT]; // Indexed by SimtOperation, except for the thread index.
   const ExactHost *host;
   void *host_data;
 
@@ -93,7 +96,7 @@ struct ExactBlock {
 
   ExactThread *current;
   ExactWarp *warp;
-  guint32 thread_count, warp_count, live_warps; // The last is a mask.
+  guint32 thread_count, warp_count, live_warps; // live_warps is a bit mask.
   ExactProgress progress;
   ExactBarrier barriers[EXACT_BARRIERS];
 
@@ -108,16 +111,19 @@ struct ExactBlock {
   ExactThread threads[CPU_MAX_BLOCK_THREADS];
 };
 
-// What a tool is told of, beyond the calls that it has put in the code. Each may be NULL.
+// Callbacks that tell the checker or the profiler what the scheduler does. Each may be NULL.
 struct ExactObserver {
   void (*begin_block)(ExactObserver *observer, const ExactBlock *block);
-  // These lanes have met at a collective.
+  // These lanes are about to complete a collective.
   void (*collective)(ExactObserver *observer, const ExactBlock *block, const ExactWarp *warp,
                      guint32 lanes);
+  // A whole warp has arrived at the barrier.
   void (*arrive)(ExactObserver *observer, const ExactBlock *block, const ExactWarp *warp,
                  guint32 barrier);
+  // The barrier is about to release the warps that wait at it.
   void (*open)(ExactObserver *observer, const ExactBlock *block, guint32 barrier);
-  // block->current waits for ever, at a collective for these lanes or else at a barrier.
+  // block->current will wait forever: at a collective for these lanes, or at a barrier if `lanes`
+  // is 0.
   void (*deadlock)(ExactObserver *observer, const ExactBlock *block, guint32 lanes);
 };
 #define EXACT_NOTIFY(block, event, ...)                                                            \
@@ -127,7 +133,7 @@ struct ExactObserver {
       observer->event(observer, block, ##__VA_ARGS__);                                             \
   } while (0)
 
-// What a kernel's code calls, as X(result, name, parameters).
+// The functions that a kernel's code calls, as X(result, name, parameters).
 #define EXACT_CALLS(X)                                                                             \
   /* At the top of each function. */                                                               \
   X(ExactThread *, exact_enter, (void))                                                            \
@@ -156,15 +162,16 @@ void exact_fail(const ExactBlock *block, CUresult code, const char *format, ...)
 // Runs other threads until this one is ready again and has its turn.
 void exact_suspend(ExactThread *thread, guint32 site);
 
-// Completes the warp's meetings at which everyone has arrived.
+// Completes each of the warp's collectives at which all the required lanes have arrived.
 void exact_complete_collectives(ExactBlock *block, ExactWarp *warp);
 // Opens the barriers that were waiting only for a warp that has exited.
 void exact_recheck_barriers(ExactBlock *block);
-// Fails the kernel, saying who waits for whom.
+// Fails the kernel with a message that says what a blocked thread is waiting for.
 void exact_report_deadlock(ExactBlock *block);
 
-// Whether a group of ready lanes must wait for lanes that have yielded in a loop before it.
+// Whether a group of ready lanes must wait for advancing lanes that are in a loop earlier in the
+// code.
 gboolean exact_must_wait_for_loop(ExactWarp *warp, guint32 group);
-// Called after each round in which threads have yielded. It lets other blocks run if this one
-// waits.
+// Called after each round in which threads have yielded. If the block is waiting for something
+// outside it, this lets other blocks run.
 void exact_check_progress(ExactBlock *block);

@@ -1,6 +1,7 @@
-// Collectives and barriers. Lanes meet if they bring the same operation and mask, wherever in the
-// code they are, and a lane that has exited counts as there. A barrier is a meeting of a whole
-// warp, which then arrives at the barrier as one.
+// Warp collectives and barriers. A collective completes when every lane in its mask has either
+// exited or called the same operation with the same mask, at any place in the code. A barrier is
+// first treated as a collective of the whole warp, and the warp then arrives at the barrier as a
+// unit.
 #include "device/simt/exact/block.h"
 
 static void wait_at_collective(ExactThread *thread, guint32 site, SimtOperation operation,
@@ -92,7 +93,7 @@ static void complete(ExactWarp *warp, const ExactThread *first, guint32 lanes) {
 static void open_if_full(ExactBlock *block, ExactBarrier *barrier) {
   guint32 live = __builtin_popcount(block->live_warps), exited = block->warp_count - live;
   guint32 wanted = cpu_round_up(barrier->threads, SIMT_WARP_SIZE) / SIMT_WARP_SIZE;
-  // Warps that have exited count only if nobody else is left to come.
+  // Warps that have exited count as arrivals only once every live warp has arrived.
   guint32 present = barrier->arrivals + (barrier->arrivals >= live ? exited : 0);
   if (present < (wanted ? wanted : block->warp_count))
     return;

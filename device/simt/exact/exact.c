@@ -1,4 +1,5 @@
-// Builds a kernel for the exact engine.
+// Compiles a kernel for the exact engine: instruments each function, optimises lightly, and loads
+// the result into the JIT.
 #include "device/simt/exact/exact.h"
 
 #include "base/ir/debug.h"
@@ -6,7 +7,8 @@
 
 #include <llvm-c/DebugInfo.h>
 
-// Little is gained by more: the scheduler's calls and the polls stand in the way of loop passes.
+// More passes would gain little, because the calls to the scheduler and the polls of the stop flag
+// prevent most loop optimisations.
 #define PIPELINE                                                                                   \
   "always-inline,function(early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),"      \
   "simplifycfg)"
@@ -43,13 +45,14 @@ static void instrument(ExactInstrumenter *instrumenter, LLVMValueRef function) {
   for (guint i = 0; i < instructions->len; i++)
     if (instructions->pdata[i])
       instructions->pdata[kept++] = instructions->pdata[i];
-  g_ptr_array_set_size(instructions, kept);
+  g_ptr_array_set_size(instructions, (int)kept);
   exact_instrument_memory(instrumenter);
   instrumenter->instructions = NULL;
 }
 
 static void instrument_module(ExactCode *code, LLVMModuleRef module, guint64 address_offset) {
-  ExactInstrumenter instrumenter = {emitter_new(module), code, address_offset};
+  ExactInstrumenter instrumenter = {
+      .emit = emitter_new(module), .code = code, .address_offset = address_offset};
   g_autoptr(GPtrArray) functions = g_ptr_array_new();
   IR_EACH_FUNCTION (function, module)
     if (!LLVMIsDeclaration(function))
@@ -74,8 +77,8 @@ ExactCode *exact_code_new(const SimtKernel *kernel, int level, NativeJit *jit,
   if (!ir_run_passes(module, level ? PIPELINE : "always-inline", native_jit_machine(jit, level),
                      error))
     return NULL;
-  code->native =
-      native_jit_load(jit, module, level, resolve_call, &(Helpers){resolve, data}, error);
+  code->native = native_jit_load(jit, module, level, resolve_call,
+                                 &(Helpers){.resolve = resolve, .data = data}, error);
   if (!code->native)
     return NULL;
   code->kernel = native_code_lookup(code->native, SIMT_KERNEL_NAME);

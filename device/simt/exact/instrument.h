@@ -1,4 +1,5 @@
-// The passes that turn the SIMT form into code for fibers, one function at a time.
+// The passes that turn the SIMT form into code for fibers, one function at a time. Private to the
+// exact engine.
 #pragma once
 #include "base/ir/emit.h"
 #include "device/simt/exact/block.h"
@@ -9,9 +10,9 @@ typedef struct {
   guint64 address_offset;
   guint32 last_site;
 
-  // Of the function at hand.
+  // The function being instrumented, and the values in it of its ExactThread and ExactBlock.
   LLVMValueRef function, thread, block;
-  GPtrArray *instructions; // Those that it had to begin with, in order. NULL once erased.
+  GPtrArray *instructions; // The function's original instructions, in order. NULL if erased.
 } ExactInstrumenter;
 
 // Numbers the sites, and replaces the SIMT operations.

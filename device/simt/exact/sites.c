@@ -1,5 +1,7 @@
-// Makes every place where a thread may stop into a call to the scheduler. Blocks are in the order
-// in which a warp runs them, so a branch to an earlier block ends a loop.
+// Replaces each SIMT operation at which a thread may be suspended with a call to the scheduler, and
+// polls the stop flag on every back edge. Basic blocks are in the order in which a warp runs them,
+// so sites are numbered in that order.
+#include "base/ir/graph.h"
 #include "device/simt/accesses.h"
 #include "device/simt/exact/instrument.h"
 #include "device/simt/lower/lower.h"
@@ -45,8 +47,9 @@ static LLVMValueRef digest_of(Emitter *emit, LLVMValueRef value) {
   return LLVMBuildIntCast2(emit->builder, value, emit->i64, FALSE, "");
 }
 
-// Time passes whether or not the thread works, so the clock always counts as the same value.
-static void observe(ExactInstrumenter *instrumenter, LLVMValueRef read) {
+// Passes a value that the thread has read to exact_note_read. The clock changes whether or not the
+// thread makes progress, so it always counts as the same value.
+static void note_read(ExactInstrumenter *instrumenter, LLVMValueRef read) {
   Emitter *emit = &instrumenter->emit;
   emit_before(emit, LLVMGetNextInstruction(read));
   LLVMValueRef digest = reads_clock(read)
@@ -97,7 +100,7 @@ static LLVMValueRef lower_barrier(ExactInstrumenter *instrumenter, LLVMValueRef 
                        zero, "");
 }
 
-// The replacement of a call of "simt.*".
+// Emits the code for a call of "simt.*", and returns the value that replaces the call.
 static LLVMValueRef lower_operation(ExactInstrumenter *instrumenter, LLVMValueRef call) {
   Emitter *emit = &instrumenter->emit;
   SimtOperation operation = simt_operation(call);
@@ -144,14 +147,6 @@ static void define_poll(Emitter *emit) {
   LLVMBuildRetVoid(builder);
 }
 
-// The index of the terminator's edge to a block that has been seen already, or -1.
-static int back_edge_of(LLVMValueRef terminator, GHashTable *seen) {
-  for (unsigned edge = 0; edge < LLVMGetNumSuccessors(terminator); edge++)
-    if (g_hash_table_contains(seen, LLVMGetSuccessor(terminator, edge)))
-      return (int)edge;
-  return -1;
-}
-
 static void poll(ExactInstrumenter *instrumenter) {
   Emitter *emit = &instrumenter->emit;
   if (!LLVMGetNamedFunction(emit->module, POLL_NAME)) {
@@ -164,12 +159,13 @@ static void poll(ExactInstrumenter *instrumenter) {
                              emit->pointer));
 }
 
-// A lane that leaves the loop here does not yield.
-static void yield(ExactInstrumenter *instrumenter, LLVMBasicBlockRef latch, GHashTable *seen) {
+// Emits the yield at the end of a loop iteration. A lane that is about to leave the loop does not
+// yield.
+static void yield(ExactInstrumenter *instrumenter, LLVMBasicBlockRef latch, const IrGraph *graph) {
   Emitter *emit = &instrumenter->emit;
   LLVMValueRef terminator = LLVMGetBasicBlockTerminator(latch);
   LLVMValueRef repeats = LLVMConstAllOnes(emit->i1);
-  int edge = back_edge_of(terminator, seen);
+  int edge = ir_graph_back_edge(graph, latch);
   emit_before(emit, terminator);
   if (edge >= 0 && LLVMIsABranchInst(terminator) && LLVMIsConditional(terminator))
     repeats = edge ? LLVMBuildNot(emit->builder, LLVMGetCondition(terminator), "")
@@ -184,7 +180,8 @@ static void converge(ExactInstrumenter *instrumenter) {
             next_site(instrumenter));
 }
 
-// Each lane reads into a buffer on its native stack, and waits for the others before it writes.
+// Splits the copy that follows the marker in two. Each lane reads into a buffer on its native
+// stack, and waits for the other lanes before it writes.
 static void copy_together(ExactInstrumenter *instrumenter, LLVMValueRef marker) {
   Emitter *emit = &instrumenter->emit;
   LLVMValueRef copy = marker;
@@ -204,10 +201,11 @@ static void copy_together(ExactInstrumenter *instrumenter, LLVMValueRef marker) 
   LLVMRemoveCallSiteEnumAttribute(copy, 2, ir_attribute_kind("align"));
 }
 
-static void lower_marker(ExactInstrumenter *instrumenter, LLVMValueRef marker, GHashTable *seen) {
+static void lower_marker(ExactInstrumenter *instrumenter, LLVMValueRef marker,
+                         const IrGraph *graph) {
   SimtOperation operation = simt_operation(marker);
   if (operation == SIMT_YIELD)
-    yield(instrumenter, LLVMGetInstructionParent(marker), seen);
+    yield(instrumenter, LLVMGetInstructionParent(marker), graph);
   else if (operation == SIMT_COPY_TOGETHER)
     copy_together(instrumenter, marker);
   else if (operation == SIMT_CONVERGE_ROWS)
@@ -222,22 +220,22 @@ static void lower_marker(ExactInstrumenter *instrumenter, LLVMValueRef marker, G
 
 void exact_instrument_sites(ExactInstrumenter *instrumenter) {
   Emitter *emit = &instrumenter->emit;
-  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  g_autoptr(IrGraph) graph = ir_graph_new(instrumenter->function);
   for (guint i = 0; i < instrumenter->instructions->len; i++) {
     LLVMValueRef instruction = instrumenter->instructions->pdata[i];
-    g_hash_table_add(seen, LLVMGetInstructionParent(instruction));
     emit_before(emit, instruction);
     if (g_str_has_prefix(emit_callee_name(instruction), LOWER_TOOL_WARP_PREFIX)) {
       converge(instrumenter);
     } else if (reads_other_threads(instruction) || reads_clock(instruction)) {
-      observe(instrumenter, instruction);
+      note_read(instrumenter, instruction);
     } else if (g_str_has_prefix(emit_callee_name(instruction), "simt.")) {
       if (simt_is_marker(simt_operation(instruction)))
-        lower_marker(instrumenter, instruction, seen);
+        lower_marker(instrumenter, instruction, graph);
       else
         emit_replace(instruction, lower_operation(instrumenter, instruction));
       instrumenter->instructions->pdata[i] = NULL;
-    } else if (LLVMIsATerminatorInst(instruction) && back_edge_of(instruction, seen) >= 0) {
+    } else if (LLVMIsATerminatorInst(instruction) &&
+               ir_graph_back_edge(graph, LLVMGetInstructionParent(instruction)) >= 0) {
       poll(instrumenter);
     }
   }

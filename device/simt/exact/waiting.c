@@ -1,17 +1,20 @@
-// Loops that may be waiting for another thread. Each iteration lets the rest of the block run,
-// except that lanes which have left the loop wait for their warp as long as it seems to get on. If
-// iterations keep reading the same values, the block is waiting for another block or for the host:
-// it gives its processor away, and in time has the pool start a block that is not yet resident.
+// Schedules loops that may be waiting for another thread. After each iteration the rest of the
+// block runs, except that lanes which have left the loop wait for the rest of their warp for as
+// long as the loop seems to make progress. If iterations keep reading the same values, the block is
+// waiting for another block or for the host. The block then releases its processor, and after a
+// while reports a stall, so that a block which is not yet resident can start.
 #include "device/simt/exact/block.h"
 
 #include <sched.h>
 
 enum { IDLE_ROUNDS_BEFORE_WAITING = 2, ROUNDS_PER_CLOCK_READING = 64 };
-// In rounds. Lanes that keep reading new values may still be waiting for those that they hold up.
+// The most rounds for which lanes are held behind a loop. There is a limit because a loop that
+// keeps reading new values may still be waiting for those very lanes.
 enum { LONGEST_HOLD = 1024 };
-// In microseconds. The last catches a wait whose iterations all read something new.
+// In microseconds. BUSY_BEFORE_STALLING catches a wait in which every iteration reads a new value.
 enum { IDLE_BEFORE_SLEEPING = 50, IDLE_BEFORE_STALLING = 2000, BUSY_BEFORE_STALLING = 200000 };
-// A wait sleeps for this fraction of its time so far, up to a limit.
+// A waiting block sleeps for this fraction of the time that it has waited, up to LONGEST_SLEEP
+// microseconds.
 enum { SLEEP_FRACTION = 4, LONGEST_SLEEP = 1000 };
 
 void exact_note_read(ExactThread *thread, guint64 digest) {
@@ -61,9 +64,11 @@ static void stall(ExactBlock *block) {
   block->host->stall(block->host_data);
 }
 
-// Sleeping beats yielding, after which the system still gives each waiting thread its fair share.
+// Sleeping is better than sched_yield, after which Linux still gives each waiting thread its fair
+// share of the processor.
 static void release_processor(ExactBlock *block, gint64 idle_time) {
-  // The blocks of a cooperative launch are all promised to be resident.
+  // CUDA guarantees that all blocks of a cooperative launch are resident, so the others must start
+  // at once.
   if (block->is_cooperative || idle_time > IDLE_BEFORE_STALLING)
     stall(block);
   if (idle_time > IDLE_BEFORE_SLEEPING)

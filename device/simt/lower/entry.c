@@ -1,5 +1,5 @@
-// Wraps the kernel in @simt.kernel, which loads its arguments from the parameter buffer, and reads
-// what the kernel declares about its launches.
+// Wraps the kernel in @simt.kernel, which loads the arguments from the parameter buffer. Also
+// records the kernel's name, parameter layout and launch bounds.
 #include "base/util/error.h"
 #include "device/simt/lower/passes.h"
 #include "device/target/capacity.h"
@@ -48,8 +48,8 @@ static LLVMValueRef load_argument(Lowering *lowering, LLVMValueRef kernel, unsig
   LLVMAttributeRef aligned = held ? parameter_attribute(kernel, index, "align") : NULL;
   gsize alignment = aligned ? LLVMGetEnumAttributeValue(aligned)
                             : LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(emit->module), type);
-  CpuParameter parameter = {cpu_round_up(lowering->kernel->parameter_bytes, alignment),
-                            MIN(emit_size_of(emit, type), CPU_MAX_PARAMETER_BYTES + 1)};
+  CpuParameter parameter = {.offset = cpu_round_up(lowering->kernel->parameter_bytes, alignment),
+                            .size = MIN(emit_size_of(emit, type), CPU_MAX_PARAMETER_BYTES + 1)};
   g_array_append_val(lowering->kernel->parameters, parameter);
   lowering->kernel->parameter_bytes = parameter.offset + parameter.size;
   LLVMValueRef address = emit_offset(emit, buffer, parameter.offset);
@@ -61,7 +61,8 @@ static void wrap(Lowering *lowering, LLVMValueRef kernel) {
   LLVMValueRef entry = LLVMAddFunction(
       emit->module, SIMT_KERNEL_NAME,
       LLVMFunctionType(emit->none, (LLVMTypeRef[]){emit->pointer, emit->pointer}, 2, FALSE));
-  // These let the optimiser read a structure in place, where each thread would copy it.
+  // With these attributes the optimiser reads a struct argument in place. Otherwise each thread
+  // would copy it.
   const char *const promises[] = {"noalias", "readonly"};
   for (gsize i = 0; i < G_N_ELEMENTS(promises); i++) {
     unsigned kind = LLVMGetEnumAttributeKindForName(promises[i], strlen(promises[i]));
@@ -76,7 +77,8 @@ static void wrap(Lowering *lowering, LLVMValueRef kernel) {
   LLVMSetFunctionCallConv(kernel, LLVMCCallConv);
   emit_call(emit, kernel, arguments);
   LLVMBuildRetVoid(emit->builder);
-  // The inlined lines keep their scope, which must belong to the function that they end up in.
+  // The kernel's instructions keep their debug scope when they are inlined, so that scope must
+  // belong to the wrapper.
   LLVMSetSubprogram(entry, LLVMGetSubprogram(kernel));
   LLVMSetSubprogram(kernel, NULL);
 }

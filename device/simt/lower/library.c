@@ -3,7 +3,8 @@
 //
 //   __nv_expf → nv_expf    llvm.nvvm.vote.all.sync → nvvm_vote_all_sync    malloc → system_malloc
 //
-// Whatever the library lacks is refused, so this is the list of what the device supports.
+// A call to a function that the library lacks is refused, so the library defines what the device
+// supports.
 #include "base/util/error.h"
 #include "device/simt/lower/passes.h"
 
@@ -28,8 +29,9 @@ static gboolean needs_library(LLVMValueRef function) {
          g_str_has_prefix(name, "llvm.va_") || g_str_has_suffix(name, "trap");
 }
 
-// Words that make no difference here: a pointer's address space, the scope of an atomic operation,
-// and the promise that a warp is converged.
+// Whether this part of an intrinsic's name makes no difference on the CPU device. That is true of a
+// pointer's address space, the scope of an atomic operation, and the promise that a warp is
+// converged.
 static gboolean is_ignored(const char *word, const char *name) {
   if (g_str_has_prefix(name, "llvm.nvvm.atomic.") &&
       (g_str_equal(word, "cta") || g_str_equal(word, "sys")))
@@ -49,7 +51,8 @@ static char *library_name(const char *name) {
   return g_string_free(result, FALSE);
 }
 
-// Bridges the differences between an intrinsic's types and C's. NULL if they do not match.
+// Converts a value between an intrinsic's type and the corresponding C type. Returns NULL if the
+// types do not correspond.
 static LLVMValueRef convert(Emitter *emit, LLVMValueRef value, LLVMTypeRef type) {
   LLVMTypeRef from = LLVMTypeOf(value);
   LLVMTypeKind kind = LLVMGetTypeKind(type);
@@ -105,7 +108,8 @@ static gboolean bind(Lowering *lowering, LLVMValueRef function, LLVMModuleRef li
   return TRUE;
 }
 
-// The linker takes a function of this linkage only if it is used, and reads its body only then.
+// Loads the library lazily. Its functions get linkonce_odr linkage, so that the linker reads the
+// body of a function only if the kernel uses it.
 static LLVMModuleRef open_library(LLVMContextRef context) {
   LLVMModuleRef library = NULL;
   LLVMMemoryBufferRef buffer =
@@ -132,7 +136,8 @@ gboolean lower_library(Lowering *lowering) {
   for (guint i = 0; i < wanted->len; i++)
     if (!bind(lowering, wanted->pdata[i], library))
       return FALSE;
-  // Declared first, they keep the attributes that the engines count on.
+  // Declaring the SIMT operations before linking keeps the attributes that the engines rely on,
+  // which the library's own declarations lack.
   for (SimtOperation operation = 0; operation < SIMT_NONE; operation++)
     simt_declare(emit->module, operation);
   LLVMLinkModules2(emit->module, g_steal_pointer(&library));

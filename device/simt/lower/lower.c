@@ -1,5 +1,5 @@
-// The pipeline. It optimises no more than later steps need, since a user waits for it: each engine
-// does the rest, knowing more.
+// Runs the lowering's passes in order. A user is waiting for the result, so the pipeline optimises
+// only as much as later passes need. Each engine optimises further, knowing more about the launch.
 #include "base/ir/debug.h"
 #include "base/ir/lines.h"
 #include "base/util/error.h"
@@ -10,27 +10,29 @@
 
 #include <llvm-c/DebugInfo.h>
 
-// A tool must not see an access that has been moved out of its branch.
-static gboolean run_tidying(Lowering *lowering, const char *before, const char *after) {
+// Runs simplifycfg between two lists of passes. Under a tool it must not speculate, or the tool
+// would see an access that has been moved out of its branch.
+static gboolean run_simplification(Lowering *lowering, const char *before, const char *after) {
   g_autofree char *passes = g_strconcat(
       before, lowering->hooks ? "simplifycfg<no-speculate-blocks>" : "simplifycfg", after, NULL);
   return ir_run_passes(lowering->emit.module, passes, NULL, lowering->error);
 }
 
-// Callees first, so that each is tidied once and not once for each copy. No access to shared or
-// global memory is removed or reordered before lower_lockstep has seen it.
-static gboolean inline_and_tidy(Lowering *lowering) {
+// Callees are processed first, so that each is simplified once and not once for each inlined copy.
+// No access to shared or global memory is removed or reordered before lower_lockstep has seen it.
+static gboolean inline_and_simplify(Lowering *lowering) {
   return lower_calls(lowering) && lower_pin_branches(lowering) &&
-         run_tidying(lowering, "cgscc(inline<only-mandatory>,function(sroa,instsimplify,",
-                     ")),globaldce");
+         run_simplification(lowering, "cgscc(inline<only-mandatory>,function(sroa,instsimplify,",
+                            ")),globaldce");
 }
 
 static gboolean remove_redundancy(Lowering *lowering) {
-  return run_tidying(lowering, "function(early-cse,", ")");
+  return run_simplification(lowering, "function(early-cse,", ")");
 }
 
-// The checker follows the bytes of an aggregate to report those that are read before they are set.
-// Under -g variables stay in memory, where nothing is assumed about their values.
+// Gives uninitialised local variables the value 0. Aggregates are left alone under a tool, because
+// the checker tracks their bytes to report reads of uninitialised ones. Under -g variables stay in
+// memory, where the optimiser assumes nothing about their values.
 static gboolean zero_variables(Lowering *lowering) {
   if (!debug_is_prepared(lowering->emit.module))
     undefined_zero_variables(lowering->emit.module, !lowering->hooks);
@@ -56,7 +58,7 @@ static gboolean run_pipeline(Lowering *lowering) {
          lower_entry(lowering) &&
          lower_half_math(lowering) &&
          lower_prepare_arithmetic(lowering) &&
-         inline_and_tidy(lowering) &&
+         inline_and_simplify(lowering) &&
          run_hook(lowering, LOWER_STAGE_INLINED) &&
          lower_inline_ptx(lowering) &&
          run_hook(lowering, LOWER_STAGE_WITHOUT_PTX) &&
@@ -64,7 +66,7 @@ static gboolean run_pipeline(Lowering *lowering) {
          lower_basics(lowering) &&
          lower_images(lowering) &&
          lower_library(lowering) &&
-         inline_and_tidy(lowering) &&
+         inline_and_simplify(lowering) &&
          lower_lockstep(lowering) &&
          remove_redundancy(lowering) &&
          lower_pointer_arguments(lowering) &&

@@ -1,4 +1,5 @@
-// The lowering's passes, one a file, and what they share. lower.c lists them in order.
+// The lowering's passes, one in each file, and the state that they share. lower.c runs them in
+// order. A pass that fails sets the error and returns FALSE.
 #pragma once
 #include "base/ir/emit.h"
 #include "device/simt/lower/lower.h"
@@ -10,8 +11,6 @@ struct Lowering {
   LowerHooks *hooks; // NULL unless the kernel is lowered for the checker or the profiler.
   GError **error;
 };
-
-enum { LOWER_SHARED_SPACE = 3 };
 
 gboolean lower_cleanups(Lowering *lowering);
 gboolean lower_entry(Lowering *lowering);
@@ -32,5 +31,5 @@ gboolean lower_target(Lowering *lowering);
 
 // Fails with "the CPU device does not support WHAT", and the instruction's source line.
 gboolean lower_refuse(Lowering *lowering, LLVMValueRef instruction, const char *what);
-// The type that a pointer parameter holds by value, or NULL.
+// The type in a parameter's byval attribute, or NULL if the parameter has none.
 LLVMTypeRef lower_byval_type(LLVMValueRef function, unsigned index);

@@ -1,5 +1,7 @@
-// Removes the module's variables. A __shared__ one becomes its offset in the block's shared memory,
-// and the constants are copied to device memory and become their addresses there.
+// Removes the module's global variables. A __shared__ variable is replaced by its offset in the
+// block's shared memory. Constants are copied to device memory, and replaced by their addresses
+// there.
+#include "base/ir/address_space.h"
 #include "base/ir/constant.h"
 #include "base/util/error.h"
 #include "device/simt/address.h"
@@ -9,7 +11,7 @@
 enum { DYNAMIC_SHARED_ALIGNMENT = 16 };
 
 static gboolean is_shared(LLVMValueRef variable) {
-  return LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == LOWER_SHARED_SPACE;
+  return LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == IR_SPACE_SHARED;
 }
 
 // Records the variable's offset in an area, and makes the area larger.

@@ -1,14 +1,17 @@
-// Checks each access against the allocation or variable that it is in. A bad one is reported and
-// left out, so that the kernel goes on to show its other mistakes.
+// Checks each access against the allocation or variable that contains it. An invalid access is
+// reported and skipped, so that the kernel keeps running and its other errors are found too.
 #include "device/cpu/context.h"
 #include "device/simt/address.h"
 #include "device/tools/check/private.h"
 
-// How far from an allocation an address is still taken to be meant for it.
+// An address within this distance of an allocation is reported as an overrun of that allocation.
 #define NEAR_BYTES ((guint64)1 << 21)
-// Padding and unused members lie within this many bytes of one that has been written.
+// An uninitialised byte within STRUCTURE_REACH of a written byte may be a struct's padding or an
+// unused member. A copy of up to LARGEST_COMPARED_COPY bytes is compared with the bytes that it
+// overwrites, since two writes of the same value are not reported as a race.
 enum { STRUCTURE_REACH = 64, LARGEST_COMPARED_COPY = 64 };
-// A kernel that looks for a value which is not there would go on for ever.
+// A skipped read gives zeros, so without this limit a kernel that searches past the end of an array
+// would never stop.
 enum { MOST_BAD_ACCESSES = 1 << 22 };
 
 static gboolean holds(const CheckRegion *region, guint64 address, guint64 size) {
@@ -23,8 +26,8 @@ static guint64 distance(const CheckRegion *region, guint64 address) {
              : address - region->start - region->size + 1;
 }
 
-// Takes the nearest of these regions, if it is nearer than *reach. Says whether it holds the
-// address.
+// If one of these regions is within *reach of the address, sets *found to the nearest and *reach to
+// its distance. Returns whether that region contains the address.
 static gboolean find_among(CheckRegion *regions, guint count, guint64 address, guint64 *reach,
                            CheckRegion **found) {
   for (guint i = count; i-- > 0;) {
@@ -49,9 +52,11 @@ static CheckRegion *find(CheckRun *run, guint64 address, guint64 reach) {
   return found;
 }
 
-// A pointer to the start of one region does not lead into another, however large the index. Any
-// other base says nothing, since programs keep pointers that are out of bounds.
-static gboolean has_strayed(CheckRun *run, guint32 site, const CheckRegion *region, guint64 base) {
+// Whether the access lands in `region` although it is indexed from the start of a different region,
+// which is an overrun however large the index is. Any other base pointer proves nothing, since
+// programs do keep pointers that are out of bounds.
+static gboolean is_from_other_region(CheckRun *run, guint32 site, const CheckRegion *region,
+                                     guint64 base) {
   if (base - region->start <= region->size || base == run->site_states[site].loose_base)
     return FALSE;
   const CheckRegion *origin = find(run, base, 0);
@@ -81,7 +86,8 @@ static void report(CheckRun *run, CheckFinding finding, guint32 site, const Chec
   check_submit(run->launch->checker, draft);
 }
 
-// Says whether to make the access all the same: a wild pointer faults as it would unchecked.
+// Reports an invalid access, and returns whether to make it anyway. An access through a wild
+// pointer is made, so that it faults as it would without the checker.
 static gboolean refuse(CheckRun *run, guint32 site, guint64 address, guint64 base, guint64 size) {
   const CheckRegion *region = find(run, base, 0);
   region = region ? region : find(run, address, NEAR_BYTES);
@@ -97,7 +103,8 @@ static gboolean refuse(CheckRun *run, guint32 site, guint64 address, guint64 bas
   return FALSE;
 }
 
-// The devices share one range of addresses here, so such an access would work.
+// Reports an access to another device's memory without peer access. The devices share one address
+// space, so the access would otherwise succeed.
 static void check_device(CheckRun *run, guint32 site, const CheckRegion *region, guint64 address) {
   const CpuContext *context = run->worker->work->context;
   CpuAllocation allocation;
@@ -124,7 +131,7 @@ static gboolean is_uninitialized(const CheckRegion *region, const guint8 *flags,
   return !memchr(flags + first, TRUE, end - first);
 }
 
-// Says whether the access may be made.
+// Checks one access, and returns whether the kernel should make it.
 static gboolean check(CheckRun *run, guint32 number, guint64 address, guint64 base, guint64 size,
                       const void *value) {
   const ToolSite *site = &run->sites[number];
@@ -136,7 +143,7 @@ static gboolean check(CheckRun *run, guint32 number, guint64 address, guint64 ba
       check_device(run, number, region, address);
   }
   if (!region || !holds(region, address, size) || region->is_freed ||
-      address & (site->alignment - 1) || has_strayed(run, number, region, base))
+      address & (site->alignment - 1) || is_from_other_region(run, number, region, base))
     return refuse(run, number, address, base, size);
   gboolean writes = site->kind != CHECK_READ && site->kind != CHECK_ATOMIC_READ;
   guint8 *flags = region->initialized;
@@ -177,7 +184,8 @@ guint64 cpu_tool_range(CpuWorker *worker, guint32 site, guint64 address, guint64
              : 0;
 }
 
-// Frames grow upwards, so what lies above a new variable belonged to a call that has returned.
+// Registers a local variable. Frames grow upwards, so any variable at or above this address
+// belonged to a call that has returned.
 void cpu_tool_local(CpuWorker *worker, guint64 address, guint64 size) {
   CheckRun *run = check_run(worker);
   CheckThread *thread = &run->threads[check_rank(run)];
@@ -188,10 +196,11 @@ void cpu_tool_local(CpuWorker *worker, guint64 address, guint64 size) {
   while (kept && locals[kept - 1].start + locals[kept - 1].size > address)
     kept--;
   g_array_append_vals(g_array_set_size(thread->locals, kept),
-                      &(CheckRegion){address, size, .space = CHECK_LOCAL}, 1);
+                      &(CheckRegion){.start = address, .size = size, .space = CHECK_LOCAL}, 1);
 }
 
-// An array has been given room for its flags, straight after it.
+// Records where a local variable is declared. The instrumentation has reserved space for an array's
+// initialisation flags directly after the array.
 void cpu_tool_declare(CpuWorker *worker, guint32 site, guint64 address) {
   CheckRun *run = check_run(worker);
   CheckRegion *region = find(run, address, 0);
@@ -208,7 +217,8 @@ void cpu_tool_variable(CpuWorker *worker, guint32 site, guint32 is_set, guint32 
     return;
   CheckDraft *draft = check_draft(run, CHECK_UNINITIALIZED, site, check_rank(run),
                                   "uninitialised read of a local variable");
-  check_note(draft, (CheckPlace){{run->sites[site].place.file, line}}, "it is declared here");
+  check_note(draft, (CheckPlace){.code = {.file = run->sites[site].place.file, .line = line}},
+             "it is declared here");
   check_submit(run->launch->checker, draft);
 }
 

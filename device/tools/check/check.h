@@ -1,18 +1,19 @@
-// The checker: it finds bad accesses, uninitialised reads, races and misused barriers in the
-// kernels that CPU devices run. This header is all that the rest of the library sees of it.
+// The checker. It finds invalid accesses, uninitialised reads, races, and misused barriers and
+// collectives in kernels that run on the CPU device. This is the checker's only public header.
 // Thread-safe.
 #pragma once
+#include "device/cpu/control.h"
 #include "device/simt/place.h"
 
 #include <glib.h>
 
 typedef struct Checker Checker;
-typedef struct CpuDevice CpuDevice;
 
-// Gives a token for where the calling thread is in host code. It must outlive the checker.
+// Returns an opaque token for the calling thread's position in host code. The token must outlive
+// the checker.
 typedef const void *(*CheckTrace)(void *data);
 
-// A line of device code, or what a CheckTrace gave, or neither.
+// A line of device code, a token from a CheckTrace, or neither if the place is unknown.
 typedef struct {
   CpuPlace code;
   const void *trace;
@@ -21,14 +22,15 @@ typedef struct {
 typedef struct {
   CheckPlace place;
   char *text;
-  // A note on memory ends with its size, and one of these says whose it is.
+  // If the note describes an allocation or a __shared__ variable, its text ends with the size, and
+  // one of these two identifies the object so that the caller can add its name.
   guint64 allocation;
-  char *shared_variable; // The place is then that of its first use.
+  char *shared_variable; // If this is set, `place` is the variable's first use.
 } CheckNote;
 
 typedef struct {
-  gboolean is_error; // Otherwise it is a warning.
-  GArray *notes;     // The first is the finding itself.
+  gboolean is_error; // FALSE for a warning.
+  GArray *notes;     // Of CheckNote. The first states the finding itself.
 } CheckReport;
 
 typedef struct {
@@ -39,20 +41,24 @@ typedef struct {
 // Files under the library folders are not the user's.
 Checker *checker_new(GStrv library_folders, CheckTrace trace, void *data);
 void checker_free(Checker *checker);
-// The device must be idle for both. What it holds already counts as initialised.
+// The device must be idle for both calls. Memory that is already allocated counts as initialised.
 void checker_attach(Checker *checker, CpuDevice *device);
 void checker_detach(CpuDevice *device);
 
-// The CheckReports since the last call: one for each kind of mistake at each line.
+// The CheckReports since the last call, one for each kind of finding at each line. The caller owns
+// the array.
 GPtrArray *checker_take_reports(Checker *checker);
-// The CheckLeaks: what the program has allocated since the checker was attached, and not freed.
+// A CheckLeak for each allocation that the program has made since the checker was attached, and has
+// not freed. The caller owns the array.
 GArray *checker_leaks(Checker *checker);
 
-// Says that the host has written bytes. They come from device memory unless `from` is 0.
+// Records a copy or fill by the host. If `from` is device memory, the written bytes are initialised
+// only where the source was. Pass 0 for any other source.
 void checker_copy(Checker *checker, guint64 to, guint64 from, gsize size);
-// Says that host code may write to these bytes unseen. The device need not have a checker.
+// Marks the bytes as initialised, because host code may write to them without the checker seeing
+// it. Does nothing if the device has no checker.
 void checker_expose(CpuDevice *device, guint64 address, gsize size);
-// Says that kernels have run unchecked, so that all memory may be initialised.
+// Marks all memory as initialised, because kernels have run without being checked.
 void checker_assume_initialized(Checker *checker);
-// Says that the host has tried to free an address at which no allocation starts.
+// Reports that the host has tried to free an address at which no allocation starts.
 void checker_bad_free(Checker *checker, guint64 address);

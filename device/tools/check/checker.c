@@ -1,13 +1,12 @@
-// The checker's life, and its record of global memory: each allocation, where it was made and
-// freed, and which of its bytes have been written.
+// Creates the checker, and keeps its record of global memory: each allocation, where it was made
+// and freed, and which of its bytes have been written.
 #include "device/cpu/context.h"
 #include "device/cpu/pages.h"
 #include "device/cpu/ranges.h"
 #include "device/tools/check/private.h"
 
-enum {
-  SHADOW_FRACTION = 4
-}; // Of the machine's memory, that a launch's record of accesses may take.
+// A launch's shadow memory may take up this fraction of the machine's memory.
+enum { SHADOW_FRACTION = 4 };
 
 Checker *checker_new(GStrv library_folders, CheckTrace trace, void *data) {
   Checker *checker = g_new(Checker, 1);
@@ -53,11 +52,12 @@ void check_end_launch(Checker *checker) {
 static void add_region(Checker *checker, const CpuAllocation *allocation, gboolean is_new,
                        const void *trace) {
   CheckRegion *region = g_new(CheckRegion, 1);
-  *region = (CheckRegion){allocation->address, allocation->size, .made.trace = trace};
+  *region =
+      (CheckRegion){.start = allocation->address, .size = allocation->size, .made.trace = trace};
   region->is_on_heap = allocation->kind == CPU_MEMORY_HEAP;
-  region->is_owed = is_new && allocation->kind != CPU_MEMORY_INTERNAL &&
-                    allocation->kind != CPU_MEMORY_REGISTERED;
-  // The host writes to the other kinds unseen.
+  region->must_be_freed = is_new && allocation->kind != CPU_MEMORY_INTERNAL &&
+                          allocation->kind != CPU_MEMORY_REGISTERED;
+  // The host can write to the other kinds of memory without the checker seeing it.
   if (is_new && (allocation->kind == CPU_MEMORY_DEVICE || region->is_on_heap))
     region->initialized = g_try_malloc0(region->size);
   g_tree_insert(checker->regions, region, region);
@@ -95,7 +95,7 @@ void checker_detach(CpuDevice *device) {
   device->checker = NULL;
 }
 
-static CheckRegion *holder(Checker *checker, guint64 address) {
+static CheckRegion *region_at(Checker *checker, guint64 address) {
   CheckRegion *region = cpu_tree_floor(checker->regions, &address);
   return region && address - region->start < region->size ? region : NULL;
 }
@@ -114,9 +114,9 @@ CheckRegion *check_find_global(Checker *checker, guint64 address, guint64 reach)
   return past <= short_by ? before : after;
 }
 
-// The flags from this address on, if all of the range has them.
+// The initialisation flags for the range, or NULL unless one region has flags for all of it.
 static guint8 *flags_at(Checker *checker, guint64 address, gsize size) {
-  const CheckRegion *region = holder(checker, address);
+  const CheckRegion *region = region_at(checker, address);
   return region && region->initialized && size <= region->start + region->size - address
              ? region->initialized + (address - region->start)
              : NULL;
@@ -149,7 +149,7 @@ void checker_assume_initialized(Checker *checker) {
 void checker_bad_free(Checker *checker, guint64 address) {
   CheckPlace place = {.trace = checker->trace(checker->trace_data)};
   g_mutex_lock(&checker->lock);
-  const CheckRegion *region = holder(checker, address);
+  const CheckRegion *region = region_at(checker, address);
   CheckDraft *draft =
       check_draft_new(CHECK_BAD_FREE, place, g_strdup(check_name_bad_free(region, address)));
   check_note_region(draft, region, address);
@@ -159,8 +159,10 @@ void checker_bad_free(Checker *checker, guint64 address) {
 
 static gboolean add_leak(void *key, G_GNUC_UNUSED void *value, void *leaks) {
   const CheckRegion *region = key;
-  if (region->is_owed && !region->is_freed)
-    g_array_append_vals(leaks, &(CheckLeak){region->start, region->size, region->made}, 1);
+  if (region->must_be_freed && !region->is_freed)
+    g_array_append_vals(
+        leaks, &(CheckLeak){.address = region->start, .size = region->size, .place = region->made},
+        1);
   return FALSE;
 }
 

@@ -1,10 +1,10 @@
-// A clock is a Patricia tree with counted references.
+// Implements a vector clock as a persistent Patricia tree with reference-counted nodes.
 #include "device/tools/check/clock.h"
 
 struct CheckClock {
   gatomicrefcount references;
-  guint64 prefix; // A leaf's key, or the bits above `bit` that all keys below have.
-  guint64 bit;    // The highest in which they differ, or 0 for a leaf.
+  guint64 prefix; // A leaf's key, or the bits above `bit` that all keys in the subtree share.
+  guint64 bit;    // The highest bit in which the subtree's keys differ, or 0 for a leaf.
   union {
     guint64 time;
     CheckClock *sides[2];
@@ -42,9 +42,10 @@ guint64 check_clock_get(const CheckClock *clock, guint64 key) {
   return clock && clock->prefix == key ? clock->time : 0;
 }
 
-// A branch like `model` with these sides, which it takes. It is `model` or `twin` where they serve.
-static CheckClock *branch(CheckClock *model, CheckClock *twin, CheckClock *sides[2]) {
-  CheckClock *candidates[] = {model, twin};
+// Returns a branch with the prefix and bit of `model` and with these children, whose references it
+// takes over. Reuses `model` or `alternative` if either already has those children.
+static CheckClock *branch(CheckClock *model, CheckClock *alternative, CheckClock *sides[2]) {
+  CheckClock *candidates[] = {model, alternative};
   for (gsize i = 0; i < G_N_ELEMENTS(candidates); i++) {
     if (candidates[i]->sides[0] == sides[0] && candidates[i]->sides[1] == sides[1]) {
       release(sides[0]);
@@ -60,7 +61,8 @@ static gboolean holds(const CheckClock *outer, const CheckClock *inner) {
   return outer->bit > inner->bit && above(inner->prefix, outer->bit) == outer->prefix;
 }
 
-// Where both have equal parts it keeps the second's, so that clocks which meet come to share them.
+// Where the two clocks have equal subtrees, the result uses those of the second, so clocks that are
+// joined repeatedly come to share their nodes.
 static CheckClock *join(CheckClock *first, CheckClock *second) {
   if (!first || !second || first == second)
     return retain(second ? second : first);

@@ -1,15 +1,17 @@
-// The checker's last pass: it puts a call before each access, barrier, collective and fence, and
-// gives each local variable room for a gap and its flags. Sites are numbered in program order.
+// The checker's last pass. It inserts a call before each access, barrier, collective and fence, and
+// enlarges each local variable to hold its initialisation flags and a gap. Sites are numbered in
+// program order.
 #include "device/tools/check/private.h"
 
 #include <llvm-c/DebugInfo.h>
 
-// No access of a GPU's is wider. A local array is as good as aligned, being kept in registers.
+// No GPU access is wider than WIDEST_ACCESS. Local variables are given that alignment, because on a
+// GPU they are usually in registers, where an access cannot be misaligned.
 enum { WIDEST_ACCESS = 16, LOCAL_GAP = 32, DEEPEST_SEARCH = 6 };
 
 typedef gboolean (*UseTest)(LLVMValueRef user, LLVMValueRef value);
 
-static gboolean passes_on(LLVMValueRef user) {
+static gboolean forwards_value(LLVMValueRef user) {
   return LLVMIsAPHINode(user) || LLVMIsACastInst(user) || LLVMIsAFreezeInst(user) ||
          LLVMIsAInsertValueInst(user) || LLVMIsAExtractValueInst(user);
 }
@@ -18,8 +20,8 @@ static gboolean passes_on(LLVMValueRef user) {
 static gboolean has_use(LLVMValueRef value, UseTest test, int depth) {
   IR_EACH_USE (use, value) {
     LLVMValueRef user = LLVMGetUser(use);
-    if (passes_on(user) ? depth < DEEPEST_SEARCH && has_use(user, test, depth + 1)
-                        : test(user, value))
+    if (forwards_value(user) ? depth < DEEPEST_SEARCH && has_use(user, test, depth + 1)
+                             : test(user, value))
       return TRUE;
   }
   return FALSE;
@@ -48,14 +50,14 @@ static gboolean precedes_atomic(LLVMValueRef load) {
   return FALSE;
 }
 
-// The first guess of an atomicCAS loop, as in the programming guide, or a test that spares an
-// atomic operation. A stale value does no harm to either.
+// Whether the load is the first guess of an atomicCAS loop, as in the programming guide, or a test
+// that avoids an unnecessary atomic operation. A stale value is harmless in both cases.
 static gboolean is_guess(LLVMValueRef load) {
   return has_use(load, expects_in_swap, 0) ||
          (!has_use(load, does_more_than_compare, 0) && precedes_atomic(load));
 }
 
-// Whether it only keeps the other bits of a word while a bit-field is set.
+// Whether the load only preserves the other bits of a word while a bit-field is assigned.
 static gboolean keeps_bits(LLVMValueRef load) {
   LLVMValueRef value = load;
   for (int step = 0; step < 3 && LLVMGetFirstUse(value); step++) {
@@ -72,7 +74,7 @@ static gboolean keeps_bits(LLVMValueRef load) {
 
 static gboolean derives_from_load(LLVMValueRef value, LLVMValueRef pointer, int depth) {
   if (LLVMIsALoadInst(value)) {
-    // The load comes first, and so has its check already.
+    // The load comes earlier, so its address has already been replaced by the result of its check.
     LLVMValueRef check = LLVMGetOperand(value, 0);
     return g_str_equal(emit_callee_name(check), "cpu_tool_access") &&
            LLVMGetOperand(check, 2) == pointer;
@@ -104,7 +106,7 @@ static void classify(ToolSite *site, LLVMValueRef access) {
   if (LLVMIsALoadInst(access)) {
     site->kind = is_atomic || is_guess(access) ? CHECK_ATOMIC_READ : CHECK_READ;
     site->flags = keeps_bits(access) ? 0 : CHECK_READS;
-    // A library may move a structure as words.
+    // A library may copy a struct one word at a time, including its padding.
     if (!site->is_direct || (is_from_copy(access) && !has_use(access, does_more_than_store, 0)))
       site->flags |= CHECK_MAY_PAD | CHECK_IS_PIECE;
     else if (is_from_copy(access) || !is_scalar(LLVMTypeOf(access)))
@@ -168,7 +170,8 @@ static void instrument_access(Lowering *lowering, LLVMValueRef access, int opera
   }
 }
 
-// Gives the size again, or 0 if the range is bad.
+// Emits the check of one side of a memory intrinsic. The result is the size, or 0 if the range is
+// invalid.
 static LLVMValueRef check_range(Lowering *lowering, LLVMValueRef call, unsigned operand,
                                 ToolSite site, LLVMValueRef size, LLVMValueRef from) {
   Emitter *emit = &lowering->emit;
@@ -179,8 +182,8 @@ static LLVMValueRef check_range(Lowering *lowering, LLVMValueRef call, unsigned 
                    tool_generic_pointer(emit, tool_base_pointer(pointer)), size, from);
 }
 
-// The check of a write also makes it, so lanes that copy together must have read before that.
-// Returns where the bytes are now.
+// Checking a write also performs it, so lanes that copy together must all have read their source
+// before any write is checked. This copies the source to a buffer, and returns the buffer.
 static LLVMValueRef read_ahead(Emitter *emit, LLVMValueRef marker, LLVMValueRef call,
                                LLVMValueRef from, LLVMValueRef size) {
   emit_at_entry(emit, LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)));
@@ -228,9 +231,9 @@ static void instrument_alloca(Emitter *emit, LLVMValueRef variable) {
   LLVMValueRef size =
       LLVMBuildMul(builder, LLVMBuildZExt(builder, LLVMGetOperand(variable, 0), emit->i64, ""),
                    emit_i64(emit, emit_size_of(emit, LLVMGetAllocatedType(variable))), "");
-  LLVMValueRef room =
+  LLVMValueRef padded_size =
       LLVMBuildAdd(builder, LLVMBuildAdd(builder, size, size, ""), emit_i64(emit, LOCAL_GAP), "");
-  LLVMValueRef padded = LLVMBuildArrayAlloca(builder, emit->i8, room, "");
+  LLVMValueRef padded = LLVMBuildArrayAlloca(builder, emit->i8, padded_size, "");
   LLVMSetAlignment(padded, MAX(LLVMGetAlignment(variable), WIDEST_ACCESS));
   TOOL_CALL(emit, "cpu_tool_local", emit->none, padded, size);
   emit_replace(variable, padded);

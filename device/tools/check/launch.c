@@ -1,7 +1,9 @@
-// Sets up and takes down the checker's state for a launch, for each worker in it, and for a block.
+// Creates and frees the checker's state for a launch, for each worker in the launch, and for each
+// block.
 #include "device/tools/check/private.h"
 
-// It keeps an overrun of one __shared__ variable out of the next, and keeps each one aligned.
+// The gap after each __shared__ variable keeps an overrun out of the next variable. Its size
+// preserves the variables' alignment.
 enum { SHARED_GAP = 128 };
 
 static void *resolve(const char *name, G_GNUC_UNUSED void *data) {
@@ -34,7 +36,10 @@ static void *begin_launch(CpuTool *tool, const CpuInstrumented *instrumented,
   const ToolKernel *kernel = (const ToolKernel *)instrumented;
   Checker *checker = (Checker *)tool;
   CheckLaunch *launch = g_new(CheckLaunch, 1);
-  *launch = (CheckLaunch){checker, kernel, *shape, .trace = checker->trace(checker->trace_data)};
+  *launch = (CheckLaunch){.checker = checker,
+                          .kernel = kernel,
+                          .shape = *shape,
+                          .trace = checker->trace(checker->trace_data)};
   launch->thread_count = product(shape->block_size);
   launch->thread_bits = g_bit_storage(launch->thread_count - 1);
   launch->time_shift = CHECK_KIND_BITS + g_bit_storage(kernel->sites->len);
@@ -71,13 +76,14 @@ static void lay_out_shared(CheckRun *run, guint64 start) {
   run->shared_count = variables->len;
   for (guint i = 0; i < variables->len; i++) {
     const ToolSharedVariable *variable = &g_array_index(variables, ToolSharedVariable, i);
-    run->shared[i] = (CheckRegion){
-        start + variable->offset,
-        variable->offset == static_bytes ? launch->shape.dynamic_shared_bytes : variable->size,
-        run->shared_initialized + variable->offset,
-        CHECK_SHARED,
-        .name = variable->name,
-        .made.code = variable->first_use};
+    run->shared[i] =
+        (CheckRegion){.start = start + variable->offset,
+                      .size = variable->offset == static_bytes ? launch->shape.dynamic_shared_bytes
+                                                               : variable->size,
+                      .initialized = run->shared_initialized + variable->offset,
+                      .space = CHECK_SHARED,
+                      .name = variable->name,
+                      .made.code = variable->first_use};
   }
 }
 
@@ -91,7 +97,8 @@ static CheckRun *run_new(CheckLaunch *launch, CpuWorker *worker, const SimtBlock
   run->raced = g_hash_table_new(NULL, NULL);
   run->released = check_order_table_new();
   check_shadow_init(&run->shared_shadow);
-  run->parameters = (CheckRegion){blocks->parameters, launch->kernel->base.lowered.parameter_bytes,
+  run->parameters = (CheckRegion){.start = blocks->parameters,
+                                  .size = launch->kernel->base.lowered.parameter_bytes,
                                   .space = CHECK_PARAMETERS};
   lay_out_shared(run, blocks->shared);
   run->sink = blocks->shared + cpu_round_up(run->shared_bytes, SHARED_GAP);
@@ -102,7 +109,8 @@ static ExactObserver *begin_run(void *data, CpuWorker *worker, const SimtBlocks 
   CheckLaunch *launch = data;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
   CheckRun *run = g_hash_table_lookup(launch->runs, worker);
-  // Another launch may have run on the worker meanwhile, and moved its shared memory.
+  // Another launch may have run on this worker since its last batch, and moved the worker's shared
+  // memory.
   if (!run || run->shared_start != blocks->shared)
     g_hash_table_insert(launch->runs, worker, run = run_new(launch, worker, blocks));
   return &run->observer;

@@ -1,13 +1,13 @@
-// The checker's early passes. They note what the lowering is about to lose: which local variables
-// have been set, where a thread returns, which copies are of whole structures, and which barriers
-// and shuffles have strict rules. A mark's site is filled in once it has been inlined.
+// The checker's early passes. They insert marks for facts that the lowering is about to lose: which
+// local variables have been assigned, where a thread returns, which copies are of whole structs,
+// and which barriers and shuffles have strict rules. A mark's site is filled in after inlining.
 #include "device/tools/check/private.h"
 
 #include <llvm-c/DebugInfo.h>
 
 enum { MOST_BLOCKS_TO_END = 16 };
 
-// Clang makes atomicAdd and its kin sequentially consistent, but CUDA's are relaxed.
+// Clang makes atomicAdd and similar functions sequentially consistent, but CUDA's are relaxed.
 static void relax_atomics(LLVMValueRef function) {
   IR_EACH_BLOCK (block, function)
     IR_EACH_INSTRUCTION (instruction, block) {
@@ -29,8 +29,9 @@ static void mark_copy(Emitter *emit, LLVMValueRef copy) {
                                                LLVMDILocationGetInlinedAt(location)));
 }
 
-// Whether anything depends on the value. Passing it on does not count: a shuffle that broadcasts
-// one lane's value is given an unset variable by all the others.
+// Whether the program computes with the value or stores it outside local memory. Merely passing the
+// value on does not count, because when a shuffle broadcasts one lane's value, all the other lanes
+// pass it an uninitialised variable.
 static gboolean is_used(LLVMValueRef value) {
   IR_EACH_USE (use, value) {
     LLVMValueRef user = LLVMGetUser(use);
@@ -48,7 +49,7 @@ static gboolean is_used(LLVMValueRef value) {
   return FALSE;
 }
 
-// Whether it is only read and written, and not given a value where it is declared.
+// Whether the variable is only loaded and stored directly, and has no initialiser.
 static gboolean may_be_unset(LLVMValueRef variable, LLVMValueRef declaration) {
   IR_EACH_USE (use, variable) {
     LLVMValueRef user = LLVMGetUser(use);
@@ -64,8 +65,9 @@ static gboolean may_be_unset(LLVMValueRef variable, LLVMValueRef declaration) {
   return TRUE;
 }
 
-// Gives the variable a flag, which like the variable ends up in a register.
-static void follow_scalar(Emitter *emit, LLVMValueRef variable, LLVMValueRef declaration) {
+// Adds a flag that says whether the variable has been assigned, and checks the flag at each use.
+// The optimiser promotes both to registers.
+static void track_scalar(Emitter *emit, LLVMValueRef variable, LLVMValueRef declaration) {
   emit_before(emit, variable);
   LLVMValueRef flag = LLVMBuildAlloca(emit->builder, emit->i32, "");
   LLVMBuildStore(emit->builder, emit_i32(emit, TRUE), flag);
@@ -81,8 +83,8 @@ static void follow_scalar(Emitter *emit, LLVMValueRef variable, LLVMValueRef dec
   }
 }
 
-// An array is kept in memory by its mark, where a constant index that is out of bounds would
-// vanish.
+// The mark on an array keeps the array in memory. If the array were promoted to registers, an
+// access with a constant index that is out of bounds would be optimised away.
 static void mark_variable(Emitter *emit, LLVMValueRef declaration) {
   LLVMValueRef variable = LLVMGetOperand(declaration, 0);
   if (!LLVMIsAAllocaInst(variable))
@@ -93,10 +95,11 @@ static void mark_variable(Emitter *emit, LLVMValueRef declaration) {
     TOOL_CALL(emit, "cpu_tool_declare", emit->none, emit_i32(emit, 0), variable);
   else if (kind != LLVMStructTypeKind && kind != LLVMVectorTypeKind &&
            may_be_unset(variable, declaration))
-    follow_scalar(emit, variable, declaration);
+    track_scalar(emit, variable, declaration);
 }
 
-// Clang leaves a scope by a switch, and tests the program's own conditions by a branch.
+// Whether the block leads to the function's `ret` without testing any of the program's own
+// conditions. Clang uses conditional branches for those, and switches for leaving scopes.
 static gboolean leads_to_end(LLVMBasicBlockRef block, guint *budget) {
   LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
   if (LLVMIsAReturnInst(end))
@@ -124,8 +127,9 @@ static gboolean starts_loop(Emitter *emit, LLVMBasicBlockRef block) {
   return FALSE;
 }
 
-// A `return` jumps over other code to the function's end, or is all that a branch holds. The end of
-// a `for` looks the same, but for coming from the loop's test.
+// Whether this branch is a `return` statement. Such a branch leads to the function's end, and
+// either skips other code or is the only thing in one arm of a conditional. The exit of a `for`
+// loop looks the same, except that it comes from the loop's test.
 static gboolean is_return(Emitter *emit, LLVMValueRef jump) {
   if (!LLVMIsABranchInst(jump) || LLVMIsConditional(jump))
     return FALSE;
@@ -166,8 +170,10 @@ gboolean check_mark_source(Lowering *lowering) {
   return TRUE;
 }
 
-// A shuffle up or down reads past the last lane as a matter of course, and inline PTX may bring the
-// warps of a block to a barrier at different places.
+// Whether the call is __syncthreads, at which all threads must be at the same place, or an indexed
+// or xor shuffle, whose source lane must take part. The others are exempt because a shuffle up or
+// down routinely reads past the last lane, and inline PTX may bring a block's warps to one barrier
+// at different places.
 static gboolean is_strict(LLVMValueRef call) {
   const char *name = emit_callee_name(call);
   if (g_str_has_prefix(name, "llvm.nvvm.barrier.cta."))

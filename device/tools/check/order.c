@@ -1,13 +1,15 @@
-// Which accesses happen before which. An access is known by its block, its thread and the block's
-// time. Nearly all order comes from barriers and collectives, for which a time for the block and
-// one for each warp are enough. Vector clocks carry the rest: what fences and atomics pass on.
+// Tracks the happens-before relation. An access is identified by its block, its thread and the
+// block's logical time. Nearly all ordering comes from barriers and collectives, for which one time
+// for the block and one for each warp are enough. Vector clocks carry the ordering that comes from
+// fences and atomic operations.
 //
-// An atomic write releases what its thread knew at its last fence. Any atomic read of that address
-// acquires it, with or without a fence of its own, as the programming guide's examples assume.
+// An atomic write releases everything that happened before its thread's last fence. Any atomic read
+// of that address acquires it, with or without a fence of its own, as the programming guide's
+// examples assume.
 #include "device/tools/check/private.h"
 
-// A clock's key is a block and one of these: the accesses of one of its threads, the atomic ones
-// only, those of a warp, or all of the block's.
+// A clock's key is a block number and a slot. A slot stands for the accesses of one thread, the
+// atomic accesses of one thread, the accesses of one warp, or those of the whole block.
 enum {
   SLOT_THREAD = 0,
   SLOT_ATOMICS = CPU_MAX_BLOCK_THREADS,
@@ -78,14 +80,14 @@ static guint32 lanes_of(const CheckRun *run, guint warp) {
 static void synchronize_some_lanes(CheckWarp *warp, guint32 mask, guint64 time) {
   if (!warp->lanes)
     warp->lanes = g_malloc0(SIMT_WARP_SIZE * sizeof *warp->lanes);
-  guint64 heard[SIMT_WARP_SIZE] = {0};
+  guint64 latest[SIMT_WARP_SIZE] = {0};
   EXACT_EACH_BIT (other, ~mask)
     EXACT_EACH_BIT (lane, mask)
-      heard[other] = MAX(heard[other], warp->lanes[lane][other]);
+      latest[other] = MAX(latest[other], warp->lanes[lane][other]);
   EXACT_EACH_BIT (lane, mask)
-    heard[lane] = time;
+    latest[lane] = time;
   EXACT_EACH_BIT (lane, mask)
-    memcpy(warp->lanes[lane], heard, sizeof heard);
+    memcpy(warp->lanes[lane], latest, sizeof latest);
 }
 
 static void gather(CheckRun *run, guint warp, guint32 mask, CheckClock *clocks[CHECK_CLOCKS]) {
@@ -133,7 +135,7 @@ void check_order_open(CheckRun *run, guint32 warps, guint32 barrier) {
   clear_all(run->barriers[barrier]);
 }
 
-// All that has happened before the thread's present.
+// Returns a new clock that covers everything that happens before the thread's current point.
 static CheckClock *snapshot(CheckRun *run, guint rank) {
   guint number = rank / SIMT_WARP_SIZE;
   const CheckWarp *warp = &run->warps[number];
@@ -144,10 +146,10 @@ static CheckClock *snapshot(CheckRun *run, guint rank) {
   if (warp->time > run->barrier_time)
     check_clock_raise(&clock, key(run->block, SLOT_WARP + number), warp->time);
   for (guint lane = 0; warp->lanes && lane < SIMT_WARP_SIZE; lane++) {
-    guint64 heard = warp->lanes[rank % SIMT_WARP_SIZE][lane];
-    if (heard > MAX(warp->time, run->barrier_time))
+    guint64 latest = warp->lanes[rank % SIMT_WARP_SIZE][lane];
+    if (latest > MAX(warp->time, run->barrier_time))
       check_clock_raise(&clock, key(run->block, SLOT_THREAD + number * SIMT_WARP_SIZE + lane),
-                        heard);
+                        latest);
   }
   check_clock_join(&clock, run->threads[rank].clocks[CHECK_KNOWN]);
   check_clock_join(&clock, run->clocks[CHECK_KNOWN]);
@@ -168,7 +170,8 @@ static gboolean is_shared(const CheckRun *run, guint64 address) {
   return address - run->shared_start < run->shared_bytes;
 }
 
-// Accesses of different widths to one flag or counter meet at its first word.
+// Releases are kept by word, so that accesses of different widths to one flag or counter
+// synchronise with each other.
 static void *word_of(guint64 address) { return (void *)(address & ~(guint64)3); }
 
 static void publish(CheckRun *run, GHashTable *table, guint rank, int scope, CheckClock *own,
@@ -177,7 +180,8 @@ static void publish(CheckRun *run, GHashTable *table, guint rank, int scope, Che
   check_clock_join(&clock, own);
   check_clock_join(&clock, run->threads[rank].clocks[scope]);
   check_clock_join(&clock, run->clocks[scope]);
-  // Whoever sees the write comes after it, and so may reset a counter with a plain store.
+  // A thread that reads this write is ordered after the write itself, and so may reset a counter
+  // with a plain store.
   check_clock_raise(&clock, key(run->block, SLOT_ATOMICS + rank), ++run->now);
   check_clock_join(&clock, g_hash_table_lookup(table, word_of(address)));
   g_hash_table_insert(table, word_of(address), clock);
@@ -186,15 +190,15 @@ static void publish(CheckRun *run, GHashTable *table, guint rank, int scope, Che
 void check_order_release(CheckRun *run, guint rank, const ToolSite *site, guint64 address) {
   CheckClock *own = site->flags & CHECK_RELEASES ? snapshot(run, rank) : NULL;
   CheckClock *const *fenced = run->threads[rank].clocks;
-  gboolean is_wide = !is_shared(run, address) && (own || fenced[CHECK_FENCED_FOR_DEVICE] ||
-                                                  run->clocks[CHECK_FENCED_FOR_DEVICE]);
+  gboolean is_device_wide = !is_shared(run, address) && (own || fenced[CHECK_FENCED_FOR_DEVICE] ||
+                                                         run->clocks[CHECK_FENCED_FOR_DEVICE]);
   gboolean adds_for_block =
-      !is_wide || fenced[CHECK_FENCED_FOR_BLOCK] != fenced[CHECK_FENCED_FOR_DEVICE] ||
+      !is_device_wide || fenced[CHECK_FENCED_FOR_BLOCK] != fenced[CHECK_FENCED_FOR_DEVICE] ||
       run->clocks[CHECK_FENCED_FOR_BLOCK] != run->clocks[CHECK_FENCED_FOR_DEVICE];
   if (adds_for_block &&
       (own || fenced[CHECK_FENCED_FOR_BLOCK] || run->clocks[CHECK_FENCED_FOR_BLOCK]))
     publish(run, run->released, rank, CHECK_FENCED_FOR_BLOCK, own, address);
-  if (is_wide) {
+  if (is_device_wide) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->launch->lock);
     publish(run, run->launch->released, rank, CHECK_FENCED_FOR_DEVICE, own, address);
     run->launch->has_released = TRUE;

@@ -1,5 +1,6 @@
-// What the files of the checker share: its state for the whole session, for a launch, and for one
-// worker's part in a launch, and the calls that its passes put in a kernel.
+// The state that the checker's files share, and the functions that an instrumented kernel calls. A
+// Checker lasts for the session and owns the regions and reports. A CheckLaunch lasts for one
+// launch, and owns one CheckRun for each worker that runs its blocks.
 #pragma once
 #include "device/simt/exact/block.h"
 #include "device/tools/check/check.h"
@@ -8,7 +9,8 @@
 
 #include <stdatomic.h>
 
-// A ToolSite's kind. A volatile access is atomic, as PTX has it.
+// The values of ToolSite.kind. A volatile access counts as atomic, as it does in PTX's memory
+// model.
 typedef enum {
   CHECK_READ,
   CHECK_WRITE,
@@ -19,16 +21,16 @@ typedef enum {
 } CheckAccess;
 enum { CHECK_KIND_BITS = 3 };
 
-// A ToolSite's flags.
+// The bits of ToolSite.flags.
 enum {
-  CHECK_READS = 1,          // It uses what the memory holds,
-  CHECK_MAY_PAD = 2,        // of which some may be padding,
-  CHECK_IS_PIECE = 4,       // or all, since this is one piece of a structure's copy.
-  CHECK_HAS_VALUE = 8,      // The call is given what it writes.
-  CHECK_RELEASES = 16,      // It has release ordering of its own.
-  CHECK_IS_ARRAY = 32,      // It declares a local array, which starts uninitialised.
-  CHECK_IS_NARROW = 64,     // It is a fence for the block only.
-  CHECK_IS_OPERATION = 128, // It reads and writes as one.
+  CHECK_READS = 1,          // The access uses the bytes that it reads.
+  CHECK_MAY_PAD = 2,        // Some of those bytes may be padding.
+  CHECK_IS_PIECE = 4,       // All of them may be, since this is one piece of a struct's copy.
+  CHECK_HAS_VALUE = 8,      // The call receives the value that is stored.
+  CHECK_RELEASES = 16,      // The access itself has release ordering.
+  CHECK_IS_ARRAY = 32,      // The site declares a local array, which starts uninitialised.
+  CHECK_IS_NARROW = 64,     // The fence has block scope.
+  CHECK_IS_OPERATION = 128, // The access is an atomic read-modify-write.
 };
 
 typedef enum { CHECK_GLOBAL, CHECK_SHARED, CHECK_LOCAL, CHECK_PARAMETERS } CheckSpace;
@@ -39,9 +41,9 @@ typedef struct {
   guint8 *initialized; // A flag for each byte, or NULL if all count as initialised.
   CheckSpace space;
   atomic_bool is_freed;
-  gboolean is_owed;    // The program should free it.
-  gboolean is_on_heap; // A kernel's malloc gave it.
-  const char *name;    // Of a __shared__ variable.
+  gboolean must_be_freed; // The region is a leak if the program does not free it.
+  gboolean is_on_heap;    // The region comes from malloc in a kernel.
+  const char *name;       // Set only for a __shared__ variable.
   CheckPlace made, freed;
 } CheckRegion;
 
@@ -51,16 +53,16 @@ struct Checker {
   void *trace_data;
   guint64 most_shadow_bytes;
 
-  GMutex lock;    // For the rest.
-  GTree *regions; // Of global memory, by address. Freed ones stay until their addresses are reused.
-  guint running;  // Launches. They keep pointers to regions and their flags,
-  GSList *retired; // so those wait here to be freed.
+  GMutex lock;     // Guards the remaining fields.
+  GTree *regions;  // Global memory, by address. A freed region stays until its address is reused.
+  guint running;   // How many launches are unfinished.
+  GSList *retired; // Regions and flags to free once no running launch can point to them.
   guint64 launches;
   GPtrArray *reports;
   GHashTable *reports_by_key;
 };
 
-// What is remembered of the accesses to some memory.
+// Shadow memory: the records of earlier accesses to global memory or to shared memory.
 typedef struct {
   GMutex lock;
   GHashTable *pages;
@@ -76,34 +78,37 @@ typedef struct {
 
   CheckShadow shadow;
   _Atomic guint64 shadow_bytes;
-  GMutex lock;          // For the rest.
+  GMutex lock;          // Guards the remaining fields.
   GHashTable *runs;     // CpuWorker → CheckRun.
   GHashTable *released; // Address → the clock that an atomic read of it acquires.
   atomic_bool has_released;
 } CheckLaunch;
 
-// What a thread knows to have happened, and what it would pass on by an atomic write: what it knew
-// at its last fence, for its own block and for others.
+// A thread's vector clocks. The first holds what happens before the thread's current point. The
+// other two hold what an atomic write would release to the thread's own block and to other blocks,
+// which is what happened before the thread's last fence of that scope.
 enum { CHECK_KNOWN, CHECK_FENCED_FOR_BLOCK, CHECK_FENCED_FOR_DEVICE, CHECK_CLOCKS };
 
 typedef struct {
   CheckClock *clocks[CHECK_CLOCKS];
   GArray *locals;               // CheckRegions, in the order of their addresses.
-  guint32 last_site, sync_site; // Of its last access, and its last barrier or collective.
-  gboolean is_strict;           // That is a __syncthreads, or a shuffle that names its source.
-  gboolean has_returned;        // The last thing that it did was to jump to a function's end.
+  guint32 last_site, sync_site; // The thread's last access, and last barrier or collective.
+  gboolean is_strict;           // sync_site is a __syncthreads, or an indexed or xor shuffle.
+  gboolean has_returned;        // The thread's last action was a `return` statement.
 } CheckThread;
 
 typedef struct {
-  guint64 time;                     // When all its lanes last met.
-  guint64 (*lanes)[SIMT_WARP_SIZE]; // For each lane, how late it has heard from each other.
+  guint64 time; // The time of the last collective of the whole warp.
+  // lanes[a][b] is the time before which lane b's accesses happen before lane a's next one. NULL
+  // until only some of the lanes complete a collective.
+  guint64 (*lanes)[SIMT_WARP_SIZE];
 } CheckWarp;
 
 typedef struct {
-  const CheckRegion *region; // Where its last access went.
-  guint64 loose_base;        // A base that has been found to say nothing.
-  guint32 reported;          // A bit for each CheckFinding.
-  guint32 raced_with;        // A site.
+  const CheckRegion *region; // The region that the site accessed last.
+  guint64 loose_base;        // A base pointer that is known not to be the start of a region.
+  guint32 reported;          // A bit for each CheckFinding that has been reported here.
+  guint32 raced_with;        // The other site of the last race found here.
 } CheckSiteState;
 
 enum { CHECK_CACHED_PAGES = 256 };
@@ -114,9 +119,9 @@ typedef struct {
   CpuWorker *worker;
   const ToolSite *sites;
   CheckSiteState *site_states;
-  GHashTable *raced; // Pairs of sites.
+  GHashTable *raced; // The pairs of sites between which a race has been found.
   guint64 bad_accesses;
-  guint64 sink; // Where a bad access goes instead.
+  guint64 sink; // The spare memory to which an invalid access is redirected.
 
   CheckRegion parameters, *shared;
   guint shared_count;
@@ -125,12 +130,13 @@ typedef struct {
   CheckShadow shared_shadow;
   struct CheckPage *pages[CHECK_CACHED_PAGES];
 
-  // Of the block at hand. Its time passes at each barrier, collective and fence.
+  // The state of the running block. `now` is a logical time, which advances at each barrier,
+  // collective and fence.
   guint64 block, now, barrier_time;
   gboolean has_clocks;
-  CheckClock *clocks[CHECK_CLOCKS]; // What every thread has.
+  CheckClock *clocks[CHECK_CLOCKS]; // The part of the clocks that all threads have in common.
   CheckClock *barriers[EXACT_BARRIERS][CHECK_CLOCKS];
-  GHashTable *released; // As the launch's, but for this block's threads only.
+  GHashTable *released; // Like CheckLaunch.released, but visible only within this block.
   CheckWarp warps[EXACT_MAX_WARPS];
   CheckThread threads[];
 } CheckRun;
@@ -141,9 +147,9 @@ static inline guint check_rank(const CheckRun *run) {
   return run->worker->exact->current - run->worker->exact->threads;
 }
 
-// What a kernel calls, as X(result, name, parameters after the worker).
+// The functions that an instrumented kernel calls, as X(result, name, parameters after the worker).
 #define CHECK_CALLS(X)                                                                             \
-  /* These two give the address, or the size, to use. */                                           \
+  /* The first returns the address to access, and the second the size to access. */                \
   X(guint64, cpu_tool_access, (guint32 site, guint64 address, guint64 base, guint64 value))        \
   X(guint64, cpu_tool_range,                                                                       \
     (guint32 site, guint64 address, guint64 base, guint64 size, guint64 from))                     \
@@ -166,13 +172,16 @@ CHECK_CALLS(X)
 gboolean check_mark_source(Lowering *lowering);
 gboolean check_mark_strict(Lowering *lowering);
 gboolean check_instrument(Lowering *lowering);
-// The column that marks.c gives a structure's copy, and so each piece that is made of it.
+// marks.c gives a struct's copy this column in its debug location. The loads and stores that the
+// optimiser splits the copy into inherit the column, and so can be recognised.
 enum { CHECK_COPY_COLUMN = 0xffff };
 
 // launch.c
 extern const CpuToolOps check_ops;
+void check_begin_block(ExactObserver *observer, const ExactBlock *block);
 
-// checker.c. The allocation that holds the address, or lies within `reach` bytes of it.
+// checker.c
+// The allocation that holds the address, or else the nearest one within `reach` bytes, or NULL.
 CheckRegion *check_find_global(Checker *checker, guint64 address, guint64 reach);
 void check_end_launch(Checker *checker);
 
@@ -181,26 +190,28 @@ void check_order_begin_block(CheckRun *run);
 void check_order_clear(CheckRun *run);
 GHashTable *check_order_table_new(void);
 void check_order_collective(CheckRun *run, guint warp, guint32 mask);
-// A barrier for the whole block, and the two halves of any other.
+// The first is for a barrier of the whole block. Any other barrier uses the next two.
 void check_order_barrier(CheckRun *run);
 void check_order_arrive(CheckRun *run, guint warp, guint32 barrier);
 void check_order_open(CheckRun *run, guint32 warps, guint32 barrier);
 void check_order_release(CheckRun *run, guint rank, const ToolSite *site, guint64 address);
-// Whether a clock of the thread's has an access of another thread.
+// Whether the vector clocks of thread `rank` show that an access happens before the thread's
+// current point. Thread `other` of `block` made the access at `time`.
 gboolean check_order_knows(const CheckRun *run, guint rank, guint64 block, guint other,
                            guint64 time, gboolean is_atomic);
 
 // races.c
 void check_shadow_init(CheckShadow *shadow);
 void check_shadow_clear(CheckShadow *shadow);
-// value points at what a plain write writes, if that is known.
+// Records an access and reports a race with any earlier one. For a plain write, `value` points to
+// the bytes to be written if they are known, and is otherwise NULL.
 void check_race(CheckRun *run, guint32 site, const CheckRegion *region, guint64 address,
                 guint64 size, const void *value);
+// Erases the records of accesses to memory that a kernel's malloc has just handed out.
 void check_forget(CheckRun *run, guint64 address, guint64 size);
 
-// meetings.c
+// synchronization.c
 extern const ExactObserver check_observer;
-void check_begin_block(ExactObserver *observer, const ExactBlock *block);
 
 // reports.c
 typedef enum {
@@ -216,26 +227,28 @@ typedef enum {
   CHECK_INCOMPLETE,
 } CheckFinding;
 
-// A report in the making.
+// A report, with the fields that are needed to order reports and to drop duplicates.
 typedef struct {
   CheckReport report;
   CheckFinding finding;
-  CheckPlace places[2]; // With the finding, they tell it from others. A race has two.
+  CheckPlace places[2]; // With `finding`, these identify the report. Only a race has two.
   guint64 launch, block;
   guint64 region; // Equal for reports on the same allocation or variable.
 } CheckDraft;
 
 void check_reports_init(Checker *checker);
 void check_reports_clear(Checker *checker);
-// Whether this worker has yet to make this finding at the site. Asking counts as making it.
+// Returns TRUE only the first time that this worker asks about this finding at this site.
 gboolean check_is_new(CheckRun *run, CheckFinding finding, guint32 site);
 CheckDraft *check_draft_new(CheckFinding finding, CheckPlace place, char *text);
-// The text is followed by the kernel, the block and the thread.
+// Creates a draft whose text is the formatted message, followed by the block, thread and kernel.
 CheckDraft *check_draft(CheckRun *run, CheckFinding finding, guint32 site, guint rank,
                         const char *format, ...) G_GNUC_PRINTF(5, 6);
 void check_note(CheckDraft *draft, CheckPlace place, const char *format, ...) G_GNUC_PRINTF(3, 4);
-// Says where in the region the address is, and where that came from. region may be NULL.
+// Adds notes that give the address's offset in the region, and where the region was allocated and
+// freed. Does nothing if `region` is NULL.
 void check_note_region(CheckDraft *draft, const CheckRegion *region, guint64 address);
+// Takes ownership of the draft.
 void check_submit(Checker *checker, CheckDraft *draft);
 // "block (x,y,z), thread (x,y,z)". The caller frees it.
 char *check_name_thread(const CheckLaunch *launch, guint64 block, guint rank);

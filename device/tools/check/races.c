@@ -1,10 +1,12 @@
-// Finds races. For each word, or each byte where accesses are that small, it keeps the last plain
-// write and up to three other accesses, and checks that those which conflict with a new one happen
-// before it. Of many unordered readers it keeps the two whose threads are farthest apart: a barrier
-// or collective that orders both of those orders all the rest.
+// Finds races. For each word, or for each byte where accesses are that small, shadow memory keeps a
+// record of the last plain write and of up to three other accesses. Each record that conflicts with
+// a new access must happen before that access. Of many unordered readers, the two whose threads are
+// farthest apart are kept, since a barrier or collective that orders both of those orders all the
+// rest.
 //
-// A record is 64 bits. From the top: the block, the thread, the time, the site and the CheckAccess.
-// A time that does not fit is cut to the largest that does, which can only hide a race.
+// A record is 64 bits. From the most significant end, it holds the block, the thread, the time, the
+// site and the CheckAccess. A time that does not fit is clamped, which can hide a race but cannot
+// cause a false report.
 #include "device/simt/address.h"
 #include "device/tools/check/private.h"
 
@@ -13,13 +15,14 @@ enum { KIND_MASK = (1 << CHECK_KIND_BITS) - 1 };
 
 typedef _Atomic guint64 Record;
 
-// It is changed under its lock, and may be read without. So coarser planes stay once they are
-// refined.
+// The records for one page of memory. They are written under the lock but may be read without it,
+// so the coarser arrays stay allocated after the page has switched to a finer granularity.
 typedef struct CheckPage {
   guint64 number;
   GMutex lock;
-  atomic_uint shift; // Of the bytes that a record stands for.
-  // By shift. Each is made when first needed, and the first has the plain writes.
+  atomic_uint shift; // Each record covers 2^shift bytes.
+  // A plane is an array with one record for each unit of the page. Planes are indexed by shift and
+  // then by number, and are allocated on first use. Plane 0 holds the plain writes.
   _Atomic(Record *) planes[WORD_SHIFT + 1][PLANES];
 } CheckPage;
 
@@ -27,9 +30,9 @@ typedef struct {
   CheckRun *run;
   guint rank;
   gboolean is_shared;
-  gboolean changes_nothing; // It writes what is there already.
+  gboolean changes_nothing; // The access writes the value that is already there.
   guint64 record;
-  guint64 rival, rival_address; // A record that it races with.
+  guint64 racing, racing_address; // A record that races with the access, or 0.
 } Access;
 
 #define BIT(kind) (1U << CHECK_##kind)
@@ -60,7 +63,7 @@ void check_shadow_clear(CheckShadow *shadow) {
   g_mutex_clear(&shadow->lock);
 }
 
-// NULL if there is no room for another.
+// Returns NULL if the page has no records yet and shadow memory has reached its limit.
 static CheckPage *find_page(CheckRun *run, gboolean is_shared, guint64 number) {
   CheckPage **cached = &run->pages[(number ^ number >> 8 ^ number >> 16) % CHECK_CACHED_PAGES];
   if (*cached && (*cached)->number == number)
@@ -70,7 +73,7 @@ static CheckPage *find_page(CheckRun *run, gboolean is_shared, guint64 number) {
   CheckPage *page = g_hash_table_lookup(shadow->pages, (void *)number);
   if (!page && (is_shared || run->launch->shadow_bytes < run->launch->checker->most_shadow_bytes)) {
     page = g_new(CheckPage, 1);
-    *page = (CheckPage){number, .shift = WORD_SHIFT};
+    *page = (CheckPage){.number = number, .shift = WORD_SHIFT};
     g_mutex_init(&page->lock);
     g_hash_table_insert(shadow->pages, (void *)number, page);
   }
@@ -108,6 +111,7 @@ static guint rank_of(const CheckLaunch *launch, guint64 record) {
   return record >> launch->who_shift & ((1U << launch->thread_bits) - 1);
 }
 
+// Whether the recorded access happens before the new one.
 static inline gboolean is_before(const Access *access, guint64 record) {
   const CheckRun *run = access->run;
   const CheckLaunch *launch = run->launch;
@@ -117,7 +121,7 @@ static inline gboolean is_before(const Access *access, guint64 record) {
           time = record >> launch->time_shift & latest_time(launch);
   guint rank = rank_of(launch, record);
   if (block != run->block) {
-    if (access->is_shared) // It is left from a block that has ended.
+    if (access->is_shared) // The record is from an earlier block that used this memory.
       return TRUE;
   } else if (time < run->barrier_time) {
     return TRUE;
@@ -151,7 +155,8 @@ static inline int choose_plane(const Access *access, const guint64 records[PLANE
   return (first ^ access->record) >> shift > (first ^ records[peers[1]]) >> shift ? peers[1] : -1;
 }
 
-// Looks for a rival among the records, and returns the plane for the access's own, or -1.
+// Looks for a record that races with the access. Returns the plane in which to record the access,
+// or -1 if it need not be recorded.
 static inline int examine(Access *access, const CheckPage *page, guint shift, guint index) {
   guint kind = access->record & KIND_MASK;
   guint64 records[PLANES];
@@ -159,15 +164,16 @@ static inline int examine(Access *access, const CheckPage *page, guint shift, gu
     const Record *all = page->planes[shift][plane];
     guint64 record = records[plane] = all ? all[index] : 0;
     if (record && conflicts[kind] >> (record & KIND_MASK) & 1 &&
-        !(plane == 0 && access->changes_nothing) && !access->rival && !is_before(access, record)) {
-      access->rival = record;
-      access->rival_address = page->number * PAGE_BYTES + (index << shift);
+        !(plane == 0 && access->changes_nothing) && !access->racing && !is_before(access, record)) {
+      access->racing = record;
+      access->racing_address = page->number * PAGE_BYTES + (index << shift);
     }
   }
   return kind == CHECK_WRITE ? 0 : choose_plane(access, records);
 }
 
-// So it is for most reads of what all blocks read, and their workers then need not take turns.
+// Checks a read without the lock, and returns TRUE if the read need not be recorded. That is true
+// of most reads of data that all blocks read, so their workers do not contend for the lock.
 static gboolean leaves_no_record(Access *access, const CheckPage *page, guint offset, guint size) {
   guint shift = page->shift;
   if (!page->planes[shift][2] || (guint)__builtin_ctz(offset | size) < shift)
@@ -204,9 +210,10 @@ static void visit_page(Access *access, CheckPage *page, guint64 address, guint s
     g_mutex_unlock(&page->lock);
 }
 
-// CUB's single-pass algorithms hand tiles from block to block by flags without fences, and count on
-// a load being done once its value is used. That lets them work in place.
-static gboolean is_librarys_own(const CheckRun *run, guint32 site, guint32 other) {
+// Whether a race is entirely inside a library that synchronises by atomic or volatile accesses.
+// CUB's single-pass algorithms pass tiles from block to block with flags and no fences. To work in
+// place, they rely on a load being complete once its value has been used.
+static gboolean is_internal_to_library(const CheckRun *run, guint32 site, guint32 other) {
   if (run->sites[site].is_users || run->sites[other].is_users)
     return FALSE;
   for (guint i = 0; i < run->launch->kernel->sites->len; i++)
@@ -219,12 +226,12 @@ static void report_race(const Access *access, guint32 site, const CheckRegion *r
                         guint64 size) {
   CheckRun *run = access->run;
   const CheckLaunch *launch = run->launch;
-  guint32 other = (access->rival & (((guint64)1 << launch->time_shift) - 1)) >> CHECK_KIND_BITS;
+  guint32 other = (access->racing & (((guint64)1 << launch->time_shift) - 1)) >> CHECK_KIND_BITS;
   if (run->site_states[site].raced_with == other)
     return;
   run->site_states[site].raced_with = other;
   if (!g_hash_table_add(run->raced, (void *)((guint64)MAX(site, other) << 32 | MIN(site, other))) ||
-      is_librarys_own(run, site, other))
+      is_internal_to_library(run, site, other))
     return;
   CheckDraft *draft =
       check_draft(run, CHECK_RACE, site, access->rank,
@@ -232,14 +239,14 @@ static void report_race(const Access *access, guint32 site, const CheckRegion *r
                   check_name_access(&run->sites[site]), size, size == 1 ? "" : "s");
   draft->places[1].code = run->sites[other].place;
   g_autofree char *thread =
-      check_name_thread(launch, block_of(launch, access->rival), rank_of(launch, access->rival));
+      check_name_thread(launch, block_of(launch, access->racing), rank_of(launch, access->racing));
   check_note(draft, draft->places[1], "nothing orders it with this %s by %s",
              check_name_access(&run->sites[other]), thread);
-  check_note_region(draft, region, access->rival_address);
+  check_note_region(draft, region, access->racing_address);
   check_submit(launch->checker, draft);
 }
 
-static void report_no_room(CheckRun *run, guint32 site) {
+static void report_shadow_full(CheckRun *run, guint32 site) {
   if (!check_is_new(run, CHECK_INCOMPLETE, 0))
     return;
   CheckDraft *draft =
@@ -253,22 +260,23 @@ static void report_no_room(CheckRun *run, guint32 site) {
 void check_race(CheckRun *run, guint32 site, const CheckRegion *region, guint64 address,
                 guint64 size, const void *value) {
   const CheckLaunch *launch = run->launch;
-  Access access = {run, check_rank(run), region->space == CHECK_SHARED};
+  Access access = {.run = run, .rank = check_rank(run), .is_shared = region->space == CHECK_SHARED};
   access.record = (run->block << launch->thread_bits | access.rank) << launch->who_shift |
                   MIN(run->now, latest_time(launch)) << launch->time_shift |
                   (guint64)site << CHECK_KIND_BITS | run->sites[site].kind;
   for (guint64 done = 0, step = 0; done < size; done += step) {
     step = MIN(size - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
     CheckPage *page = find_page(run, access.is_shared, (address + done) / PAGE_BYTES);
-    // Either side may be the host's memory, and must not fault under the page's lock.
+    // Touch the source and the destination first. Either may be host memory, and a fault must not
+    // happen while the page's lock is held.
     for (guint64 i = done; value && i < done + step; i += MAX(step - 1, 1))
       (void)(*(volatile char *)cpu_backing(address + i) + ((const volatile char *)value)[i]);
     if (page)
       visit_page(&access, page, address + done, step, value ? (const char *)value + done : NULL);
     else
-      report_no_room(run, site);
+      report_shadow_full(run, site);
   }
-  if (access.rival)
+  if (access.racing)
     report_race(&access, site, region, size);
 }
 

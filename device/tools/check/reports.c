@@ -1,8 +1,9 @@
-// Words the reports, and keeps one for each kind of mistake at each line: that of the lowest block
-// of the first launch, so that it does not depend on which worker was quickest.
+// Builds the text of reports, and keeps one report for each kind of finding at each line. The
+// report that is kept comes from the lowest block of the earliest launch, so that the output does
+// not depend on which worker was fastest.
 #include "device/tools/check/private.h"
 
-// In characters. A library's kernel can have a name of thousands.
+// Kernel names are cut to this many characters. A library's kernel can have a name of thousands.
 enum { LONGEST_NAME = 160 };
 
 static void note_clear(void *data) {
@@ -43,7 +44,8 @@ void check_reports_clear(Checker *checker) {
   g_ptr_array_unref(checker->reports);
 }
 
-// A read that races with the first write may come before it, and the race is then the mistake.
+// Whether an uninitialised read is explained by a reported race. A read that races with the first
+// write may happen before that write, and then only the race is worth reporting.
 static gboolean follows_from_race(const GPtrArray *drafts, const CheckDraft *draft) {
   for (guint i = 0; draft->finding == CHECK_UNINITIALIZED && i < drafts->len; i++) {
     const CheckDraft *race = drafts->pdata[i];
@@ -95,13 +97,17 @@ gboolean check_is_new(CheckRun *run, CheckFinding finding, guint32 site) {
 }
 
 static CheckNote *add_note(CheckDraft *draft, CheckPlace place, char *text) {
-  GArray *notes = g_array_append_vals(draft->report.notes, &(CheckNote){place, text}, 1);
+  GArray *notes =
+      g_array_append_vals(draft->report.notes, &(CheckNote){.place = place, .text = text}, 1);
   return &g_array_index(notes, CheckNote, notes->len - 1);
 }
 
 CheckDraft *check_draft_new(CheckFinding finding, CheckPlace place, char *text) {
   CheckDraft *draft = g_new(CheckDraft, 1);
-  *draft = (CheckDraft){{TRUE, g_array_new(FALSE, FALSE, sizeof(CheckNote))}, finding, {place}};
+  *draft = (CheckDraft){
+      .report = {.is_error = TRUE, .notes = g_array_new(FALSE, FALSE, sizeof(CheckNote))},
+      .finding = finding,
+      .places = {place}};
   g_array_set_clear_func(draft->report.notes, note_clear);
   add_note(draft, place, text);
   return draft;
@@ -118,7 +124,7 @@ CheckDraft *check_draft(CheckRun *run, CheckFinding finding, guint32 site, guint
     g_strlcpy(g_utf8_offset_to_pointer(kernel, LONGEST_NAME - 3), "...", sizeof "...");
   g_autofree char *thread = check_name_thread(run->launch, run->block, rank);
   CheckDraft *draft =
-      check_draft_new(finding, (CheckPlace){run->sites[site].place},
+      check_draft_new(finding, (CheckPlace){.code = run->sites[site].place},
                       g_strdup_printf("%s, by %s of the kernel '%s'", what, thread, kernel));
   draft->launch = run->launch->serial;
   draft->block = run->block;

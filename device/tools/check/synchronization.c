@@ -1,6 +1,7 @@
-// Checks that the right threads come to each barrier and warp collective. A GPU does not wait for
-// threads that have exited, and programs count on that: so a thread that has left by `return` is
-// never missed, but one that has gone past is.
+// Checks that the right threads reach each barrier and warp collective. A GPU does not wait for
+// threads that have exited, and programs rely on that. So a thread that has left by a `return`
+// statement is never reported as missing, but a thread that has skipped the barrier or collective
+// is.
 #include "device/tools/check/private.h"
 
 void cpu_tool_sync(CpuWorker *worker, guint32 site) {
@@ -17,16 +18,17 @@ void cpu_tool_return(CpuWorker *worker, G_GNUC_UNUSED guint32 unused) {
   check_run(worker)->threads[check_rank(check_run(worker))].has_returned = TRUE;
 }
 
-// Says what another thread does at a site, or with 0 at the place of the finding.
+// Adds a note that says what another thread does at `site`, and submits the report. If `site` is 0,
+// the note has the place of the finding itself.
 static void submit_with(CheckRun *run, CheckDraft *draft, guint other, guint32 site,
-                        const char *deed) {
+                        const char *action) {
   g_autofree char *thread = check_name_thread(run->launch, run->block, other);
-  check_note(draft, site ? (CheckPlace){run->sites[site].place} : draft->places[0], "%s %s", thread,
-             deed);
+  check_note(draft, site ? (CheckPlace){.code = run->sites[site].place} : draft->places[0], "%s %s",
+             thread, action);
   check_submit(run->launch->checker, draft);
 }
 
-static gboolean has_gone_past(const CheckThread *thread, guint32 site) {
+static gboolean has_skipped(const CheckThread *thread, guint32 site) {
   return !thread->has_returned && thread->sync_site < site && site < thread->last_site;
 }
 
@@ -59,7 +61,7 @@ static void on_collective(ExactObserver *observer, const ExactBlock *block, cons
   EXACT_EACH_BIT (lane, mask & ~lanes) {
     guint other = first + lane;
     if (other < block->thread_count && run->sites[site].is_direct &&
-        has_gone_past(&run->threads[other], site) && check_is_new(run, CHECK_BAD_MASK, site))
+        has_skipped(&run->threads[other], site) && check_is_new(run, CHECK_BAD_MASK, site))
       submit_with(run,
                   check_draft(run, CHECK_BAD_MASK, site, leader,
                               "bad warp mask: 0x%08x names lane %u, which does not come here", mask,
@@ -73,7 +75,7 @@ static void on_collective(ExactObserver *observer, const ExactBlock *block, cons
   check_order_collective(run, first / SIMT_WARP_SIZE, mask | lanes);
 }
 
-// Whether the barrier is for all threads, and none of them goes on without waiting.
+// Whether the barrier is for all threads, and every thread waits at it.
 static gboolean is_for_block(const ExactBlock *block, guint32 number) {
   const ExactBarrier *barrier = &block->barriers[number];
   return (!barrier->threads || barrier->threads >= block->thread_count) &&
@@ -94,11 +96,11 @@ static void check_barrier(CheckRun *run, const ExactBlock *block) {
   gboolean is_strict = run->threads[leader].is_strict;
   for (guint rank = 0; rank < block->thread_count; rank++) {
     CheckThread *thread = &run->threads[rank];
-    gboolean is_live = block->threads[rank].warp->live >> rank % SIMT_WARP_SIZE & 1;
-    gboolean is_astray = is_live ? thread->is_strict && thread->sync_site != site
-                                 : !thread->has_returned && run->sites[site].is_users;
+    gboolean is_live = (block->threads[rank].warp->live >> rank % SIMT_WARP_SIZE & 1) != 0;
+    gboolean is_elsewhere = is_live ? thread->is_strict && thread->sync_site != site
+                                    : !thread->has_returned && run->sites[site].is_users;
     thread->is_strict = FALSE;
-    if (is_strict && is_astray && check_is_new(run, CHECK_DIVERGENCE, site))
+    if (is_strict && is_elsewhere && check_is_new(run, CHECK_DIVERGENCE, site))
       submit_with(run,
                   check_draft(run, CHECK_DIVERGENCE, site, leader,
                               "divergent barrier: only part of the block comes to it"),
@@ -137,5 +139,10 @@ static void on_deadlock(ExactObserver *observer, const ExactBlock *block, guint3
               other, run->threads[other].sync_site, "waits here");
 }
 
-const ExactObserver check_observer = {check_begin_block, on_collective, on_arrive, on_open,
-                                      on_deadlock};
+const ExactObserver check_observer = {
+    .begin_block = check_begin_block,
+    .collective = on_collective,
+    .arrive = on_arrive,
+    .open = on_open,
+    .deadlock = on_deadlock,
+};

@@ -1,12 +1,14 @@
-// The profiler's passes. Branches and arithmetic are counted before the device library comes in,
-// since its code is the CPU's way of doing what is one instruction on a GPU.
+// The profiler's passes. Branches and arithmetic are counted before the device library is linked,
+// because a library function stands for what is a single instruction on a GPU.
 #include "device/tools/profile/private.h"
 
+#include "base/ir/graph.h"
 #include "device/simt/merge_accesses.h"
 
 enum { WIDEST_ACCESS = 16 };
 
-// The copy of a float4 or the like is one access, even if only some of its members are then used.
+// Turns the copy of a vector type such as float4 into one load and one store, so that it counts as
+// one access even if only some of its members are used.
 gboolean profile_keep_vectors(Lowering *lowering) {
   Emitter *emit = &lowering->emit;
   EMIT_EACH_INSTRUCTION (copy, emit->module) {
@@ -28,7 +30,8 @@ gboolean profile_keep_vectors(Lowering *lowering) {
   return TRUE;
 }
 
-// Which successor a switch takes. Cases that share a block are one way.
+// Emits the index of the successor that a switch takes. Cases that share a block get the same
+// index.
 static LLVMValueRef way_of_switch(Emitter *emit, LLVMValueRef branch) {
   LLVMValueRef way = emit_i32(emit, 0);
   for (unsigned i = 1; i < LLVMGetNumSuccessors(branch); i++) {
@@ -47,8 +50,8 @@ gboolean profile_count_branches(Lowering *lowering) {
   EMIT_EACH_INSTRUCTION (branch, emit->module) {
     if (!LLVMIsASwitchInst(branch) && !(LLVMIsABranchInst(branch) && LLVMIsConditional(branch)))
       continue;
-    // Clang's own, such as those that leave a scope, have no line. A library's ternary or `min` is
-    // a selection on a GPU.
+    // Branches that Clang adds, such as those that leave a scope, have no line. A conditional in
+    // the standard library, as in `min`, is a select instruction on a GPU.
     ToolSite site = tool_locate(lowering, branch);
     if (!site.place.file || (site.is_direct && !site.is_written))
       continue;
@@ -62,7 +65,7 @@ gboolean profile_count_branches(Lowering *lowering) {
 }
 
 static guint operations_of_call(const char *name) {
-  // Choosing, rounding, converting and moving are not arithmetic.
+  // Functions that select, round, convert or move a value do not count as arithmetic.
   static const char others[] =
       "abs|min|max|copysign|floor|ceil|trunc|round|rint|nearby|saturate|_nan|"
       "shfl|tex|tld4|ldu|ldg|_as_|bitcast|canonicalize|convert|(?<!exp|log|tan)2[fdhb]";
@@ -86,7 +89,7 @@ static guint operations_of(LLVMValueRef instruction) {
   return each * (is_vector ? LLVMGetVectorSize(type) : 1);
 }
 
-// One call serves the operations that follow each other on a line.
+// Consecutive operations in the same basic block and on the same line share one call.
 gboolean profile_count_operations(Lowering *lowering) {
   Emitter *emit = &lowering->emit;
   LLVMValueRef call = NULL;
@@ -110,8 +113,8 @@ gboolean profile_count_operations(Lowering *lowering) {
   return TRUE;
 }
 
-// Local variables and parameters are registers for the most part, and constants have a cache of
-// their own.
+// On a GPU, local variables and parameters are mostly in registers, and constants have a cache of
+// their own, so accesses to them are not counted.
 static gboolean is_counted(Emitter *emit, LLVMValueRef access, LLVMValueRef pointer) {
   LLVMValueRef base = tool_base_pointer(pointer);
   unsigned invariant =
@@ -151,22 +154,18 @@ static void count_accesses_of(Lowering *lowering, LLVMValueRef instruction) {
                tool_argument_alignment(instruction, 0));
 }
 
-// Without the call, lanes that skip the rest of a lap would run ahead into the next.
+// Without this call, lanes that skip the rest of a loop iteration would run ahead into the next.
 static void mark_iteration_ends(Emitter *emit, LLVMValueRef function) {
-  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  g_autoptr(IrGraph) graph = ir_graph_new(function);
   IR_EACH_BLOCK (block, function) {
-    LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
-    gboolean goes_back = FALSE;
-    g_hash_table_add(seen, block);
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
-      goes_back |= g_hash_table_contains(seen, LLVMGetSuccessor(end, i));
-    emit_before(emit, end);
-    if (goes_back)
-      TOOL_CALL(emit, "cpu_tool_warp_iteration", emit->none, emit_i32(emit, 0));
+    if (ir_graph_back_edge(graph, block) < 0)
+      continue;
+    emit_before(emit, LLVMGetBasicBlockTerminator(block));
+    TOOL_CALL(emit, "cpu_tool_warp_iteration", emit->none, emit_i32(emit, 0));
   }
 }
 
-// Neighbouring accesses that are known to be aligned become one, as a GPU's compiler makes them.
+// Adjacent accesses that are known to be aligned are merged first, as a GPU's compiler merges them.
 gboolean profile_count_accesses(Lowering *lowering) {
   Emitter *emit = &lowering->emit;
   if (!ir_run_passes(emit->module, "function(dce)", NULL, lowering->error))
@@ -177,6 +176,7 @@ gboolean profile_count_accesses(Lowering *lowering) {
     count_accesses_of(lowering, instruction);
   }
   IR_EACH_FUNCTION (function, emit->module)
-    mark_iteration_ends(emit, function);
+    if (!LLVMIsDeclaration(function))
+      mark_iteration_ends(emit, function);
   return TRUE;
 }

@@ -1,25 +1,25 @@
-// What the files of the profiler share.
+// The state and functions that the profiler's files share.
 #pragma once
 #include "device/simt/exact/block.h"
 #include "device/tools/instrumentation.h"
 #include "device/tools/profile/profile.h"
 
-// One worker's part in a launch.
+// One worker's counts for one launch.
 typedef struct {
   ExactObserver observer;
   guint64 shared; // Where the block's shared memory starts.
-  // What each lane of the group at hand has brought.
+  // The arguments that each lane of the running group has passed to the current call.
   guint64 values[SIMT_WARP_SIZE], sizes[SIMT_WARP_SIZE];
-  ProfileLine counts[]; // By site.
+  ProfileLine counts[]; // Indexed by site.
 } ProfileRun;
 
-// What a kernel calls, as X(name, parameters after the worker).
+// The functions that an instrumented kernel calls, as X(name, parameters after the worker).
 #define PROFILE_CALLS(X)                                                                           \
-  /* The size is moved in pieces of the given width, each a request. */                            \
+  /* The bytes are accessed in pieces of the given width, and each piece is one request. */        \
   X(cpu_tool_warp_access,                                                                          \
     (guint32 site, guint32 kind, guint64 address, guint64 size, guint32 width))                    \
   X(cpu_tool_warp_branch, (guint32 site, guint32 way))                                             \
-  /* At the end of a loop's lap, where lanes wait for each other. */                               \
+  /* Called at the end of a loop iteration, only to make the lanes reconverge. */                  \
   X(cpu_tool_warp_iteration, (guint32 unused))                                                     \
   X(cpu_tool_operations, (guint32 site, guint32 count))
 #define PROFILE_AFTER_WORKER(...) (CpuWorker * worker, __VA_ARGS__)

@@ -1,6 +1,6 @@
-// The profiler: it counts, for each source line, what a GPU's warps would ask of its memory, how
-// often they diverge, and their floating-point operations. This header is all that the rest of the
-// library sees of it. Thread-safe.
+// The profiler. For each source line it counts the memory requests that a GPU's warps would make,
+// their divergent branches, and their floating-point operations. This is the profiler's only public
+// header. Thread-safe.
 #pragma once
 #include "cuda/tandem/driver_api_types.h"
 #include "device/cpu/control.h"
@@ -8,11 +8,11 @@
 
 typedef struct Profiler Profiler;
 
-// A request is one instruction of one warp. The cost of one to global memory is in 32-byte sectors,
-// and to shared memory in passes over the banks.
+// A request is one memory instruction of one warp. The cost of a request is counted in 32-byte
+// sectors for global memory, and in passes over the banks for shared memory.
 typedef struct {
   guint64 requests, bytes;
-  guint64 cost, least_cost; // The second is what the best layout of the same bytes would need.
+  guint64 cost, least_cost; // least_cost is the cost if the same bytes had the best layout.
 } ProfileTraffic;
 
 typedef enum { PROFILE_LOADS, PROFILE_STORES, PROFILE_SHARED, PROFILE_TRAFFICS } ProfileTrafficKind;
@@ -20,24 +20,25 @@ typedef enum { PROFILE_LOADS, PROFILE_STORES, PROFILE_SHARED, PROFILE_TRAFFICS }
 typedef struct {
   CpuPlace place;
   ProfileTraffic traffic[PROFILE_TRAFFICS]; // An atomic operation on global memory is a store.
-  guint64 branches, divergent_branches;     // By warps.
-  guint64 operations;                       // On floating-point numbers, by threads.
+  guint64 branches, divergent_branches;     // Counted for each warp.
+  guint64 operations;                       // Floating-point operations, counted for each thread.
 } ProfileLine;
 
 typedef struct {
-  char *name; // The linker's.
+  char *name; // The linker name.
   guint64 launches;
-  GArray *lines; // Those that did something.
+  GArray *lines; // The ProfileLines that have a count other than 0.
 } ProfileKernel;
 
-// Kernels that the device launches from now on are counted. Files under the folders are not the
-// user's, and what they do is charged to the line that called them.
+// Starts counting the kernels that the device launches. Files under the library folders are not the
+// user's, and their work is charged to the user's line that called them.
 Profiler *profiler_start(CpuDevice *device, GStrv library_folders);
 void profiler_stop(Profiler *profiler);
-// Its launches must have finished.
+// The profiled launches must have finished.
 void profiler_free(Profiler *profiler);
-// Builds the kernel now, so that its launch does not have to.
+// Builds the instrumented kernel now, so that the launch does not have to. The function must be
+// valid.
 void profiler_prepare(Profiler *profiler, CUfunction function);
-// The ProfileKernels of the launches that have finished, in the order of their first.
+// The ProfileKernels of the finished launches, in order of first launch. The profiler owns them.
 const GPtrArray *profiler_kernels(Profiler *profiler);
 void profile_line_add(ProfileLine *sum, const ProfileLine *line);

@@ -1,5 +1,5 @@
-// The profiler's life, and the sums of its counts. Each worker counts by site, and a launch that
-// has finished adds those counts to its kernel's lines.
+// Starts and stops the profiler, and sums its counts. Each worker counts by site. When a launch
+// finishes, its workers' counts are added to the kernel's source lines.
 #include "device/cpu/kernel.h"
 #include "device/tools/check/check.h"
 #include "device/tools/profile/private.h"
@@ -7,7 +7,7 @@
 struct Profiler {
   CpuTool tool;
   CpuDevice *device;
-  GMutex lock; // For the kernels, and each launch's runs.
+  GMutex lock; // Guards `kernels`, and the `runs` of each launch.
   GPtrArray *kernels;
 };
 
@@ -62,7 +62,8 @@ static ProfileKernel *find_kernel(Profiler *profiler, const char *name) {
   for (guint i = 0; i < profiler->kernels->len; i++)
     if (g_str_equal(((ProfileKernel *)profiler->kernels->pdata[i])->name, name))
       return profiler->kernels->pdata[i];
-  ProfileKernel kernel = {g_strdup(name), 0, g_array_new(FALSE, FALSE, sizeof(ProfileLine))};
+  ProfileKernel kernel = {.name = g_strdup(name),
+                          .lines = g_array_new(FALSE, FALSE, sizeof(ProfileLine))};
   g_ptr_array_add(profiler->kernels, g_memdup2(&kernel, sizeof kernel));
   return profiler->kernels->pdata[profiler->kernels->len - 1];
 }
@@ -73,7 +74,7 @@ static ProfileLine *find_line(GArray *lines, CpuPlace place) {
     if (line->place.line == place.line && line->place.file == place.file)
       return line;
   }
-  g_array_append_vals(lines, &(ProfileLine){place}, 1);
+  g_array_append_vals(lines, &(ProfileLine){.place = place}, 1);
   return &g_array_index(lines, ProfileLine, lines->len - 1);
 }
 
@@ -148,7 +149,7 @@ void profiler_free(Profiler *profiler) {
   g_free(profiler);
 }
 
-// If it cannot be built, its launch says why.
+// An error is ignored here, because the launch will report it.
 void profiler_prepare(Profiler *profiler, CUfunction function) {
   cpu_kernel_instrument(function, &profiler->tool, NULL);
 }

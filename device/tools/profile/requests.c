@@ -1,13 +1,14 @@
-// Counts what a warp does, by the rules of the CUDA programming guide. The lanes that run together
-// make each call one after another, and the last of them counts for all.
+// Counts a warp's memory requests and branches, by the rules of the CUDA programming guide. The
+// converged lanes make each call one after another, and the last of them does the counting for all.
 #include "device/tools/profile/private.h"
 
 enum { SECTOR_BYTES = 32, BANKS = 32, BANK_BYTES = 4, WIDEST_ACCESS = 16 };
-// A misaligned access may reach into one more.
+// The most sectors or words that one request can touch. A misaligned access may touch one extra.
 enum { MOST_UNITS = SIMT_WARP_SIZE * (WIDEST_ACCESS / BANK_BYTES + 1) };
 
-// Returns the group once its last lane has come, and else 0.
-static guint32 bring(CpuWorker *worker, guint64 value, guint64 size) {
+// Records the calling lane's arguments. Returns the group's lanes if this is the last of them, and
+// otherwise 0.
+static guint32 record_lane(CpuWorker *worker, guint64 value, guint64 size) {
   ProfileRun *run = (ProfileRun *)worker->observer;
   const ExactThread *thread = worker->exact->current;
   run->values[thread->lane] = value;
@@ -15,7 +16,8 @@ static guint32 bring(CpuWorker *worker, guint64 value, guint64 size) {
   return thread->warp->to_run ? 0 : thread->warp->group;
 }
 
-// Lists the different units of memory that the lanes touch, in order, and returns their number.
+// Lists the distinct units of memory that the lanes touch, in ascending order, and returns how many
+// there are.
 static guint list_units(const guint64 *addresses, guint32 lanes, guint width, guint unit_bytes,
                         guint64 units[MOST_UNITS]) {
   guint count = 0;
@@ -42,8 +44,8 @@ static void count_global(ProfileTraffic *traffic, const guint64 *addresses, guin
   traffic->least_cost += cpu_round_up(bytes, SECTOR_BYTES) / SECTOR_BYTES;
 }
 
-// A bank gives one word in a pass, to as many lanes as want it. Accesses of 8 bytes are served half
-// a warp at a time, and those of 16 a quarter.
+// In one pass, a bank delivers one word to any number of lanes. Accesses of 8 bytes are served half
+// a warp at a time, and accesses of 16 bytes a quarter of a warp at a time.
 static void count_shared(ProfileTraffic *traffic, const guint64 *addresses, guint32 lanes,
                          guint width) {
   guint part = SIMT_WARP_SIZE / MAX(width / BANK_BYTES, 1);
@@ -77,8 +79,9 @@ void cpu_tool_warp_access(CpuWorker *worker, guint32 site, guint32 kind, guint64
                           guint64 size, guint32 width) {
   ProfileRun *run = (ProfileRun *)worker->observer;
   guint32 shared = 0, global = 0;
-  // A size that no allocation has is about to fault.
-  EXACT_EACH_BIT (lane, bring(worker, address,
+  // An access that is larger than any allocation is about to fault, and is not counted.
+  EXACT_EACH_BIT (lane,
+                  record_lane(worker, address,
                               size <= cpu_memory_largest(worker->resources.memory) ? size : 0)) {
     if (!run->sizes[lane])
       continue;
@@ -93,7 +96,7 @@ void cpu_tool_warp_access(CpuWorker *worker, guint32 site, guint32 kind, guint64
 
 void cpu_tool_warp_branch(CpuWorker *worker, guint32 site, guint32 way) {
   ProfileRun *run = (ProfileRun *)worker->observer;
-  guint32 lanes = bring(worker, way, 0);
+  guint32 lanes = record_lane(worker, way, 0);
   gboolean diverges = FALSE;
   EXACT_EACH_BIT (lane, lanes)
     diverges |= run->values[lane] != way;

@@ -4,5 +4,5 @@ foreach(name planted session profile correct)
   set_tests_properties(insight_${name} PROPERTIES ENVIRONMENT
     "TANDEM=$<TARGET_FILE:tandem>;STANDIN=$<TARGET_FILE_DIR:standin_libcuda>")
 endforeach()
-# Its time goes on compiling, and the other three show the checker's own code to the sanitizers.
+# This test spends its time compiling, and the other three already run the checker under sanitizers.
 set_tests_properties(insight_correct PROPERTIES PROCESSORS 2 DISABLED ${TANDEM_SANITIZE})

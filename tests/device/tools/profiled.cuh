@@ -46,17 +46,17 @@ __global__ void branches(float *out) {
     out[threadIdx.x] = 1; // odd lanes
   if (threadIdx.x / 32 == 1) // by warp
     out[threadIdx.x] = 2;
-  for (int lap = 0; lap < threadIdx.x % 4; lap++) // uneven
-    out[threadIdx.x] += 1; // laps
+  for (int iteration = 0; iteration < threadIdx.x % 4; iteration++) // uneven
+    out[threadIdx.x] += 1; // iterations
   out[64 + threadIdx.x] = 3; // together again
 }
 
 __global__ void skips_laps(float *out) {
-  int lap = 0;
-  while (lap < 4) {
-    if ((threadIdx.x + lap++) % 2)
+  int iteration = 0;
+  while (iteration < 4) {
+    if ((threadIdx.x + iteration++) % 2)
       continue;
-    out[lap * 32 + threadIdx.x] = 1; // every other lap
+    out[iteration * 32 + threadIdx.x] = 1; // every other iteration
   }
 }
 

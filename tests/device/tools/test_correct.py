@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from support import HERE, has_toolkit, tandem
 
 FOLDERS = [HERE / "quiet", *(HERE.parents[1] / "cases" / name for name in ["cuda", "device", "ptx"])]
-# They make mistakes on purpose, to see the error codes or what a race gives.
+# These cases are wrong on purpose, to test an error code or the result of a race.
 MISTAKEN = {"memory-kinds.cu", "lanes-rejoin-after-waiting.cu"}
 
 

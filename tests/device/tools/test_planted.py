@@ -1,4 +1,4 @@
-"""Each planted bug is reported on its line and nowhere else, and its corrected twin is quiet.
+"""Each planted bug is reported on its line and nowhere else, and the corrected code is not.
 
 Comments in planted/*.cu say what is expected of their lines, as regular expressions:
   // error: TEXT     // note: TEXT     // race: SPACE, on the line or two lines of a race
@@ -10,12 +10,12 @@ import unittest
 from support import HERE, tandem
 
 FILES = sorted((HERE / "planted").glob("*.cu"))
-# The second way also has workers that really run at once, and the other set of headers.
+# The second configuration runs several workers at once, and uses the other set of headers.
 WAYS = [([], "1"), (["--cuda-path", "none"], "4")]
 
 
 def cells_of(path):
-    """For each cell that has any, its expectations as (line, kind, text)."""
+    """The expectations of each cell that has some, as (line, kind, text)."""
     cells = [[]]
     for number, line in enumerate(path.read_text().splitlines(), 1):
         if line.startswith("// %%"):
@@ -77,7 +77,7 @@ class Planted(unittest.TestCase):
                     self.assertEqual(len(reports), len(cells), ran.stderr)
                     self.assertEqual(ran.returncode, 1)
 
-    def test_twins_are_quiet(self):
+    def test_corrected_kernels_are_not_reported(self):
         for path in FILES:
             for way in WAYS:
                 with self.subTest(file=path.name, way=way):

@@ -119,9 +119,9 @@ class Counts(unittest.TestCase):
         self.assertEqual(row(text, "odd lanes")["sectors/store"], sectors(4, 2))
         self.assertEqual(row(text, "by warp")["divergent"], "0/2")
         self.assertEqual(row(text, "uneven")["divergent"], "6/8")
-        self.assertEqual(row(text, "laps")["flops"], str(16 * (1 + 2 + 3)))
+        self.assertEqual(row(text, "iterations")["flops"], str(16 * (1 + 2 + 3)))
         self.assertEqual(row(text, "together again")["sectors/store"], sectors(4, 2))
-        self.assertEqual(row(skipping, "every other lap")["sectors/store"], sectors(4, 4))
+        self.assertEqual(row(skipping, "every other iteration")["sectors/store"], sectors(4, 4))
         self.assertEqual(row(partial, "strided")["sectors/load"], sectors(2.5, 2))
 
     def test_what_counts_as_memory(self):

@@ -52,7 +52,7 @@ class Session(unittest.TestCase):
         )
         self.assertEqual(ran.stdout, "(int) 5\n")
 
-    def test_mended_kernel_is_quiet(self):
+    def test_corrected_kernel_is_not_reported(self):
         mended = FILL.replace("{ out", "{ if (threadIdx.x < 10) out")
         launch = "fill<<<1, 11>>>(data);\n"
         ran = session(f"{FILL}{ALLOCATE}{launch}{mended}{launch}%undo 2\n{launch}", "--check")

@@ -1,4 +1,5 @@
-// Each cell of these files has a kernel with one bug, and its corrected twin.
+// Each cell of these files has a kernel that contains one bug if PLANTED is set, and is otherwise
+// correct.
 #pragma once
 
 #if PLANTED

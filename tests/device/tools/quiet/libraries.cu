@@ -50,7 +50,7 @@ int main() {
   block_algorithms<<<1, 64>>>(ones.data().get(), 200);
   copy_in_background<<<1, 64>>>(ones.data().get(), keys.data().get());
   printf("%d %d %d\n", (int)end[-1], thrust::reduce(ones.begin(), ones.end()), (int)keys[0]);
-  // The first moves padded pairs as words, and the second works in place across blocks.
+  // The first call copies padded pairs word by word, and the second works in place across blocks.
   long largest = thrust::max_element(odd.begin(), odd.end()) - odd.begin();
   printf("%ld %ld\n", largest, thrust::unique(odd.begin(), odd.end()) - odd.begin());
 }
