@@ -176,8 +176,8 @@ LLVMValueRef tool_base_pointer(LLVMValueRef pointer) {
 }
 
 guint32 tool_argument_alignment(LLVMValueRef call, unsigned index) {
-  LLVMAttributeRef attribute = LLVMGetCallSiteEnumAttribute(
-      call, index + 1, LLVMGetEnumAttributeKindForName("align", strlen("align")));
+  LLVMAttributeRef attribute =
+      LLVMGetCallSiteEnumAttribute(call, index + 1, ir_attribute_kind("align"));
   return attribute ? LLVMGetEnumAttributeValue(attribute) : 1;
 }
 

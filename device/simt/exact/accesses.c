@@ -103,7 +103,7 @@ static void rewrite(ExactInstrumenter *instrumenter, LLVMValueRef instruction, L
 }
 
 void exact_instrument_memory(ExactInstrumenter *instrumenter) {
-  emit_before(&instrumenter->emit, LLVMGetNextInstruction(instrumenter->block));
+  emit_after(&instrumenter->emit, instrumenter->block);
   gboolean is_kernel = g_str_equal(ir_name(instrumenter->function), SIMT_KERNEL_NAME);
   LLVMValueRef top = is_kernel ? NULL : enter_function(instrumenter);
   build_frame(instrumenter);

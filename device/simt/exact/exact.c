@@ -31,9 +31,8 @@ static void *resolve_call(const char *name, void *data) {
 static void instrument(ExactInstrumenter *instrumenter, LLVMValueRef function) {
   Emitter *emit = &instrumenter->emit;
   g_autoptr(GPtrArray) instructions = g_ptr_array_new();
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (instruction, block)
-      g_ptr_array_add(instructions, instruction);
+  IR_EACH_INSTRUCTION_OF (instruction, function)
+    g_ptr_array_add(instructions, instruction);
   instrumenter->function = function;
   instrumenter->instructions = instructions;
   emit_at_entry(emit, function);

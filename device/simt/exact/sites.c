@@ -10,9 +10,7 @@
 
 LLVMValueRef exact_load_field(Emitter *emit, LLVMValueRef object, gsize offset, LLVMTypeRef type) {
   LLVMValueRef load = LLVMBuildLoad2(emit->builder, type, emit_offset(emit, object, offset), "");
-  const char *kind = "invariant.load";
-  LLVMSetMetadata(load, LLVMGetMDKindIDInContext(emit->context, kind, strlen(kind)),
-                  LLVMMetadataAsValue(emit->context, LLVMMDNodeInContext2(emit->context, NULL, 0)));
+  ir_set_flag(load, "invariant.load");
   return load;
 }
 
@@ -42,16 +40,15 @@ static LLVMValueRef digest_of(Emitter *emit, LLVMValueRef value) {
   if (kind == LLVMPointerTypeKind)
     return LLVMBuildPtrToInt(emit->builder, value, emit->i64, "");
   if (kind != LLVMIntegerTypeKind)
-    value = LLVMBuildBitCast(emit->builder, value,
-                             LLVMIntTypeInContext(emit->context, 8 * emit_size_of(emit, type)), "");
-  return LLVMBuildIntCast2(emit->builder, value, emit->i64, FALSE, "");
+    value = emit_to_bits(emit, value);
+  return emit_resize(emit, value, 64, FALSE);
 }
 
 // Passes a value that the thread has read to exact_note_read. The clock changes whether or not the
 // thread makes progress, so it always counts as the same value.
 static void note_read(ExactInstrumenter *instrumenter, LLVMValueRef read) {
   Emitter *emit = &instrumenter->emit;
-  emit_before(emit, LLVMGetNextInstruction(read));
+  emit_after(emit, read);
   LLVMValueRef digest = reads_clock(read)
                             ? emit_i64(emit, 0)
                             : LLVMBuildXor(emit->builder, digest_of(emit, read),
@@ -125,7 +122,8 @@ static LLVMValueRef lower_operation(ExactInstrumenter *instrumenter, LLVMValueRe
                       argument(emit, call, 3, emit->i32));
 }
 
-// A function to be inlined, since LLVM-C cannot split a block.
+// Defines the test of the stop flag. It is a function, to be inlined later, so that the
+// control-flow graph does not change while the sites are being instrumented.
 static void define_poll(Emitter *emit) {
   LLVMBuilderRef builder = emit->builder;
   LLVMValueRef poll = LLVMAddFunction(
@@ -133,17 +131,14 @@ static void define_poll(Emitter *emit) {
       LLVMFunctionType(emit->none, (LLVMTypeRef[]){emit->pointer, emit->pointer}, 2, FALSE));
   LLVMSetLinkage(poll, LLVMInternalLinkage);
   ir_add_attribute(poll, "alwaysinline");
-  LLVMBasicBlockRef test = LLVMAppendBasicBlockInContext(emit->context, poll, ""),
-                    stop = LLVMAppendBasicBlockInContext(emit->context, poll, ""),
-                    go_on = LLVMAppendBasicBlockInContext(emit->context, poll, "");
-  LLVMPositionBuilderAtEnd(builder, test);
+  emit_begin_function(emit, poll);
+  LLVMBasicBlockRef keep_running = emit_block(emit);
   LLVMValueRef flag = LLVMBuildLoad2(builder, emit->i32, LLVMGetParam(poll, 1), "");
   LLVMSetVolatile(flag, TRUE);
-  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, flag, ""), go_on, stop);
-  LLVMPositionBuilderAtEnd(builder, stop);
+  emit_jump(emit, LLVMBuildIsNull(builder, flag, ""), keep_running);
   EMIT_CALL(emit, "exact_stop", emit->none, LLVMGetParam(poll, 0));
   LLVMBuildUnreachable(builder);
-  LLVMPositionBuilderAtEnd(builder, go_on);
+  emit_continue_in(emit, keep_running);
   LLVMBuildRetVoid(builder);
 }
 

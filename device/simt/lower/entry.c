@@ -29,14 +29,8 @@ static guint64 read_extent(LLVMValueRef kernel, const char *key, guint64 absent)
   return product ? product : absent;
 }
 
-static LLVMAttributeRef parameter_attribute(LLVMValueRef function, unsigned index,
-                                            const char *kind) {
-  return LLVMGetEnumAttributeAtIndex(function, index + 1,
-                                     LLVMGetEnumAttributeKindForName(kind, strlen(kind)));
-}
-
 LLVMTypeRef lower_byval_type(LLVMValueRef function, unsigned index) {
-  LLVMAttributeRef attribute = parameter_attribute(function, index, "byval");
+  LLVMAttributeRef attribute = ir_parameter_attribute(function, index, "byval");
   return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
 }
 
@@ -45,7 +39,7 @@ static LLVMValueRef load_argument(Lowering *lowering, LLVMValueRef kernel, unsig
   Emitter *emit = &lowering->emit;
   LLVMTypeRef held = lower_byval_type(kernel, index);
   LLVMTypeRef type = held ? held : LLVMTypeOf(LLVMGetParam(kernel, index));
-  LLVMAttributeRef aligned = held ? parameter_attribute(kernel, index, "align") : NULL;
+  LLVMAttributeRef aligned = held ? ir_parameter_attribute(kernel, index, "align") : NULL;
   gsize alignment = aligned ? LLVMGetEnumAttributeValue(aligned)
                             : LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(emit->module), type);
   CpuParameter parameter = {.offset = cpu_round_up(lowering->kernel->parameter_bytes, alignment),
@@ -65,11 +59,11 @@ static void wrap(Lowering *lowering, LLVMValueRef kernel) {
   // would copy it.
   const char *const promises[] = {"noalias", "readonly"};
   for (gsize i = 0; i < G_N_ELEMENTS(promises); i++) {
-    unsigned kind = LLVMGetEnumAttributeKindForName(promises[i], strlen(promises[i]));
+    unsigned kind = ir_attribute_kind(promises[i]);
     LLVMAddAttributeAtIndex(entry, 1, LLVMCreateEnumAttribute(emit->context, kind, 0));
   }
   ir_add_attribute(entry, "convergent");
-  LLVMPositionBuilderAtEnd(emit->builder, LLVMAppendBasicBlockInContext(emit->context, entry, ""));
+  emit_begin_function(emit, entry);
   LLVMSetCurrentDebugLocation2(emit->builder, NULL);
   g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, LLVMCountParams(kernel) + 1);
   for (unsigned i = 0; i < LLVMCountParams(kernel); i++)

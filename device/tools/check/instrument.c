@@ -139,8 +139,7 @@ static LLVMValueRef stored_bits(Emitter *emit, LLVMValueRef store, guint32 size)
                ? NULL
                : LLVMBuildPtrToInt(emit->builder, value, emit->i64, "");
   if (kind != LLVMIntegerTypeKind)
-    value =
-        LLVMBuildBitCast(emit->builder, value, LLVMIntTypeInContext(emit->context, 8 * size), "");
+    value = emit_to_bits(emit, value);
   return LLVMBuildZExt(emit->builder, value, emit->i64, "");
 }
 
@@ -165,7 +164,7 @@ static void instrument_access(Lowering *lowering, LLVMValueRef access, int opera
   LLVMSetOperand(access, operand, pointer);
   LLVMSetAlignment(access, site.alignment);
   if (acquires) {
-    emit_before(emit, LLVMGetNextInstruction(access));
+    emit_after(emit, access);
     TOOL_CALL(emit, "cpu_tool_acquire", emit->none, pointer);
   }
 }
@@ -269,7 +268,7 @@ static void instrument_call(Lowering *lowering, LLVMValueRef call) {
                    TOOL_CALL(emit, "cpu_tool_free", emit->pointer, site_with(lowering, call, 0),
                              LLVMGetOperand(call, 1)));
   } else if (g_str_equal(name, "cpu_malloc")) {
-    emit_before(emit, LLVMGetNextInstruction(call));
+    emit_after(emit, call);
     TOOL_CALL(emit, "cpu_tool_malloc", emit->none, site_with(lowering, call, 0), call);
   }
 }

@@ -9,15 +9,14 @@ enum { MOST_BLOCKS_TO_END = 16 };
 
 // Clang makes atomicAdd and similar functions sequentially consistent, but CUDA's are relaxed.
 static void relax_atomics(LLVMValueRef function) {
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (instruction, block) {
-      if (LLVMIsAAtomicRMWInst(instruction)) {
-        LLVMSetOrdering(instruction, LLVMAtomicOrderingMonotonic);
-      } else if (LLVMIsAAtomicCmpXchgInst(instruction)) {
-        LLVMSetCmpXchgSuccessOrdering(instruction, LLVMAtomicOrderingMonotonic);
-        LLVMSetCmpXchgFailureOrdering(instruction, LLVMAtomicOrderingMonotonic);
-      }
+  IR_EACH_INSTRUCTION_OF (instruction, function) {
+    if (LLVMIsAAtomicRMWInst(instruction)) {
+      LLVMSetOrdering(instruction, LLVMAtomicOrderingMonotonic);
+    } else if (LLVMIsAAtomicCmpXchgInst(instruction)) {
+      LLVMSetCmpXchgSuccessOrdering(instruction, LLVMAtomicOrderingMonotonic);
+      LLVMSetCmpXchgFailureOrdering(instruction, LLVMAtomicOrderingMonotonic);
     }
+  }
 }
 
 static void mark_copy(Emitter *emit, LLVMValueRef copy) {
@@ -119,10 +118,9 @@ static LLVMBasicBlockRef only_predecessor(LLVMBasicBlockRef block) {
   return use && !LLVMGetNextUse(use) ? LLVMGetInstructionParent(LLVMGetUser(use)) : NULL;
 }
 
-static gboolean starts_loop(Emitter *emit, LLVMBasicBlockRef block) {
-  unsigned kind = LLVMGetMDKindIDInContext(emit->context, "llvm.loop", strlen("llvm.loop"));
+static gboolean starts_loop(LLVMBasicBlockRef block) {
   IR_EACH_USE (use, LLVMBasicBlockAsValue(block))
-    if (LLVMIsAInstruction(LLVMGetUser(use)) && LLVMGetMetadata(LLVMGetUser(use), kind))
+    if (LLVMIsAInstruction(LLVMGetUser(use)) && ir_has_flag(LLVMGetUser(use), "llvm.loop"))
       return TRUE;
   return FALSE;
 }
@@ -130,7 +128,7 @@ static gboolean starts_loop(Emitter *emit, LLVMBasicBlockRef block) {
 // Whether this branch is a `return` statement. Such a branch leads to the function's end, and
 // either skips other code or is the only thing in one arm of a conditional. The exit of a `for`
 // loop looks the same, except that it comes from the loop's test.
-static gboolean is_return(Emitter *emit, LLVMValueRef jump) {
+static gboolean is_return(LLVMValueRef jump) {
   if (!LLVMIsABranchInst(jump) || LLVMIsConditional(jump))
     return FALSE;
   LLVMBasicBlockRef block = LLVMGetInstructionParent(jump), before = only_predecessor(block);
@@ -138,7 +136,7 @@ static gboolean is_return(Emitter *emit, LLVMValueRef jump) {
   gboolean is_bare =
       first == jump || (LLVMIsAStoreInst(first) && LLVMGetNextInstruction(first) == jump);
   return (LLVMGetSuccessor(jump, 0) != LLVMGetNextBasicBlock(block) || (before && is_bare)) &&
-         !(before && starts_loop(emit, before) &&
+         !(before && starts_loop(before) &&
            g_str_has_prefix(emit_callee_name(first), "llvm.lifetime.end")) &&
          leads_to_end(LLVMGetSuccessor(jump, 0), &(guint){MOST_BLOCKS_TO_END});
 }
@@ -146,18 +144,17 @@ static gboolean is_return(Emitter *emit, LLVMValueRef jump) {
 static void mark_function(Emitter *emit, LLVMValueRef function, gboolean is_users) {
   IR_EACH_BLOCK (block, function) {
     LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
-    if (is_users && is_return(emit, end)) {
+    if (is_users && is_return(end)) {
       emit_before(emit, end);
       TOOL_CALL(emit, "cpu_tool_return", emit->none, emit_i32(emit, 0));
     }
   }
-  IR_EACH_BLOCK (block, function)
-    IR_EACH_INSTRUCTION (instruction, block) {
-      if (LLVMIsAMemCpyInst(instruction))
-        mark_copy(emit, instruction);
-      else if (is_users && g_str_has_prefix(emit_callee_name(instruction), "llvm.lifetime.start"))
-        mark_variable(emit, instruction);
-    }
+  IR_EACH_INSTRUCTION_OF (instruction, function) {
+    if (LLVMIsAMemCpyInst(instruction))
+      mark_copy(emit, instruction);
+    else if (is_users && g_str_has_prefix(emit_callee_name(instruction), "llvm.lifetime.start"))
+      mark_variable(emit, instruction);
+  }
 }
 
 gboolean check_mark_source(Lowering *lowering) {

@@ -115,19 +115,17 @@ gboolean profile_count_operations(Lowering *lowering) {
 
 // On a GPU, local variables and parameters are mostly in registers, and constants have a cache of
 // their own, so accesses to them are not counted.
-static gboolean is_counted(Emitter *emit, LLVMValueRef access, LLVMValueRef pointer) {
+static gboolean is_counted(LLVMValueRef access, LLVMValueRef pointer) {
   LLVMValueRef base = tool_base_pointer(pointer);
-  unsigned invariant =
-      LLVMGetMDKindIDInContext(emit->context, "invariant.load", strlen("invariant.load"));
   return !LLVMIsAAllocaInst(base) && !(LLVMIsAGlobalVariable(base) && LLVMIsGlobalConstant(base)) &&
-         !(LLVMIsAConstant(base) && LLVMGetMetadata(access, invariant));
+         !(LLVMIsAConstant(base) && ir_has_flag(access, "invariant.load"));
 }
 
 static void count_access(Lowering *lowering, LLVMValueRef access, unsigned operand,
                          ProfileTrafficKind kind, LLVMValueRef size, guint32 alignment) {
   Emitter *emit = &lowering->emit;
   LLVMValueRef pointer = LLVMGetOperand(access, operand);
-  if (!is_counted(emit, access, pointer))
+  if (!is_counted(access, pointer))
     return;
   guint64 limits =
       alignment | WIDEST_ACCESS | (LLVMIsAConstantInt(size) ? LLVMConstIntGetZExtValue(size) : 0);

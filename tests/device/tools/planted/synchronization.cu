@@ -6,7 +6,7 @@ __global__ void barrier_in_branch(int *out) {
   out[threadIdx.x] = 1;
 }
 barrier_in_branch<<<1, 64>>>(Ints(64));
-// %% The twin leaves by `return`, which a GPU allows.
+// %% The corrected kernel leaves by `return`, which a GPU allows.
 __global__ void barrier_under_guard(int *out, int count) {
   UNLESS_PLANTED(if (threadIdx.x >= count) return);
   if (threadIdx.x < count) {
