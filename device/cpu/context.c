@@ -7,9 +7,8 @@ void cpu_device_init(CpuDevice *device) {
   CpuResources resources = {.failure = &device->first_failure,
                             .memory = device->memory,
                             .output = &device->output,
-                            .multiprocessors = device->multiprocessors,
-                            .device = device};
-  device->queue = (cpu_queue_new)(resources, device->threads);
+                            .multiprocessors = device->multiprocessors};
+  device->queue = cpu_queue_new(resources, device->threads);
   g_mutex_init(&device->build_lock);
   device->jit = native_jit_new();
   g_mutex_init(&device->lock);

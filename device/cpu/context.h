@@ -36,14 +36,7 @@ struct CUctx_st {
   atomic_uint fixed_limits; // A bit for each CUlimit that a launched kernel has relied on.
   _Atomic gsize heap_used;
 
-  union {
-    CpuStreamGroup streams;
-    struct {
-      CUcontext self;
-      CpuStream *legacy;
-      GHashTable *per_thread;
-    };
-  };
+  CpuStreamGroup streams;
 };
 
 struct CpuDevice {
@@ -67,13 +60,7 @@ struct CpuDevice {
   GHashTable *contexts, *frames; // Sets that own their CpuContexts and CpuFrames.
 
   // cpu_device_init creates the remaining fields.
-  union {
-    CpuFailure first_failure;
-    gint failure;
-  };
-  GHashTable *handles, *owners;
-  struct CpuCaptures *captures;
-  struct CpuPools *memory_pools;
+  CpuFailure first_failure;
   CpuOutput output;
   CpuQueue *queue;
   GMutex build_lock; // Guards the JIT and every kernel's IR.
@@ -104,13 +91,3 @@ CpuContext *cpu_current_context(void);
 CUresult cpu_find_context(CpuContext **context);
 void cpu_push_context(CpuContext *context);
 void cpu_pop_context(void);
-
-typedef struct {
-  void (*free)(CpuDevice *device, void *object);
-} CpuHandleType;
-void cpu_handle_add(CpuDevice *device, const CpuHandleType *type, void *object);
-gboolean cpu_handle_is(CpuDevice *device, const CpuHandleType *type, const void *object);
-CpuContext *cpu_handle_context(CpuDevice *device, const void *object);
-CUresult cpu_handle_destroy(CpuDevice *device, const CpuHandleType *type, void *object);
-
-#include "device/cpu/old_names.h"

@@ -47,8 +47,6 @@ static void start(CpuQueue *queue, CpuWork *work, GQueue *finished) {
 static void finish_all(CpuQueue *queue, GQueue *finished) {
   for (GList *link = NULL; (link = g_queue_pop_head_link(finished));) {
     g_autoptr(CpuWork) work = link->data;
-    if (work->finish)
-      work->finish(work, queue->kernels.options.resources.device);
     if (work->on_finished)
       work->on_finished(work);
     work->finish_time = cpu_nanoseconds();

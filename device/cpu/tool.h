@@ -10,17 +10,13 @@ typedef struct CpuToolOps CpuToolOps;
 
 // The first member of a checker or a profiler.
 typedef struct {
-  union {
-    const CpuToolOps *ops, *probe;
-  };
+  const CpuToolOps *ops;
   GStrv library_folders; // Files under these are not the user's. Each ends with a slash.
 } CpuTool;
 
 // A kernel as it is built for one kind of tool. The uninstrumented kernel owns a list of these.
 typedef struct CpuInstrumented {
-  union {
-    const CpuToolOps *ops, *probe;
-  };
+  const CpuToolOps *ops;
   CpuLowered lowered;
   ExactCode *code;
   struct CpuInstrumented *next;

@@ -6,14 +6,12 @@
 
 #include <stdatomic.h>
 
-struct CpuDevice;
 typedef struct CpuWork CpuWork;
 typedef struct CpuWorker CpuWorker;
 
 struct CpuWork {
   // Runs a batch of consecutive items on a worker. A fault can end the call at any point.
   void (*run)(CpuWork *work, CpuWorker *worker, guint64 first, guint64 count);
-  void (*finish)(CpuWork *work, struct CpuDevice *device);
   // Optional. Called once, under the queue's lock, even if a failure has cancelled the work.
   void (*on_finished)(CpuWork *work);
   guint64 count;

@@ -21,8 +21,7 @@ CpuWorker *cpu_current_worker(void) { return current_worker; }
 
 void cpu_worker_init(CpuWorker *worker, CpuResources resources, CpuStallHandler on_stall,
                      void *data) {
-  *worker = (CpuWorker){.device = resources.device,
-                        .resources = resources,
+  *worker = (CpuWorker){.resources = resources,
                         .on_stall = on_stall,
                         .stall_data = data,
                         .printed = g_string_new(NULL)};

@@ -15,7 +15,6 @@ typedef struct {
   CpuMemory *memory;
   CpuOutput *output;
   guint multiprocessors;
-  struct CpuDevice *device;
 } CpuResources;
 
 // Device memory that a worker keeps from one batch to the next.
@@ -26,7 +25,6 @@ typedef struct {
 typedef void (*CpuStallHandler)(void *data);
 
 struct CpuWorker {
-  struct CpuDevice *device;
   CpuResources resources;
   CpuStallHandler on_stall;
   void *stall_data;
@@ -35,11 +33,9 @@ struct CpuWorker {
   // The batch that is running.
   CpuWork *work;
   guint64 first_item, item_count;
-  const char *kernel;     // The kernel's linker name, or NULL if the work is not a kernel.
-  guint64 grid_workspace; // Not 0 in a cooperative launch.
-  union {
-    ExactObserver *observer, *probe;
-  }; // The checker's or profiler's state for this worker, or NULL.
+  const char *kernel;      // The kernel's linker name, or NULL if the work is not a kernel.
+  guint64 grid_workspace;  // Not 0 in a cooperative launch.
+  ExactObserver *observer; // The checker's or profiler's state for this worker, or NULL.
 
   CpuScratch parameters, shared, local;
   ExactBlock *exact; // Created when the worker first uses the exact engine.

@@ -6,7 +6,6 @@
 
 extern "C" __attribute__((device)) int vprintf(const char *format, const void *arguments);
 extern "C" __attribute__((device)) float __nv_sqrtf(float x);
-extern "C" __attribute__((device)) void missing_function();
 
 KERNEL poke(int *place) { *place = 7; }
 
@@ -41,5 +40,3 @@ KERNEL half_a_warp(int) {
     __nvvm_bar_warp_sync(~0u);
   __syncthreads();
 }
-
-KERNEL calls_missing() { missing_function(); }
