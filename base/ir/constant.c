@@ -1,3 +1,4 @@
+// Evaluates constant initialisers and writes them as bytes.
 #include "base/ir/constant.h"
 
 #include "base/util/error.h"
@@ -61,7 +62,7 @@ static guint64 gep_offset(LLVMTargetDataRef layout, LLVMValueRef gep) {
   return offset;
 }
 
-// The value of a pointer, or of an integer of up to 64 bits.
+// Evaluates a constant pointer, or a constant integer of up to 64 bits.
 static gboolean evaluate(Writer *writer, LLVMValueRef constant, guint64 *result) {
   *result = LLVMIsAConstantInt(constant) ? LLVMConstIntGetZExtValue(constant) : 0;
   if (LLVMIsAConstantInt(constant) || is_zero(constant))
@@ -86,7 +87,8 @@ static gboolean evaluate(Writer *writer, LLVMValueRef constant, guint64 *result)
   return TRUE;
 }
 
-// Integers of any width and floats of any format, a byte at a time by constant folding.
+// Writes an integer of any width or a float of any format. LLVM-C cannot read such a constant's
+// bits directly, so each byte is extracted by constant folding.
 static gboolean write_wide_number(Writer *writer, LLVMValueRef number, guint8 *bytes, gsize size) {
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(number));
   guint64 width = LLVMSizeOfTypeInBits(writer->layout, LLVMTypeOf(number));
@@ -157,6 +159,10 @@ void ir_variable_each_pointer(LLVMValueRef variable, IrVisitPointer visit, void 
 
 gboolean ir_variable_write(LLVMValueRef variable, void *bytes, IrAddressOf address_of, void *data,
                            GError **error) {
-  Writer writer = {variable, layout_of(variable), address_of, data, error};
+  Writer writer = {.variable = variable,
+                   .layout = layout_of(variable),
+                   .address_of = address_of,
+                   .data = data,
+                   .error = error};
   return write_constant(&writer, LLVMGetInitializer(variable), bytes);
 }

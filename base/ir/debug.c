@@ -1,3 +1,4 @@
+// Adds and rewrites the descriptions of variables in debug information.
 #include "base/ir/debug.h"
 
 #include "base/ir/emit.h"
@@ -7,7 +8,7 @@
 #define MARK "tandem.debug"
 
 enum { DW_OP_DEREF = 0x06, DW_OP_CONSTU = 0x10, DW_OP_PLUS = 0x22, DW_ATE_UNSIGNED = 0x08 };
-// The places of some operands in LLVM's nodes, for which LLVM-C has no function.
+// The indices of some operands of debug metadata nodes, for which LLVM-C has no accessor.
 enum { FILE_DIRECTORY = 1, UNIT_GLOBALS = 6, VARIABLE_NAME = 1, VARIABLE_TYPE = 3 };
 
 typedef struct {
@@ -25,7 +26,7 @@ static void debugging_clear(Debugging *debugging) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Debugging, debugging_clear)
 
-// What is built there has no line, and so counts as the function's prologue.
+// New instructions get no source line, so a debugger treats them as the function's prologue.
 static void build_before(Debugging *debugging, LLVMValueRef instruction) {
   LLVMPositionBuilderBefore(debugging->emit.builder, instruction);
   LLVMSetCurrentDebugLocation2(debugging->emit.builder, NULL);
@@ -35,7 +36,8 @@ static LLVMValueRef first_instruction(LLVMValueRef function) {
   return LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
 }
 
-// The expression that follows this many pointers, at most two, from a slot to its variable.
+// A DWARF expression that follows `count` pointers (at most two) from a stack slot to a variable,
+// and adds the offset to each pointer.
 static LLVMMetadataRef dereferences(Debugging *debugging, gsize count, guint64 offset) {
   guint64 steps[] = {DW_OP_DEREF, DW_OP_CONSTU, offset, DW_OP_PLUS,
                      DW_OP_DEREF, DW_OP_CONSTU, offset, DW_OP_PLUS};
@@ -43,8 +45,8 @@ static LLVMMetadataRef dereferences(Debugging *debugging, gsize count, guint64 o
                                        count * G_N_ELEMENTS(steps) / 2);
 }
 
-// Keeps an address in a new slot of the function, from where the address is known. Returns the
-// store.
+// Stores an address in a new stack slot of the function, as soon as the address has been computed.
+// Returns the store.
 static LLVMValueRef keep_address(Debugging *debugging, LLVMValueRef function,
                                  LLVMValueRef address) {
   build_before(debugging, first_instruction(function));
@@ -71,7 +73,7 @@ static void add_local(Debugging *debugging, LLVMValueRef function, const char *n
       LLVMDIBuilderCreateDebugLocation(debugging->emit.context, line, 0, scope, NULL), store);
 }
 
-// The DIGlobalVariable, or NULL.
+// The variable's DIGlobalVariable, or NULL if it has none.
 static LLVMMetadataRef description_of(LLVMValueRef variable) {
   size_t count = 0;
   LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(variable, &count);
@@ -170,9 +172,9 @@ static void make_accesses_volatile(LLVMValueRef address) {
   }
 }
 
-// The CPU device's lowering depends on some optimisation. A variable whose address has escaped, and
-// whose accesses are volatile, goes through that unchanged.
-static void pin_locals(Debugging *debugging, LLVMValueRef function) {
+// The CPU device's lowering needs some optimisation even under -g. Those passes leave a variable in
+// memory if its address has escaped and its accesses are volatile.
+static void keep_locals_in_memory(Debugging *debugging, LLVMValueRef function) {
   g_autoptr(GPtrArray) records = debug_declarations(function);
   for (guint i = 0; i < records->len; i++) {
     LLVMValueRef address = LLVMDbgVariableRecordGetValue(records->pdata[i], 0);
@@ -195,8 +197,10 @@ static void find_cell_text(Debugging *debugging, LLVMMetadataRef scope, const ch
     set_folder(debugging, scope, folder);
 }
 
-// With the cells' folder as the compiler's own, their names stay as they are in the line tables.
-// GDB looks in its working folder too. Globals with no location would hide locals of their names.
+// Makes the cells' folder the compilation directory, so that GDB finds a cell's text under the name
+// that the line tables already have. GDB also searches its own working directory. The units' lists
+// of globals are removed, because a global without a location would hide the local of the same name
+// that show_global adds.
 static void prepare_units(Debugging *debugging, const char *folder) {
   unsigned count = LLVMGetNamedMetadataNumOperands(debugging->emit.module, "llvm.dbg.cu");
   g_autofree LLVMValueRef *units = g_new0(LLVMValueRef, count + 1);
@@ -216,7 +220,7 @@ void debug_prepare(const IrTools *tools, IrStore *store, LLVMModuleRef module, g
       continue;
     find_cell_text(&debugging, LLVMGetSubprogram(function), tools->cell_folder);
     if (is_kernel) {
-      pin_locals(&debugging, function);
+      keep_locals_in_memory(&debugging, function);
       show_index(&debugging, function, "gridDim", "nctaid");
       show_index(&debugging, function, "blockDim", "ntid");
       show_index(&debugging, function, "blockIdx", "ctaid");
@@ -230,10 +234,11 @@ gboolean debug_is_prepared(LLVMModuleRef module) {
   return LLVMGetNamedMetadata(module, MARK, strlen(MARK)) != NULL;
 }
 
-// The code generator tracks a slot on the stack for the whole of a scope, but loses an address that
-// is only in a register. Of two descriptions of a variable it takes the slot's.
-static void follow(Debugging *debugging, LLVMValueRef function, LLVMDbgRecordRef record,
-                   guint64 offset) {
+// The code generator can describe a stack slot for a whole scope, but loses track of an address
+// that is only in a register. So the address is stored in a slot, and the variable is described
+// again through that slot. Given both descriptions, the code generator uses the slot's.
+static void describe_through_slot(Debugging *debugging, LLVMValueRef function,
+                                  LLVMDbgRecordRef record, guint64 offset) {
   LLVMValueRef address = LLVMDbgVariableRecordGetValue(record, 0);
   for (guint count = 0; count < 2 && !LLVMIsAAllocaInst(address); count++) {
     if (LLVMDbgVariableRecordGetExpression(record) != dereferences(debugging, count, 0))
@@ -250,6 +255,6 @@ void debug_follow_locals(LLVMModuleRef module, guint64 address_offset) {
   IR_EACH_FUNCTION (function, module) {
     g_autoptr(GPtrArray) records = debug_declarations(function);
     for (guint i = 0; i < records->len; i++)
-      follow(&debugging, function, records->pdata[i], address_offset);
+      describe_through_slot(&debugging, function, records->pdata[i], address_offset);
   }
 }

@@ -1,3 +1,4 @@
+// The process-wide list of plugins' passes, and the checks that follow each pass.
 #include "base/ir/extensions.h"
 
 #include "base/util/error.h"
@@ -5,7 +6,7 @@
 #include <llvm-c/Analysis.h>
 
 struct Extensions {
-  guint changes[TANDEM_SIDE_DEVICE + 1]; // Atomic.
+  guint changes[TANDEM_SIDE_DEVICE + 1]; // Indexed by side, and accessed atomically.
 };
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
   void *data;
 } Extension;
 
-// The lock is held while a pass runs, and a pass may add and remove.
+// The lock is held while a pass runs. It is recursive because a pass may add and remove passes.
 static struct {
   GRecMutex lock;
   GQueue plugins, extensions; // In the order of their ids.
@@ -52,7 +53,8 @@ static Plugin *find_plugin(guint64 id) {
 guint64 extensions_open(Extensions *extensions, const char *name, void *library) {
   LOCK();
   Plugin *plugin = g_new(Plugin, 1);
-  *plugin = (Plugin){++process.last_id, extensions, g_strdup(name), library};
+  *plugin = (Plugin){
+      .id = ++process.last_id, .owner = extensions, .name = g_strdup(name), .library = library};
   g_queue_push_tail(&process.plugins, plugin);
   return plugin->id;
 }
@@ -85,7 +87,12 @@ guint64 extensions_add(guint64 id, TandemSide side, TandemPoint point, TandemPas
       (guint)point > TANDEM_POINT_AFTER_OPTIMIZATION)
     return 0;
   Extension *extension = g_new(Extension, 1);
-  *extension = (Extension){++process.last_id, plugin, side, point, pass, data};
+  *extension = (Extension){.id = ++process.last_id,
+                           .plugin = plugin,
+                           .side = side,
+                           .point = point,
+                           .pass = pass,
+                           .data = data};
   g_queue_push_tail(&process.extensions, extension);
   g_atomic_int_inc(&plugin->owner->changes[side]);
   return extension->id;
@@ -171,7 +178,7 @@ gboolean extensions_run(Extensions *extensions, TandemSide side, TandemPoint poi
   if (!extensions_changes(extensions, side))
     return TRUE;
   LOCK();
-  // A pass may change the list. What it adds is for the next module.
+  // A pass may change the list. Passes that it adds first run on the next module.
   guint64 last = process.last_id;
   for (guint64 id = 0;;) {
     Extension *extension = next_after(id, extensions, side, point);

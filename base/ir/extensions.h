@@ -1,5 +1,6 @@
 // The passes that plugins have added to one interpreter. A plugin may use an id at any time, even
-// when its interpreter is gone, so ids are looked up in a list of the whole process. Thread-safe.
+// after its interpreter has been destroyed, so ids are looked up in a process-wide list. All
+// functions are thread-safe.
 #pragma once
 #include "base/ir/ir.h"
 #include "tandem/extension.h"
@@ -7,25 +8,27 @@
 typedef struct Extensions Extensions;
 
 Extensions *extensions_new(void);
-// Its plugins must have been closed.
+// Every plugin that was opened with these extensions must have been closed first.
 void extensions_free(Extensions *extensions);
 
-// Returns the id under which a library may add passes.
+// Registers a plugin, and returns the id with which it can add passes. The caller keeps the
+// library.
 guint64 extensions_open(Extensions *extensions, const char *name, void *library);
-// Removes the plugin's passes, once none of them is running.
+// Waits until no pass is running, and then removes the plugin and its passes.
 void extensions_close(guint64 id);
-// As tandem_extension_add and tandem_extension_remove.
+// These implement tandem_extension_add and tandem_extension_remove.
 guint64 extensions_add(guint64 id, TandemSide side, TandemPoint point, TandemPass pass, void *data);
 gboolean extensions_remove(guint64 id);
 
-// With NULL for extensions, these act as if there were none.
+// The functions below accept NULL for `extensions`, and then act as if there were no passes.
 
-// Counts the additions and removals on one side.
+// How many times a pass has been added or removed on one side.
 guint extensions_changes(Extensions *extensions, TandemSide side);
 guint extensions_count(Extensions *extensions, guint64 plugin_or_0, TandemSide side,
                        TandemPoint point);
-// Fails, naming the plugin, if a pass refuses the module or damages it.
+// Runs the passes of one point. Fails, naming the plugin, if a pass rejects the module, leaves
+// invalid IR or removes an exported definition.
 gboolean extensions_run(Extensions *extensions, TandemSide side, TandemPoint point,
                         LLVMModuleRef module, GError **error);
-// The address of something that a plugin exports, for the calls that its passes insert.
+// The address of a symbol that a plugin exports, or NULL. It resolves the calls that passes insert.
 void *extensions_find_symbol(Extensions *extensions, const char *name);

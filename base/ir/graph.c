@@ -1,5 +1,6 @@
-// Builds the control-flow graph: reverse postorder, dominators by intersection along it, natural
-// loops by walking back from each back edge, and then the nested order that code is emitted in.
+// Builds the control-flow graph. It finds the blocks in reverse postorder, the dominators by
+// iterating over that order, the natural loops by walking backwards from each back edge, and
+// finally the nested order.
 #include "base/ir/graph.h"
 
 static IrBlock *add_block(IrGraph *graph, LLVMBasicBlockRef basic) {
@@ -49,7 +50,8 @@ static void find_blocks(IrGraph *graph, LLVMValueRef function) {
     append_block(graph, finished->pdata[i - 1]);
 }
 
-// LLVM puts a new preheader beside the branch that leads to it, so its place says nothing.
+// Whether the block is a loop's preheader. LLVM puts a new preheader next to the branch that leads
+// to it, so its position in the layout does not reflect the source order.
 static gboolean enters_loop(const IrBlock *block) {
   const IrBlock *next = block->successors->len == 1 ? block->successors->pdata[0] : NULL;
   gboolean is_header = FALSE;
@@ -59,9 +61,9 @@ static gboolean enters_loop(const IrBlock *block) {
   return is_header;
 }
 
-// Keeps the blocks as the function has them, except that each comes after the blocks that have a
-// forward edge to it. So the two sides of a branch stay in the source's order, even once an
-// optimiser has inverted its condition.
+// Orders the blocks as the function lays them out, except that each comes after all blocks that
+// have a forward edge to it. So the two sides of a branch stay in source order, even after an
+// optimiser has inverted the condition.
 static void follow_layout(IrGraph *graph, LLVMValueRef function) {
   g_autofree gboolean *is_placed = g_new0(gboolean, graph->blocks->len);
   g_autoptr(GPtrArray) placed = g_ptr_array_new();
@@ -113,7 +115,7 @@ static void find_dominators(IrGraph *graph) {
   }
 }
 
-// Outer loops are found first, so an inner one takes its blocks over from them.
+// Outer loops are found first, so an inner loop overwrites the `loop` field of its blocks.
 static void add_back_edge(IrGraph *graph, IrBlock *latch, IrBlock *header) {
   if (!ir_block_is_header(header)) {
     IrLoop *loop = g_new(IrLoop, 1);
@@ -168,8 +170,9 @@ static gboolean is_simple_loop(const IrLoop *loop) {
          loop->header->dominator->successors->len == 1;
 }
 
-// A failed assertion or trap ends the launch. Run first and in place, even inside a loop, it takes
-// no lanes away from what follows.
+// Whether the block ends in `unreachable`, as a failed assertion or a trap does. Such a block is
+// ordered directly after its predecessor, and counts as part of that block's loop. Control never
+// continues from it, so it should not look like an exit or like a path that bypasses later blocks.
 static gboolean is_dead_end(const IrBlock *block) {
   if (!LLVMIsAUnreachableInst(LLVMGetBasicBlockTerminator(block->basic)) ||
       block->predecessors->len != 1)

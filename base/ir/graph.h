@@ -60,7 +60,7 @@ int ir_graph_back_edge(const IrGraph *graph, LLVMBasicBlockRef basic);
 gboolean ir_has_loop(LLVMValueRef function);
 
 static inline IrBlock *ir_graph_at(const IrGraph *graph, guint order) {
-  return graph->blocks->pdata[order];
+  return (IrBlock *)graph->blocks->pdata[order];
 }
 // Both return NULL for an unreachable block.
 IrBlock *ir_graph_find(const IrGraph *graph, LLVMBasicBlockRef basic);

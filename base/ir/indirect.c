@@ -1,3 +1,4 @@
+// Replaces uses of a variable's constant address by code that finds the address at run time.
 #include "base/ir/indirect.h"
 
 void ir_place_free(IrPlace *place) {
@@ -13,7 +14,7 @@ void ir_place_move(IrPlace *place, void *address, gsize size) {
   if (address == place->address)
     return;
   for (GSList *word = g_atomic_pointer_get(&place->followers); word; word = word->next) {
-    guintptr value = 0; // It may be in a packed struct.
+    guintptr value = 0; // It is read with memcpy, since it may be in a packed struct.
     memcpy(&value, word->data, sizeof value);
     guintptr offset = value - (guintptr)place->address;
     if (value && offset <= size)
@@ -36,7 +37,8 @@ static gboolean mentions(LLVMValueRef value, LLVMValueRef variable) {
   return value == variable;
 }
 
-// A constant, as instructions that use the address. What cannot be written so stays as it is.
+// Rebuilds a constant expression as instructions that use the variable's run-time address. An
+// expression that has no equivalent instruction is returned unchanged.
 static LLVMValueRef expand(const Rewrite *rewrite, LLVMValueRef constant) {
   LLVMBuilderRef builder = rewrite->builder;
   if (constant == rewrite->variable)
@@ -57,7 +59,8 @@ static LLVMValueRef expand(const Rewrite *rewrite, LLVMValueRef constant) {
                     : constant;
 }
 
-// A phi's value is made in the block that it comes from, once for all of that block's edges.
+// A phi's operand is computed in the predecessor that it comes from. LLVM requires all edges from
+// one predecessor to have the same value.
 static LLVMValueRef expand_incoming(const Rewrite *rewrite, LLVMValueRef phi, int index) {
   LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, index);
   for (int i = 0; i < index; i++)
@@ -104,6 +107,8 @@ gboolean ir_make_indirect(LLVMValueRef variable, IrFindAddress find, void *data)
   g_autoptr(GPtrArray) instructions = g_ptr_array_new();
   list_instructions(variable, instructions);
   for (guint i = 0; i < instructions->len; i++)
-    rewrite_operands(&(Rewrite){variable, find, data, builder}, instructions->pdata[i]);
+    rewrite_operands(
+        &(Rewrite){.variable = variable, .find = find, .data = data, .builder = builder},
+        instructions->pdata[i]);
   return !is_in_use(variable);
 }

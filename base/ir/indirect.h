@@ -1,22 +1,29 @@
-// Variables whose address is not a constant, as a __managed__ one's is not: a reset moves it.
+// Support for variables whose address can change. A __managed__ variable, for example, moves when
+// its context is reset.
 #pragma once
 #include "base/ir/ir.h"
 
-// Where such a variable is now. Whoever has its storage owns this too.
+// The current address of such a variable. The owner of the variable's storage owns this too.
 typedef struct {
   void *address;
-  GSList *followers;  // The host's words that initial values pointed into it. Atomic.
-  gboolean is_pinned; // What cannot follow has the address, so it is best left where it is.
+  // The addresses of host pointers that were initialised to point into the variable. The list head
+  // is accessed atomically.
+  GSList *followers;
+  // The address has been stored where it cannot be updated, so the variable should not move if that
+  // can be avoided.
+  gboolean is_pinned;
 } IrPlace;
 
 void ir_place_free(IrPlace *place);
-// The word has to stay readable for as long as the place may move. For one thread at a time.
+// Registers a pointer that ir_place_move must update. The pointer has to stay accessible for as
+// long as the variable may move. Only one thread may call this at a time.
 void ir_place_add_follower(IrPlace *place, void *word);
-// Gives a variable of this size its address, and moves those followers that still point into it.
+// Sets the address of a variable of this size, and updates the registered pointers that still point
+// into the variable.
 void ir_place_move(IrPlace *place, void *address, gsize size);
 
-// Builds the instructions that find the address.
+// Builds instructions that compute the variable's current address.
 typedef LLVMValueRef (*IrFindAddress)(LLVMBuilderRef builder, void *data);
-// Makes each instruction that uses the variable find its address first. Returns FALSE if a use is
-// left, as in another variable's initial value.
+// Makes each instruction that uses the variable compute its address at run time. Returns FALSE if a
+// use remains, for example in another variable's initialiser.
 gboolean ir_make_indirect(LLVMValueRef variable, IrFindAddress find, void *data);

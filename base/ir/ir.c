@@ -1,3 +1,4 @@
+// General helpers for LLVM-C.
 #include "base/ir/ir.h"
 
 #include "base/util/error.h"
@@ -7,10 +8,11 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
-// From the C++ runtime, which has no C header.
+// This is in the C++ runtime, and no C header declares it.
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
-// LLVM-C gives a context no clean-up hook for a handler's data, so the message waits here.
+// LLVM-C has no hook for freeing a diagnostic handler's data with its context, so the first error
+// is kept for each thread instead.
 static GPrivate pending_error = G_PRIVATE_INIT(g_free);
 
 void ir_initialize(void) {
@@ -68,7 +70,7 @@ char *ir_demangle(const char *name) {
       g_str_has_prefix(stem, "_Z") ? __cxa_demangle(stem, NULL, NULL, NULL) : NULL;
   if (!plain)
     return g_steal_pointer(&stem);
-  // What the compiler adds to tell a redefinition, or a kernel's launcher, from the original.
+  // Removes the ABI tag that marks a redefinition, and the prefix that marks a kernel's host stub.
   g_autoptr(GRegex) marks = g_regex_new("\\[abi:\\w+\\]|__device_stub__", G_REGEX_RAW, 0, NULL);
   return g_regex_replace_literal(marks, plain, -1, 0, "", 0, NULL);
 }
@@ -231,7 +233,7 @@ gboolean ir_run_passes(LLVMModuleRef module, const char *pipeline, LLVMTargetMac
   if (!verify_in_debug_builds(module, error))
     return FALSE;
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  // Clang turns this on from -O2, where LLVM's own default is off.
+  // Clang enables the SLP vectoriser from -O2, but LLVM's pass builder does not by default.
   LLVMPassBuilderOptionsSetSLPVectorization(options, TRUE);
   LLVMErrorRef failure = LLVMRunPasses(module, pipeline, machine, options);
   LLVMDisposePassBuilderOptions(options);

@@ -1,11 +1,12 @@
-// What every user of LLVM-C here needs: loops over its lists, names, bitcode and passes.
+// General helpers for LLVM-C: iteration, names, attributes, bitcode and pass pipelines. The caller
+// owns each module, context and GBytes that is returned.
 #pragma once
 #include <glib.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
 
-// Loops that survive erasing the current item.
+// In these loops, the body may erase the current item.
 #define IR_EACH(type, item, first, next)                                                           \
   for (type item = (first), item##_next = NULL; item && (item##_next = next(item), 1);             \
        item = item##_next)
@@ -27,10 +28,10 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(LLVMBuilderRef, LLVMDisposeBuilder, NULL)
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(LLVMContextRef, LLVMContextDispose, NULL)
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(LLVMTargetMachineRef, LLVMDisposeTargetMachine, NULL)
 
-// Registers the X86 and NVPTX targets. Safe to call often, from any thread.
+// Registers the X86 and NVPTX targets. It may be called repeatedly, from any thread.
 void ir_initialize(void);
 
-// A context that keeps LLVM's errors for ir_context_check, where LLVM's own would exit.
+// Creates a context that records LLVM's errors for ir_context_check. By default LLVM would exit.
 LLVMContextRef ir_context_new(void);
 // Fails with the first error that LLVM reported on this thread since the last check.
 gboolean ir_context_check(GError **error);
@@ -40,34 +41,36 @@ void ir_rename(LLVMValueRef value, const char *name);
 // The C++ spelling of a linker name, or a copy of a name that is not mangled. The caller frees it.
 char *ir_demangle(const char *name);
 
-// The opcode of an instruction or a constant expression, or else 0.
+// The opcode of an instruction or a constant expression, or 0 for any other value.
 LLVMOpcode ir_opcode(LLVMValueRef value);
-// What a chain of getelementptrs and address space casts starts from.
+// The base pointer of a chain of getelementptrs and address space casts.
 LLVMValueRef ir_without_indexing(LLVMValueRef pointer);
-// The pointer that a load, store or atomic operation uses, as an index of its operands, or -1.
+// The index of the pointer operand of a load, store or atomic operation, or -1 for anything else.
 int ir_address_operand(LLVMValueRef instruction);
-// The bytes that such an instruction or a memory intrinsic moves, or 0 if that is not a constant.
+// The number of bytes that a load, store, atomic operation or memory intrinsic accesses, or 0 if
+// that is not a constant.
 guint64 ir_access_size(LLVMValueRef instruction);
 // The ID of an intrinsic such as "llvm.fma", or 0 if LLVM has none of that name.
 unsigned ir_intrinsic_id(const char *name);
-// Whether it is a call that only computes its result from its arguments.
+// Whether the value is a direct call of a memory(none) function.
 gboolean ir_is_pure_call(LLVMValueRef value);
 // Whether this use of a function is as the target of a call, and so does not take its address.
 gboolean ir_is_callee(LLVMUseRef use);
-// The number of an attribute's kind, such as "noalias", or 0 if the name is not of a kind.
+// The ID of an enum attribute such as "noalias", or 0 if LLVM has none of that name.
 unsigned ir_attribute_kind(const char *name);
 // The attribute of a function's parameter, or NULL.
 LLVMAttributeRef ir_parameter_attribute(LLVMValueRef function, unsigned index, const char *kind);
-// The number of a kind of metadata, such as "range", in the value's context.
+// The ID of a metadata kind such as "range", in the value's context.
 unsigned ir_metadata_kind(LLVMValueRef value, const char *name);
-// A flag is metadata with no content, on an instruction.
+// A flag is an empty metadata node that is attached to an instruction.
 void ir_set_flag(LLVMValueRef instruction, const char *name);
 gboolean ir_has_flag(LLVMValueRef instruction, const char *name);
-// Removes every attribute of this kind ("noinline") or key ("target-cpu") from the function.
+// Removes an enum attribute ("noinline") or a string attribute ("target-cpu") from the function.
 void ir_remove_attribute(LLVMValueRef function, const char *name);
 void ir_add_attribute(LLVMValueRef function, const char *kind);
 
-// Makes a function or variable a declaration, and returns it: a function is a new value.
+// Turns a definition into a declaration, and returns the declaration. A function is deleted and
+// replaced by a new value. A variable stays the same value.
 LLVMValueRef ir_drop_definition(LLVMValueRef global);
 // The module's variables and functions, without intrinsics. The caller frees the array.
 GPtrArray *ir_globals(LLVMModuleRef module);
@@ -75,11 +78,11 @@ GPtrArray *ir_globals(LLVMModuleRef module);
 LLVMModuleRef ir_read_bitcode(LLVMContextRef context, GBytes *bitcode, GError **error);
 GBytes *ir_write_bitcode(LLVMModuleRef module);
 
-// Runs a pipeline in opt's syntax. Debug builds verify the module first. machine may be NULL.
+// Runs a pipeline in opt's syntax. Debug builds verify the module first. `machine` may be NULL.
 gboolean ir_run_passes(LLVMModuleRef module, const char *pipeline, LLVMTargetMachineRef machine,
                        GError **error);
 // Generates assembly or an object file.
 GBytes *ir_emit(LLVMModuleRef module, LLVMTargetMachineRef machine, LLVMCodeGenFileType type,
                 GError **error);
-// Consumes an LLVM error, which may be success.
+// Converts an LLVM error to a GError and frees it. Returns TRUE if there was no error.
 gboolean ir_check(LLVMErrorRef failure, GError **error);

@@ -1,3 +1,4 @@
+// Finds the user's source lines in debug information.
 #include "base/ir/lines.h"
 
 #include <llvm-c/DebugInfo.h>

@@ -1,3 +1,4 @@
+// Keeps the definitions of all cells by name, frees replaced ones, and extracts modules from them.
 #include "base/ir/store.h"
 
 #include "base/ir/address_space.h"
@@ -7,15 +8,16 @@
 
 typedef struct Entry {
   IrDefinition definition;
-  GArray *references;    // Found when first asked for.
+  GArray *references;    // Computed on first use.
   struct Entry *earlier; // The definition that this one replaced.
-  gboolean is_successor; // Inline, but Clang would emit what it replaced instead.
+  // It is inline but must be kept: on demand, Clang would emit the definition that it replaced.
+  gboolean is_successor;
 } Entry;
 
 struct IrUnit {
   LLVMModuleRef module;
   GPtrArray *entries;
-  GPtrArray *mentions; // The names that it declares.
+  GPtrArray *mentions; // The names that the module declares without defining.
   gboolean is_permanent;
 };
 
@@ -85,8 +87,8 @@ static void add_definition(IrStore *store, IrUnit *unit, LLVMValueRef global) {
 
   Entry *earlier = g_hash_table_lookup(store->newest, ir_name(global));
   gboolean is_variable = !LLVMIsAFunction(global);
-  gboolean gives_way = is_variable || (definition.is_inline && linkage != LLVMWeakAnyLinkage);
-  if ((earlier && gives_way) || (is_variable && definition.is_copy)) {
+  gboolean keeps_earlier = is_variable || (definition.is_inline && linkage != LLVMWeakAnyLinkage);
+  if ((earlier && keeps_earlier) || (is_variable && definition.is_copy)) {
     ir_drop_definition(global);
     return;
   }
@@ -108,8 +110,9 @@ static void count_mention(IrStore *store, const char *name, int change) {
 
 IrUnit *ir_store_add(IrStore *store, LLVMModuleRef module) {
   IrUnit *unit = g_new(IrUnit, 1);
-  *unit = (IrUnit){module, g_ptr_array_new_with_free_func((GDestroyNotify)entry_free),
-                   g_ptr_array_new_with_free_func(g_free)};
+  *unit = (IrUnit){.module = module,
+                   .entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free),
+                   .mentions = g_ptr_array_new_with_free_func(g_free)};
   g_hash_table_add(store->units, unit);
   g_autoptr(GPtrArray) globals = ir_globals(module);
   for (guint i = 0; i < globals->len; i++) {
@@ -151,18 +154,20 @@ void ir_store_remove(IrStore *store, IrUnit *unit) {
 
 static gboolean is_needed(IrStore *store, Entry *entry, const IrCollector *collector) {
   const IrDefinition *definition = &entry->definition;
-  // A named variable has an address and a value to keep, unless each launch makes it anew.
-  gboolean is_lasting =
+  // A named variable must keep its address and value. A __shared__ variable has neither between
+  // launches.
+  gboolean has_persistent_storage =
       !LLVMIsAFunction(definition->value) && !definition->is_anonymous &&
       LLVMGetPointerAddressSpace(LLVMTypeOf(definition->value)) != IR_SPACE_SHARED;
-  return !definition->is_inline || is_lasting || entry->is_successor ||
+  return !definition->is_inline || has_persistent_storage || entry->is_successor ||
          g_hash_table_contains(store->mentions, definition->name) ||
          collector->keeps(definition, collector->data);
 }
 
-// Frees the unit if it can go, and adds to suspects those that it may have been keeping.
+// Frees the unit if nothing needs it, and adds to `candidates` the units that may have been needed
+// only by this one.
 static void collect(IrStore *store, IrUnit *unit, const IrCollector *collector,
-                    GPtrArray *suspects) {
+                    GPtrArray *candidates) {
   if (!g_hash_table_contains(store->units, unit) || !unit->is_permanent)
     return;
   for (guint i = 0; i < unit->entries->len; i++)
@@ -171,7 +176,7 @@ static void collect(IrStore *store, IrUnit *unit, const IrCollector *collector,
   for (guint i = 0; i < unit->mentions->len; i++) {
     const IrDefinition *mentioned = ir_store_find(store, unit->mentions->pdata[i]);
     if (mentioned && mentioned->is_inline)
-      g_ptr_array_add(suspects, mentioned->unit);
+      g_ptr_array_add(candidates, mentioned->unit);
   }
   if (collector->freeing)
     collector->freeing(unit, collector->data);
@@ -187,18 +192,18 @@ static void drop_entry(Entry *entry) {
 }
 
 void ir_store_make_permanent(IrStore *store, IrUnit *unit, const IrCollector *collector) {
-  g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+  g_autoptr(GPtrArray) candidates = g_ptr_array_new();
   unit->is_permanent = TRUE;
-  g_ptr_array_add(suspects, unit);
+  g_ptr_array_add(candidates, unit);
   for (guint i = 0; i < unit->entries->len; i++) {
     Entry *replaced = g_steal_pointer(&((Entry *)unit->entries->pdata[i])->earlier);
     if (replaced) {
-      g_ptr_array_add(suspects, replaced->definition.unit);
+      g_ptr_array_add(candidates, replaced->definition.unit);
       drop_entry(replaced);
     }
   }
-  for (guint i = 0; i < suspects->len; i++)
-    collect(store, suspects->pdata[i], collector, suspects);
+  for (guint i = 0; i < candidates->len; i++)
+    collect(store, candidates->pdata[i], collector, candidates);
 }
 
 GPtrArray *ir_unit_definitions(IrUnit *unit) { return unit->entries; }
@@ -214,7 +219,8 @@ void ir_store_hide_from(IrStore *store, guint64 serial) { store->first_hidden = 
 
 typedef struct {
   GArray *references;
-  GHashTable *seen; // Constant → 1 + its index in references, if it is a global.
+  // The constants that have been visited. A global maps to 1 + its index in `references`.
+  GHashTable *seen;
 } Scan;
 
 static void scan_value(Scan *scan, LLVMValueRef value, gboolean takes_address) {
@@ -248,7 +254,7 @@ GArray *ir_definition_references(const IrDefinition *definition) {
   if (entry->references)
     return entry->references;
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  Scan scan = {g_array_new(FALSE, FALSE, sizeof(IrReference)), seen};
+  Scan scan = {.references = g_array_new(FALSE, FALSE, sizeof(IrReference)), .seen = seen};
   if (LLVMIsAFunction(definition->value))
     scan_function(&scan, definition->value);
   else
@@ -266,7 +272,7 @@ void ir_store_walk(IrStore *store, const char *const *roots, gsize count, IrVisi
   g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
   for (gsize i = 0; i < count; i++)
     if (g_hash_table_add(seen, (char *)roots[i]))
-      g_array_append_vals(steps, &(Step){roots[i], NULL}, 1);
+      g_array_append_vals(steps, &(Step){.name = roots[i], .from = NULL}, 1);
   for (guint next = 0; next < steps->len; next++) {
     Step step = g_array_index(steps, Step, next);
     const IrDefinition *definition = ir_store_find(store, step.name);
@@ -276,7 +282,7 @@ void ir_store_walk(IrStore *store, const char *const *roots, gsize count, IrVisi
     for (guint i = 0; i < references->len; i++) {
       const char *name = g_array_index(references, IrReference, i).name;
       if (g_hash_table_add(seen, (char *)name))
-        g_array_append_vals(steps, &(Step){name, definition}, 1);
+        g_array_append_vals(steps, &(Step){.name = name, .from = definition}, 1);
     }
   }
 }
@@ -301,7 +307,7 @@ LLVMModuleRef ir_store_extract(IrStore *store, GPtrArray *definitions, GError **
   for (guint i = 0; i < definitions->len; i++)
     g_hash_table_add(wanted, definitions->pdata[i]);
 
-  // Linking into an empty module leaves behind every declaration that nothing uses.
+  // Linking into an empty module drops the declarations that nothing uses.
   g_auto(LLVMModuleRef) result = LLVMModuleCreateWithNameInContext("tandem", store->context);
   for (guint i = 0; i < definitions->len; i++) {
     IrUnit *unit = ((IrDefinition *)definitions->pdata[i])->unit;

@@ -1,10 +1,11 @@
-// What the user has asked to have done to code as it is built. Zero asks for nothing.
+// The plugins and debugging options that apply while code is built. A zeroed struct means none. All
+// fields are borrowed.
 #pragma once
 #include "base/ir/extensions.h"
 
 typedef struct {
   Extensions *extensions;
-  GStrv library_folders;     // Of the headers that are not the user's own.
-  const char *cell_folder;   // Under -g, where the text of cells is kept. Otherwise NULL.
-  struct Outlines *outlines; // Under -g, for the cells' own code.
+  GStrv library_folders;     // The folders of the headers that are not the user's.
+  const char *cell_folder;   // With -g, the folder that holds the cells' text. Otherwise NULL.
+  struct Outlines *outlines; // Used with -g, for the code of the cells themselves.
 } IrTools;

@@ -1,3 +1,4 @@
+// The layout of a fatbin with one PTX entry.
 #include "device/codegen/fatbin.h"
 
 #define FATBIN_MAGIC 0xBA55ED50u
@@ -29,7 +30,7 @@ typedef struct {
   guint32 name_offset, name_size;
   guint64 flags;
   guint64 unused[2];
-  guint64 options; // The place and size of options for ptxas. There are none.
+  guint64 options; // The offset and size of options for ptxas. Tandem passes none.
 } Entry;
 
 G_STATIC_ASSERT(sizeof(Header) == 16 && sizeof(Entry) == 72 && G_BYTE_ORDER == G_LITTLE_ENDIAN);
@@ -37,8 +38,11 @@ G_STATIC_ASSERT(sizeof(Header) == 16 && sizeof(Entry) == 72 && G_BYTE_ORDER == G
 GBytes *fatbin_from_ptx(GBytes *ptx, const Arch *arch, int version) {
   gsize length = 0;
   const char *text = g_bytes_get_data(ptx, &length);
-  gsize padded = (length + 8) & ~(gsize)7; // With at least one NUL.
-  Header header = {FATBIN_MAGIC, 1, sizeof(Header), sizeof(Entry) + padded};
+  gsize padded = (length + 8) & ~(gsize)7; // The text must end with at least one NUL.
+  Header header = {.magic = FATBIN_MAGIC,
+                   .version = 1,
+                   .header_size = sizeof(Header),
+                   .entries_size = sizeof(Entry) + padded};
   Entry entry = {.kind = KIND_PTX,
                  .version = 0x0101,
                  .header_size = sizeof(Entry),

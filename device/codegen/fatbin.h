@@ -2,5 +2,6 @@
 #pragma once
 #include "device/target/arch.h"
 
-// One that holds just this PTX, uncompressed. version is the PTX's own, times ten.
+// A fatbin that holds only this PTX, uncompressed. `version` is the PTX ISA version times ten. The
+// caller owns the result.
 GBytes *fatbin_from_ptx(GBytes *ptx, const Arch *arch, int version);

@@ -1,3 +1,4 @@
+// Embeds the built-in libdevice, and adapts either libdevice for linking.
 #include "device/codegen/libdevice.h"
 
 #include "base/ir/emit.h"
@@ -23,7 +24,7 @@ void libdevice_export(LLVMModuleRef library) {
   }
 }
 
-static gboolean asks_for(LLVMValueRef call, const char *setting) {
+static gboolean is_query_of(LLVMValueRef call, const char *setting) {
   LLVMValueRef name = LLVMGetOperand(call, 0);
   while (LLVMIsAConstantExpr(name))
     name = LLVMGetOperand(name, 0);
@@ -33,17 +34,18 @@ static gboolean asks_for(LLVMValueRef call, const char *setting) {
          g_str_equal(LLVMGetAsString(text, &length), setting);
 }
 
-// LLVM answers the other questions, and would answer this one with 0.
-static void ask_for_precise_roots(LLVMModuleRef module) {
+// LLVM's NVVMReflect pass resolves the other __nvvm_reflect queries, but would give 0 for this one.
+static void enable_precise_sqrt(LLVMModuleRef module) {
   LLVMValueRef reflect = LLVMGetNamedFunction(module, "__nvvm_reflect");
   if (!reflect)
     return;
   EMIT_EACH_CALL (call, reflect)
-    if (LLVMIsACallInst(call) && asks_for(call, "__CUDA_PREC_SQRT"))
+    if (LLVMIsACallInst(call) && is_query_of(call, "__CUDA_PREC_SQRT"))
       emit_replace(call, LLVMConstInt(LLVMTypeOf(call), 1, FALSE));
 }
 
-// What must not be fused is written there as an intrinsic with a stated rounding.
+// This is safe because libdevice uses intrinsics with an explicit rounding for the operations that
+// must not be fused.
 static void allow_fusing(LLVMValueRef function) {
   IR_EACH_INSTRUCTION_OF (instruction, function) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -53,14 +55,15 @@ static void allow_fusing(LLVMValueRef function) {
 }
 
 void libdevice_configure(LLVMModuleRef module) {
-  ask_for_precise_roots(module);
+  enable_precise_sqrt(module);
   IR_EACH_FUNCTION (function, module)
     if (g_str_has_prefix(ir_name(function), "__nv_") ||
         g_str_has_prefix(ir_name(function), "__internal_"))
       allow_fusing(function);
 }
 
-// What is missing is one of the CPU device's helpers, which has the math function's name.
+// A missing function shows as a call of an undefined cpu_NAME (see math/primitives.h), where NAME
+// is the math function that the user called.
 gboolean libdevice_check(LLVMModuleRef module, GError **error) {
   static const char prefix[] = "cpu_";
   IR_EACH_FUNCTION (function, module)

@@ -1,3 +1,4 @@
+// The pipeline for a GPU: linking libdevice, optimising, and generating PTX.
 #include "device/codegen/ptx.h"
 
 #include "base/util/error.h"
@@ -23,7 +24,7 @@ struct PtxCompiler {
   int version;
   int level;
   char *toolkit;
-  LLVMTargetMachineRef machine; // These two are made when first needed.
+  LLVMTargetMachineRef machine; // This and libdevice are created on first use.
   GBytes *libdevice;
   gboolean is_libdevice_nvidias;
   Extensions *extensions;
@@ -31,7 +32,8 @@ struct PtxCompiler {
 
 PtxCompiler *ptx_compiler_new(const Arch *arch, int newest_ptx, const char *toolkit, int level) {
   PtxCompiler *compiler = g_new(PtxCompiler, 1);
-  *compiler = (PtxCompiler){arch, newest_ptx, level, g_strdup(toolkit)};
+  *compiler = (PtxCompiler){
+      .arch = arch, .version = newest_ptx, .level = level, .toolkit = g_strdup(toolkit)};
   return compiler;
 }
 
@@ -82,7 +84,7 @@ static gboolean map_libdevice(PtxCompiler *compiler, GError **error) {
   return compiler->libdevice != NULL;
 }
 
-// Function bodies are read on demand, and the linker asks only for linkonce ones that are used.
+// The module is read lazily. With linkonce linkage, the linker reads only the bodies that are used.
 static LLVMModuleRef read_libdevice(PtxCompiler *compiler, LLVMContextRef context, GError **error) {
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
       g_bytes_get_data(compiler->libdevice, NULL), g_bytes_get_size(compiler->libdevice),
@@ -120,7 +122,7 @@ static gboolean link_libdevice(PtxCompiler *compiler, LLVMModuleRef module, GErr
   return TRUE;
 }
 
-// Like nvcc, it gives device code its full effort whenever it optimises at all.
+// Like nvcc, this optimises device code at -O3 whenever it optimises at all.
 static gboolean run_pipeline(PtxCompiler *compiler, LLVMModuleRef module, GError **error) {
   LLVMTargetMachineRef machine = machine_of(compiler);
   if (!compiler->level)
@@ -134,7 +136,7 @@ static gboolean run_pipeline(PtxCompiler *compiler, LLVMModuleRef module, GError
   }
   if (!ir_run_passes(module, "default<O3>", machine, error))
     return FALSE;
-  ptx_turn_loop_tests(module);
+  ptx_invert_loop_tests(module);
   ptx_separate_strides(module);
   return TRUE;
 }
@@ -149,7 +151,8 @@ gboolean ptx_optimize_with_lines(PtxCompiler *compiler, LLVMModuleRef module, GE
   if (!extend(compiler, TANDEM_POINT_PIPELINE_START, module, error) ||
       !link_libdevice(compiler, module, error))
     return FALSE;
-  // Functions that differ in these are not inlined into each other. The machine has the real ones.
+  // LLVM does not inline between functions that differ in these attributes. The target machine
+  // supplies the real CPU and features.
   IR_EACH_FUNCTION (function, module) {
     ir_remove_attribute(function, "target-cpu");
     ir_remove_attribute(function, "target-features");
@@ -166,7 +169,7 @@ gboolean ptx_optimize_with_lines(PtxCompiler *compiler, LLVMModuleRef module, GE
 }
 
 gboolean ptx_optimize(PtxCompiler *compiler, LLVMModuleRef module, GError **error) {
-  // Lines slow the optimiser, but a plugin may want them.
+  // Line tables slow the optimiser down, so they are kept only if a plugin may need them.
   if (!extensions_changes(compiler->extensions, TANDEM_SIDE_DEVICE))
     LLVMStripModuleDebugInfo(module);
   gboolean is_optimized = ptx_optimize_with_lines(compiler, module, error);
@@ -179,39 +182,42 @@ char *ptx_name(const char *name) {
 }
 
 typedef struct {
-  jmp_buf place;
+  jmp_buf jump_buffer;
   GError **error;
-} Rescue;
+} Recovery;
 
-// LLVM gives its handler no argument to find this by.
-static _Thread_local Rescue *rescue;
+// LLVM's fatal error handler takes no data argument, so the jump buffer is thread-local.
+static _Thread_local Recovery *recovery;
 
 static void on_fatal_error(const char *reason) {
-  if (!rescue) {
-    fprintf(stderr, "LLVM ERROR: %s\n", reason); // As LLVM would have, before it aborts.
+  if (!recovery) {
+    // This is what LLVM prints by default before it aborts.
+    fprintf(stderr, "LLVM ERROR: %s\n", reason);
     return;
   }
-  error_set(rescue->error, "LLVM cannot compile this for the GPU: %s", reason);
-  longjmp(rescue->place, 1);
+  error_set(recovery->error, "LLVM cannot compile this for the GPU: %s", reason);
+  longjmp(recovery->jump_buffer, 1);
 }
 
-// The NVPTX target ends the process when it meets what it cannot express, such as an instruction
-// that the architecture lacks. So it works on a copy, which is abandoned if that happens.
+// The NVPTX target raises a fatal error for code that it cannot express, such as an instruction
+// that the architecture lacks. To survive that, it works on a copy of the module in a new context,
+// and the context and the target machine are leaked if the error happens.
 static GBytes *generate(PtxCompiler *compiler, GBytes *bitcode, GError **error) {
-  Rescue here = {.error = error};
+  Recovery here = {.error = error};
   LLVMInstallFatalErrorHandler(on_fatal_error);
-  if (setjmp(here.place)) {
-    rescue = NULL;
+  if (setjmp(here.jump_buffer)) {
+    recovery = NULL;
     compiler->machine = NULL;
-    ir_context_check(NULL); // An error from before the fatal one would fail the next module.
+    // Otherwise an error from before the fatal one would fail the next module.
+    ir_context_check(NULL);
     return NULL;
   }
   LLVMContextRef context = ir_context_new();
   LLVMModuleRef module = ir_read_bitcode(context, bitcode, error);
-  rescue = &here;
+  recovery = &here;
   GBytes *ptx = module ? ir_emit(module, machine_of(compiler), LLVMAssemblyFile, error) : NULL;
-  rescue = NULL;
-  LLVMContextDispose(context); // And with it the module.
+  recovery = NULL;
+  LLVMContextDispose(context); // This also frees the module.
   return ptx;
 }
 

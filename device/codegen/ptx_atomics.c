@@ -1,3 +1,4 @@
+// Gives atomicCAS the scope and ordering that it has with nvcc.
 #include "device/codegen/ptx_atomics.h"
 
 #include "base/ir/emit.h"

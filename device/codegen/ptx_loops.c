@@ -1,9 +1,10 @@
+// Marks loops for unrolling, and inverts their exit tests for ptxas.
 #include "device/codegen/ptx_loops.h"
 
 #include "base/ir/emit.h"
 #include "base/ir/graph.h"
 
-// What a thread's 255 registers can hold.
+// The size of a thread's 255 registers.
 #define REGISTER_BYTES 1020
 
 static gboolean holds_array(LLVMTypeRef type) {
@@ -23,14 +24,14 @@ gboolean ptx_has_local_arrays(LLVMModuleRef module) {
   return FALSE;
 }
 
-// The search for what one array's indices depend on.
+// The state of a search for the values that one array's indices depend on.
 typedef struct {
   const IrGraph *graph;
   GHashTable *seen;
-  GPtrArray *latches; // The branches that close the loops which have to go.
+  GPtrArray *latches; // The latch branches of the loops that must be unrolled.
 } Search;
 
-// Whether unrolling loops can make the value a constant, or a constant place in the array.
+// Whether unrolling loops can make the value a constant, or a constant offset into the array.
 static gboolean trace(Search *search, LLVMValueRef value) {
   if (LLVMIsAConstant(value) || LLVMIsAAllocaInst(value) || !g_hash_table_add(search->seen, value))
     return TRUE;
@@ -122,7 +123,7 @@ static void invert_branch(Emitter *emit, LLVMValueRef branch) {
   LLVMSetSuccessor(branch, 1, exit);
 }
 
-void ptx_turn_loop_tests(LLVMModuleRef module) {
+void ptx_invert_loop_tests(LLVMModuleRef module) {
   g_auto(Emitter) emit = emitter_new(module);
   IR_EACH_FUNCTION (function, module) {
     if (LLVMIsDeclaration(function))

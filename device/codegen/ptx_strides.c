@@ -1,3 +1,4 @@
+// Hides accesses with different strides from LLVM's load-store-vectorizer.
 #include "device/codegen/ptx_strides.h"
 
 #include "base/ir/emit.h"
@@ -18,7 +19,8 @@ static LLVMValueRef without_constant_offsets(LLVMValueRef pointer) {
   return pointer;
 }
 
-// The optimiser leaves each getelementptr with one index that is not a constant.
+// The getelementptr with a variable index that an access uses, or NULL. After optimisation each
+// getelementptr has at most one such index.
 static LLVMValueRef indexing_of(LLVMValueRef access) {
   int operand = ir_address_operand(access);
   LLVMValueRef step =
@@ -44,7 +46,7 @@ static void multiply_out(Emitter *emit, LLVMValueRef step) {
 }
 
 static void separate_in(Emitter *emit, LLVMValueRef function) {
-  g_autoptr(GHashTable) smallest = g_hash_table_new(NULL, NULL); // Base → stride.
+  g_autoptr(GHashTable) smallest = g_hash_table_new(NULL, NULL); // Base → smallest stride.
   g_autoptr(GHashTable) steps = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) larger = g_ptr_array_new();
   IR_EACH_INSTRUCTION_OF (access, function) {

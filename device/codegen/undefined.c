@@ -1,9 +1,11 @@
+// Defines the undefined behaviour that CUDA programs rely on.
 #include "device/codegen/undefined.h"
 
-// Larger variables are seldom kept in registers, and setting them would take time.
+// Larger variables are seldom kept in registers, and zeroing them would slow the kernel down.
 enum { LARGEST_ZEROED_BYTES = 64 };
 
-// A copy with another second operand. Unlike the builder, this never folds constants to poison.
+// Copies an operation with a new second operand. Unlike the builder, cloning never folds constant
+// operands to poison.
 static LLVMValueRef copy_guarded(Emitter *emit, LLVMValueRef operation, LLVMValueRef second) {
   LLVMValueRef copy = LLVMInstructionClone(operation);
   LLVMSetOperand(copy, 1, second);
@@ -12,8 +14,8 @@ static LLVMValueRef copy_guarded(Emitter *emit, LLVMValueRef operation, LLVMValu
   return copy;
 }
 
-// A shift by the width or more moves every bit out. The NVPTX target makes one instruction of the
-// test and the shift.
+// Makes a shift by the width or more shift every bit out. The NVPTX target combines the test and
+// the shift into one instruction.
 static void define_shift(Emitter *emit, LLVMValueRef shift) {
   LLVMValueRef value = LLVMGetOperand(shift, 0), amount = LLVMGetOperand(shift, 1);
   LLVMTypeRef type = LLVMTypeOf(shift);
@@ -30,8 +32,8 @@ static void define_shift(Emitter *emit, LLVMValueRef shift) {
   emit_replace(shift, emit_select(emit, fits, shifted, emptied));
 }
 
-// Dividing by zero gives all ones, as quotient and remainder. LLVM would take the division for
-// proof that the divisor is not zero, and delete a later test of it.
+// Makes both the quotient and the remainder of a division by zero all ones. Otherwise LLVM would
+// infer from the division that the divisor is not zero, and delete a later test for zero.
 static void define_division(Emitter *emit, LLVMValueRef division) {
   LLVMValueRef divisor = LLVMGetOperand(division, 1);
   LLVMTypeRef type = LLVMTypeOf(division);
@@ -44,7 +46,8 @@ static void define_division(Emitter *emit, LLVMValueRef division) {
   emit_replace(division, emit_select(emit, is_zero, LLVMConstAllOnes(type), result));
 }
 
-// It saturates. Narrow integers go through 32 bits, as nvcc has them.
+// Makes a conversion from floating point to an integer saturate. As with nvcc, a narrow integer is
+// converted to 32 bits and then truncated.
 static void define_conversion(Emitter *emit, LLVMValueRef conversion) {
   LLVMValueRef value = LLVMGetOperand(conversion, 0);
   LLVMTypeRef from = LLVMTypeOf(value), to = LLVMTypeOf(conversion);
@@ -82,28 +85,29 @@ void undefined_define_arithmetic(LLVMModuleRef module) {
   }
 }
 
-// A reference may be null or point past an array, as long as it is not read.
-static void drop_pointer_promises(LLVMValueRef holder, unsigned parameters,
-                                  void (*remove)(LLVMValueRef, LLVMAttributeIndex, unsigned)) {
-  const char *const promises[] = {"nonnull", "dereferenceable", "dereferenceable_or_null"};
-  for (gsize i = 0; i < G_N_ELEMENTS(promises); i++) {
-    unsigned kind = ir_attribute_kind(promises[i]);
+// With nvcc, a reference may be null or point past the end of an array as long as it is not read.
+static void drop_pointer_attributes(LLVMValueRef holder, unsigned parameters,
+                                    void (*remove)(LLVMValueRef, LLVMAttributeIndex, unsigned)) {
+  const char *const attributes[] = {"nonnull", "dereferenceable", "dereferenceable_or_null"};
+  for (gsize i = 0; i < G_N_ELEMENTS(attributes); i++) {
+    unsigned kind = ir_attribute_kind(attributes[i]);
     for (unsigned index = LLVMAttributeReturnIndex; index <= parameters; index++)
       remove(holder, index, kind);
   }
 }
 
-static void drop_call_promises(Emitter *emit, LLVMValueRef call) {
-  drop_pointer_promises(call, LLVMGetNumArgOperands(call), LLVMRemoveCallSiteEnumAttribute);
-  // Their second argument makes the result poison for the least integer, or for zero.
+static void drop_call_assumptions(Emitter *emit, LLVMValueRef call) {
+  drop_pointer_attributes(call, LLVMGetNumArgOperands(call), LLVMRemoveCallSiteEnumAttribute);
+  // The second argument of these intrinsics makes the result poison for INT_MIN or for zero.
   const char *name = emit_callee_name(call);
   if (g_str_has_prefix(name, "llvm.abs.") || g_str_has_prefix(name, "llvm.ctlz.") ||
       g_str_has_prefix(name, "llvm.cttz."))
     LLVMSetOperand(call, 1, LLVMConstNull(emit->i1));
 }
 
-// Any byte but zero is true, as it is after cudaMemset(flags, 0xff, n) or a copy from chars.
-static void widen_truth(Emitter *emit, LLVMValueRef truncation) {
+// Makes any nonzero byte load as true. Programs create such bools with cudaMemset(flags, 0xff, n),
+// or by copying from chars.
+static void accept_any_nonzero_bool(Emitter *emit, LLVMValueRef truncation) {
   LLVMValueRef byte = LLVMGetOperand(truncation, 0);
   if (LLVMTypeOf(truncation) != emit->i1 || !LLVMIsALoadInst(byte))
     return;
@@ -113,7 +117,8 @@ static void widen_truth(Emitter *emit, LLVMValueRef truncation) {
   emit_replace(truncation, LLVMBuildIsNotNull(emit->builder, byte, ""));
 }
 
-// Even with -fno-strict-return, a missing `return` of an object with a destructor is unreachable.
+// Even with -fno-strict-return, Clang emits `unreachable` where a function that returns an object
+// with a destructor has no `return`. This returns there instead.
 static void supply_return(Emitter *emit, LLVMValueRef unreachable, LLVMValueRef function) {
   LLVMValueRef before = LLVMGetPreviousInstruction(unreachable);
   if (LLVMCountParams(function) == 0 || !ir_parameter_attribute(function, 0, "sret") ||
@@ -128,15 +133,16 @@ static void supply_return(Emitter *emit, LLVMValueRef unreachable, LLVMValueRef 
 static void drop_assumption(Emitter *emit, LLVMValueRef instruction, LLVMValueRef function) {
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMCall:
-    drop_call_promises(emit, instruction);
+    drop_call_assumptions(emit, instruction);
     break;
   case LLVMTrunc:
-    widen_truth(emit, instruction);
+    accept_any_nonzero_bool(emit, instruction);
     break;
   case LLVMUnreachable:
     supply_return(emit, instruction, function);
     break;
-  case LLVMGetElementPtr: // A size_t index that has wrapped below zero moves a pointer back.
+  // A size_t index that has wrapped below zero must move the pointer backwards.
+  case LLVMGetElementPtr:
     if (!LLVMIsConstant(LLVMGetOperand(instruction, LLVMGetNumOperands(instruction) - 1)) ||
         LLVMGetNumOperands(instruction) == 2)
       LLVMGEPSetNoWrapFlags(instruction, LLVMGEPGetNoWrapFlags(instruction) & ~LLVMGEPFlagNUW);
@@ -149,7 +155,7 @@ static void drop_assumption(Emitter *emit, LLVMValueRef instruction, LLVMValueRe
 void undefined_drop_assumptions(LLVMModuleRef module) {
   g_auto(Emitter) emit = emitter_new(module);
   IR_EACH_FUNCTION (function, module) {
-    drop_pointer_promises(function, LLVMCountParams(function), LLVMRemoveEnumAttributeAtIndex);
+    drop_pointer_attributes(function, LLVMCountParams(function), LLVMRemoveEnumAttributeAtIndex);
     IR_EACH_INSTRUCTION_OF (instruction, function)
       drop_assumption(&emit, instruction, function);
   }
@@ -160,7 +166,7 @@ static gboolean starts_lifetime(LLVMValueRef instruction) {
   return g_str_has_prefix(emit_callee_name(instruction), "llvm.lifetime.start");
 }
 
-// Whether the instruction gives the whole variable a value, or calls a function to make it.
+// Whether the instruction writes the whole variable, or is a call that returns its result there.
 static gboolean initializes(Emitter *emit, LLVMValueRef instruction, LLVMValueRef variable) {
   gsize size = emit_static_alloca_size(emit, variable);
   if (LLVMIsAStoreInst(instruction))
@@ -193,8 +199,8 @@ static void set_to_zero(Emitter *emit, LLVMValueRef variable, LLVMValueRef decla
         LLVMGetAlignment(variable));
 }
 
-// The small variable whose life starts at the instruction, or NULL. A class without members has one
-// byte, which is never read.
+// The small variable whose lifetime starts at the instruction, or NULL. An aggregate of one byte is
+// taken to be an empty class, whose byte is never read.
 static LLVMValueRef declared_by(Emitter *emit, LLVMValueRef instruction) {
   LLVMValueRef variable =
       starts_lifetime(instruction) ? LLVMGetOperand(instruction, 0) : instruction;
@@ -208,11 +214,13 @@ static LLVMValueRef declared_by(Emitter *emit, LLVMValueRef instruction) {
   return variable;
 }
 
-// A variable is unset unless its first use in the block of its declaration gives it a value.
+// A variable counts as uninitialised unless its first use in the block that declares it initialises
+// it.
 static void zero_variables_of(Emitter *emit, LLVMBasicBlockRef block,
                               gboolean includes_aggregates) {
   g_autoptr(GHashTable) unused = g_hash_table_new(NULL, NULL); // Variable → its index in `found`.
-  g_autoptr(GPtrArray) found = g_ptr_array_new();              // Declarations, or NULL once set.
+  // The declarations. An initialised variable's is set to NULL.
+  g_autoptr(GPtrArray) found = g_ptr_array_new();
   IR_EACH_INSTRUCTION (instruction, block) {
     for (int i = 0; g_hash_table_size(unused) && i < LLVMGetNumOperands(instruction); i++) {
       LLVMValueRef operand = LLVMGetOperand(instruction, i);

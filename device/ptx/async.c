@@ -1,9 +1,10 @@
-// Asynchronous copies and the barriers in memory that wait for them. A copy is done at once, which
-// is one of the orders that a GPU may choose, so there is never one left to wait for.
+// Lowers cp.async and mbarrier. A copy completes immediately, which is one of the timings that a
+// GPU is allowed, so the instructions that wait for copies have nothing to do.
 //
-// An mbarrier is one word, changed only by atomic additions. From its low end: the arrivals still
-// pending, the arrivals that each phase expects, the bytes in flight, and the phase's parity. The
-// count of bytes is biased, since a copy may finish before it is announced.
+// An mbarrier is one 64-bit word that is changed only by atomic additions. From the lowest bits up
+// it holds the pending arrival count, the expected arrival count of each phase, the number of bytes
+// in flight, and the phase's parity. The byte count has a bias, since a copy may complete before
+// its expect_tx.
 #include "device/ptx/lowering.h"
 
 #include <string.h>
@@ -12,8 +13,8 @@ enum { COUNT_BITS = 20, BYTES_SHIFT = 2 * COUNT_BITS, PHASE_SHIFT = 63 };
 #define COUNT_MASK (((gint64)1 << COUNT_BITS) - 1)
 #define NO_BYTES ((gint64)1 << (PHASE_SHIFT - 1))
 
-static LLVMValueRef read_count(Ptx *ptx, guint place) {
-  return emit_resize(ptx->ir, ptx_read_word(ptx, place), 64, FALSE);
+static LLVMValueRef read_count(Ptx *ptx, guint position) {
+  return emit_resize(ptx->ir, ptx_read_word(ptx, position), 64, FALSE);
 }
 
 static LLVMValueRef add_to_barrier(Ptx *ptx, LLVMValueRef barrier, LLVMValueRef change) {
@@ -21,7 +22,8 @@ static LLVMValueRef add_to_barrier(Ptx *ptx, LLVMValueRef barrier, LLVMValueRef 
                             LLVMAtomicOrderingRelease, FALSE);
 }
 
-// Whoever leaves nothing outstanding starts the next phase. Gives the state before the change.
+// Adds to the barrier's word, and returns the old value. The thread whose change leaves no arrivals
+// and no bytes outstanding starts the next phase.
 static LLVMValueRef change_barrier(Ptx *ptx, LLVMValueRef barrier, LLVMValueRef change) {
   LLVMValueRef before = add_to_barrier(ptx, barrier, change);
   LLVMValueRef after = emit_op(ptx->ir, LLVMAdd, before, change);
@@ -58,7 +60,8 @@ static void test_phase(Ptx *ptx, LLVMValueRef barrier) {
   LLVMValueRef awaited = emit_field(ptx->ir, ptx_read(ptx, 2, ptx_type_named("b64")),
                                     ptx_take(ptx, "parity") ? 0 : PHASE_SHIFT, 1);
   if (ptx_operand_count(ptx) > 3)
-    ptx_operand(ptx, 3); // How long it may wait, which may always be no time at all.
+    // This is a limit on the waiting time, and not waiting is always allowed.
+    ptx_operand(ptx, 3);
   ptx_write(ptx,
             emit_icmp(ptx->ir, LLVMIntNE, emit_field(ptx->ir, state, PHASE_SHIFT, 1), awaited));
 }
@@ -87,8 +90,8 @@ static void lower_barrier(Ptx *ptx, int variant G_GNUC_UNUSED) {
   }
 }
 
-// A fourth operand is how many bytes to read, or a predicate that says to read none. Zeros fill
-// the rest.
+// An optional fourth operand is the number of bytes to read, or a predicate that says to read none.
+// The rest of the destination is filled with zeros.
 static void copy_to_shared(Ptx *ptx) {
   ptx_require(ptx, "ca cg");
   ptx_require(ptx, "shared shared::cta");
@@ -108,7 +111,7 @@ static void copy_to_shared(Ptx *ptx) {
   LLVMValueRef slot = count > 3 ? ptx_register_find(ptx, ptx_operand(ptx, 3)) : NULL;
   if (slot && LLVMGetIntTypeWidth(LLVMGetAllocatedType(slot)) == 1)
     read = emit_select(ptx->ir, ptx_read_predicate(ptx, 3), emit_like(whole, 0), whole);
-  // The whole size is by far the commonest, and a copy of constant size is a load and a store.
+  // Copying the whole size is by far the most common case, and needs only loads and stores.
   ptx_allow_branches(ptx);
   EmitIf is_whole = emit_if(ptx->ir, emit_icmp(ptx->ir, LLVMIntUGE, read, whole));
   LLVMValueRef words[4];
@@ -138,7 +141,7 @@ static void copy_in_bulk(Ptx *ptx) {
     add_bytes(ptx, ptx_address(ptx, ptx_operand(ptx, 3), IR_SPACE_SHARED), bytes, -1);
 }
 
-// Without .noinc the instruction first adds the arrival that it then makes, to no net effect.
+// Without .noinc, the instruction increments the pending count and then arrives, which cancels out.
 static void arrive_after_copies(Ptx *ptx) {
   ptx_require(ptx, "arrive");
   ptx_require(ptx, "b64");
@@ -165,7 +168,7 @@ static void lower_copy(Ptx *ptx, int variant G_GNUC_UNUSED) {
 const PtxOpcode ptx_async_opcodes[] = {{"mbarrier", lower_barrier}, {"cp", lower_copy}, {NULL}};
 
 char *ptx_async_intrinsic_text(const char *name) {
-  // The first whose name begins the intrinsic's is it. %s is its state space.
+  // The first row whose name is a prefix of the intrinsic's applies. %s stands for the state space.
   static const char *const forms[][2] = {
       {"cp.async.commit.group", "cp.async.commit_group;"},
       {"cp.async.wait.", "cp.async.wait_all;"},
@@ -185,7 +188,8 @@ char *ptx_async_intrinsic_text(const char *name) {
     return g_strdup_printf("cp.async.ca.shared.global [$0], [$1], %d%s;",
                            (int)g_ascii_strtoll(name + strlen(copy), NULL, 10),
                            g_str_has_suffix(name, ".s") ? ", $2" : "");
-  if (strstr(name, ".scope.")) // The forms for clusters have other operands.
+  // The forms for clusters have different operands, and are not supported.
+  if (strstr(name, ".scope."))
     return NULL;
   for (gsize i = 0; i < G_N_ELEMENTS(forms); i++) {
     if (g_str_has_prefix(name, forms[i][0])) {

@@ -1,7 +1,7 @@
 // Logic, shifts, bit counts, bit fields and byte permutations.
 #include "device/ptx/lowering.h"
 
-// PTX's shifts take any count, where LLVM's must be less than the width.
+// PTX allows any shift count, but LLVM requires a count that is less than the width.
 static LLVMValueRef shift_by(Ptx *ptx, LLVMOpcode opcode, LLVMValueRef value, LLVMValueRef count) {
   unsigned bits = emit_width(value);
   LLVMValueRef limited = ptx_intrinsic(ptx, "umin", EMIT_LIST(count, emit_like(count, bits - 1)));
@@ -21,25 +21,26 @@ static LLVMValueRef low_bits(Ptx *ptx, unsigned bits, LLVMValueRef count) {
   return invert(ptx, shift_by(ptx, LLVMShl, emit_integer(ptx->ir, bits, G_MAXUINT64), count));
 }
 
-// The bits of yes where the mask is set, and of no elsewhere.
+// Takes the bits of `yes` where the mask is set, and the bits of `no` elsewhere.
 static LLVMValueRef blend(Ptx *ptx, LLVMValueRef mask, LLVMValueRef yes, LLVMValueRef no) {
   return emit_op(ptx->ir, LLVMXor, no,
                  emit_op(ptx->ir, LLVMAnd, mask, emit_op(ptx->ir, LLVMXor, yes, no)));
 }
 
-static LLVMValueRef read_byte(Ptx *ptx, guint place) {
-  return emit_op_n(ptx->ir, LLVMAnd, ptx_read_word(ptx, place), 0xff);
+static LLVMValueRef read_byte(Ptx *ptx, guint position) {
+  return emit_op_n(ptx->ir, LLVMAnd, ptx_read_word(ptx, position), 0xff);
 }
 
-// A count of bits that .clamp limits to 32, or .wrap takes modulo 32.
-static LLVMValueRef read_count(Ptx *ptx, guint place) {
-  LLVMValueRef count = ptx_read_word(ptx, place);
+// Reads a bit count, which .clamp limits to 32 and .wrap reduces modulo 32.
+static LLVMValueRef read_count(Ptx *ptx, guint position) {
+  LLVMValueRef count = ptx_read_word(ptx, position);
   if (ptx_require(ptx, "clamp wrap"))
     return emit_op_n(ptx->ir, LLVMAnd, count, 31);
   return ptx_intrinsic(ptx, "umin", EMIT_LIST(count, emit_like(count, 32)));
 }
 
-// Keeps a value's low bits, and extends them as the type says.
+// Keeps the low `length` bits of a value, and sign-extends or zero-extends them according to the
+// type.
 static LLVMValueRef extend(Ptx *ptx, const PtxType *type, LLVMValueRef value, LLVMValueRef length) {
   LLVMValueRef fill = emit_like(value, 0);
   if (ptx_is_signed(type)) {
@@ -77,7 +78,7 @@ PTX_LANE(funnel_shift) {
   return emit_field(ptx->ir, both, is_left, type->bits);
 }
 
-// The highest bit that differs from the sign, or all ones where there is none.
+// bfind: the position of the highest bit that differs from the sign, or all ones if there is none.
 PTX_LANE(find_highest) {
   LLVMValueRef value = sources[0];
   if (ptx_is_signed(type))
@@ -106,7 +107,7 @@ PTX_LANE(field_mask) {
   return shift_by(ptx, LLVMShl, low_bits(ptx, 32, read_count(ptx, 2)), read_count(ptx, 1));
 }
 
-// Bit 4a + 2b + c of the table is the result for those three bits.
+// lop3: bit 4a + 2b + c of the table is the result for the source bits a, b and c.
 PTX_LANE(look_up) {
   guint64 table = ptx_read_constant(ptx, 4);
   LLVMValueRef entries[8];
@@ -118,8 +119,9 @@ PTX_LANE(look_up) {
   return entries[0];
 }
 
-// Each nibble of the selector picks one of eight bytes, or with its top bit that byte's sign. A
-// mode is four selectors, of which the operand's low bits choose one.
+// prmt: each nibble of the selector picks one of the eight source bytes. If the nibble's top bit is
+// set, that byte's sign is replicated. A mode is a table of four selectors, which is indexed by the
+// operand's two low bits.
 static void lower_permute(Ptx *ptx, int variant G_GNUC_UNUSED) {
   static const guint64 modes[] = {0x6543543243213210, 0x0123701267015670, 0x3333222211110000,
                                   0x3333322232113210, 0x3210221011100000, 0x3232101032321010};

@@ -1,4 +1,4 @@
-// Barriers and warp collectives, as the intrinsics of the same names.
+// Lowers barriers and warp collectives to the NVVM intrinsics of the same names.
 #include "device/ptx/lowering.h"
 
 static LLVMValueRef call_named(Ptx *ptx, LLVMValueRef *arguments, unsigned count,
@@ -46,9 +46,9 @@ static LLVMValueRef active_lanes(Ptx *ptx) {
   return ptx_intrinsic(ptx, "nvvm.activemask", NULL, 0);
 }
 
-// The forms without .sync take in the lanes that are active.
-static LLVMValueRef read_members(Ptx *ptx, guint place) {
-  return ptx_take(ptx, "sync") ? ptx_read_word(ptx, place) : active_lanes(ptx);
+// The forms without .sync have no member mask, and apply to the active lanes.
+static LLVMValueRef read_members(Ptx *ptx, guint position) {
+  return ptx_take(ptx, "sync") ? ptx_read_word(ptx, position) : active_lanes(ptx);
 }
 
 // For the intrinsics that return a value and a predicate.

@@ -15,7 +15,7 @@ static LLVMValueRef compare_integers(Ptx *ptx, const PtxType *type, LLVMValueRef
 
 static LLVMValueRef compare_reals(Ptx *ptx, const PtxType *type, LLVMValueRef left,
                                   LLVMValueRef right) {
-  // In the order of LLVMRealPredicate.
+  // The modifiers are listed in the order of LLVMRealPredicate.
   int test = LLVMRealOEQ + ptx_require(ptx, "eq gt ge lt le ne num nan equ gtu geu ltu leu neu");
   return emit_fcmp(ptx->ir, test, ptx_real(ptx, left, type), ptx_real(ptx, right, type));
 }
@@ -34,7 +34,8 @@ static LLVMValueRef combine(Ptx *ptx, LLVMValueRef comparison) {
                    : emit_op(ptx->ir, opcodes[logic], comparison, ptx_read_predicate(ptx, 3));
 }
 
-// The second result is the other lane's, or where there is only one the opposite.
+// setp: the second result is the comparison of the upper halves of a packed type. For other types
+// it is the negation of the first comparison.
 static void lower_set_predicate(Ptx *ptx, int variant G_GNUC_UNUSED) {
   const PtxType *type = ptx_take_type(ptx, 0, COMPARABLE);
   LLVMValueRef first = compare_lane(ptx, type, 0);
@@ -43,7 +44,7 @@ static void lower_set_predicate(Ptx *ptx, int variant G_GNUC_UNUSED) {
   ptx_write_pair(ptx, combine(ptx, first), combine(ptx, second));
 }
 
-// True is 1.0 in a floating-point result, and all ones in an integer.
+// set: true is 1.0 in a floating-point result, and all ones in an integer result.
 static void lower_set(Ptx *ptx, int variant G_GNUC_UNUSED) {
   const PtxType *result = ptx_take_type(ptx, 0, COMPARABLE),
                 *type = ptx_take_type(ptx, 1, COMPARABLE);

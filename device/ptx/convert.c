@@ -1,13 +1,14 @@
-// mov, which also packs and unpacks, and cvt between any two numeric types.
+// Lowers mov, which also packs and unpacks vectors, and cvt between any two numeric types.
 #include "device/ptx/convert.h"
 
 #include "device/ptx/lowering.h"
 
 #include <math.h>
 
-enum { INTEGRAL = PTX_SIGNED | PTX_UNSIGNED, FRACTIONAL = PTX_REALS | PTX_SHORT, PART_LIMIT = 4 };
+enum { INTEGRAL = PTX_SIGNED | PTX_UNSIGNED, FRACTIONAL = PTX_REALS | PTX_REDUCED, PART_LIMIT = 4 };
 
-// The type of each part of a vector that holds a whole value.
+// The type of each element of a vector operand that mov packs into the whole type, or unpacks from
+// it.
 static PtxType part_type(Ptx *ptx, const PtxOperand *vector, const PtxType *whole) {
   guint count = vector->parts->len;
   if (count == 3 || count > PART_LIMIT || ptx_size(whole) < 8 * count) {
@@ -47,7 +48,8 @@ static LLVMValueRef integer_to_integer(Ptx *ptx, LLVMValueRef value, const PtxTy
   return emit_saturate(ptx->ir, value, to->bits, ptx_is_signed(to));
 }
 
-// Folds what a double cannot hold of a 64-bit integer into the last bit that it can.
+// If a 64-bit integer is too large to be exact as a double, this replaces its low bits by a sticky
+// bit. Converting through a double then rounds only once.
 static LLVMValueRef fit_double(Ptx *ptx, LLVMValueRef value, const PtxType *type) {
   LLVMValueRef sticky =
       emit_op_n(ptx->ir, LLVMAdd, emit_op_n(ptx->ir, LLVMAnd, value, 0x7ff), 0x7ff);
@@ -119,8 +121,9 @@ static LLVMValueRef real_to_real(Ptx *ptx, LLVMValueRef real, const PtxType *to)
     ptx_require(ptx, "satfinite");
   else if (ptx_take(ptx, "satfinite"))
     real = limit_to_finite(ptx, real, to);
-  // Ties go away from zero if the last bit, which is far below those that tf32 keeps, is set.
-  if (to->kind == PTX_SHORT && to->bits == 32 && ptx_take(ptx, "rna")) {
+  // .rna rounds ties away from zero. Setting the float's lowest bit, which is far below the bits
+  // that tf32 keeps, moves a tie just past the midpoint.
+  if (to->kind == PTX_REDUCED && to->bits == 32 && ptx_take(ptx, "rna")) {
     LLVMValueRef size = ptx_intrinsic(ptx, "fabs", &real, 1);
     LLVMValueRef nudged = emit_from_bits(
         ptx->ir, emit_op_n(ptx->ir, LLVMOr, emit_to_bits(ptx->ir, real), 1), LLVMTypeOf(real));
@@ -137,7 +140,8 @@ static LLVMValueRef convert(Ptx *ptx, LLVMValueRef bits, const PtxType *to, cons
   return to->kind & INTEGRAL ? real_to_integer(ptx, real, to) : real_to_real(ptx, real, to);
 }
 
-// A packed result comes from a packed source, or from two sources with the high lane's first.
+// A packed result comes from one packed source, or from two sources of which the first gives the
+// upper half.
 static void lower_convert(Ptx *ptx, int variant G_GNUC_UNUSED) {
   const PtxType *to = ptx_take_type(ptx, 0, INTEGRAL | FRACTIONAL),
                 *from = ptx_take_type(ptx, 1, INTEGRAL | FRACTIONAL);

@@ -1,6 +1,6 @@
-// Floating-point arithmetic. The 16-bit formats are worked on as floats, which have more than twice
-// their precision, so that rounding twice gives the once-rounded result. An .approx instruction is
-// as accurate here as the function that it approximates.
+// Lowers floating-point arithmetic. The 16-bit formats are computed in float, which has more than
+// twice their precision, so rounding twice gives the correctly rounded result. An .approx
+// instruction is computed by the accurate library function.
 #include "device/ptx/lowering.h"
 
 #include <float.h>
@@ -8,7 +8,8 @@
 
 typedef enum { ADD, MULTIPLY, DIVIDE, FUSE, ROOT } Operation;
 
-// a * b + c, rounded to odd in a format of these bits, which holds the product exactly.
+// Computes a * b + c in a float or double that holds the product exactly, and rounds the sum to
+// odd.
 static LLVMValueRef fuse_narrow(Ptx *ptx, LLVMValueRef *sources, unsigned bits) {
   LLVMValueRef product = emit_op(ptx->ir, LLVMFMul, emit_resize_real(ptx->ir, sources[0], bits),
                                  emit_resize_real(ptx->ir, sources[1], bits));
@@ -24,9 +25,9 @@ static LLVMValueRef fuse_narrow(Ptx *ptx, LLVMValueRef *sources, unsigned bits) 
 
 PTX_LANE(compute) {
   static const struct {
-    const char *single, *twice; // The __nv_ functions that round in a direction.
+    const char *for_float, *for_double; // The stems of the __nv_ functions for directed rounding.
     unsigned count;
-    int opcode; // Where there are two sources.
+    int opcode; // Only for the operations that have two sources.
   } operations[] = {
       [ADD] = {"fadd", "dadd", 2, LLVMFAdd},    [MULTIPLY] = {"fmul", "dmul", 2, LLVMFMul},
       [DIVIDE] = {"fdiv", "ddiv", 2, LLVMFDiv}, [FUSE] = {"fmaf", "fma", 3},
@@ -37,7 +38,8 @@ PTX_LANE(compute) {
   int rounding = ptx_take_one(ptx, type->kind == PTX_FLOAT ? PTX_ROUNDINGS : "rn");
   unsigned count = operations[variant].count;
   if (rounding > PTX_NEAREST) {
-    const char *name = type->bits == 32 ? operations[variant].single : operations[variant].twice;
+    const char *name =
+        type->bits == 32 ? operations[variant].for_float : operations[variant].for_double;
     return ptx_call_rounded(ptx, name, rounding, LLVMTypeOf(sources[0]), sources, count);
   }
   if (variant == FUSE && type->kind == PTX_HALF)
@@ -66,7 +68,7 @@ PTX_LANE(reciprocal) {
   return compute(ptx, type, (LLVMValueRef[]){emit_like(divisor, 1), divisor}, DIVIDE);
 }
 
-// Of two zeros, the negative one is the lesser. A NaN loses, unless the instruction has .NaN.
+// min and max. -0 is less than +0. A NaN operand is ignored, unless the instruction has .NaN.
 static LLVMValueRef extreme(Ptx *ptx, const PtxType *type G_GNUC_UNUSED, LLVMValueRef *sources,
                             int greatest) {
   LLVMValueRef left = sources[0], right = sources[1];

@@ -35,7 +35,7 @@
   PTX_DIRECTED(X, ull2float, f, l, ".f32.u64")                                                     \
   PTX_DIRECTED(X, double2float, f, d, ".f32.f64")
 
-// The conversions with a directed rounding. `rest` is the text that follows the rounding's letters.
+// The conversions with a directed rounding. `rest` is the text that follows the rounding mode.
 #define PTX_DIRECTED(X, name, to, from, rest)                                                      \
   X(name##_rz, 1, to, from, "cvt.rz" rest " %0, %1;")                                              \
   X(name##_rd, 1, to, from, "cvt.rm" rest " %0, %1;")                                              \

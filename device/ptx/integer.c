@@ -1,4 +1,4 @@
-// Integer arithmetic, with the carry flag that chains it to any length.
+// Lowers integer arithmetic, including the forms that use the carry flag.
 #include "device/ptx/lowering.h"
 
 enum { NUMBERS = PTX_SIGNED | PTX_UNSIGNED };
@@ -76,7 +76,8 @@ static LLVMValueRef add_distance(Ptx *ptx, const PtxType *type, LLVMValueRef *so
   return emit_op(ptx->ir, LLVMAdd, distance, sources[2]);
 }
 
-// dp4a and dp2a: the first source has this many fields, which multiply bytes of the second.
+// dp4a and dp2a: the first source has `count` fields, and each is multiplied by one byte of the
+// second.
 static void lower_dot_product(Ptx *ptx, int count) {
   const PtxType *left = ptx_take_type(ptx, 0, NUMBERS), *right = ptx_take_type(ptx, 1, NUMBERS);
   int first_byte = count == 2 ? 2 * ptx_require(ptx, "lo hi") : 0;

@@ -1,6 +1,6 @@
-// The two directions between PTX instructions and calls. An operation that a program can reach in
-// both ways has one definition: either the instruction is lowered to a call of the intrinsic, which
-// the device library defines, or the call is lowered as the instruction.
+// Connects PTX instructions with the intrinsics and libdevice functions that do the same thing.
+// Each such operation has one definition: either the instruction is lowered to a call, which the
+// device library defines, or the call is lowered as the instruction.
 #include "device/ptx/functions.h"
 #include "device/ptx/lowering.h"
 

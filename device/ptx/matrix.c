@@ -1,30 +1,32 @@
-// The tensor cores' instructions: mma, wmma, and the loads and stores of their fragments.
+// Lowers the tensor core instructions: mma, wmma, and the loads and stores of their fragments.
 //
-// All of their layouts are built from one block: 8 rows of 4 registers, of which lane l holds
-// register l % 4 of row l / 4. A register holds as many neighbouring elements as fit. A is such
-// blocks, B is the same with its columns as the rows, and an accumulator's blocks are 8 by 8 with
-// two elements in each lane. Blocks are numbered down the rows first. WMMA leaves its layouts
-// unspecified, and has the same ones here.
+// Every fragment layout is made of blocks of 8 rows of 4 registers, where lane l holds register l %
+// 4 of row l / 4. A register holds as many adjacent elements as fit. A is divided into such blocks.
+// So is B, with its columns as the rows. An accumulator's blocks are 8 by 8 elements, with two
+// elements in each lane. Blocks are numbered in column-major order. WMMA's layouts are unspecified,
+// so it uses the same ones as mma.
 #include "device/ptx/lowering.h"
 
 #include <string.h>
 
 enum { BLOCK_ROWS = 8, ROW_REGISTERS = 4, ELEMENT_LIMIT = 8, REGISTER_LIMIT = 8 };
-enum { ELEMENT_KINDS = PTX_SIGNED | PTX_UNSIGNED | PTX_REALS | PTX_SHORT | PTX_NIBBLE };
+enum { ELEMENT_KINDS = PTX_SIGNED | PTX_UNSIGNED | PTX_REALS | PTX_REDUCED | PTX_SUB_BYTE };
 
 typedef struct {
   unsigned m, n, k;
 } Shape;
 
-// Walks through the operands one register at a time, in or out of braces.
+// A position in the operand list, which advances by one register whether or not the registers are
+// in braces.
 typedef struct {
-  guint place, index;
+  guint position, index;
 } Cursor;
 
 typedef struct {
   const PtxType *type;
-  unsigned count;                       // The registers that hold different data.
-  const PtxOperand *at[REGISTER_LIMIT]; // WMMA's f16 fragments repeat those to fill all.
+  unsigned count; // How many registers hold distinct data.
+  // WMMA's f16 fragments repeat their data to fill all the registers.
+  const PtxOperand *at[REGISTER_LIMIT];
   unsigned length;
 } Fragment;
 
@@ -64,21 +66,21 @@ static Shape take_shape(Ptx *ptx) {
 }
 
 static const PtxOperand *next_register(Ptx *ptx, Cursor *cursor) {
-  const PtxOperand *operand = ptx_operand(ptx, cursor->place);
+  const PtxOperand *operand = ptx_operand(ptx, cursor->position);
   if (operand->kind == PTX_VECTOR) {
     const PtxOperand *vector = operand;
     operand = vector->parts->pdata[cursor->index++];
     if (cursor->index < vector->parts->len)
       return operand;
   }
-  *cursor = (Cursor){.place = cursor->place + 1};
+  *cursor = (Cursor){.position = cursor->position + 1};
   return operand;
 }
 
 static Fragment take_fragment(Ptx *ptx, Cursor *cursor, const PtxType *type, unsigned elements,
                               gboolean is_factor) {
   Fragment fragment = {.type = type, .count = elements / (32 * per_register(type))};
-  gboolean is_accumulator_type = type->bits >= 16 && type->kind != PTX_SHORT;
+  gboolean is_accumulator_type = type->bits >= 16 && type->kind != PTX_REDUCED;
   if (fragment.count == 0 || fragment.count > REGISTER_LIMIT || type->lanes > 1 ||
       (!is_factor && !is_accumulator_type)) {
     ptx_fail(ptx, "the CPU device does not support this shape with these types");
@@ -109,7 +111,7 @@ static LLVMValueRef element_of(Ptx *ptx, LLVMValueRef bits, const PtxType *type,
 typedef struct {
   Shape shape;
   Fragment d, a, b, c;
-  LLVMValueRef sums[ELEMENT_LIMIT]; // Allocas.
+  LLVMValueRef sums[ELEMENT_LIMIT]; // One alloca for each element that the lane computes.
 } Product;
 
 static LLVMValueRef fetch_register(Ptx *ptx, const Fragment *fragment, unsigned index,
@@ -141,7 +143,7 @@ static LLVMValueRef add_products(Ptx *ptx, const Product *product, LLVMValueRef 
   return sum;
 }
 
-// Adds the part of each sum that comes from one register of each row of A and column of B.
+// Adds to each sum the products from one register of each block row of A and block column of B.
 static void accumulate_step(Ptx *ptx, const Product *product, LLVMValueRef step) {
   unsigned down = product->shape.m / BLOCK_ROWS, across = product->shape.n / BLOCK_ROWS;
   unsigned deep = product->a.count / down;
@@ -166,7 +168,8 @@ static void accumulate_step(Ptx *ptx, const Product *product, LLVMValueRef step)
   }
 }
 
-// A loop over the steps is a quarter of the code, and kernels hold dozens of these.
+// The steps stay a loop because that is a quarter of the code, and a kernel may have dozens of mma
+// instructions.
 static void accumulate(Ptx *ptx, const Product *product) {
   LLVMValueRef counter = emit_variable_with(ptx->ir, emit_i32(ptx->ir, 0));
   ptx_allow_branches(ptx);
@@ -183,7 +186,8 @@ static LLVMValueRef addend(Ptx *ptx, const Fragment *c, unsigned index) {
   return element_of(ptx, read_register(ptx, c, index / packed), c->type, index % packed);
 }
 
-// Integer products cannot overflow by themselves, so C comes last, where the sum may saturate.
+// For integers C is added last, because only that addition can overflow and it may have to
+// saturate.
 static void start_sum(Ptx *ptx, Product *product, unsigned index) {
   LLVMValueRef start = is_real(product->c.type)
                            ? emit_to_bits(ptx->ir, addend(ptx, &product->c, index))
@@ -215,8 +219,8 @@ static void multiply(Ptx *ptx, Product *product) {
                FALSE);
 }
 
-// The types of D, A, B and C. WMMA names only those of D and C where the factors are f16, and its
-// intrinsics otherwise name only the factors'.
+// Takes the types of D, A, B and C. With f16 factors, WMMA names only the types of D and C. With
+// other factors, its intrinsics name only the type of the factors.
 static void take_product_types(Ptx *ptx, const PtxType *types[4]) {
   guint count = ptx_type_count(ptx);
   types[0] = ptx_take_type(ptx, 0, ELEMENT_KINDS);
@@ -247,7 +251,7 @@ static void lower_multiply(Ptx *ptx, int is_wmma) {
   const PtxType *types[4];
   take_product_types(ptx, types);
   ptx_ignore(ptx, "rn");
-  // WMMA's loads have already put each factor in the one layout.
+  // WMMA's loads give a factor the same register layout whether it was .row or .col in memory.
   int left_layout = ptx_require(ptx, "row col"), right_layout = ptx_require_another(ptx, "row col");
   if (!is_wmma && (left_layout != 0 || right_layout != 1))
     ptx_fail(ptx, "the CPU device supports only .row.col");
@@ -269,12 +273,13 @@ typedef enum { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_D } Matrix;
 typedef struct {
   Matrix matrix;
   const PtxType *type;
-  unsigned rows, columns; // With B turned as its fragment is.
-  gboolean is_turned;     // Memory holds those columns, not those rows, one after another.
+  unsigned rows, columns; // For B, these are of the transposed matrix, as in its fragment.
+  gboolean is_transposed; // Memory is column-major in terms of those rows and columns.
   LLVMValueRef base, stride;
 } Tile;
 
-// Where the element lies that is this one in order among those that a lane holds.
+// The address of one of the elements that the current lane holds. `element` is its index in the
+// lane.
 static LLVMValueRef element_pointer(Ptx *ptx, const Tile *tile, unsigned element) {
   unsigned run = tile->matrix >= MATRIX_C ? 2 : per_register(tile->type), block = element / run;
   unsigned down = tile->rows / BLOCK_ROWS, across = tile->columns / (run * ROW_REGISTERS);
@@ -283,8 +288,8 @@ static LLVMValueRef element_pointer(Ptx *ptx, const Tile *tile, unsigned element
   LLVMValueRef row = linear(ptx, lane_row(ptx), 1, block_row * BLOCK_ROWS);
   LLVMValueRef column =
       linear(ptx, lane_column(ptx), (int)run, block_column * run * ROW_REGISTERS + element % run);
-  LLVMValueRef major = emit_resize(ptx->ir, tile->is_turned ? column : row, 64, FALSE);
-  LLVMValueRef minor = emit_resize(ptx->ir, tile->is_turned ? row : column, 64, FALSE);
+  LLVMValueRef major = emit_resize(ptx->ir, tile->is_transposed ? column : row, 64, FALSE);
+  LLVMValueRef minor = emit_resize(ptx->ir, tile->is_transposed ? row : column, 64, FALSE);
   LLVMValueRef index =
       emit_op(ptx->ir, LLVMAdd, emit_op(ptx->ir, LLVMMul, major, tile->stride), minor);
   unsigned bits = tile->type->bits;
@@ -295,7 +300,7 @@ static LLVMValueRef element_pointer(Ptx *ptx, const Tile *tile, unsigned element
 
 static void transfer_register(Ptx *ptx, const Tile *tile, const Fragment *fragment,
                               unsigned index) {
-  unsigned packed = per_register(tile->type), pieces = tile->is_turned ? packed : 1;
+  unsigned packed = per_register(tile->type), pieces = tile->is_transposed ? packed : 1;
   unsigned bits = register_bits(tile->type) / pieces;
   LLVMValueRef fields[4];
   for (unsigned i = 0; i < pieces; i++) {
@@ -309,23 +314,23 @@ static void transfer_register(Ptx *ptx, const Tile *tile, const Fragment *fragme
     ptx_assign(ptx, fragment->at[index], emit_join(ptx->ir, fields, pieces), FALSE);
 }
 
-// The warp acts as one, so no lane may touch the memory while another has yet to arrive or leave.
+// A warp loads or stores a fragment as one operation, so its lanes synchronise before and after.
 static void lower_transfer(Ptx *ptx, gboolean is_store) {
   Shape shape = take_shape(ptx);
   Tile tile = {.matrix = is_store ? MATRIX_D + ptx_require(ptx, "d") : ptx_require(ptx, "a b c"),
                .type = ptx_take_type(ptx, 0, ELEMENT_KINDS)};
   tile.rows = tile.matrix == MATRIX_B ? shape.n : shape.m;
   tile.columns = tile.matrix >= MATRIX_C ? shape.n : shape.k;
-  tile.is_turned = ptx_require(ptx, "row col") != (tile.matrix == MATRIX_B);
-  Cursor cursor = {.place = is_store};
+  tile.is_transposed = ptx_require(ptx, "row col") != (tile.matrix == MATRIX_B);
+  Cursor cursor = {.position = is_store};
   Fragment fragment =
       take_fragment(ptx, &cursor, tile.type, tile.rows * tile.columns, tile.matrix < MATRIX_C);
   tile.base =
-      ptx_address(ptx, ptx_operand(ptx, is_store ? 0 : cursor.place++), ptx_take_space(ptx));
-  tile.stride = cursor.place < ptx_operand_count(ptx)
-                    ? emit_resize(ptx->ir, ptx_read_word(ptx, cursor.place), 64, FALSE)
-                    : emit_i64(ptx->ir, tile.is_turned ? tile.rows : tile.columns);
-  if ((tile.is_turned && tile.type->bits < 8) ||
+      ptx_address(ptx, ptx_operand(ptx, is_store ? 0 : cursor.position++), ptx_take_space(ptx));
+  tile.stride = cursor.position < ptx_operand_count(ptx)
+                    ? emit_resize(ptx->ir, ptx_read_word(ptx, cursor.position), 64, FALSE)
+                    : emit_i64(ptx->ir, tile.is_transposed ? tile.rows : tile.columns);
+  if ((tile.is_transposed && tile.type->bits < 8) ||
       tile.columns < ROW_REGISTERS * per_register(tile.type))
     ptx_fail(ptx, "there is no such form");
   if (ptx->error)
@@ -347,15 +352,15 @@ static void lower_wmma(Ptx *ptx, int variant G_GNUC_UNUSED) {
 
 // 8 by 8 matrices of 16-bit elements
 
-static void take_square(Ptx *ptx) {
+static void take_8x8_shape(Ptx *ptx) {
   ptx_ignore(ptx, "sync aligned");
   ptx_require(ptx, "m8n8");
   ptx_require(ptx, "b16");
 }
 
-// ldmatrix and stmatrix. Lane 8i + r has the address of row r of matrix i.
-static void lower_squares(Ptx *ptx, int is_store) {
-  take_square(ptx);
+// ldmatrix and stmatrix. Lane 8i + r supplies the address of row r of matrix i.
+static void lower_8x8_access(Ptx *ptx, int is_store) {
+  take_8x8_shape(ptx);
   guint count = 1U << ptx_require(ptx, "x1 x2 x4"), pieces = ptx_take(ptx, "trans") ? 2 : 1;
   LLVMValueRef own = ptx_address(ptx, ptx_operand(ptx, !is_store), ptx_take_space(ptx));
   own = emit_resize(ptx->ir, ptx_address_in(ptx, own, IR_SPACE_SHARED), 32, FALSE);
@@ -383,7 +388,7 @@ static void lower_squares(Ptx *ptx, int is_store) {
 }
 
 static void lower_transpose(Ptx *ptx, int variant G_GNUC_UNUSED) {
-  take_square(ptx);
+  take_8x8_shape(ptx);
   ptx_require(ptx, "trans");
   LLVMValueRef own = ptx_read_word(ptx, 1), column = lane_row(ptx), fields[2];
   LLVMValueRef shift = emit_op_n(ptx->ir, LLVMMul, emit_op_n(ptx->ir, LLVMAnd, column, 1), 16);
@@ -397,12 +402,13 @@ static void lower_transpose(Ptx *ptx, int variant G_GNUC_UNUSED) {
 }
 
 const PtxOpcode ptx_matrix_opcodes[] = {
-    {"mma", lower_multiply, FALSE},     {"wmma", lower_wmma},
-    {"ldmatrix", lower_squares, FALSE}, {"stmatrix", lower_squares, TRUE},
-    {"movmatrix", lower_transpose},     {NULL},
+    {"mma", lower_multiply, FALSE},        {"wmma", lower_wmma},
+    {"ldmatrix", lower_8x8_access, FALSE}, {"stmatrix", lower_8x8_access, TRUE},
+    {"movmatrix", lower_transpose},        {NULL},
 };
 
-// The name has the instruction's modifiers, with "stride" and a pointer's type among them.
+// The name of a WMMA intrinsic is the instruction's modifiers, plus "stride" and the pointer's
+// type.
 char *ptx_matrix_intrinsic_text(LLVMValueRef call, const char *name, guint result_count) {
   if (!g_str_has_prefix(name, "wmma."))
     return NULL;

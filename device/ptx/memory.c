@@ -1,5 +1,5 @@
-// Loads, stores, atomics, fences and state spaces. Every access goes through a generic pointer.
-// This device has one coherent memory, so scopes and cache hints make no difference to it.
+// Lowers loads, stores, atomics, fences and address conversions. Every access uses a generic
+// pointer. The CPU device has one coherent memory, so scopes and cache hints have no effect.
 #include "device/ptx/lowering.h"
 
 enum { STORABLE = PTX_INTEGERS | PTX_REALS, VECTOR_LIMIT = 8 };
@@ -13,7 +13,7 @@ IrAddressSpace ptx_take_space(Ptx *ptx) {
   static const IrAddressSpace spaces[] = {IR_SPACE_GENERIC, IR_SPACE_GENERIC, IR_SPACE_SHARED,
                                           IR_SPACE_SHARED,  IR_SPACE_SHARED,  IR_SPACE_CONSTANT,
                                           IR_SPACE_LOCAL};
-  // There are no clusters here, so a block's cluster is the block.
+  // The CPU device has no clusters, so shared::cluster is the block's own shared memory.
   return spaces[1 + ptx_take_one(ptx, "global shared shared::cta shared::cluster const local")];
 }
 
@@ -42,7 +42,7 @@ LLVMValueRef ptx_address(Ptx *ptx, const PtxOperand *operand, IrAddressSpace spa
     ptx_fail(ptx, "an operand should be an address in brackets");
     return ptx_pointer(ptx, emit_i64(ptx->ir, 0), space);
   }
-  // A shared address wraps at 32 bits, so its base alone may lie outside the memory.
+  // A shared address wraps at 32 bits, so the base may be out of range until the offset is added.
   const PtxType *type = ptx_type_named(space == IR_SPACE_SHARED ? "u32" : "u64");
   LLVMValueRef base = ptx_value(ptx, operand->parts->pdata[0], type);
   return ptx_pointer(ptx, emit_op_n(ptx->ir, LLVMAdd, base, (gint64)operand->value), space);
@@ -61,11 +61,11 @@ LLVMValueRef ptx_store(Ptx *ptx, LLVMValueRef pointer, LLVMValueRef value) {
   return store;
 }
 
-// Takes the hints, with the policy operand that one of them adds at the end.
-static void take_hints(Ptx *ptx, guint policy_place) {
+// Takes the cache hints, and the final cache policy operand that .L2::cache_hint adds.
+static void take_hints(Ptx *ptx, guint policy_position) {
   ptx_ignore(ptx, CACHE_HINTS);
   if (ptx_take(ptx, "L2::cache_hint"))
-    ptx_operand(ptx, policy_place);
+    ptx_operand(ptx, policy_position);
 }
 
 static LLVMValueRef element_pointer(Ptx *ptx, LLVMValueRef base, const PtxType *type, guint index) {
@@ -138,7 +138,7 @@ static LLVMValueRef combine_reals(Ptx *ptx, Atomic operation, const PtxType *typ
   return emit_join(ptx->ir, lanes, type->lanes);
 }
 
-// For what the processor has no one instruction for: tries until no other thread gets in between.
+// A compare-and-swap loop, for the floating-point updates that are not lowered to an atomicrmw.
 static LLVMValueRef update_by_swapping(Ptx *ptx, Atomic operation, const PtxType *type,
                                        LLVMValueRef pointer, LLVMValueRef value,
                                        LLVMAtomicOrdering ordering) {
@@ -174,7 +174,7 @@ static LLVMValueRef update(Ptx *ptx, Atomic operation, const PtxType *type, LLVM
   return LLVMBuildAtomicRMW(ptx->ir->builder, opcode, pointer, value, ordering, FALSE);
 }
 
-// atom, and red which is the same without a result.
+// atom, and red, which is atom without a result.
 static void lower_atomic(Ptx *ptx, int has_result) {
   const PtxType *type = ptx_take_type(ptx, 0, STORABLE);
   Atomic operation = ptx_require(ptx, "add min max and or xor exch inc dec cas");
@@ -222,8 +222,8 @@ static void lower_is_in_space(Ptx *ptx, int variant G_GNUC_UNUSED) {
   ptx_write(ptx, ptx_intrinsic(ptx, names[ptx_take_space(ptx)], &address, 1));
 }
 
-// Advice to a cache that this device does not have. A policy is then any number.
-static void lower_advice(Ptx *ptx, int has_result) {
+// Cache hints do nothing on the CPU device, so createpolicy may return any value.
+static void lower_cache_hint(Ptx *ptx, int has_result) {
   ptx_ignore(ptx, CACHE_HINTS " global local fractional range cvt b64");
   ptx_operand(ptx, MAX(ptx_operand_count(ptx), 1) - 1);
   if (has_result)
@@ -240,10 +240,10 @@ const PtxOpcode ptx_memory_opcodes[] = {
     {"membar", lower_fence, TRUE},
     {"cvta", lower_convert_address},
     {"isspacep", lower_is_in_space},
-    {"prefetch", lower_advice},
-    {"prefetchu", lower_advice},
-    {"applypriority", lower_advice},
-    {"discard", lower_advice},
-    {"createpolicy", lower_advice, TRUE},
+    {"prefetch", lower_cache_hint},
+    {"prefetchu", lower_cache_hint},
+    {"applypriority", lower_cache_hint},
+    {"discard", lower_cache_hint},
+    {"createpolicy", lower_cache_hint, TRUE},
     {NULL},
 };

@@ -1,4 +1,4 @@
-// Reads the current instruction's modifiers, which may come in any order, and PTX's types.
+// Defines PTX's types, and reads the current instruction's modifiers, which may be in any order.
 #include "base/util/error.h"
 #include "device/ptx/lowering.h"
 
@@ -26,15 +26,15 @@ static const PtxType types[] = {
     {"f16x2", PTX_HALF, 16, 2, 5, 10},
     {"bf16", PTX_HALF, 16, 1, 8, 7},
     {"bf16x2", PTX_HALF, 16, 2, 8, 7},
-    {"tf32", PTX_SHORT, 32, 1, 8, 10},
-    {"e4m3", PTX_SHORT, 8, 1, 4, 3},
-    {"e4m3x2", PTX_SHORT, 8, 2, 4, 3},
-    {"e5m2", PTX_SHORT, 8, 1, 5, 2},
-    {"e5m2x2", PTX_SHORT, 8, 2, 5, 2},
+    {"tf32", PTX_REDUCED, 32, 1, 8, 10},
+    {"e4m3", PTX_REDUCED, 8, 1, 4, 3},
+    {"e4m3x2", PTX_REDUCED, 8, 2, 4, 3},
+    {"e5m2", PTX_REDUCED, 8, 1, 5, 2},
+    {"e5m2x2", PTX_REDUCED, 8, 2, 5, 2},
     {"pred", PTX_PREDICATE, 1, 1},
-    {"b1", PTX_NIBBLE, 1, 1},
-    {"u4", PTX_NIBBLE, 4, 1},
-    {"s4", PTX_NIBBLE, 4, 1},
+    {"b1", PTX_SUB_BYTE, 1, 1},
+    {"u4", PTX_SUB_BYTE, 4, 1},
+    {"s4", PTX_SUB_BYTE, 4, 1},
 };
 
 const PtxType *ptx_type_named(const char *name) {
@@ -57,15 +57,15 @@ void ptx_fail(Ptx *ptx, const char *format, ...) {
   error_set(&ptx->error, "inline PTX '%s': %s", spelling->str, reason);
 }
 
-// Modifiers past the 64th can never be taken, and so are refused.
+// Only the first 64 modifiers can be taken, so an instruction that has more is refused.
 static guint modifier_count(Ptx *ptx) { return MIN(ptx->statement->modifiers->len, 64); }
 
-// The word's place in a list of words, or -1.
+// The word's index in a list of words separated by spaces, or -1.
 static int find_word(const char *list, const char *word) {
-  for (int place = 0; *list; place++) {
+  for (int position = 0; *list; position++) {
     gsize length = strcspn(list, " ");
     if (strncmp(list, word, length) == 0 && !word[length])
-      return place;
+      return position;
     list += length + (list[length] == ' ');
   }
   return -1;
@@ -73,20 +73,20 @@ static int find_word(const char *list, const char *word) {
 
 static int take_from(Ptx *ptx, const char *choices, guint skipped) {
   for (guint i = 0; i < modifier_count(ptx); i++) {
-    int place = find_word(choices, ptx->statement->modifiers->pdata[i]);
-    if (place >= 0 && skipped-- == 0) {
+    int position = find_word(choices, ptx->statement->modifiers->pdata[i]);
+    if (position >= 0 && skipped-- == 0) {
       ptx->taken_modifiers |= (guint64)1 << i;
-      return place;
+      return position;
     }
   }
   return -1;
 }
 
 static int require_from(Ptx *ptx, const char *choices, guint skipped) {
-  int place = take_from(ptx, choices, skipped);
-  if (place < 0)
+  int position = take_from(ptx, choices, skipped);
+  if (position < 0)
     ptx_fail(ptx, "the CPU device needs one of these modifiers: %s", choices);
-  return MAX(place, 0);
+  return MAX(position, 0);
 }
 
 gboolean ptx_take(Ptx *ptx, const char *modifier) { return take_from(ptx, modifier, 0) >= 0; }
@@ -106,19 +106,19 @@ guint ptx_type_count(Ptx *ptx) {
   return count;
 }
 
-const PtxType *ptx_take_type(Ptx *ptx, guint place, PtxKinds kinds) {
+const PtxType *ptx_take_type(Ptx *ptx, guint position, PtxKinds kinds) {
   for (guint i = 0; i < modifier_count(ptx); i++) {
     const PtxType *type = ptx_type_named(ptx->statement->modifiers->pdata[i]);
-    if (type && place-- == 0 && type->kind & kinds) {
+    if (type && position-- == 0 && type->kind & kinds) {
       ptx->taken_modifiers |= (guint64)1 << i;
       return type;
     }
   }
   ptx_fail(ptx, "a type is missing, or is not one that the CPU device supports here");
-  const PtxType *stand_in = types;
-  while (!(stand_in->kind & kinds))
-    stand_in++;
-  return stand_in;
+  const PtxType *placeholder = types;
+  while (!(placeholder->kind & kinds))
+    placeholder++;
+  return placeholder;
 }
 
 guint ptx_take_vector(Ptx *ptx) { return 1U << (ptx_take_one(ptx, "v2 v4 v8") + 1); }

@@ -18,13 +18,13 @@ static const PtxOperand missing = {.kind = PTX_INTEGER};
 
 guint ptx_operand_count(Ptx *ptx) { return ptx->statement->operands->len; }
 
-const PtxOperand *ptx_operand(Ptx *ptx, guint place) {
-  if (place >= ptx_operand_count(ptx)) {
+const PtxOperand *ptx_operand(Ptx *ptx, guint position) {
+  if (position >= ptx_operand_count(ptx)) {
     ptx_fail(ptx, "it has too few operands");
     return &missing;
   }
-  ptx->taken_operands = MAX(ptx->taken_operands, place + 1);
-  return ptx->statement->operands->pdata[place];
+  ptx->taken_operands = MAX(ptx->taken_operands, position + 1);
+  return ptx->statement->operands->pdata[position];
 }
 
 const PtxOperand *ptx_element(Ptx *ptx, const PtxOperand *vector, guint index, guint length) {
@@ -46,7 +46,8 @@ static LLVMValueRef named_value(Ptx *ptx, const PtxOperand *operand) {
   return operand->is_negated ? emit_icmp_n(ptx->ir, LLVMIntEQ, value, 0) : value;
 }
 
-// A constant has its value where the type is floating, and its bits elsewhere.
+// A constant is converted by value if the instruction's type is f32 or f64. Otherwise its bits are
+// used.
 static LLVMValueRef constant_value(Ptx *ptx, const PtxOperand *operand, const PtxType *type) {
   const PtxType *own = ptx_type_named(operand->kind == PTX_SINGLE ? "f32" : "f64");
   LLVMValueRef bits = emit_integer(ptx->ir, own->bits, operand->value);
@@ -81,22 +82,22 @@ void ptx_assign(Ptx *ptx, const PtxOperand *operand, LLVMValueRef value, gboolea
   emit_write(ptx->ir, emit_resize(ptx->ir, emit_to_bits(ptx->ir, value), bits, is_signed), slot);
 }
 
-LLVMValueRef ptx_read(Ptx *ptx, guint place, const PtxType *type) {
-  return ptx_value(ptx, ptx_operand(ptx, place), type);
+LLVMValueRef ptx_read(Ptx *ptx, guint position, const PtxType *type) {
+  return ptx_value(ptx, ptx_operand(ptx, position), type);
 }
 
-LLVMValueRef ptx_read_word(Ptx *ptx, guint place) {
-  return ptx_read(ptx, place, ptx_type_named("b32"));
+LLVMValueRef ptx_read_word(Ptx *ptx, guint position) {
+  return ptx_read(ptx, position, ptx_type_named("b32"));
 }
 
-LLVMValueRef ptx_read_predicate(Ptx *ptx, guint place) {
-  return ptx_read(ptx, place, ptx_type_named("pred"));
+LLVMValueRef ptx_read_predicate(Ptx *ptx, guint position) {
+  return ptx_read(ptx, position, ptx_type_named("pred"));
 }
 
-guint64 ptx_read_constant(Ptx *ptx, guint place) {
-  const PtxOperand *operand = ptx_operand(ptx, place);
+guint64 ptx_read_constant(Ptx *ptx, guint position) {
+  const PtxOperand *operand = ptx_operand(ptx, position);
   if (operand->kind != PTX_INTEGER)
-    ptx_fail(ptx, "operand %u must be a constant", place + 1);
+    ptx_fail(ptx, "operand %u must be a constant", position + 1);
   return operand->value;
 }
 

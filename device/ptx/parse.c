@@ -1,6 +1,6 @@
-// A recursive-descent parser for inline PTX. It reads straight from the text: the few kinds of
-// token depend on where they stand ("1d" is a modifier, "|" joins two results). The first error
-// moves the cursor to the end of the text, so that every loop then stops by itself.
+// A recursive-descent parser for inline PTX. It has no separate lexer, because tokens depend on
+// their context ("1d" can be a modifier, and "|" can join two results). The first error moves the
+// cursor to the end of the text, which ends every loop without further checks.
 #include "base/util/error.h"
 #include "device/ptx/syntax.h"
 
@@ -25,7 +25,7 @@ static void fail(Parser *parser, const char *expected) {
   parser->cursor += strlen(parser->cursor);
 }
 
-// Passes over blanks and comments, and gives the next character.
+// Skips white space and comments, and returns the next character.
 static char peek(Parser *parser) {
   for (;;) {
     const char *at = parser->cursor, *end = NULL;
@@ -59,7 +59,7 @@ static gboolean starts_name(char letter) {
   return g_ascii_isalpha(letter) || letter == '_' || letter == '$' || letter == '%';
 }
 
-// Letters and digits, and any of the extra characters after the first.
+// Reads letters and digits. The `extra` characters are also allowed after the first character.
 static const char *read_word(Parser *parser, const char *extra) {
   char first = peek(parser);
   if (!starts_name(first) && !g_ascii_isdigit(first)) {
@@ -130,7 +130,7 @@ static guint64 apply(Parser *parser, char operation, guint64 left, guint64 right
   }
 }
 
-// C's integer operators, from the loosest level to the tightest.
+// Evaluates an expression of C's integer operators. Level 0 has the lowest precedence.
 static guint64 read_expression(Parser *parser, gsize level) {
   static const char *const levels[][2] = {{"|"},        {"^"},      {"&"},
                                           {"<<", ">>"}, {"+", "-"}, {"*", "/"}};
@@ -248,7 +248,8 @@ static void read_declared_names(Parser *parser, PtxStatement *declaration) {
 static void read_declaration(Parser *parser, PtxStatement *statement) {
   statement->kind = PTX_DECLARATION;
   statement->name = ".reg";
-  if (accept(parser, ".pragma")) { // A hint to the assembler, which declares nothing.
+  // A pragma is only a hint to ptxas, so it becomes an empty declaration.
+  if (accept(parser, ".pragma")) {
     parser->cursor += strcspn(parser->cursor, ";");
   } else {
     expect(parser, ".reg");

@@ -1,6 +1,6 @@
-// Finds the asm statements of a module, binds their operands to registers, and replaces each call
-// by its lowering. The intrinsics for matrices and asynchronous copies take the same way, as the
-// PTX that they stand for, so that each operation has one implementation.
+// Finds the asm statements of a module, binds their operands to registers, and replaces each
+// statement by its lowering. Calls that are defined as a PTX instruction (see intrinsics.c) are
+// lowered in the same way.
 #include "device/ptx/ptx.h"
 
 #include "base/util/error.h"
@@ -11,8 +11,8 @@
 
 // The operands of a call in the order of their $ numbers: results, then arguments.
 typedef struct {
-  GPtrArray *slots;     // Allocas.
-  GPtrArray *spellings; // What each stands for in the text: its own name, or a constant's digits.
+  GPtrArray *slots;     // The alloca of each operand.
+  GPtrArray *spellings; // The text that replaces each operand: "$N", or the digits of a constant.
 } Bindings;
 
 static guint result_count(LLVMValueRef call) {
@@ -71,8 +71,9 @@ static void bind(Ptx *ptx, Bindings *bindings, const char *constraint) {
   g_hash_table_insert(ptx->arguments, spelling, slot);
 }
 
-// Expands LLVM's escapes: $0 or ${0} for an operand, $$ for a dollar, ${:uid} for a unique number.
-// Labels are private to a statement here, so any number will do for that.
+// Expands LLVM's escapes: $0 or ${0} for an operand, $$ for a dollar sign, and ${:uid} for a unique
+// number. Labels are local to one asm statement here, so ${:uid} can always expand to the same
+// text.
 static char *expand(const char *text, const Bindings *bindings) {
   GString *expanded = g_string_new(NULL);
   while (*text) {
@@ -107,22 +108,24 @@ static void replace_call(Ptx *ptx, const Bindings *bindings) {
   emit_replace(ptx->call, result);
 }
 
-// Puts the statement's place before the message, then that of the outermost call that led to it.
+// Prefixes the error with the statement's file and line. If the statement was inlined, the file and
+// line of the outermost call go before those.
 static void locate_error(Ptx *ptx) {
   LLVMMetadataRef inner = LLVMInstructionGetDebugLoc(ptx->call), outer = inner;
   if (!inner)
     return;
   while (LLVMDILocationGetInlinedAt(outer))
     outer = LLVMDILocationGetInlinedAt(outer);
-  for (LLVMMetadataRef place = inner; place; place = place == outer ? NULL : outer) {
+  for (LLVMMetadataRef location = inner; location; location = location == outer ? NULL : outer) {
     unsigned length = 0;
-    LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(place));
+    LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
     const char *name = file ? LLVMDIFileGetFilename(file, &length) : "";
-    g_prefix_error(&ptx->error, "%.*s:%u: ", (int)length, name, LLVMDILocationGetLine(place));
+    g_prefix_error(&ptx->error, "%.*s:%u: ", (int)length, name, LLVMDILocationGetLine(location));
   }
 }
 
-// constraints is LLVM's list, or empty where each operand is a register of its own size.
+// `constraints` is LLVM's constraint list. If it is empty, each operand is a register of its own
+// size.
 static void lower_call(Ptx *ptx, LLVMValueRef call, const char *text, const char *constraints) {
   g_autoptr(GPtrArray) slots = g_ptr_array_new();
   g_autoptr(GPtrArray) spellings = g_ptr_array_new_with_free_func(g_free);
@@ -159,7 +162,7 @@ static void lower_if_ptx(Ptx *ptx, LLVMValueRef call) {
     lower_call(ptx, call, text, "");
 }
 
-// Declared registers and the carry flag last from one statement to the next within a function.
+// Declared registers and the carry flag keep their values between the asm statements of a function.
 static gboolean lower_function(Emitter *ir, LLVMValueRef function, GError **error) {
   g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
   g_autoptr(GHashTable) arguments = g_hash_table_new(g_str_hash, g_str_equal);

@@ -1,10 +1,11 @@
-// Inline PTX for the CPU device. Each asm statement is parsed and replaced by what Clang would have
-// emitted for the same operations: plain IR, llvm.nvvm.* intrinsics and __nv_* calls. The passes
-// that follow then need not know that there was any.
+// Lowers inline PTX for the CPU device. Each asm statement is parsed and replaced by what Clang
+// would emit for the same operations: plain IR, llvm.nvvm.* intrinsics and __nv_* calls. So later
+// passes never see inline assembly.
 #pragma once
 #include "base/ir/ir.h"
 
-// Rewrites every inline asm call of an NVPTX module. Run it after inlining and the removal of dead
-// code, so that a statement that never runs is not refused. The error names the instruction and
-// its source line; the module is then valid, but only fit to be disposed of.
+// Rewrites every inline asm call of an NVPTX module, and the calls that are defined as a PTX
+// instruction. Run it after inlining and dead code removal, so that a statement that can never run
+// is not refused. An error names the instruction and its source line. After an error the module is
+// valid IR, but the caller should only dispose of it.
 gboolean cpu_lower_inline_ptx(LLVMModuleRef module, GError **error);

@@ -1,5 +1,6 @@
-// Moves numbers between their formats' bits and the float or double in which they are worked on.
-// The processor rounds only to nearest; the other directions step from that to a neighbour.
+// Converts between the bits of each floating-point format and the float or double that it is
+// computed in. The host's conversions round to nearest, so a directed rounding is made by adjusting
+// that result by one unit in the last place.
 #include "device/ptx/lowering.h"
 
 #include <math.h>
@@ -26,7 +27,8 @@ static LLVMValueRef decode_half(Ptx *ptx, LLVMValueRef bits) {
       ptx->ir, emit_from_bits(ptx->ir, bits, LLVMHalfTypeInContext(ptx->ir->context)), 32);
 }
 
-// e4m3 has no infinity, and one NaN of each sign. Its fields fit those of a half.
+// e4m3 has no infinity, and one NaN of each sign. Its fields are placed in a half, which is then
+// scaled for the difference in bias.
 static LLVMValueRef decode_e4m3(Ptx *ptx, LLVMValueRef bits) {
   LLVMValueRef fields = emit_op_n(ptx->ir, LLVMShl, emit_resize(ptx->ir, bits, 16, TRUE), 7);
   LLVMValueRef real = scale(ptx, decode_half(ptx, emit_op_n(ptx->ir, LLVMAnd, fields, 0xbf80)), 8);
@@ -39,10 +41,10 @@ LLVMValueRef ptx_decode(Ptx *ptx, LLVMValueRef bits, const PtxType *type) {
     return emit_from_bits(ptx->ir, bits, LLVMDoubleTypeInContext(ptx->ir->context));
   if (type->exponent_bits == 4)
     return decode_e4m3(ptx, bits);
-  // The rest are a half or a float with the low bits of the fraction left out.
+  // Each other format is a half or a float without some low bits of the fraction.
   unsigned whole = type->exponent_bits == 5 ? 16 : 32;
   bits = emit_op_n(ptx->ir, LLVMShl, emit_resize(ptx->ir, bits, whole, FALSE), whole - type->bits);
-  if (type->kind == PTX_SHORT && type->bits == 32)
+  if (type->kind == PTX_REDUCED && type->bits == 32)
     bits = emit_op_n(ptx->ir, LLVMAnd, bits, -(1 << (FLOAT_FRACTION_BITS - type->fraction_bits)));
   return whole == 16 ? decode_half(ptx, bits) : emit_from_bits(ptx->ir, bits, float_type(ptx));
 }
@@ -57,7 +59,7 @@ LLVMValueRef ptx_round_to_odd(Ptx *ptx, LLVMValueRef rounded, LLVMValueRef lost)
   return emit_select(ptx->ir, emit_fcmp_n(ptx->ir, LLVMRealONE, lost, 0), odd, rounded);
 }
 
-// Drops low bits from an integer, to nearest with ties to even.
+// Shifts an integer right, rounding to nearest with ties to even.
 static LLVMValueRef drop_bits(Ptx *ptx, LLVMValueRef bits, unsigned count) {
   LLVMValueRef is_odd = emit_op_n(ptx->ir, LLVMAnd, emit_op_n(ptx->ir, LLVMLShr, bits, count), 1);
   bits =
@@ -65,11 +67,12 @@ static LLVMValueRef drop_bits(Ptx *ptx, LLVMValueRef bits, unsigned count) {
   return emit_op_n(ptx->ir, LLVMLShr, bits, count);
 }
 
-// The 8-bit formats always saturate.
+// Rounds to one of the 8-bit formats, which always saturate.
 static LLVMValueRef nearest_byte(Ptx *ptx, LLVMValueRef real, const PtxType *type) {
   LLVMValueRef greatest = emit_like(real, type->exponent_bits == 4 ? 448 : 57344);
   LLVMValueRef size = ptx_intrinsic(ptx, "minnum", EMIT_LIST(magnitude(ptx, real), greatest));
-  // A subnormal is a count of least steps, which adding 2^23 rounds into the low bits.
+  // A subnormal is encoded as a multiple of the smallest subnormal. Adding 2^23 rounds that
+  // multiple to an integer in the float's low bits.
   LLVMValueRef is_small = emit_fcmp_n(ptx->ir, LLVMRealOLT, size, ldexp(1, 1 - bias(type)));
   LLVMValueRef steps = scale(ptx, size, bias(type) - 1 + (int)type->fraction_bits);
   LLVMValueRef small =
@@ -97,8 +100,8 @@ static LLVMValueRef nearest(Ptx *ptx, LLVMValueRef real, const PtxType *type) {
                           : emit_field(ptx->ir, kept, 0, 16);
 }
 
-static LLVMValueRef redirect(Ptx *ptx, LLVMValueRef bits, LLVMValueRef real, const PtxType *type,
-                             PtxRounding rounding) {
+static LLVMValueRef apply_directed_rounding(Ptx *ptx, LLVMValueRef bits, LLVMValueRef real,
+                                            const PtxType *type, PtxRounding rounding) {
   LLVMValueRef got = emit_resize_real(ptx->ir, ptx_decode(ptx, bits, type), emit_width(real));
   LLVMValueRef is_short =
       emit_fcmp(ptx->ir, LLVMRealOLT, magnitude(ptx, got), magnitude(ptx, real));
@@ -120,7 +123,7 @@ LLVMValueRef ptx_encode(Ptx *ptx, LLVMValueRef real, const PtxType *type, PtxRou
   }
   LLVMValueRef bits = nearest(ptx, real, type);
   if (rounding != PTX_NEAREST)
-    bits = redirect(ptx, bits, real, type, rounding);
+    bits = apply_directed_rounding(ptx, bits, real, type, rounding);
   if (type->kind == PTX_FLOAT)
     return bits;
   LLVMValueRef canonical_nan = emit_like(bits, ((gint64)1 << (type->bits - 1)) - 1);
@@ -129,7 +132,7 @@ LLVMValueRef ptx_encode(Ptx *ptx, LLVMValueRef real, const PtxType *type, PtxRou
 
 // With .ftz, a subnormal becomes a zero of its sign.
 static LLVMValueRef flush(Ptx *ptx, LLVMValueRef bits, const PtxType *type) {
-  if (!ptx_take(ptx, "ftz") || type->kind == PTX_SHORT)
+  if (!ptx_take(ptx, "ftz") || type->kind == PTX_REDUCED)
     return bits;
   LLVMValueRef exponent = emit_field(
       ptx->ir, emit_op_n(ptx->ir, LLVMLShr, bits, type->fraction_bits), 0, type->exponent_bits);
@@ -137,7 +140,7 @@ static LLVMValueRef flush(Ptx *ptx, LLVMValueRef bits, const PtxType *type) {
   return emit_select(ptx->ir, emit_icmp_n(ptx->ir, LLVMIntEQ, exponent, 0), zero, bits);
 }
 
-// In cvt, .ftz is about the f32 side alone.
+// In cvt, .ftz applies only to an f32 source or result.
 static gboolean is_flushed(Ptx *ptx, const PtxType *type) {
   return type->bits == 32 || !g_str_equal(ptx->statement->name, "cvt");
 }

@@ -1,8 +1,8 @@
-// PTX's special registers. Most are intrinsics of the same name; a few follow from those.
+// Lowers PTX's special registers. Most are read by the NVVM intrinsic of the same name.
 #include "device/ptx/lowering.h"
 
-// The toolkit's cooperative groups keep the barriers of large tiles in this part of a block's
-// shared memory, which a GPU's driver sets aside.
+// A GPU's driver reserves this much of each block's shared memory. The toolkit's cooperative groups
+// keep the barriers of large tiles there.
 enum { RESERVED_SHARED_BYTES = 1024 };
 
 // An underscore in a register's name is a dot in the intrinsic's, except in the *_smem_size names.

@@ -1,5 +1,5 @@
-// Lowers the statements of one asm block in order: scopes, declarations, labels and guards here,
-// and each instruction through the table that has its opcode.
+// Lowers the statements of one asm block in order. Scopes, declarations, labels, guards and control
+// flow are handled here. Other instructions are looked up in the opcode tables.
 #include "device/ptx/lowering.h"
 
 void ptx_allow_branches(Ptx *ptx) {
@@ -7,7 +7,7 @@ void ptx_allow_branches(Ptx *ptx) {
     ptx->rest = emit_split_before(ptx->ir, ptx->call);
 }
 
-// The block of the label that is nearest in scope, or NULL.
+// The block of the label with this name in the innermost scope that has one, or NULL.
 static LLVMBasicBlockRef find_label(Ptx *ptx, const char *name) {
   for (const PtxStatement *inner = ptx->statement; inner; inner = inner->scope) {
     for (guint i = 0; i < ptx->syntax->statements->len; i++) {
@@ -41,7 +41,7 @@ static void lower_sleep(Ptx *ptx, int variant G_GNUC_UNUSED) {
   ptx_intrinsic(ptx, "nvvm.nanosleep", EMIT_LIST(ptx_read_word(ptx, 0)));
 }
 
-// A stream's kernels never overlap here, so there is nothing to wait for or to let go.
+// The kernels of a stream never overlap on the CPU device, so griddepcontrol has nothing to do.
 static void lower_grid_dependency(Ptx *ptx, int variant G_GNUC_UNUSED) {
   ptx_require(ptx, "wait launch_dependents");
 }
@@ -92,14 +92,14 @@ static void lower_lanewise(Ptx *ptx, const PtxOpcode *opcode) {
         sources[i] = ptx_real(ptx, sources[i], type);
     }
     results[lane] = opcode->lane(ptx, type, sources, opcode->variant);
-    // A floating-point lane may give finished bits instead of a number.
+    // An integer result is final. A floating-point result still has to be encoded.
     if (LLVMGetTypeKind(LLVMTypeOf(results[lane])) != LLVMIntegerTypeKind)
       results[lane] = ptx_real_result(ptx, results[lane], type, PTX_NEAREST);
   }
   ptx_write(ptx, emit_join(ptx->ir, results, type->lanes));
 }
 
-static void refuse_leftovers(Ptx *ptx) {
+static void refuse_untaken_modifiers(Ptx *ptx) {
   for (guint i = 0; i < ptx->statement->modifiers->len; i++)
     if (i >= 64 || !(ptx->taken_modifiers >> i & 1))
       ptx_fail(ptx, "the CPU device does not support .%s here",
@@ -124,7 +124,7 @@ static void lower_instruction(Ptx *ptx) {
     lower_lanewise(ptx, opcode);
   if (guard)
     emit_end_if(ptx->ir, &guarded);
-  refuse_leftovers(ptx);
+  refuse_untaken_modifiers(ptx);
   if (ptx->taken_operands < ptx_operand_count(ptx))
     ptx_fail(ptx, "it has too many operands");
 }
@@ -141,7 +141,7 @@ static void declare(Ptx *ptx) {
     g_hash_table_insert(ptx->scopes->pdata[ptx->scopes->len - 1],
                         g_strdup(ptx_operand(ptx, i)->name), ptx_register_new(ptx, ptx_size(type)));
   }
-  refuse_leftovers(ptx);
+  refuse_untaken_modifiers(ptx);
 }
 
 static void lower_statement(Ptx *ptx, const PtxStatement *statement) {
@@ -150,7 +150,8 @@ static void lower_statement(Ptx *ptx, const PtxStatement *statement) {
   if (statement->kind == PTX_LABEL)
     emit_fall_into(ptx->ir, g_hash_table_lookup(ptx->labels, statement));
   else if (ptx->error)
-    return; // Only the labels still matter: each block needs its end.
+    // After an error only the labels are lowered, because each of their blocks needs a terminator.
+    return;
   else if (statement->kind == PTX_INSTRUCTION)
     lower_instruction(ptx);
   else if (statement->kind == PTX_DECLARATION)

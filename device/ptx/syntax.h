@@ -1,6 +1,5 @@
-// The syntax of the PTX that an asm statement may hold: instructions, register declarations,
-// labels and braces. The parser knows no instruction; what modifiers and operands mean is for the
-// lowering to say.
+// The syntax tree of the PTX in an asm statement: instructions, register declarations, labels and
+// braces. The parser knows no opcodes. The lowering decides what modifiers and operands mean.
 #pragma once
 #include <glib.h>
 
@@ -19,7 +18,8 @@ typedef struct {
   const char *name;
   gboolean is_negated; // !p
   guint64 value;       // A number's bits, or an address's offset.
-  GPtrArray *parts;    // Of PtxOperand. Never empty in the kinds that have parts, else NULL.
+  // The PtxOperands of a vector, pair or address, which has at least one. NULL for the other kinds.
+  GPtrArray *parts;
 } PtxOperand;
 
 typedef enum { PTX_INSTRUCTION, PTX_DECLARATION, PTX_LABEL, PTX_OPEN, PTX_CLOSE } PtxStatementKind;
@@ -28,13 +28,13 @@ typedef struct PtxStatement PtxStatement;
 struct PtxStatement {
   PtxStatementKind kind;
   const char *name;          // The opcode or the label.
-  GPtrArray *modifiers;      // Strings, without their dots. A declaration's is its type.
-  GPtrArray *operands;       // Of PtxOperand. A declaration's are the names that it declares.
+  GPtrArray *modifiers;      // Strings without their dots. For a declaration, the type.
+  GPtrArray *operands;       // PtxOperands. For a declaration, the declared names.
   const PtxOperand *guard;   // @p, or NULL.
-  const PtxStatement *scope; // The brace that it is inside, or NULL.
+  const PtxStatement *scope; // The opening brace of the enclosing scope, or NULL.
 };
 
-// Owns all that it points to.
+// The syntax owns all of its statements, operands and names.
 typedef struct {
   GPtrArray *statements;
   GPtrArray *operands;

@@ -1,8 +1,8 @@
-// Texture fetches and surface accesses, as the intrinsics that take an object's handle.
+// Lowers texture fetches and surface accesses to the intrinsics that take an object's handle.
 #include "device/ptx/lowering.h"
 
 typedef struct {
-  const char *name; // In an intrinsic's name.
+  const char *name; // As it is spelled in an intrinsic's name.
   guint dimensions;
   gboolean has_layer;
 } Geometry;
@@ -32,10 +32,11 @@ static void add_vector(Ptx *ptx, Arguments *arguments, const PtxOperand *vector,
         ptx_value(ptx, ptx_element(ptx, vector, i, length), type);
 }
 
-// [handle, {layer, x, y}]
-static Arguments read_place(Ptx *ptx, guint place, const Geometry *geometry, const PtxType *type) {
+// Reads an operand of the form [handle, {layer, x, y}].
+static Arguments read_coordinates(Ptx *ptx, guint position, const Geometry *geometry,
+                                  const PtxType *type) {
   Arguments arguments = {0};
-  const PtxOperand *address = ptx_operand(ptx, place);
+  const PtxOperand *address = ptx_operand(ptx, position);
   if (address->kind != PTX_ADDRESS || address->parts->len != 2) {
     ptx_fail(ptx, "an operand should be an object and coordinates in brackets");
     return arguments;
@@ -52,7 +53,8 @@ static void call_and_write(Ptx *ptx, const char *name, Arguments *arguments, gui
   if (!results || result_count == 0)
     return;
   const PtxOperand *vector = ptx_operand(ptx, 0);
-  if (vector->kind == PTX_PAIR) { // The second result says that the texels were resident.
+  // The second result says whether the texels were resident, which they always are.
+  if (vector->kind == PTX_PAIR) {
     ptx_assign(ptx, vector->parts->pdata[1], emit_integer(ptx->ir, 1, 1), FALSE);
     vector = vector->parts->pdata[0];
   }
@@ -70,7 +72,7 @@ static void lower_fetch(Ptx *ptx, int is_gather) {
   const PtxType *texel = ptx_take_type(ptx, 0, PTX_INTEGERS | PTX_FLOAT),
                 *real = ptx_type_named("f32");
   const PtxType *coordinate = ptx_take_type(ptx, 1, PTX_SIGNED | PTX_FLOAT);
-  Arguments arguments = read_place(ptx, 1, geometry, coordinate);
+  Arguments arguments = read_coordinates(ptx, 1, geometry, coordinate);
   for (int i = 0; i < detail; i++)
     add_vector(ptx, &arguments, ptx_operand(ptx, 2 + i), detail == LEVEL ? 1 : geometry->dimensions,
                real);
@@ -89,7 +91,7 @@ static void lower_surface_access(Ptx *ptx, int is_store) {
   const Geometry *geometry = take_geometry(ptx);
   const PtxType *type = ptx_take_type(ptx, 0, PTX_BITS);
   guint count = ptx_take_vector(ptx);
-  Arguments arguments = read_place(ptx, !is_store, geometry, ptx_type_named("s32"));
+  Arguments arguments = read_coordinates(ptx, !is_store, geometry, ptx_type_named("s32"));
   if (is_store)
     add_vector(ptx, &arguments, ptx_operand(ptx, 1), count, type);
   g_autofree char *vector = count > 1 ? g_strdup_printf("v%u", count) : g_strdup("");

@@ -1,10 +1,11 @@
-// The SIMD video instructions, which work on the two halves or the four bytes of a word. They are
-// what __vadd4 and its kin are written in. Operands that pick or mask lanes are not supported.
+// Lowers the SIMD video instructions, which work on the two halves or the four bytes of a word.
+// __vadd4 and the related intrinsics are implemented with them. Operands with a lane selector or
+// mask are not supported.
 #include "device/ptx/lowering.h"
 
 typedef enum { ADD, SUBTRACT, AVERAGE, DISTANCE, MINIMUM, MAXIMUM, COMPARE } Operation;
 
-// The lanes have been extended to 32 bits, where nothing can overflow.
+// The lanes have been extended to 32 bits, so nothing here can overflow.
 static LLVMValueRef compute(Ptx *ptx, Operation operation, LLVMValueRef left, LLVMValueRef right) {
   static const LLVMIntPredicate tests[] = {LLVMIntEQ,  LLVMIntNE,  LLVMIntSLT,
                                            LLVMIntSLE, LLVMIntSGT, LLVMIntSGE};
@@ -25,14 +26,15 @@ static LLVMValueRef compute(Ptx *ptx, Operation operation, LLVMValueRef left, LL
   return emit_op_n(ptx->ir, LLVMAShr, emit_op(ptx->ir, LLVMAdd, result, away_from_zero), 1);
 }
 
-static LLVMValueRef read_lane(Ptx *ptx, guint place, guint type_place, unsigned lane,
+static LLVMValueRef read_lane(Ptx *ptx, guint position, guint type_position, unsigned lane,
                               unsigned bits) {
-  const PtxType *type = ptx_take_type(ptx, type_place, PTX_SIGNED | PTX_UNSIGNED);
-  return emit_resize(ptx->ir, emit_field(ptx->ir, ptx_read_word(ptx, place), lane, bits), 32,
+  const PtxType *type = ptx_take_type(ptx, type_position, PTX_SIGNED | PTX_UNSIGNED);
+  return emit_resize(ptx->ir, emit_field(ptx->ir, ptx_read_word(ptx, position), lane, bits), 32,
                      ptx_is_signed(type));
 }
 
-// With .add the lanes are summed onto the third source, and otherwise packed.
+// With .add, the result is the sum of the lanes and the third source. Otherwise the lanes are
+// packed.
 static void lower_lanes(Ptx *ptx, int operation) {
   unsigned count = g_str_has_suffix(ptx->statement->name, "2") ? 2 : 4, bits = 32 / count;
   guint first_source_type = operation != COMPARE;

@@ -1,3 +1,4 @@
+// Decomposes addresses into a base, scaled terms and an offset, and compares them.
 #include "device/simt/accesses.h"
 
 #include "base/ir/address_space.h"
@@ -11,26 +12,26 @@ static gboolean is_kernel_parameter(LLVMValueRef value, unsigned index) {
          value == LLVMGetParam(LLVMGetParamParent(value), index);
 }
 
-static CpuOrigin origin_of_root(LLVMValueRef root) {
+static SimtOrigin origin_of_root(LLVMValueRef root) {
   unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(root));
   gboolean is_variable = LLVMIsAGlobalVariable(root) && !LLVMIsDeclaration(root);
   if (LLVMIsAAllocaInst(root))
-    return (CpuOrigin){CPU_SPACE_LOCAL, root};
-  if (g_str_equal(emit_callee_name(root), CPU_LOCAL_MEMORY_NAME))
-    return (CpuOrigin){CPU_SPACE_LOCAL};
+    return (SimtOrigin){.spaces = CPU_SPACE_LOCAL, .object = root};
+  if (g_str_equal(emit_callee_name(root), SIMT_LOCAL_MEMORY_NAME))
+    return (SimtOrigin){.spaces = CPU_SPACE_LOCAL};
   if (space == IR_SPACE_SHARED || is_kernel_parameter(root, 1))
-    return (CpuOrigin){CPU_SPACE_SHARED, is_variable ? root : NULL};
+    return (SimtOrigin){.spaces = SIMT_SPACE_SHARED, .object = is_variable ? root : NULL};
   if (space == IR_SPACE_CONSTANT || is_kernel_parameter(root, 0) ||
       (is_variable && LLVMIsGlobalConstant(root)))
-    return (CpuOrigin){CPU_SPACE_READ_ONLY};
+    return (SimtOrigin){.spaces = SIMT_SPACE_READ_ONLY};
   if (LLVMIsALoadInst(root) && is_kernel_parameter(ir_without_indexing(LLVMGetOperand(root, 0)), 0))
-    return (CpuOrigin){CPU_SPACE_GLOBAL, root};
-  return (CpuOrigin){space == IR_SPACE_GLOBAL || LLVMIsConstant(root) ? CPU_SPACE_GLOBAL
-                                                                      : CPU_SPACE_ANY};
+    return (SimtOrigin){.spaces = SIMT_SPACE_GLOBAL, .object = root};
+  return (SimtOrigin){.spaces = space == IR_SPACE_GLOBAL || LLVMIsConstant(root) ? SIMT_SPACE_GLOBAL
+                                                                                 : SIMT_SPACE_ANY};
 }
 
 typedef struct {
-  CpuOrigin origin;
+  SimtOrigin origin;
   LLVMValueRef merges[MOST_MERGES]; // The phis and selects that have been followed.
   guint merge_count;
 } Search;
@@ -46,39 +47,39 @@ static void add_origins(Search *search, LLVMValueRef pointer) {
       add_origins(search, LLVMGetOperand(root, i));
     return;
   }
-  CpuOrigin own = origin_of_root(root), *all = &search->origin;
+  SimtOrigin own = origin_of_root(root), *all = &search->origin;
   all->object = !all->spaces || all->object == own.object ? own.object : NULL;
   all->spaces |= own.spaces;
 }
 
-CpuOrigin cpu_origin_of(LLVMValueRef pointer) {
+SimtOrigin cpu_origin_of(LLVMValueRef pointer) {
   Search search = {0};
   add_origins(&search, pointer);
   return search.origin;
 }
 
-gboolean cpu_is_private_pointer(LLVMValueRef pointer) {
-  return !(cpu_origin_of(pointer).spaces & ~(CPU_SPACE_LOCAL | CPU_SPACE_SHARED));
+gboolean simt_is_private_pointer(LLVMValueRef pointer) {
+  return !(cpu_origin_of(pointer).spaces & ~(CPU_SPACE_LOCAL | SIMT_SPACE_SHARED));
 }
 
 typedef struct {
-  CpuAccess *access;
+  SimtAccess *access;
   LLVMTargetDataRef layout;
   gboolean indices_fit, is_too_long;
 } Decomposition;
 
-// Addresses wrap, as this arithmetic does.
+// Address arithmetic wraps, so this multiplication must too.
 static gint64 times(gint64 first, gint64 second) {
   return (gint64)((guint64)first * (guint64)second);
 }
 
-static void add_offset(CpuAccess *access, gint64 count, gint64 scale) {
+static void add_offset(SimtAccess *access, gint64 count, gint64 scale) {
   access->offset = (gint64)((guint64)access->offset + (guint64)times(count, scale));
 }
 
-static void add_term(Decomposition *decomposition, CpuTerm term) {
-  CpuAccess *access = decomposition->access;
-  if (access->term_count == CPU_MOST_TERMS)
+static void add_term(Decomposition *decomposition, SimtTerm term) {
+  SimtAccess *access = decomposition->access;
+  if (access->term_count == SIMT_MOST_TERMS)
     decomposition->is_too_long = TRUE;
   else
     access->terms[access->term_count++] = term;
@@ -93,7 +94,7 @@ static gint64 factor_of(LLVMValueRef value) {
   return opcode == LLVMMul ? MAX(number, 0) : number >= 0 && number < 31 ? 1 << number : 0;
 }
 
-// Whether the operation gives the same if its operands are widened first.
+// Whether extending the operation's operands gives the same value as extending its result.
 static gboolean commutes_with(const Decomposition *decomposition, LLVMValueRef operation,
                               LLVMOpcode extension) {
   if (LLVMGetInstructionOpcode(operation) == LLVMOr)
@@ -101,14 +102,14 @@ static gboolean commutes_with(const Decomposition *decomposition, LLVMValueRef o
   if (!extension || decomposition->indices_fit ||
       (extension == LLVMSExt ? LLVMGetNSW(operation) : LLVMGetNUW(operation)))
     return TRUE;
-  // Adding to the zero bits that a product ends with carries nothing.
+  // An addition cannot carry if the constant fits in the trailing zero bits of a product.
   gint64 factor = factor_of(LLVMGetOperand(operation, 0));
   LLVMValueRef addend = LLVMGetOperand(operation, 1);
   return LLVMGetInstructionOpcode(operation) == LLVMAdd && LLVMIsAConstantInt(addend) &&
          LLVMConstIntGetZExtValue(addend) < (guint64)(factor & -factor);
 }
 
-static void add_index(Decomposition *decomposition, CpuTerm term, guint depth) {
+static void add_index(Decomposition *decomposition, SimtTerm term, guint depth) {
   LLVMValueRef value = term.value;
   LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
   gboolean is_sum = opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMOr;
@@ -120,17 +121,24 @@ static void add_index(Decomposition *decomposition, CpuTerm term, guint depth) {
                term.scale);
   } else if ((opcode == LLVMSExt || opcode == LLVMZExt) && !term.extension &&
              LLVMGetIntTypeWidth(LLVMTypeOf(LLVMGetOperand(value, 0))) == 32) {
-    add_index(decomposition, (CpuTerm){LLVMGetOperand(value, 0), opcode, term.scale}, depth);
+    add_index(
+        decomposition,
+        (SimtTerm){.value = LLVMGetOperand(value, 0), .extension = opcode, .scale = term.scale},
+        depth);
   } else if (depth == DEEPEST_INDEX || !(is_sum || factor_of(value)) ||
              !commutes_with(decomposition, value, term.extension)) {
     add_term(decomposition, term);
   } else {
     gint64 scale = is_sum ? term.scale : times(term.scale, factor_of(value));
-    add_index(decomposition, (CpuTerm){LLVMGetOperand(value, 0), term.extension, scale}, depth + 1);
+    add_index(
+        decomposition,
+        (SimtTerm){.value = LLVMGetOperand(value, 0), .extension = term.extension, .scale = scale},
+        depth + 1);
     if (is_sum)
       add_index(decomposition,
-                (CpuTerm){LLVMGetOperand(value, 1), term.extension,
-                          times(scale, opcode == LLVMSub ? -1 : 1)},
+                (SimtTerm){.value = LLVMGetOperand(value, 1),
+                           .extension = term.extension,
+                           .scale = times(scale, opcode == LLVMSub ? -1 : 1)},
                 depth + 1);
   }
 }
@@ -151,8 +159,9 @@ static void add_indices(Decomposition *decomposition, LLVMValueRef step) {
     }
     type = i > 1 ? LLVMGetElementType(type) : type;
     unsigned width = LLVMGetIntTypeWidth(LLVMTypeOf(index));
-    CpuTerm term = {index, width < 64 ? LLVMSExt : 0,
-                    (gint64)LLVMABISizeOfType(decomposition->layout, type)};
+    SimtTerm term = {.value = index,
+                     .extension = width < 64 ? LLVMSExt : 0,
+                     .scale = (gint64)LLVMABISizeOfType(decomposition->layout, type)};
     if (width == 32 || width == 64)
       add_index(decomposition, term, 0);
     else
@@ -160,20 +169,21 @@ static void add_indices(Decomposition *decomposition, LLVMValueRef step) {
   }
 }
 
-static CpuAccess describe(LLVMValueRef instruction, LLVMValueRef pointer, gboolean writes,
-                          gboolean indices_fit) {
+static SimtAccess describe(LLVMValueRef instruction, LLVMValueRef pointer, gboolean writes,
+                           gboolean indices_fit) {
   LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
-  CpuAccess access = {.instruction = instruction,
-                      .writes = writes,
-                      .size = ir_access_size(instruction),
-                      .origin = cpu_origin_of(pointer),
-                      .base = pointer,
-                      .record_size = 1};
+  SimtAccess access = {.instruction = instruction,
+                       .writes = writes,
+                       .size = ir_access_size(instruction),
+                       .origin = cpu_origin_of(pointer),
+                       .base = pointer,
+                       .record_size = 1};
   if (LLVMIsALoadInst(instruction) && ir_has_flag(instruction, "invariant.load"))
-    access.origin = (CpuOrigin){CPU_SPACE_READ_ONLY};
-  CpuAccess whole = access;
-  Decomposition decomposition = {&access, LLVMGetModuleDataLayout(LLVMGetGlobalParent(function)),
-                                 indices_fit};
+    access.origin = (SimtOrigin){.spaces = SIMT_SPACE_READ_ONLY};
+  SimtAccess whole = access;
+  Decomposition decomposition = {.access = &access,
+                                 .layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function)),
+                                 .indices_fit = indices_fit};
   for (LLVMValueRef root = ir_without_indexing(pointer); access.base != root;
        access.base = LLVMGetOperand(access.base, 0))
     if (ir_opcode(access.base) == LLVMGetElementPtr)
@@ -181,7 +191,8 @@ static CpuAccess describe(LLVMValueRef instruction, LLVMValueRef pointer, gboole
   return decomposition.is_too_long ? whole : access;
 }
 
-guint cpu_describe_accesses(LLVMValueRef instruction, gboolean indices_fit, CpuAccess accesses[2]) {
+guint simt_describe_accesses(LLVMValueRef instruction, gboolean indices_fit,
+                             SimtAccess accesses[2]) {
   guint count = 0;
   int operand = LLVMIsAMemIntrinsic(instruction) ? 0 : ir_address_operand(instruction);
   if (LLVMIsAMemCpyInst(instruction) || LLVMIsAMemMoveInst(instruction))
@@ -192,8 +203,8 @@ guint cpu_describe_accesses(LLVMValueRef instruction, gboolean indices_fit, CpuA
   return count;
 }
 
-// The sum of the scales with which an access has the term's value.
-static guint64 total_scale(const CpuAccess *access, const CpuTerm *term) {
+// The sum of the scales of the access's terms that have this term's value and extension.
+static guint64 total_scale(const SimtAccess *access, const SimtTerm *term) {
   guint64 total = 0;
   for (guint i = 0; i < access->term_count; i++)
     if (access->terms[i].value == term->value && access->terms[i].extension == term->extension)
@@ -201,7 +212,7 @@ static guint64 total_scale(const CpuAccess *access, const CpuTerm *term) {
   return total;
 }
 
-gboolean cpu_accesses_share_terms(const CpuAccess *first, const CpuAccess *second) {
+gboolean simt_accesses_share_terms(const SimtAccess *first, const SimtAccess *second) {
   if (first->base != second->base || first->term_count != second->term_count)
     return FALSE;
   for (guint i = 0; i < first->term_count; i++)
@@ -215,25 +226,27 @@ static guint64 common_divisor(guint64 first, guint64 second) {
   return second ? common_divisor(second, first % second) : first;
 }
 
-// What divides the difference between any two values that the sum of the terms can have.
-static guint64 period_of(const CpuAccess *access) {
+// A number that divides the difference between any two values of the sum of the terms.
+static guint64 period_of(const SimtAccess *access) {
   guint64 period = 0;
   for (guint i = 0; i < access->term_count; i++) {
     guint64 scale = access->terms[i].scale;
-    gint64 factor = factor_of(access->terms[i].value); // Of a product that may wrap.
+    // The product may wrap, so only the factor's power of two counts.
+    gint64 factor = factor_of(access->terms[i].value);
     period = common_divisor(period, MIN(scale, -scale) * MAX(factor & -factor, 1));
   }
   return period;
 }
 
 // Whether every thread that can reach the memory has the same base.
-static gboolean has_common_base(const CpuAccess *access) {
+static gboolean has_common_base(const SimtAccess *access) {
   return access->base == access->origin.object || LLVMIsConstant(access->base) ||
          is_kernel_parameter(access->base, 1) || access->origin.spaces == CPU_SPACE_LOCAL;
 }
 
-// Whether they are different fields of the records of one array, whichever records those are.
-static gboolean are_interleaved(const CpuAccess *first, const CpuAccess *second) {
+// Whether the accesses use different fields of the records of one array, so that they cannot
+// overlap whatever their indices are.
+static gboolean are_interleaved(const SimtAccess *first, const SimtAccess *second) {
   if (first->base != second->base || !first->size || !second->size)
     return FALSE;
   guint64 period = common_divisor(period_of(first), period_of(second));
@@ -246,8 +259,8 @@ static gboolean are_interleaved(const CpuAccess *first, const CpuAccess *second)
   return ahead >= first->size && ahead + second->size <= period;
 }
 
-// Whether both are integer atomics that give the same in either order, and whose results are
-// unused.
+// Whether both instructions are integer atomics whose results are unused, and which leave the same
+// value in memory in either order.
 static gboolean commute(LLVMValueRef first, LLVMValueRef second) {
   if (!LLVMIsAAtomicRMWInst(first) || !LLVMIsAAtomicRMWInst(second) || LLVMGetFirstUse(first) ||
       LLVMGetFirstUse(second) || LLVMTypeOf(first) != LLVMTypeOf(second))
@@ -257,17 +270,18 @@ static gboolean commute(LLVMValueRef first, LLVMValueRef second) {
          operation <= LLVMAtomicRMWBinOpUMin && operation != LLVMAtomicRMWBinOpNand;
 }
 
-gboolean cpu_accesses_conflict(const CpuAccess *first, const CpuAccess *second) {
-  const CpuOrigin *one = &first->origin, *other = &second->origin;
-  guint spaces = one->spaces & other->spaces & ~CPU_SPACE_READ_ONLY;
+gboolean simt_accesses_conflict(const SimtAccess *first, const SimtAccess *second) {
+  const SimtOrigin *one = &first->origin, *other = &second->origin;
+  guint spaces = one->spaces & other->spaces & ~SIMT_SPACE_READ_ONLY;
   // Two pointer arguments may point to one array.
   gboolean are_distinct =
-      one->object && other->object && one->object != other->object && spaces != CPU_SPACE_GLOBAL;
+      one->object && other->object && one->object != other->object && spaces != SIMT_SPACE_GLOBAL;
   return (first->writes || second->writes) && spaces && !are_distinct &&
          !commute(first->instruction, second->instruction) && !are_interleaved(first, second);
 }
 
-// Whether all threads of one row of a block have the same value, which never changes.
+// Whether the value is the same for all threads with the same threadIdx.y and threadIdx.z, and
+// constant while the block runs.
 static gboolean is_fixed_for_row(LLVMValueRef value, guint depth) {
   SimtOperation operation = simt_operation(value);
   if (LLVMIsConstant(value) || operation != SIMT_NONE)
@@ -285,8 +299,8 @@ static gboolean is_fixed_for_row(LLVMValueRef value, guint depth) {
   return TRUE;
 }
 
-gboolean cpu_accesses_use_own_element(const CpuAccess *first, const CpuAccess *second) {
-  if (!first->size || !second->size || !cpu_accesses_share_terms(first, second) ||
+gboolean simt_accesses_use_own_element(const SimtAccess *first, const SimtAccess *second) {
+  if (!first->size || !second->size || !simt_accesses_share_terms(first, second) ||
       !has_common_base(first))
     return FALSE;
   guint64 stride = 0;

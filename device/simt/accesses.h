@@ -1,58 +1,63 @@
-// Describes the memory that a load, store, atomic or copy uses, and says whether two accesses can
-// touch the same byte. It works at every stage from the inlined NVPTX IR to the wide engine's form.
+// Alias analysis for kernels. It describes the memory that a load, store, atomic or copy uses, and
+// decides whether two accesses can touch the same byte. It works at every stage from the inlined
+// NVPTX IR to the wide engine's form. The descriptions are plain values that borrow from the IR.
 #pragma once
 #include "device/simt/simt.h"
 
-// The pure call by which the wide engine asks for the start of its local memory.
-#define CPU_LOCAL_MEMORY_NAME "wide.local"
+// The pure function that gives the start of a gang's local memory in the wide engine.
+#define SIMT_LOCAL_MEMORY_NAME "wide.local"
 
 typedef enum {
   CPU_SPACE_LOCAL = 1,
-  CPU_SPACE_SHARED = 2,
-  CPU_SPACE_GLOBAL = 4,
-  CPU_SPACE_READ_ONLY = 8, // Parameters and constants.
-  CPU_SPACE_ANY = 15,
-} CpuSpace;
+  SIMT_SPACE_SHARED = 2,
+  SIMT_SPACE_GLOBAL = 4,
+  SIMT_SPACE_READ_ONLY = 8, // Parameters and constants.
+  SIMT_SPACE_ANY = 15,
+} SimtSpace;
 
 // Where a pointer may point.
 typedef struct {
-  guint spaces;        // A set of CpuSpace.
-  LLVMValueRef object; // The variable or pointer argument that it surely derives from, or NULL.
-} CpuOrigin;
-CpuOrigin cpu_origin_of(LLVMValueRef pointer);
-// Whether it surely points to shared or local memory, which only one worker uses.
-gboolean cpu_is_private_pointer(LLVMValueRef pointer);
+  guint spaces; // A set of SimtSpace flags.
+  // The variable or pointer argument that the pointer is known to derive from, or NULL.
+  LLVMValueRef object;
+} SimtOrigin;
+SimtOrigin cpu_origin_of(LLVMValueRef pointer);
+// Whether the pointer is known to point to shared or local memory, which only one worker thread
+// uses.
+gboolean simt_is_private_pointer(LLVMValueRef pointer);
 
-enum { CPU_MOST_TERMS = 8 };
+enum { SIMT_MOST_TERMS = 8 };
 
 typedef struct {
   LLVMValueRef value;
-  LLVMOpcode extension; // How it is widened to 64 bits: LLVMSExt, LLVMZExt or 0.
+  LLVMOpcode extension; // How the value is extended to 64 bits: LLVMSExt, LLVMZExt or 0.
   gint64 scale;
-} CpuTerm;
+} SimtTerm;
 
 // The address is `base`, plus the terms, plus `offset`.
 typedef struct {
   LLVMValueRef instruction;
   gboolean writes;
-  guint64 size; // 0 if it is not a constant.
-  CpuOrigin origin;
+  guint64 size; // 0 if the size is not a constant.
+  SimtOrigin origin;
   LLVMValueRef base;
-  CpuTerm terms[CPU_MOST_TERMS];
+  SimtTerm terms[SIMT_MOST_TERMS];
   guint term_count;
   gint64 offset;
-  guint64 record_size; // Of the structure that `base` points to, if that is known, or else 1.
-} CpuAccess;
+  // The size of the structure that `base` points to, or 1 if that is not known.
+  guint64 record_size;
+} SimtAccess;
 
 // Fills in an instruction's accesses and returns their number. A copy has a read and then a write.
-// With `indices_fit`, the caller knows that no valid 32-bit index has wrapped.
-guint cpu_describe_accesses(LLVMValueRef instruction, gboolean indices_fit, CpuAccess accesses[2]);
-// Whether the addresses differ by their offsets alone.
-gboolean cpu_accesses_share_terms(const CpuAccess *first, const CpuAccess *second);
-// Whether their order can matter, in one thread or in any two threads of a block.
-gboolean cpu_accesses_conflict(const CpuAccess *first, const CpuAccess *second);
-// Whether both stay within an element that no other thread of the same row of the block uses, as
-// `a[threadIdx.x] += 1` does.
-gboolean cpu_accesses_use_own_element(const CpuAccess *first, const CpuAccess *second);
-// Whether it is a load, store or atomic that other threads' accesses are ordered with.
+// `indices_fit` says that no 32-bit index of a valid access has wrapped.
+guint simt_describe_accesses(LLVMValueRef instruction, gboolean indices_fit,
+                             SimtAccess accesses[2]);
+// Whether the two addresses differ only in their constant offsets.
+gboolean simt_accesses_share_terms(const SimtAccess *first, const SimtAccess *second);
+// Whether the order of the two accesses can matter, in one thread or in any two threads of a block.
+gboolean simt_accesses_conflict(const SimtAccess *first, const SimtAccess *second);
+// Whether both accesses stay within an element that no other thread in the same row of the block
+// uses, as those of `a[threadIdx.x] += 1` do.
+gboolean simt_accesses_use_own_element(const SimtAccess *first, const SimtAccess *second);
+// Whether the instruction is an atomic or volatile access.
 gboolean cpu_is_ordered_access(LLVMValueRef instruction);

@@ -1,13 +1,13 @@
-// Follows the two sides of a branch through the blocks in order. Each block that is reached carries
-// a label for the group of lanes that gets there. Where two labels meet is a join, and once only
-// one block is left waiting, all the lanes are together in it.
+// Follows the two sides of a branch through the basic blocks in order. Each block that is reached
+// gets a label that identifies the group of lanes which arrives there. A block that two labels
+// reach is a join. When only one block is left to visit, all the lanes have reconverged in it.
 #include "device/simt/divergence.h"
 
 typedef struct {
   const IrGraph *graph;
   SimtDivergence *divergence;
-  const IrBlock **labels; // By order. NULL where no lane arrives.
-  GPtrArray *waiting;     // Labelled blocks that are yet to be followed.
+  const IrBlock **labels; // Indexed by order. NULL for a block that no lane reaches.
+  GPtrArray *waiting;     // The labelled blocks that have not been visited yet.
 } Walk;
 
 static void arrive(const Walk *walk, IrBlock *block, const IrBlock *label) {
@@ -26,11 +26,12 @@ static void arrive(const Walk *walk, IrBlock *block, const IrBlock *label) {
 static void note_leads(const Walk *walk, guint first, guint end, const IrBlock *label) {
   IR_EACH_OF (IrBlock, waiting, walk->waiting)
     if (walk->labels[waiting->order] != label)
-      g_array_append_val(walk->divergence->leads, ((SimtLead){first, end, waiting}));
+      g_array_append_val(walk->divergence->leads,
+                         ((SimtLead){.first = first, .end = end, .waiting = waiting}));
 }
 
-// Lanes that go round again may leave by any exit, and later than those that have left. Arriving
-// with no label makes a join.
+// Lanes that run another iteration may leave the loop by any exit, and later than the lanes that
+// have already left. So each exit is a join, which `arrive` records when it is given no label.
 static void repeat(const Walk *walk, IrLoop *loop, const IrBlock *label) {
   g_ptr_array_add(walk->divergence->loops, loop);
   note_leads(walk, loop->header->order, loop->header->end, label);
@@ -40,7 +41,7 @@ static void repeat(const Walk *walk, IrLoop *loop, const IrBlock *label) {
         arrive(walk, successor, NULL);
 }
 
-// With no label, each successor starts a group of its own.
+// If the label is NULL, each successor starts a new group.
 static void follow(const Walk *walk, const IrBlock *branch, const IrBlock *block,
                    const IrBlock *label) {
   IR_EACH_OF (IrBlock, successor, block->successors)
@@ -52,11 +53,13 @@ static void follow(const Walk *walk, const IrBlock *branch, const IrBlock *block
 
 SimtDivergence *simt_divergence_new(const IrGraph *graph, IrBlock *branch) {
   SimtDivergence *divergence = g_new(SimtDivergence, 1);
-  *divergence = (SimtDivergence){g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
-                                 g_array_new(FALSE, FALSE, sizeof(SimtLead))};
+  *divergence = (SimtDivergence){.divergent = g_ptr_array_new(),
+                                 .joins = g_ptr_array_new(),
+                                 .loops = g_ptr_array_new(),
+                                 .leads = g_array_new(FALSE, FALSE, sizeof(SimtLead))};
   const IrBlock **labels = g_new0(const IrBlock *, graph->blocks->len);
   g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-  Walk walk = {graph, divergence, labels, waiting};
+  Walk walk = {.graph = graph, .divergence = divergence, .labels = labels, .waiting = waiting};
   follow(&walk, branch, branch, NULL);
   gboolean some_returned = FALSE;
   for (guint order = branch->order + 1; waiting->len > (some_returned ? 0 : 1); order++) {

@@ -1,4 +1,5 @@
-// What happens to a group of lanes that a branch sends both ways, until they are together again.
+// Divergence analysis for one branch: where the lanes that it sends both ways can be until they
+// reconverge.
 #pragma once
 #include "base/ir/graph.h"
 
@@ -9,13 +10,15 @@ typedef struct {
 } SimtLead;
 
 typedef struct {
-  GPtrArray *divergent; // The WideBlocks that may run with only some of the lanes.
-  GPtrArray *joins;     // Those that the lanes may reach by different edges or at different times.
-  GPtrArray *loops;     // The WideLoops that some lanes may leave while others go round again.
+  GPtrArray *divergent; // The IrBlocks that may run with only some of the lanes.
+  // The IrBlocks that lanes may reach by different edges or at different times.
+  GPtrArray *joins;
+  // The IrLoops that some lanes may leave while others run another iteration.
+  GPtrArray *loops;
   GArray *leads;
 } SimtDivergence;
 
-// The graph must be nested.
+// The graph must be nested, and must outlive the result, which the caller frees.
 SimtDivergence *simt_divergence_new(const IrGraph *graph, IrBlock *branch);
 void simt_divergence_free(SimtDivergence *divergence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SimtDivergence, simt_divergence_free)

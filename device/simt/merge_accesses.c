@@ -1,34 +1,38 @@
+// Finds runs of scalar accesses at consecutive addresses, and replaces each by a vector access.
 #include "device/simt/merge_accesses.h"
 
 #include "base/ir/emit.h"
 #include "device/simt/accesses.h"
 
-// The second bounds the time: it is how many accesses apart two can be and still be merged.
+// FARTHEST bounds the compile time: two accesses are merged only if fewer than this many lie
+// between them.
 enum { WIDEST_BYTES = 16, FARTHEST = 128 };
 
 typedef struct {
   Emitter emit;
   CpuMergeOptions options;
-  GArray *accesses;    // The CpuAccesses since the last call or fence, in order.
-  GPtrArray *replaced; // Instructions to erase, which descriptions may refer to until the end.
+  GArray *accesses; // The SimtAccesses since the last call or fence, in order.
+  // Instructions that are erased only at the end, since `accesses` may still refer to them.
+  GPtrArray *replaced;
 } Merger;
 
 // Accesses with consecutive addresses, as indices in Merger.accesses, lowest address first.
 typedef struct {
   guint members[WIDEST_BYTES];
   guint count;
-  guint place; // The member whose place the merged access takes: the first load or the last store.
+  // The member where the merged access is inserted: the first load or the last store.
+  guint anchor;
 } Run;
 
-static CpuAccess *access_at(const Merger *merger, guint index) {
-  return &g_array_index(merger->accesses, CpuAccess, index);
+static SimtAccess *access_at(const Merger *merger, guint index) {
+  return &g_array_index(merger->accesses, SimtAccess, index);
 }
 
-static LLVMTypeRef type_of(const CpuAccess *access) {
+static LLVMTypeRef type_of(const SimtAccess *access) {
   return LLVMTypeOf(access->writes ? LLVMGetOperand(access->instruction, 0) : access->instruction);
 }
 
-static gboolean can_merge(const CpuAccess *access) {
+static gboolean can_merge(const SimtAccess *access) {
   if (!access->base || ir_address_operand(access->instruction) < 0 ||
       access->size > WIDEST_BYTES / 2)
     return FALSE;
@@ -42,50 +46,51 @@ static gboolean can_merge(const CpuAccess *access) {
 
 static gboolean can_move(const Merger *merger, guint from, guint to) {
   for (guint i = MIN(from, to); i <= MAX(from, to); i++)
-    if (i != from && cpu_accesses_conflict(access_at(merger, from), access_at(merger, i)))
+    if (i != from && simt_accesses_conflict(access_at(merger, from), access_at(merger, i)))
       return FALSE;
   return TRUE;
 }
 
-// Chooses the run's place, and says whether each member can go there.
-static gboolean place_run(const Merger *merger, Run *run) {
-  run->place = run->members[0];
+// Chooses where the merged access goes, and returns whether every member can be moved there.
+static gboolean choose_anchor(const Merger *merger, Run *run) {
+  run->anchor = run->members[0];
   for (guint i = 1; i < run->count; i++)
-    run->place = access_at(merger, run->place)->writes ? MAX(run->place, run->members[i])
-                                                       : MIN(run->place, run->members[i]);
+    run->anchor = access_at(merger, run->anchor)->writes ? MAX(run->anchor, run->members[i])
+                                                         : MIN(run->anchor, run->members[i]);
   for (guint i = 0; i < run->count; i++)
-    if (!can_move(merger, run->members[i], run->place))
+    if (!can_move(merger, run->members[i], run->anchor))
       return FALSE;
   return TRUE;
 }
 
-// Finds an access like the seed, and not before it, that is this many elements from its address.
+// Finds an access of the same kind and size as the seed, not earlier than the seed, whose address
+// is this many elements from the seed's.
 static gboolean find_neighbor(const Merger *merger, guint seed, gint64 elements, guint *found) {
-  const CpuAccess *own = access_at(merger, seed);
+  const SimtAccess *own = access_at(merger, seed);
   guint64 offset = (guint64)own->offset + (guint64)elements * own->size;
   for (*found = seed; *found < MIN(merger->accesses->len, seed + FARTHEST); ++*found) {
-    const CpuAccess *other = access_at(merger, *found);
+    const SimtAccess *other = access_at(merger, *found);
     if ((guint64)other->offset == offset && other->writes == own->writes &&
-        other->size == own->size && cpu_accesses_share_terms(own, other) && can_merge(other))
+        other->size == own->size && simt_accesses_share_terms(own, other) && can_merge(other))
       return TRUE;
   }
   return FALSE;
 }
 
 static gboolean is_aligned(const Merger *merger, const Run *run) {
-  const CpuAccess *lowest = access_at(merger, run->members[0]);
+  const SimtAccess *lowest = access_at(merger, run->members[0]);
   return !(run->count & (run->count - 1)) &&
          LLVMGetAlignment(lowest->instruction) >= run->count * lowest->size;
 }
 
-// The longest run that starts this many elements below the seed, and includes it.
+// Finds the longest run that starts this many elements below the seed and includes the seed.
 static gboolean find_run(const Merger *merger, guint seed, guint below, Run *run) {
   guint most = WIDEST_BYTES / access_at(merger, seed)->size;
   for (run->count = 0; run->count < most; run->count++)
     if (!find_neighbor(merger, seed, (gint64)run->count - below, &run->members[run->count]))
       break;
   for (; run->count > MAX(below, 1); run->count--)
-    if ((!merger->options.needs_alignment || is_aligned(merger, run)) && place_run(merger, run))
+    if ((!merger->options.needs_alignment || is_aligned(merger, run)) && choose_anchor(merger, run))
       return TRUE;
   return FALSE;
 }
@@ -93,7 +98,7 @@ static gboolean find_run(const Merger *merger, guint seed, guint below, Run *run
 static void merge(Merger *merger, const Run *run) {
   Emitter *emit = &merger->emit;
   LLVMBuilderRef builder = emit->builder;
-  CpuAccess lowest = *access_at(merger, run->members[0]), kept = *access_at(merger, run->place);
+  SimtAccess lowest = *access_at(merger, run->members[0]), kept = *access_at(merger, run->anchor);
   LLVMTypeRef element = type_of(&lowest), type = LLVMVectorType(element, run->count);
   emit_before(emit, kept.instruction);
   LLVMValueRef address = emit_offset(emit, LLVMGetOperand(kept.instruction, kept.writes),
@@ -115,13 +120,13 @@ static void merge(Merger *merger, const Run *run) {
   LLVMValueRef merged = kept.writes ? LLVMBuildStore(builder, vector, address) : vector;
   LLVMSetAlignment(merged, LLVMGetAlignment(lowest.instruction));
   for (guint i = 0; i < run->count; i++) {
-    CpuAccess *member = access_at(merger, run->members[i]);
+    SimtAccess *member = access_at(merger, run->members[i]);
     g_ptr_array_add(merger->replaced, member->instruction);
-    *member = (CpuAccess){.instruction = merged};
+    *member = (SimtAccess){.instruction = merged};
   }
   lowest.instruction = merged;
   lowest.size *= run->count;
-  *access_at(merger, run->place) = lowest;
+  *access_at(merger, run->anchor) = lowest;
 }
 
 static void merge_pending(Merger *merger) {
@@ -142,7 +147,7 @@ static void merge_pending(Merger *merger) {
   g_array_set_size(merger->accesses, 0);
 }
 
-// The markers are passed over, since nothing is moved across an access that it conflicts with.
+// Markers do not stop merging, since no access is moved across another that it conflicts with.
 static gboolean stops_merging(LLVMValueRef instruction) {
   if (LLVMIsACallInst(instruction) && !LLVMIsAMemIntrinsic(instruction))
     return !ir_is_pure_call(instruction) && !simt_is_marker(simt_operation(instruction));
@@ -151,17 +156,18 @@ static gboolean stops_merging(LLVMValueRef instruction) {
 }
 
 void cpu_merge_accesses(LLVMModuleRef module, CpuMergeOptions options) {
-  g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(CpuAccess));
+  g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(SimtAccess));
   g_autoptr(GPtrArray) replaced =
       g_ptr_array_new_with_free_func((GDestroyNotify)LLVMInstructionEraseFromParent);
-  Merger merger = {emitter_new(module), options, accesses, replaced};
+  Merger merger = {
+      .emit = emitter_new(module), .options = options, .accesses = accesses, .replaced = replaced};
   EMIT_EACH_INSTRUCTION (instruction, module) {
-    CpuAccess own[2];
+    SimtAccess own[2];
     if (stops_merging(instruction))
       merge_pending(&merger);
     else
       g_array_append_vals(accesses, own,
-                          cpu_describe_accesses(instruction, options.indices_fit, own));
+                          simt_describe_accesses(instruction, options.indices_fit, own));
   }
   emitter_clear(&merger.emit);
 }

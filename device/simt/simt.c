@@ -39,7 +39,7 @@ LLVMValueRef simt_declare(LLVMModuleRef module, SimtOperation operation) {
   function = LLVMAddFunction(module, name, LLVMFunctionType(types[0], types + 1, count - 1, FALSE));
   ir_add_attribute(function, "nounwind");
   if (simt_is_identity(operation)) {
-    ir_add_attribute(function, "memory"); // Its value of 0 is memory(none).
+    ir_add_attribute(function, "memory"); // The value 0 means memory(none).
     ir_add_attribute(function, "willreturn");
     ir_add_attribute(function, "speculatable");
   } else {
@@ -57,7 +57,8 @@ LLVMValueRef simt_insert_marker(Emitter *emit, SimtOperation marker, LLVMValueRe
 
 void simt_remove_markers(LLVMModuleRef module, SimtOperation marker) {
   EMIT_EACH_CALL (call, simt_declare(module, marker))
-    emit_replace(call, LLVMGetOperand(call, 0)); // One that has a result passes its argument on.
+    // A marker that has a result returns its argument.
+    emit_replace(call, LLVMGetOperand(call, 0));
 }
 
 guint simt_copy_piece_size(LLVMValueRef call) {

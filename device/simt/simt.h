@@ -1,38 +1,42 @@
-// The SIMT form: what the lowering makes of a kernel, and what both engines take. It is the program
-// of one thread, as scalar IR for this machine, in a module that defines
+// The SIMT form is the output of the lowering and the input of both engines. It is the program of
+// one thread, as scalar IR for the host, in a module that defines
 //
 //   void @simt.kernel(ptr %parameters, ptr %shared)
 //
-// - Every pointer is a kernel address in address space 0: the two arguments, an alloca's result,
-//   and a variable's, which is an `inttoptr` constant. The module has no global variables. Each
-//   engine adds SimtKernel.address_offset when it accesses memory.
+// - Every pointer is a kernel address in address space 0. That includes the two arguments, the
+//   results of allocas, and the addresses of variables, which are `inttoptr` constants. The module
+//   has no global variables. An engine adds SimtKernel.address_offset to an address when it
+//   accesses memory.
 // - %parameters is the packed, read-only argument buffer. %shared is the block's shared memory,
-//   whose variables lie at constant offsets. Local memory is allocas.
-// - Memory is reached by load, store, atomicrmw, cmpxchg and llvm.mem{cpy,move,set}.
-// - All that can be inlined is, and sroa and simplifycfg have run; engines optimise further. A
-//   module that defines other functions (recursion, function pointers) is the exact engine's.
-// - Arithmetic already means what it does on a GPU: division cannot trap, conversions saturate, and
-//   fused operations are llvm.fma with no fast-math flag left, so that both engines
-//   round alike. Nothing is `mustprogress`. Engines add their own polls of SimtBlocks.stop.
-// - Math is LLVM's generic intrinsics where they are exact (sqrt, fma, floor, minnum), and else
-//   memory(none) calls by SLEEF's scalar names (Sleef_expf_u10), whose vector forms agree bit for
-//   bit with its `purecfma` ones (`purec` on a machine without FMA).
-// - Thread identity and collectives are the calls of SIMT_OPERATIONS. Any other name that starts
-//   with "simt." is something that only the exact engine does.
-// - The blocks are in the order in which a warp runs them, and the lanes of a warp make each access
-//   together. If several store to one address, the highest lane's value stays.
-// - Any other declared function is a helper in C (printf, malloc, trap), with scalar arguments and
-//   result, called once for each thread. It may leave by longjmp, but never waits for a thread.
+//   whose variables are at constant offsets. Local memory is allocas.
+// - Memory is accessed only by load, store, atomicrmw, cmpxchg and llvm.mem{cpy,move,set}.
+// - Calls have been inlined where possible, and sroa and simplifycfg have run. The engines optimise
+//   further. Only the exact engine runs a module that still defines other functions, as one with
+//   recursion or function pointers does.
+// - Arithmetic already gives a GPU's results: division cannot trap, and conversions saturate. Fused
+//   operations are llvm.fma and no fast-math flags remain, so both engines round in the same way.
+// - No function is `mustprogress`. The engines add their own tests of SimtBlocks.stop.
+// - Exact math functions (sqrt, fma, floor, minnum) are LLVM's generic intrinsics. Others are
+//   memory(none) calls of SLEEF's scalar names, such as Sleef_expf_u10. SLEEF's vector forms agree
+//   bit for bit with its `purecfma` functions, or its `purec` functions on a machine without FMA.
+// - Thread indices and collectives are calls of the SIMT_OPERATIONS. Any other name that starts
+//   with "simt." is an operation that only the exact engine supports.
+// - The basic blocks are laid out in the order in which a warp runs them, and the lanes of a warp
+//   make each access together. If several lanes store to one address, the highest lane's value
+//   remains.
+// - Any other declared function is a helper written in C (printf, malloc, trap). It has scalar
+//   arguments and a scalar result, and is called once for each thread. It may leave by longjmp, but
+//   never waits for another thread.
 #pragma once
 #include "base/ir/emit.h"
 
 #define SIMT_KERNEL_NAME "simt.kernel"
 enum { SIMT_WARP_SIZE = 32 };
 
-// X(enumerator, name after "simt.", signature). A signature is the result and then the parameters:
-// v is void, b is i1, i is i32 and l is i64.
+// Each row is X(enumerator, name after "simt.", signature). A signature has a letter for the result
+// and then one for each parameter: v is void, b is i1, i is i32 and l is i64.
 //
-// The identities are pure. Lane and warp numbers are arithmetic on them, left to the lowering.
+// The identities are pure functions. The lowering computes lane and warp numbers from them.
 #define SIMT_IDENTITIES(X)                                                                         \
   X(THREAD_X, "thread.x", "i")                                                                     \
   X(THREAD_Y, "thread.y", "i")                                                                     \
@@ -49,18 +53,18 @@ enum { SIMT_WARP_SIZE = 32 };
   X(DYNAMIC_SHARED_SIZE, "dynamic.shared.size", "i")                                               \
   X(CONTEXT, "context", "l") /* SimtBlocks.context, to pass to helpers. */
 
-// Barrier 0 over the whole block, with a predicate where it reduces one. Threads that have exited
-// count as arrived and add nothing.
+// Barrier 0 for the whole block. The reducing forms take a predicate. Threads that have exited
+// count as arrived, and do not contribute to a reduction.
 #define SIMT_BARRIERS(X)                                                                           \
   X(BARRIER, "barrier", "v")                                                                       \
   X(BARRIER_COUNT, "barrier.count", "ib")                                                          \
   X(BARRIER_ALL, "barrier.all", "bb")                                                              \
   X(BARRIER_ANY, "barrier.any", "bb")
 
-// The first argument is the mask of members; those that have exited add nothing. A shuffle takes a
-// value and the lane (0 to 31) to read it from, which the lowering works out from PTX's mode and
-// clamp with plain arithmetic. A lane that is not there gives 0, as programs expect. The other
-// votes are comparisons of a ballot, and match.all is one of match.any.
+// The first argument is the member mask. Members that have exited do not contribute. A shuffle
+// takes a value and a source lane (0 to 31), which the lowering computes from PTX's mode and clamp.
+// Reading from a lane that does not take part gives 0, as programs expect. The other votes are
+// computed from a ballot, and match.all from match.any.
 #define SIMT_WARP_COLLECTIVES(X)                                                                   \
   X(WARP_SYNC, "warp.sync", "vi")                                                                  \
   X(SHUFFLE, "shuffle", "iiii")                                                                    \
@@ -75,21 +79,27 @@ enum { SIMT_WARP_SIZE = 32 };
   X(REDUCE_OR, "reduce.or", "iii")                                                                 \
   X(REDUCE_XOR, "reduce.xor", "iii")
 
-// Markers keep the lanes of a warp in step (lower/lockstep.c). A lane waits at one until the rest
-// of its warp has come as far, or has branched past it. The wide engine's lanes do so by nature,
-// and it needs markers only to restrain the optimiser.
+// Markers keep the lanes of a warp in lockstep (lower/lockstep.c). A lane waits at a marker until
+// the rest of its warp has reached the marker or has branched past it. The lanes of the wide
+// engine's vectors are always in lockstep, so there markers mainly restrain the optimiser.
+//
+// - PIN makes no lane wait. It stops its basic block from being duplicated or bypassed, and its
+//   argument is the block's number.
+// - PIN_EXIT hides a loop's exit condition, so that the code before the exit stays in the loop.
+// - CONVERGE is the plain marker.
+// - CONVERGE_ROWS is the same, but applies only to thread blocks whose warps span several rows.
+// - AFTER_READS separates loads from a later store, which no optimiser would reorder anyway.
+// - COPY_TOGETHER makes lanes wait between the read and the write of the next copy. Its argument is
+//   the copy's size.
+// - YIELD ends an iteration of a loop that may be waiting for another thread.
 #define SIMT_MARKERS(X)                                                                            \
-  /* No lane waits. It keeps its block from being copied or bypassed, and holds its number. */     \
   X(PIN, "pin", "vi")                                                                              \
-  X(PIN_EXIT, "pin.exit",                                                                          \
-    "bb") /* Hides a condition, so that what precedes it stays in its loop. */                     \
+  X(PIN_EXIT, "pin.exit", "bb")                                                                    \
   X(CONVERGE, "converge", "v")                                                                     \
-  /* The same, but only in a block whose warps span several rows. */                               \
   X(CONVERGE_ROWS, "converge.rows", "v")                                                           \
-  X(AFTER_READS, "after.reads", "v") /* Between loads and a store, which no optimiser reorders. */ \
-  X(COPY_TOGETHER, "copy.together",                                                                \
-    "vi")                /* Lanes wait between the halves of the next copy, of this size. */       \
-  X(YIELD, "yield", "v") /* Ends an iteration of a loop that may be waiting for another thread. */
+  X(AFTER_READS, "after.reads", "v")                                                               \
+  X(COPY_TOGETHER, "copy.together", "vi")                                                          \
+  X(YIELD, "yield", "v")
 
 #define SIMT_OPERATIONS(X)                                                                         \
   SIMT_IDENTITIES(X)                                                                               \
@@ -104,10 +114,10 @@ typedef enum {
 
 // The operation that a value is a call of, or SIMT_NONE.
 SimtOperation simt_operation(LLVMValueRef value);
-// The operation's function, declared with its attributes when first asked for.
+// Returns the operation's function, and declares it with its attributes if the module lacks it.
 LLVMValueRef simt_declare(LLVMModuleRef module, SimtOperation operation);
 
-// Puts a marker before an instruction. The argument is ignored for a marker that has none.
+// Inserts a marker before an instruction. The argument is ignored if the marker takes none.
 LLVMValueRef simt_insert_marker(Emitter *emit, SimtOperation marker, LLVMValueRef argument,
                                 LLVMValueRef before);
 void simt_remove_markers(LLVMModuleRef module, SimtOperation marker);
@@ -130,25 +140,27 @@ static inline gboolean simt_warps_span_rows(const guint32 block_size[3]) {
   return block_size[0] % SIMT_WARP_SIZE && block_size[1] * block_size[2] > 1;
 }
 
-// A small copy or fill is a few loads and then a few stores, each made by the whole warp. This
-// gives their size, or 0 for one that each lane makes by itself.
+// A small memcpy or memset behaves as a few loads followed by a few stores, each made by the whole
+// warp. This returns the size of those accesses, or 0 if each lane makes the whole copy separately.
 guint simt_copy_piece_size(LLVMValueRef call);
 enum { SIMT_MOST_COPY_PIECES = 128 };
 
 typedef struct {
-  LLVMModuleRef module;   // Engines work on a copy.
-  guint64 address_offset; // Added to a kernel address, modulo 2^64, gives the address here.
+  LLVMModuleRef module; // Engines work on a copy.
+  // Adding this to a kernel address, modulo 2^64, gives the address in this process.
+  guint64 address_offset;
 } SimtKernel;
 
-// A run of consecutive blocks for one worker. The addresses are kernel addresses.
+// A range of consecutive blocks for one worker thread to run. The addresses are kernel addresses.
 typedef struct {
   guint64 parameters;
-  guint64 shared;   // The worker's own, aligned to 128.
-  guint64 scratch;  // The worker's own device memory for the engine, aligned to 128.
-  guint64 context;  // What simt.context gives.
-  const gint *stop; // Once this is not 0, the run returns soon, wherever it is.
+  guint64 shared;  // This worker's shared memory, aligned to 128 bytes.
+  guint64 scratch; // Device memory for the engine's use on this worker, aligned to 128 bytes.
+  guint64 context; // The result of simt.context.
+  // When this becomes nonzero, the engine returns soon, even from the middle of a block.
+  const gint *stop;
   guint32 grid_size[3];
   guint32 dynamic_shared_size;
   guint32 first[3]; // The first block's index.
-  guint32 count;    // At least 1. Blocks follow in x, then y, then z.
+  guint32 count;    // At least 1. The block index advances in x first, then in y, then in z.
 } SimtBlocks;

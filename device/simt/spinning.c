@@ -1,3 +1,4 @@
+// Decides whether a loop's exit depends on a value that another thread writes.
 #include "device/simt/spinning.h"
 
 #include "device/simt/accesses.h"
@@ -15,7 +16,8 @@ static gboolean is_field_of_swap(LLVMValueRef value, guint field) {
          LLVMIsAAtomicCmpXchgInst(LLVMGetOperand(value, 0));
 }
 
-// The compare-and-swap whose success a condition tells, and which way. Or NULL.
+// If the condition tests whether a compare-and-swap succeeded, returns that instruction, and sets
+// *on_success to the condition's value on success. Otherwise returns NULL.
 static LLVMValueRef swap_tested_by(LLVMValueRef condition, gboolean *on_success) {
   *on_success = TRUE;
   if (is_field_of_swap(condition, 1))
@@ -32,7 +34,8 @@ static LLVMValueRef swap_tested_by(LLVMValueRef condition, gboolean *on_success)
   return NULL;
 }
 
-// Whether a swap expects what it last found, or what was just loaded from its address.
+// Whether a compare-and-swap expects the value that it found in the last iteration, or a value that
+// has just been loaded from its address.
 static gboolean expects_fresh_value(const IrGraph *graph, const IrLoop *loop, LLVMValueRef swap) {
   LLVMValueRef expected = without_casts(LLVMGetOperand(swap, 1));
   if (LLVMIsALoadInst(expected))
@@ -46,8 +49,8 @@ static gboolean expects_fresh_value(const IrGraph *graph, const IrLoop *loop, LL
   return is_field_of_swap(found, 0) && LLVMGetOperand(found, 0) == swap;
 }
 
-// Whether the block leaves the loop once such a swap succeeds. Then a thread goes round again only
-// because another has made progress.
+// Whether the block leaves the loop when such a compare-and-swap succeeds. A thread then repeats
+// the loop only because another thread has made progress.
 static gboolean ends_retries(const IrGraph *graph, const IrLoop *loop, const IrBlock *block) {
   if (block->successors->len < 2)
     return FALSE;
@@ -66,7 +69,7 @@ static gboolean only_retries(const IrGraph *graph, const IrLoop *loop) {
   return FALSE;
 }
 
-static gboolean has_barrier_in_every_round(const IrLoop *loop) {
+static gboolean has_barrier_in_every_iteration(const IrLoop *loop) {
   for (const IrBlock *block = loop->latch; block != loop->header->dominator;
        block = block->dominator)
     IR_EACH_INSTRUCTION (instruction, block->basic)
@@ -75,92 +78,96 @@ static gboolean has_barrier_in_every_round(const IrLoop *loop) {
   return FALSE;
 }
 
-// What, in one loop, may change because another thread wrote to memory.
+// Tracks the values in one loop that may change because another thread writes to memory.
 typedef struct {
   const IrGraph *graph;
   const IrLoop *loop;
-  gboolean has_barrier; // So the block's own threads get on, and only other blocks may not.
+  // The threads of this block make progress, so only other blocks can be waited for.
+  gboolean has_barrier;
   gboolean has_fence;
   GHashTable *values;
-  gboolean is_in_memory; // Shared or local memory may hold such a value.
-} Signals;
+  gboolean is_in_memory; // Shared or local memory may hold one of `values`.
+} Dependence;
 
-// Whether it adds a constant other than zero, as a block does to take its next piece of work.
-static gboolean takes_ticket(LLVMValueRef access) {
+// Whether the access atomically adds a nonzero constant, as a block does to claim its next work
+// item.
+static gboolean claims_work(LLVMValueRef access) {
   return LLVMIsAAtomicRMWInst(access) && LLVMGetAtomicRMWBinOp(access) == LLVMAtomicRMWBinOpAdd &&
          LLVMIsAConstantInt(LLVMGetOperand(access, 1)) && !LLVMIsNull(LLVMGetOperand(access, 1));
 }
 
-// A fence makes even a plain load of one address read it again in each iteration.
-static gboolean polls_after_fence(const Signals *signals, LLVMValueRef load) {
-  if (!signals->has_fence || !LLVMIsALoadInst(load))
+// In a loop with a fence, even a plain load of a fixed address is repeated in each iteration.
+static gboolean polls_after_fence(const Dependence *dependence, LLVMValueRef load) {
+  if (!dependence->has_fence || !LLVMIsALoadInst(load))
     return FALSE;
   for (LLVMValueRef address = LLVMGetOperand(load, 0);; address = LLVMGetOperand(address, 0)) {
-    if (!ir_loop_defines(signals->graph, signals->loop, address))
-      return (cpu_origin_of(address).spaces & (CPU_SPACE_SHARED | CPU_SPACE_GLOBAL)) != 0;
+    if (!ir_loop_defines(dependence->graph, dependence->loop, address))
+      return (cpu_origin_of(address).spaces & (SIMT_SPACE_SHARED | SIMT_SPACE_GLOBAL)) != 0;
     if (!LLVMIsAGetElementPtrInst(address) ||
         !LLVMIsConstant(LLVMGetOperand(address, LLVMGetNumOperands(address) - 1)))
       return FALSE;
   }
 }
 
-static gboolean is_signal(const Signals *signals, LLVMValueRef instruction) {
+static gboolean reads_other_threads(const Dependence *dependence, LLVMValueRef instruction) {
   if (LLVMIsAStoreInst(instruction) ||
-      !(cpu_is_ordered_access(instruction) || polls_after_fence(signals, instruction)))
+      !(cpu_is_ordered_access(instruction) || polls_after_fence(dependence, instruction)))
     return FALSE;
-  return !signals->has_barrier ||
-         (!takes_ticket(instruction) && !cpu_is_private_pointer(LLVMGetOperand(instruction, 0)));
+  return !dependence->has_barrier ||
+         (!claims_work(instruction) && !simt_is_private_pointer(LLVMGetOperand(instruction, 0)));
 }
 
-static gboolean carries_signal(const Signals *signals, LLVMValueRef instruction) {
-  if (is_signal(signals, instruction))
+static gboolean depends_on_other_threads(const Dependence *dependence, LLVMValueRef instruction) {
+  if (reads_other_threads(dependence, instruction))
     return TRUE;
-  if (signals->is_in_memory && LLVMIsALoadInst(instruction) &&
-      cpu_is_private_pointer(LLVMGetOperand(instruction, 0)))
+  if (dependence->is_in_memory && LLVMIsALoadInst(instruction) &&
+      simt_is_private_pointer(LLVMGetOperand(instruction, 0)))
     return TRUE;
   int count = LLVMIsAStoreInst(instruction) ? 1 : LLVMGetNumOperands(instruction);
   for (int i = 0; i < count; i++)
-    if (g_hash_table_contains(signals->values, LLVMGetOperand(instruction, i)))
+    if (g_hash_table_contains(dependence->values, LLVMGetOperand(instruction, i)))
       return TRUE;
   return FALSE;
 }
 
-// Returns whether the branch decides if the loop goes round again.
-static gboolean follow_branch(Signals *signals, IrLoop *loop, IrBlock *block) {
-  g_autoptr(SimtDivergence) divergence = simt_divergence_new(signals->graph, block);
+// Records the values that depend on a branch. Returns whether the branch decides if the loop
+// repeats.
+static gboolean follow_branch(Dependence *dependence, IrLoop *loop, IrBlock *block) {
+  g_autoptr(SimtDivergence) divergence = simt_divergence_new(dependence->graph, block);
   IR_EACH_OF (IrBlock, join, divergence->joins)
     IR_EACH_PHI (phi, join)
-      g_hash_table_add(signals->values, phi);
+      g_hash_table_add(dependence->values, phi);
   IR_EACH_OF (IrBlock, partial, divergence->divergent)
     IR_EACH_INSTRUCTION (store, partial->basic)
-      if (LLVMIsAStoreInst(store) && cpu_is_private_pointer(LLVMGetOperand(store, 1)))
-        signals->is_in_memory = TRUE;
+      if (LLVMIsAStoreInst(store) && simt_is_private_pointer(LLVMGetOperand(store, 1)))
+        dependence->is_in_memory = TRUE;
   return g_ptr_array_find(divergence->loops, loop, NULL);
 }
 
 static gboolean may_spin(const IrGraph *graph, IrLoop *loop) {
   g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL);
-  Signals signals = {.graph = graph,
-                     .loop = loop,
-                     .has_barrier = has_barrier_in_every_round(loop),
-                     .values = values};
+  Dependence dependence = {.graph = graph,
+                           .loop = loop,
+                           .has_barrier = has_barrier_in_every_iteration(loop),
+                           .values = values};
   IR_GRAPH_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end)
-    signals.has_fence |= LLVMIsAFenceInst(instruction) != NULL;
+    dependence.has_fence |= LLVMIsAFenceInst(instruction) != NULL;
   for (guint before = G_MAXUINT; before != g_hash_table_size(values);) {
     before = g_hash_table_size(values);
     IR_GRAPH_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end) {
-      if (!carries_signal(&signals, instruction) || !g_hash_table_add(values, instruction))
+      if (!depends_on_other_threads(&dependence, instruction) ||
+          !g_hash_table_add(values, instruction))
         continue;
       if (LLVMIsAStoreInst(instruction))
-        signals.is_in_memory |= cpu_is_private_pointer(LLVMGetOperand(instruction, 1));
+        dependence.is_in_memory |= simt_is_private_pointer(LLVMGetOperand(instruction, 1));
       if (LLVMIsABranchInst(instruction) &&
-          follow_branch(&signals, loop, ir_graph_at(graph, instruction_order)))
+          follow_branch(&dependence, loop, ir_graph_at(graph, instruction_order)))
         return TRUE;
     }
   }
   return FALSE;
 }
 
-gboolean cpu_loop_may_spin(const IrGraph *graph, IrLoop *loop) {
+gboolean simt_loop_may_spin(const IrGraph *graph, IrLoop *loop) {
   return may_spin(graph, loop) && !only_retries(graph, loop);
 }

@@ -1,5 +1,6 @@
-// Gives the CPU device's library, on a GPU, what it takes from SLEEF and from the native helpers.
-// The gamma and Bessel functions are not among them: a kernel that calls one needs the toolkit.
+// Defines, for a GPU, the functions that ../math takes from SLEEF and from the native helpers on
+// the CPU device. The gamma and Bessel functions are missing, so a kernel that calls them needs the
+// toolkit's libdevice.
 #include "device/codegen/libdevice/portable.h"
 #include "device/codegen/math/primitives.h"
 
@@ -19,7 +20,7 @@ SLEEF(cospi, u05)
 SLEEF_BINARY(pow)
 SLEEF_BINARY(atan2)
 
-// The fast intrinsics, such as __sinf, are the hardware's own.
+// The fast intrinsics, such as __sinf, use the hardware's approximate instructions.
 float Sleef_sinf_u35(float x) { return __nvvm_sin_approx_f(x); }
 float Sleef_cosf_u35(float x) { return __nvvm_cos_approx_f(x); }
 float Sleef_tanf_u35(float x) { return __nvvm_sin_approx_f(x) / __nvvm_cos_approx_f(x); }
@@ -41,7 +42,7 @@ int cpu_quotient_bits(double x, double y) {
   return quotient;
 }
 
-// The operation and the direction are constants once these are inlined.
+// The operation and the rounding are constants after inlining, so only one instruction remains.
 #define DIRECTED(name, suffix, ...)                                                                \
   (rounding == CPU_ROUND_ZERO   ? __nvvm_##name##_rz##suffix(__VA_ARGS__)                          \
    : rounding == CPU_ROUND_DOWN ? __nvvm_##name##_rm##suffix(__VA_ARGS__)                          \

@@ -5,7 +5,8 @@ static const Pair slope_at_zero = {0x1.20dd750429b6dp+0, 0x1.1ae3a914fed80p-56};
 static const Pair root_half = {0x1.6a09e667f3bcdp-1, -0x1.bdd3413b26456p-55};
 static const double pi = 0x1.921fb54442d18p+1;
 
-// Below this erf is a short series, and above it erfc is a short sum.
+// Below this value erf is computed by its Taylor series. Above it, erfc is computed by
+// erfcx_beyond.
 static const double crossover = 0.75;
 
 static Pair erf_near_zero(Pair x) {
@@ -21,7 +22,7 @@ static Pair square_of(Pair x) {
 }
 
 // erfcx is the integral of (x / pi) e^(-t^2) / (t^2 + x^2). The trapezoid rule with a step of 1/2
-// gives it to 1e-17, but for a term from the poles, which is known.
+// is accurate to 1e-17, apart from a term due to the integrand's poles, which has a closed form.
 static double erfcx_beyond(double x) {
   if (x > 1e9)
     return slope_at_zero.high / 2 / x;
@@ -62,8 +63,8 @@ double portable_normcdf(double x) {
   return ABSOLUTE(x) > 100 ? x > 0 : complement(pair_times(root_half, -x)) / 2;
 }
 
-// Newton's method: near 0 on erf, and in the tails on the logarithm of erfc. The caller gives both
-// the value and 1 less its size, since only one of them is exact.
+// Inverts erf by Newton's method: on erf itself near 0, and on the logarithm of erfc in the tails.
+// The caller passes both the value and rest = 1 - |value|, since only one of the two is exact.
 static double invert(double value, double rest) {
   if (!(rest > 0))
     return rest == 0 ? value * INFINITE : UNDEFINED;

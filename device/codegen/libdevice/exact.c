@@ -9,7 +9,7 @@ static double power_of_two(int exponent) {
   return __builtin_bit_cast(double, (uint64_t)(exponent + BIAS) << FRACTION_BITS);
 }
 
-// In two steps, since one power of two cannot span the range.
+// Multiplies by 2^exponent in two steps, since the whole factor may not be representable.
 static double scale(double x, int exponent) {
   return x * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
 }
@@ -20,7 +20,7 @@ int portable_exponent(double x) {
   return is_ordinary(x) ? (int)(bits >> FRACTION_BITS) - (BIAS - 1) - lift : 0;
 }
 
-// Starting from [0.5, 1), only the last step can round.
+// x is first scaled into [0.5, 1), so that only the last multiplication can round.
 double portable_ldexp(double x, int exponent) {
   int own = portable_exponent(x);
   int64_t total = (int64_t)own + exponent;
@@ -63,7 +63,7 @@ double portable_remainder(double x, double y, int *quotient) {
   return rest * WITH_SIGN(1.0, x);
 }
 
-// An infinity wins over a NaN.
+// The result is infinite if any value is, even if another value is NaN.
 double portable_norm(int count, const double *values, bool is_reciprocal) {
   double greatest = 0;
   for (int i = 0; i < count; i++)

@@ -5,12 +5,13 @@ static const Pair ln_2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 static const Pair ln_10 = {0x1.26bb1bbb55516p+1, -0x1.f48ad494ea3e9p-53};
 static const Pair third = {0x1.5555555555555p-2, 0x1.5555555555555p-56};
 
-// Beyond this, e^x is 0 or infinite; beyond the next, e^-x is nothing beside e^x.
+// For |x| above out_of_range, e^x underflows or overflows. For x above one_sided, e^-x is
+// negligible next to e^x.
 static const double out_of_range = 800, one_sided = 40;
-// Below this, x is all that counts of an odd function's series.
+// Below this, an odd function whose series starts with x rounds to x.
 static const double tiny = 0x1p-27;
 
-// e^x is 2^*exponent times 1 more than the result.
+// Returns r and sets *exponent so that e^x = 2^*exponent * (1 + r).
 static Pair reduced_expm1(Pair x, int *exponent) {
   double whole = NEAREST(x.high * (1 / ln_2.high));
   Pair rest = pair_add(x, pair_times(ln_2, -whole)), square = pair_multiply(rest, rest);
@@ -31,7 +32,7 @@ double portable_exp_times(Pair x, double factor) {
   return portable_ldexp(pair_times(fraction, factor).high, exponent);
 }
 
-// For x up to twice one_sided.
+// e^x - 1, for x up to 2 * one_sided.
 static Pair expm1_pair(double x) {
   int exponent = 0;
   Pair fraction = reduced_expm1(pair_of(x), &exponent);
@@ -39,7 +40,7 @@ static Pair expm1_pair(double x) {
   return pair_add(pair_scale(fraction, power), pair_sum(power, -1));
 }
 
-// The base is given by its logarithm.
+// Raises a number to the power x. `base` is that number's natural logarithm.
 static double power(Pair base, double x) {
   double rough = base.high * x;
   if (rough != rough)
@@ -56,7 +57,8 @@ double portable_expm1(double x) {
   return ABSOLUTE(x) < one_sided ? WITH_SIGN(expm1_pair(x).high, x) : portable_exp(x) - 1;
 }
 
-// For a positive x, as twice the inverse hyperbolic tangent of (m - 1) / (m + 1), with m near 1.
+// The logarithm of a positive x. With x = m * 2^e and m near 1, log(m) = 2 atanh((m - 1) / (m +
+// 1)).
 static Pair log_pair(Pair x) {
   int exponent = portable_exponent(x.high);
   exponent -= portable_ldexp(x.high, -exponent) < 0.7071;
@@ -84,7 +86,7 @@ double portable_log1p(double x) {
   return ABSOLUTE(x) < tiny * tiny ? x : logarithm(pair_of(1), pair_sum(1, x));
 }
 
-// For x of any size, but not negative.
+// x^y for any x that is not negative, including 0, infinity and NaN.
 static double positive_power(double x, double y) {
   if (x == 0 || x == INFINITE)
     return y != y ? y : (x > 1) == (y > 0) ? INFINITE : 0;
@@ -130,16 +132,16 @@ double portable_tanh(double x) {
 }
 
 // log(x + sqrt(x^2 + term))
-static double area(double x, double term) {
+static double inverse_hyperbolic(double x, double term) {
   if (x > 1 / (tiny * tiny))
     return x == INFINITE ? x : pair_add(log_pair(pair_of(x)), ln_2).high;
   return log_pair(pair_plus(pair_root(pair_plus(pair_times(pair_of(x), x), term)), x)).high;
 }
 
 double portable_asinh(double x) {
-  return ABSOLUTE(x) > tiny ? WITH_SIGN(area(ABSOLUTE(x), 1), x) : x;
+  return ABSOLUTE(x) > tiny ? WITH_SIGN(inverse_hyperbolic(ABSOLUTE(x), 1), x) : x;
 }
-double portable_acosh(double x) { return x >= 1 ? area(x, -1) : UNDEFINED; }
+double portable_acosh(double x) { return x >= 1 ? inverse_hyperbolic(x, -1) : UNDEFINED; }
 
 double portable_atanh(double x) {
   if (!(ABSOLUTE(x) < 1))

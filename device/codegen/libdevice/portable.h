@@ -1,14 +1,15 @@
-// Math for a GPU where no toolkit, and so no libdevice, is installed. The __nv_ functions are those
-// of the CPU device's library. What that takes from SLEEF and the C library is written here in
-// double, with nothing but arithmetic, so that it compiles for a GPU and is tested on the host.
+// Math functions for a GPU on a machine that has no CUDA toolkit, and so no libdevice. The __nv_
+// functions themselves are in ../math. The functions that those take from SLEEF and the C library
+// on the CPU device are written here, in double precision and with only arithmetic, so that they
+// compile for a GPU and can be tested on the host.
 //
-// These put simplicity and accuracy before speed: plain series, with the leading terms carried in
-// pairs of doubles. A float function is the double one, rounded.
+// They favour simplicity and accuracy over speed: they are plain series, with the leading terms
+// computed in double-double arithmetic. A float function is the double one with its result rounded.
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
-// X(name), for the functions of one double.
+// The functions of one double. Each row is X(name).
 // clang-format off
 #define PORTABLE_FUNCTIONS(X)                                                                      \
   X(exp) X(exp2) X(exp10) X(expm1) X(log) X(log2) X(log10) X(log1p)                                \
@@ -22,10 +23,10 @@ PORTABLE_FUNCTIONS(PORTABLE_DECLARE)
 double portable_pow(double x, double y);
 double portable_atan2(double y, double x);
 double portable_fmod(double x, double y);
-// As remquo, with the quotient's sign and three low bits.
+// Like remquo. *quotient gets the sign and the three low bits of the quotient.
 double portable_remainder(double x, double y, int *quotient);
 double portable_ldexp(double x, int exponent);
-// As frexp gives it.
+// The exponent that frexp would give.
 int portable_exponent(double x);
 double portable_norm(int count, const double *values, bool is_reciprocal);
 
@@ -37,7 +38,8 @@ double portable_norm(int count, const double *values, bool is_reciprocal);
 #define INFINITE __builtin_inf()
 #define UNDEFINED __builtin_nan("")
 
-// The sum of two doubles, of which the second is below the first's last bit. Finite values only.
+// A double-double number: the exact sum of two doubles, where `low` is smaller than the last bit of
+// `high`. The operations on it are valid only for finite values.
 typedef struct {
   double high, low;
 } Pair;

@@ -4,14 +4,14 @@
 static const Pair half_pi = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54};
 static const double half_pi_rest = -0x1.f1976b7ed8fbcp-110;
 
-// An angle as a number of right angles, modulo 4, and what is left.
+// An angle as a number of right angles (modulo 4) and a remainder in radians.
 typedef struct {
   unsigned quadrant;
   Pair rest;
 } Angle;
 
-// 64 bits of 2 / pi, from the one that is worth 2^-place.
-static uint64_t turn_bits(int place) {
+// 64 bits of 2 / pi, starting with the bit whose weight is 2^-place.
+static uint64_t two_over_pi_bits(int place) {
   static const uint64_t words[] = {0,
                                    0xa2f9836e4e441529,
                                    0xfc2757d1f534ddc0,
@@ -36,31 +36,34 @@ static uint64_t turn_bits(int place) {
   return shift ? words[word] << shift | words[word + 1] >> (64 - shift) : words[word];
 }
 
-// Payne and Hanek's reduction: the earlier bits of 2 / pi would add only whole turns.
+// Payne-Hanek reduction. The leading bits of 2 / pi are skipped, since they would only add
+// multiples of 2 pi.
 static Angle reduce_huge(double x) {
   int exponent = portable_exponent(x) - 53;
   uint64_t digits = (uint64_t)portable_ldexp(x, -exponent);
-  __uint128_t turns = ((__uint128_t)digits * turn_bits(exponent - 1) << 64) +
-                      (__uint128_t)digits * turn_bits(exponent + 63) +
-                      ((__uint128_t)digits * turn_bits(exponent + 127) >> 64);
+  __uint128_t turns = ((__uint128_t)digits * two_over_pi_bits(exponent - 1) << 64) +
+                      (__uint128_t)digits * two_over_pi_bits(exponent + 63) +
+                      ((__uint128_t)digits * two_over_pi_bits(exponent + 127) >> 64);
   __uint128_t fraction = turns << 2;
   int32_t top = (int32_t)(fraction >> 96);
   Pair rest = pair_of(top * 0x1p-32);
   for (int i = 2; i <= 4; i++)
     rest = pair_plus(rest, portable_ldexp((uint32_t)(fraction >> (128 - 32 * i)), -32 * i));
-  return (Angle){(unsigned)(turns >> 126) + (top < 0), pair_multiply(rest, half_pi)};
+  return (Angle){.quadrant = (unsigned)(turns >> 126) + (top < 0),
+                 .rest = pair_multiply(rest, half_pi)};
 }
 
-// For a finite x that is not negative.
+// Reduces a finite x that is not negative.
 static Angle reduce(double x) {
   if (x > 0x1p45)
     return reduce_huge(x);
   double whole = NEAREST(x * (1 / half_pi.high));
   Pair rest = pair_times((Pair){half_pi.low, half_pi_rest}, -whole);
-  return (Angle){(unsigned)(int64_t)whole, pair_plus(rest, FUSED(-whole, half_pi.high, x))};
+  return (Angle){.quadrant = (unsigned)(int64_t)whole,
+                 .rest = pair_plus(rest, FUSED(-whole, half_pi.high, x))};
 }
 
-// 1 - z / (n (n + 1)) (1 - z / ((n + 2) (n + 3)) (...)), from the first n.
+// 1 - z / (n (n + 1)) (1 - z / ((n + 2) (n + 3)) (...)), where z is `square` and n is `first`.
 static inline double alternating_series(double square, int first) {
   double sum = 1;
 #pragma unroll
@@ -69,7 +72,7 @@ static inline double alternating_series(double square, int first) {
   return sum;
 }
 
-// The sine of the angle and some more right angles.
+// The sine of the angle plus `more` right angles.
 static Pair sine(Angle angle, unsigned more) {
   unsigned quadrant = angle.quadrant + more;
   Pair square = pair_multiply(angle.rest, angle.rest), result;
@@ -102,13 +105,17 @@ static double sine_of_half_turns(double x, unsigned more) {
   if (!is_finite(x))
     return UNDEFINED;
   double right_angles = 2 * (x - 2 * NEAREST(x / 2)), whole = NEAREST(right_angles);
-  return sine((Angle){(unsigned)(int)whole, pair_times(half_pi, right_angles - whole)}, more).high;
+  return sine((Angle){.quadrant = (unsigned)(int)whole,
+                      .rest = pair_times(half_pi, right_angles - whole)},
+              more)
+      .high;
 }
 
 double portable_sinpi(double x) { return x == NEAREST(x) ? x * 0 : sine_of_half_turns(x, 0); }
 double portable_cospi(double x) { return sine_of_half_turns(x, 1) + 0; }
 
-// For a ratio from 0 to 1. Above the tangent of pi / 8, the angle is measured from the diagonal.
+// The arctangent of a ratio from 0 to 1. Above tan(pi / 8), the series gives the difference from pi
+// / 4.
 static Pair arctangent(Pair ratio) {
   bool is_steep = ratio.high > 0.4142;
   if (is_steep)
@@ -121,7 +128,8 @@ static Pair arctangent(Pair ratio) {
                   pair_multiply(ratio, pair_sum(1, -square * tail)));
 }
 
-// The angle of a point whose coordinates have these sizes, of which the greater is near 1.
+// The angle of the point (x, y), or of (-x, y) if is_left is set. Neither coordinate is negative,
+// and the greater one is near 1.
 static double angle_of(Pair y, Pair x, bool is_left) {
   Pair angle = y.high <= x.high ? arctangent(pair_divide(y, x))
                                 : pair_add(half_pi, pair_scale(arctangent(pair_divide(x, y)), -1));
@@ -145,14 +153,16 @@ double portable_atan2(double y, double x) {
 
 double portable_atan(double x) { return portable_atan2(x, 1); }
 
-static Pair other_side(double x) {
+static Pair root_of_one_minus_square(double x) {
   return pair_root(pair_multiply(pair_sum(1, x), pair_sum(1, -x)));
 }
 
 double portable_asin(double x) {
-  return ABSOLUTE(x) <= 1 ? WITH_SIGN(angle_of(pair_of(ABSOLUTE(x)), other_side(x), false), x)
-                          : UNDEFINED;
+  return ABSOLUTE(x) <= 1
+             ? WITH_SIGN(angle_of(pair_of(ABSOLUTE(x)), root_of_one_minus_square(x), false), x)
+             : UNDEFINED;
 }
 double portable_acos(double x) {
-  return ABSOLUTE(x) <= 1 ? angle_of(other_side(x), pair_of(ABSOLUTE(x)), x < 0) : UNDEFINED;
+  return ABSOLUTE(x) <= 1 ? angle_of(root_of_one_minus_square(x), pair_of(ABSOLUTE(x)), x < 0)
+                          : UNDEFINED;
 }

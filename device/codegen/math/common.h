@@ -14,7 +14,7 @@
 
 // Defines a family of functions for float, whose names end in f, and for double.
 #define FOR_BOTH_PRECISIONS(DEFINE) DEFINE(float, f) DEFINE(double, )
-// Defines a family of functions for each rounding that the hardware does not do by default.
+// Defines a family of functions for each rounding other than to nearest.
 #define FOR_DIRECTED_ROUNDINGS(DEFINE, ...)                                                        \
   DEFINE(rz, CPU_ROUND_ZERO, __VA_ARGS__)                                                          \
   DEFINE(rd, CPU_ROUND_DOWN, __VA_ARGS__) DEFINE(ru, CPU_ROUND_UP, __VA_ARGS__)

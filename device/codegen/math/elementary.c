@@ -1,6 +1,6 @@
-// The math functions, within the error bounds that the CUDA programming guide gives. What is exact
-// is an LLVM intrinsic, what is common is SLEEF's, which has vector forms, and the rest is a
-// helper.
+// The math functions, within the error bounds of the CUDA programming guide. Exact functions use
+// LLVM's intrinsics. Common functions use SLEEF, which also has vector forms. The rest call the
+// functions of primitives.h.
 #include "device/codegen/math/common.h"
 
 #define UNARY(type, name, expression)                                                              \
@@ -67,7 +67,8 @@ BY_BITS(double, , d, int64_t, isfinited)
 #define DECLARE_SLEEF(type, name, ...) __attribute__((const)) type Sleef_##name(__VA_ARGS__);
 #define SLEEF(type, name)                                                                          \
   DECLARE_SLEEF(type, name##_u10, type) UNARY(type, name, Sleef_##name##_u10(x))
-// SLEEF's function gives up on large arguments somewhat before the result overflows.
+// These SLEEF functions lose accuracy or overflow for large arguments whose true result is still
+// finite, so such arguments go to the extended-precision function.
 #define SLEEF_BELOW(type, f, name, accuracy, limit)                                                \
   DECLARE_SLEEF(type, name##f##_##accuracy, type)                                                  \
   UNARY(type, name##f,                                                                             \
@@ -104,9 +105,9 @@ BY_BITS(double, , d, int64_t, isfinited)
   UNARY(type, rsqrt##f, 1 / SQRT(x));                                                              \
   BINARY(type, atan2##f, Sleef_atan2##f##_u10(x, y));                                              \
   BINARY(type, pow##f, y == 2 ? x * x : Sleef_pow##f##_u10(x, y));                                 \
-  static type within_a_turn##f(type x) { return x - 2 * nv_rint##f(x / 2); }                       \
-  UNARY(type, sinpi##f, x == nv_rint##f(x) ? x * 0 : Sleef_sinpi##f##_u05(within_a_turn##f(x)));   \
-  UNARY(type, cospi##f, Sleef_cospi##f##_u05(within_a_turn##f(x)) + 0);                            \
+  static type reduce_modulo_2##f(type x) { return x - 2 * nv_rint##f(x / 2); }                     \
+  UNARY(type, sinpi##f, x == nv_rint##f(x) ? x * 0 : Sleef_sinpi##f##_u05(reduce_modulo_2##f(x))); \
+  UNARY(type, cospi##f, Sleef_cospi##f##_u05(reduce_modulo_2##f(x)) + 0);                          \
   void nv_sincos##f(type x, type *sine, type *cosine) {                                            \
     *sine = nv_sin##f(x);                                                                          \
     *cosine = nv_cos##f(x);                                                                        \
@@ -143,7 +144,8 @@ FOR_BOTH_PRECISIONS(SPECIAL)
 PRECISE(double, , normcdf)
 UNARY(float, normcdff, nv_erfc(x * -0.70710678118654752) / 2)
 
-// A double holds the squares of floats. An infinity wins over a NaN.
+// The square of a float cannot overflow a double. The result is infinite if any value is, even if
+// another value is NaN.
 static inline float length_of_floats(int count, const float *values, bool is_reciprocal) {
   double sum = 0;
   bool is_infinite = false;
@@ -169,7 +171,7 @@ NORMS(float, f, length_of_floats, r, true)
 NORMS(double, , cpu_norm, , false)
 NORMS(double, , cpu_norm, r, true)
 
-// The fast intrinsics, such as __logf, which allow far more error than these have.
+// The fast intrinsics, such as __logf. CUDA allows them far more error than these definitions have.
 #define FAST(name)                                                                                 \
   DECLARE_SLEEF(float, name##_u35, float) UNARY(float, fast_##name, Sleef_##name##_u35(x))
 FAST(sinf)
@@ -182,7 +184,7 @@ UNARY(float, fast_expf, nv_expf(x))
 UNARY(float, fast_tanhf, nv_tanhf(x))
 UNARY(float, fast_log10f, nv_fast_log2f(x) * 0.30102999566F)
 BINARY(float, fast_powf, nv_exp2f(nv_fast_log2f(x) * y))
-// A GPU multiplies by the reciprocal, which is zero where it would be subnormal.
+// A GPU multiplies by the reciprocal, and flushes a subnormal reciprocal to zero.
 BINARY(float, fast_fdividef, x / (ABS(y) > 0x1p126F ? COPY_SIGN(__builtin_inff(), y) : y))
 
 void nv_fast_sincosf(float x, float *sine, float *cosine) {

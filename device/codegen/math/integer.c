@@ -1,4 +1,4 @@
-// Integer intrinsics. Where a result may overflow, it wraps.
+// Integer intrinsics. A result that overflows wraps around.
 #include "device/codegen/math/common.h"
 
 #define FOR_WIDTH(suffix, width)                                                                   \

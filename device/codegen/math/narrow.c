@@ -1,5 +1,6 @@
-// The elementary functions of half and bfloat16, on their bits, rounded correctly to nearest. The
-// function of floats settles all but the few results that lie next to a tie, and those take double.
+// The elementary functions of half and bfloat16, correctly rounded to nearest. They take and return
+// bit patterns. The float function decides most results. The few that lie next to a rounding tie
+// are computed again in double.
 #include "device/codegen/math/common.h"
 
 enum { NARROW_NAN = 0x7fff };
@@ -13,21 +14,23 @@ static uint16_t to_bfloat16(float x) {
   return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
-// Whether x is so near a tie that the error of a function of floats could decide its rounding.
+// Whether x is so close to a tie that the float function's error could change how it rounds.
 static bool is_near_tie(float x, int dropped_bits) {
   enum { ERROR = 3 }; // In units in the last place.
   uint32_t unit = 1U << dropped_bits;
   return (BITS_AS(uint32_t, x) + unit / 2 + ERROR) % unit <= 2 * ERROR;
 }
 
-// Adding the least normal half gives a subnormal one the exponent that it is rounded at.
+// A value that is subnormal as a half is rounded at the exponent of the smallest normal half.
+// Adding that number gives the float the same exponent.
 static bool is_near_half_tie(float x) {
   float size = __builtin_fabsf(x);
   return is_near_tie(size < 0x1p-14F ? size + 0x1p-14F : size, 13);
 }
 static bool is_near_bfloat16_tie(float x) { return is_near_tie(x, 16); }
 
-// The float next to x whose last bit is set, which rounds to a shorter format just as x would.
+// Rounds x to a float, choosing the neighbour whose last bit is set if x is not exact. That float
+// rounds to a narrower format just as x would.
 static float round_to_odd(double x) {
   float near = (float)x;
   uint32_t toward_zero = BITS_AS(uint32_t, near) - (__builtin_fabs(near) > __builtin_fabs(x));

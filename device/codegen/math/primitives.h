@@ -6,7 +6,8 @@
 typedef enum { CPU_ROUND_NEAREST, CPU_ROUND_ZERO, CPU_ROUND_DOWN, CPU_ROUND_UP } CpuRounding;
 typedef enum { CPU_ADD, CPU_MULTIPLY, CPU_DIVIDE, CPU_FMA, CPU_SQRT } CpuOperation;
 
-// Functions of one double that are worked out in extended precision, as X(name, expression of x).
+// Functions of one double that the CPU device computes in extended precision. Each row is X(name,
+// expression of x).
 #define CPU_PRECISE_FUNCTIONS(X)                                                                   \
   X(sinh, sinhl(x))                                                                                \
   X(cosh, coshl(x))                                                                                \

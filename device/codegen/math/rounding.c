@@ -1,4 +1,5 @@
-// Conversions, and arithmetic with a stated rounding.
+// Conversions, and arithmetic with an explicit rounding. The conversions that are just a cvt
+// instruction are listed in device/ptx/functions.h instead.
 #include "device/codegen/math/common.h"
 
 #define REINTERPRET(name, to, from)                                                                \
@@ -49,7 +50,7 @@ FOR_DIRECTED_ROUNDINGS(TO_DOUBLE, ull, uint64_t)
 
 float nv_double2float_rn(double x) { return (float)x; }
 
-// The test of the rounding is made when the library is compiled.
+// `rounding` is a constant, so the test is folded when the library is compiled.
 #define ROUNDED(type, rounding, plain, operation, ...)                                             \
   return rounding == CPU_ROUND_NEAREST ? plain : cpu_round_##type(operation, rounding, __VA_ARGS__)
 #define ARITHMETIC(mode, rounding, type, letter, suffix)                                           \
@@ -80,7 +81,7 @@ FOR_DIRECTED_ROUNDINGS(ARITHMETIC, double, d, )
 
 float nv_frsqrt_rn(float x) { return (float)(1 / __builtin_sqrt(x)); }
 
-// Only the upper words count, of the argument and of the result.
+// Only the upper 32 bits of the argument are used, and the lower 32 bits of the result are zero.
 double nv_rcp64h(double x) {
   return nv_hiloint2double(nv_double2hiint(1 / nv_hiloint2double(nv_double2hiint(x), 0)), 0);
 }

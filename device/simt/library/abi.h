@@ -1,25 +1,27 @@
-// The helpers: native functions that kernels call for what is too large, too rare or too close to
-// the system to be inlined. The device library and the helpers themselves both include this header,
-// so each is declared once. `context` is simt.context, and pointers are device addresses.
+// The helpers: native functions that kernels call for work that is too large or too rare to inline,
+// or that needs the operating system. The device library and the helpers' definitions both include
+// this header, so each helper is declared once. `context` is the value of simt.context, and
+// pointers are device addresses.
 #pragma once
 #include "device/codegen/math/primitives.h"
 
 #include <stdint.h>
 
-// The shape of an access to a texture or surface.
+// Flags that describe an access to a texture or surface.
 enum {
-  CPU_IMAGE_AXES = 0x3, // The number of coordinates.
+  CPU_IMAGE_AXES = 0x3, // A mask for the number of coordinates.
   CPU_IMAGE_LAYERED = 0x4,
   CPU_IMAGE_CUBE = 0x8,
   CPU_IMAGE_INDEXED = 0x10, // The coordinates are integers.
   CPU_IMAGE_GATHER = 0x20,
   CPU_IMAGE_STORE = 0x40,
-  CPU_IMAGE_CLAMP = 0x80, // With neither this nor the next, leaving a surface is a fault.
+  // Without this flag or the next, an access outside a surface is a fault.
+  CPU_IMAGE_CLAMP = 0x80,
   CPU_IMAGE_ZERO = 0x100,
-  CPU_IMAGE_GATHERED_CHANNEL = 0x200, // Times the channel.
+  CPU_IMAGE_GATHERED_CHANNEL = 0x200, // Multiplied by the channel's number.
 };
 
-// X(attribute, result, name, parameters).
+// Each row is X(attribute, result, name, parameters).
 // clang-format off
 #define CPU_SYSTEM_HELPERS(X)                                                                      \
   X(nothrow, int, cpu_printf, (uint64_t context, const char *format, const void *arguments))       \

@@ -1,16 +1,17 @@
-// The device library: what CUDA's headers and intrinsics leave to the device, written in C. It is
-// compiled to bitcode for NVPTX, embedded, and inlined into the kernels that use it, where the wide
-// engine vectorises it. lower/library.c says how its functions are named.
+// The CPU device's library: the functions that CUDA's headers and the NVVM intrinsics leave to the
+// device, written in C. Together with device/codegen/math it is compiled to NVPTX bitcode,
+// embedded, and inlined into the kernels that use it, where the wide engine can vectorise it.
+// lower/library.c describes how its functions are named.
 //
 // Nothing here is contracted or reassociated, and the lowering does not guard its conversions,
-// shifts or divisions: it means just what it says.
+// shifts or divisions, so each function computes exactly what its C text says.
 #pragma once
 #include "device/codegen/math/common.h"
 #include "device/simt/library/abi.h"
 
 #include <stdbool.h>
 
-// The operations of simt.h and lower/lower.h.
+// These declare the operations of the SIMT form.
 #define IDENTITY(name) __asm__("simt." name) __attribute__((const))
 #define COLLECTIVE(name) __asm__("simt." name) __attribute__((convergent))
 #define AXES(function, name)                                                                       \

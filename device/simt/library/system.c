@@ -27,7 +27,7 @@ REGISTER(dynamic_smem_size, simt_dynamic_shared_size())
 REGISTER(envreg1, cpu_grid_workspace(simt_context()) >> 32)
 REGISTER(envreg2, cpu_grid_workspace(simt_context()))
 
-// Every block is a cluster by itself, as on a GPU when a launch asks for none.
+// Each block is a cluster of its own, as on a GPU when a launch specifies no cluster size.
 #define CLUSTER_AXIS(axis)                                                                         \
   REGISTER(clusterid_##axis, simt_block_##axis())                                                  \
   REGISTER(nclusterid_##axis, simt_grid_size_##axis())                                             \
@@ -40,7 +40,7 @@ REGISTER(cluster_ctarank, 0)
 REGISTER(cluster_nctarank, 1)
 bool nvvm_is_explicit_cluster(void) { return false; }
 
-// Constant memory is global memory here.
+// The CPU device keeps constant memory in global memory.
 bool nvvm_isspacep_const(const void *pointer) {
   (void)pointer;
   return false;
@@ -60,19 +60,19 @@ bool nvvm_isspacep_local(const void *pointer) {
   return !nvvm_isspacep_global(pointer) && !nvvm_isspacep_shared(pointer);
 }
 
-// An access property is a hint to a GPU's caches.
+// An access property is only a hint to a GPU's caches, so it is ignored.
 void *nv_associate_access_property_impl(void *pointer, uint64_t property) {
   (void)property;
   return pointer;
 }
 
-// A block runs on one thread.
+// A block runs on one host thread, so a fence for the block only has to restrain the compiler.
 void nvvm_membar_cta(void) { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 void nvvm_fence_sc_cluster(void) { nvvm_membar_cta(); }
 void nvvm_membar_gl(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 void nvvm_membar_sys(void) { nvvm_membar_gl(); }
 
-// PTX allows a sleep of no time. The fence makes a loop around it yield to other threads.
+// PTX allows a sleep to take no time. The fence makes a loop that sleeps yield to other threads.
 void nvvm_nanosleep(uint32_t nanoseconds) {
   (void)nanoseconds;
   nvvm_membar_cta();

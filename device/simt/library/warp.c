@@ -1,4 +1,4 @@
-// Barriers and warp collectives, as PTX defines them, in terms of the few that the engines have.
+// Defines PTX's barriers and warp collectives in terms of the few operations that the engines have.
 #include "device/simt/library/library.h"
 
 void simt_barrier(void) COLLECTIVE("barrier");
@@ -51,22 +51,23 @@ typedef struct {
   bool holds;
 } FlaggedFloat;
 
-// `bounds` has the clamp in its low five bits, and from bit 8 the mask that picks a lane's segment.
+// `bounds` has the clamp value in its low five bits, and the segment mask in bits 8 to 12.
 #define SHUFFLE(mode, source, comparison)                                                          \
   Flagged nvvm_shfl_sync_##mode##_i32p(uint32_t mask, uint32_t value, int step, int bounds) {      \
     int self = (int)lane(), segment = bounds >> 8 & 31;                                            \
     int limit = (self & segment) | (bounds & 31 & ~segment);                                       \
     step &= 31;                                                                                    \
     bool is_in_range = (source)comparison limit;                                                   \
-    return (Flagged){simt_shuffle(mask, value, is_in_range ? (source) : self), is_in_range};       \
+    return (Flagged){.value = simt_shuffle(mask, value, is_in_range ? (source) : self),            \
+                     .holds = is_in_range};                                                        \
   }                                                                                                \
   FlaggedFloat nvvm_shfl_sync_##mode##_f32p(uint32_t mask, float value, int step, int bounds) {    \
     Flagged result = nvvm_shfl_sync_##mode##_i32p(mask, BITS_AS(uint32_t, value), step, bounds);   \
-    return (FlaggedFloat){BITS_AS(float, result.value), result.holds};                             \
+    return (FlaggedFloat){.value = BITS_AS(float, result.value), .holds = result.holds};           \
   }                                                                                                \
   PLAIN_SHUFFLES(mode##_i32, uint32_t)                                                             \
   PLAIN_SHUFFLES(mode##_f32, float)
-// The forms without a mask act on the lanes that happen to be together.
+// The forms without a mask apply to the active lanes.
 #define PLAIN_SHUFFLES(name, type)                                                                 \
   type nvvm_shfl_sync_##name(uint32_t mask, type value, int step, int bounds) {                    \
     return nvvm_shfl_sync_##name##p(mask, value, step, bounds).value;                              \
@@ -95,7 +96,7 @@ VOTE(uni, bool, (simt_ballot(mask, predicate) == 0) + (simt_ballot(mask, !predic
   }                                                                                                \
   Flagged nvvm_match_all_sync_i##width##p(uint32_t mask, uint##width##_t value) {                  \
     bool all_match = simt_match(mask, value) == simt_ballot(mask, true);                           \
-    return (Flagged){all_match ? mask : 0, all_match};                                             \
+    return (Flagged){.value = all_match ? mask : 0, .holds = all_match};                           \
   }
 MATCH(32)
 MATCH(64)
@@ -116,10 +117,10 @@ REDUCE(xor)
 
 Flagged nvvm_elect_sync(uint32_t mask) {
   uint32_t leader = __builtin_ctzg(simt_ballot(mask, true), 0);
-  return (Flagged){leader, leader == lane()};
+  return (Flagged){.value = leader, .holds = leader == lane()};
 }
 
-// The place of the offset'th set bit from `base` on, downwards if the offset is negative.
+// The position of the offset'th set bit from `base`, searching downwards if the offset is negative.
 int nvvm_fns(uint32_t mask, uint32_t base, int offset) {
   if (offset == 0)
     return base < 32 && mask >> base & 1 ? (int)base : -1;

@@ -1,17 +1,18 @@
-// Makes every pointer generic. As an integer, a pointer to shared memory is an offset in the
-// block's part, since programs keep those in 32 bits. In every other space it is the generic
-// address.
+// Makes every pointer generic. When a pointer to shared memory is converted to an integer, the
+// result is an offset into the block's shared memory, since programs keep such addresses in 32
+// bits. For every other address space the result is the generic address.
 //
-// LLVM-C cannot change a value's type, so each value in another space gets a generic twin, its
-// users are moved to the twin, and then the original is erased.
+// LLVM-C cannot change a value's type. So each value in another address space is rebuilt as a
+// generic value, its users are changed to use that, and then the original is erased.
 #include "base/ir/address_space.h"
 #include "device/simt/lower/passes.h"
 
 typedef struct {
   Emitter *emit;
   LLVMValueRef shared;
-  LLVMValueRef start; // A placeholder at the top of the function: constants are expanded there.
-  GHashTable *twins;
+  // A placeholder at the top of the function, before which constant expressions are expanded.
+  LLVMValueRef start;
+  GHashTable *generic_values;
   LLVMValueRef refused;
 } Rewriter;
 
@@ -20,13 +21,13 @@ static unsigned space_of(LLVMValueRef value) {
   return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMGetPointerAddressSpace(type) : 0;
 }
 
-static gboolean needs_twin(LLVMValueRef value) {
+static gboolean needs_rewriting(LLVMValueRef value) {
   if (space_of(value) || (LLVMIsACastInst(value) && space_of(LLVMGetOperand(value, 0))))
     return TRUE;
   if (!LLVMIsAConstant(value) || LLVMIsAGlobalValue(value))
     return FALSE;
   for (int i = 0; i < LLVMGetNumOperands(value); i++)
-    if (needs_twin(LLVMGetOperand(value, i)))
+    if (needs_rewriting(LLVMGetOperand(value, i)))
       return TRUE;
   return FALSE;
 }
@@ -92,24 +93,24 @@ static LLVMValueRef build(Rewriter *rewriter, LLVMValueRef value, LLVMValueRef *
   }
 }
 
-static LLVMValueRef twin_of(Rewriter *rewriter, LLVMValueRef value);
+static LLVMValueRef generic_of(Rewriter *rewriter, LLVMValueRef value);
 
-// The twin is recorded before its inputs are looked at, since a loop leads back to it.
-static LLVMValueRef twin_of_phi(Rewriter *rewriter, LLVMValueRef phi) {
+// The new phi is recorded before its inputs are converted, since in a loop they can depend on it.
+static LLVMValueRef generic_of_phi(Rewriter *rewriter, LLVMValueRef phi) {
   emit_before(rewriter->emit, phi);
-  LLVMValueRef twin = LLVMBuildPhi(rewriter->emit->builder, rewriter->emit->pointer, "");
-  g_hash_table_insert(rewriter->twins, phi, twin);
+  LLVMValueRef generic = LLVMBuildPhi(rewriter->emit->builder, rewriter->emit->pointer, "");
+  g_hash_table_insert(rewriter->generic_values, phi, generic);
   for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-    LLVMValueRef input = twin_of(rewriter, LLVMGetIncomingValue(phi, i));
+    LLVMValueRef input = generic_of(rewriter, LLVMGetIncomingValue(phi, i));
     LLVMBasicBlockRef block = LLVMGetIncomingBlock(phi, i);
-    LLVMAddIncoming(twin, &input, &block, 1);
+    LLVMAddIncoming(generic, &input, &block, 1);
   }
-  return twin;
+  return generic;
 }
 
 static LLVMValueRef rebuild(Rewriter *rewriter, LLVMValueRef value) {
   if (LLVMIsAPHINode(value))
-    return twin_of_phi(rewriter, value);
+    return generic_of_phi(rewriter, value);
   if (LLVMIsUndef(value))
     return LLVMGetUndef(rewriter->emit->pointer);
   if (LLVMIsAConstantPointerNull(value))
@@ -120,24 +121,24 @@ static LLVMValueRef rebuild(Rewriter *rewriter, LLVMValueRef value) {
   unsigned count = LLVMGetNumOperands(value);
   g_autofree LLVMValueRef *operands = g_new0(LLVMValueRef, count + 3);
   for (unsigned i = 0; i < count; i++)
-    operands[i] = twin_of(rewriter, LLVMGetOperand(value, i));
+    operands[i] = generic_of(rewriter, LLVMGetOperand(value, i));
   emit_before(rewriter->emit, LLVMIsAInstruction(value) ? value : rewriter->start);
   return build(rewriter, value, operands, count);
 }
 
-static LLVMValueRef twin_of(Rewriter *rewriter, LLVMValueRef value) {
-  if (!needs_twin(value))
+static LLVMValueRef generic_of(Rewriter *rewriter, LLVMValueRef value) {
+  if (!needs_rewriting(value))
     return value;
-  LLVMValueRef twin = g_hash_table_lookup(rewriter->twins, value);
-  if (!twin && !(twin = rebuild(rewriter, value))) {
+  LLVMValueRef generic = g_hash_table_lookup(rewriter->generic_values, value);
+  if (!generic && !(generic = rebuild(rewriter, value))) {
     rewriter->refused = LLVMIsAInstruction(value) ? value : rewriter->start;
     return space_of(value) ? LLVMGetPoison(rewriter->emit->pointer) : value;
   }
-  g_hash_table_insert(rewriter->twins, value, twin);
-  return twin;
+  g_hash_table_insert(rewriter->generic_values, value, generic);
+  return generic;
 }
 
-// The memory intrinsics are overloaded on their pointers' spaces.
+// The memory intrinsics are overloaded on their pointers' address spaces, so the call is rebuilt.
 static void redeclare_callee(Rewriter *rewriter, LLVMValueRef call) {
   Emitter *emit = rewriter->emit;
   LLVMValueRef to = LLVMGetOperand(call, 0), from = LLVMGetOperand(call, 1);
@@ -150,16 +151,17 @@ static void redeclare_callee(Rewriter *rewriter, LLVMValueRef call) {
     rewriter->refused = call;
 }
 
-// Returns whether the instruction is no longer needed.
-static gboolean move_to_twins(Rewriter *rewriter, LLVMValueRef instruction) {
-  if (needs_twin(instruction))
+// Makes the instruction use generic operands. Returns whether it has been replaced and must be
+// erased.
+static gboolean use_generic_operands(Rewriter *rewriter, LLVMValueRef instruction) {
+  if (needs_rewriting(instruction))
     return TRUE;
   gboolean has_space = FALSE;
   for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
     LLVMValueRef operand = LLVMGetOperand(instruction, i);
     has_space |= space_of(operand) != 0;
-    if (needs_twin(operand))
-      LLVMSetOperand(instruction, i, twin_of(rewriter, operand));
+    if (needs_rewriting(operand))
+      LLVMSetOperand(instruction, i, generic_of(rewriter, operand));
   }
   if (has_space && LLVMIsACallInst(instruction))
     redeclare_callee(rewriter, instruction);
@@ -174,19 +176,23 @@ static LLVMValueRef find_shared(Emitter *emit, LLVMValueRef function) {
 
 static gboolean rewrite_function(Lowering *lowering, LLVMValueRef function) {
   Emitter *emit = &lowering->emit;
-  g_autoptr(GHashTable) twins = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) generic_values = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) instructions = g_ptr_array_new(), replaced = g_ptr_array_new();
-  g_autoptr(GPtrArray) asking = g_ptr_array_new(); // The library's calls for the shared memory.
+  g_autoptr(GPtrArray) shared_calls =
+      g_ptr_array_new(); // The device library's calls of simt.shared.
   IR_EACH_INSTRUCTION_OF (instruction, function)
-    g_ptr_array_add(g_str_equal(emit_callee_name(instruction), SIMT_SHARED_NAME) ? asking
+    g_ptr_array_add(g_str_equal(emit_callee_name(instruction), SIMT_SHARED_NAME) ? shared_calls
                                                                                  : instructions,
                     instruction);
   emit_at_entry(emit, function);
   LLVMValueRef shared = find_shared(emit, function);
-  Rewriter rewriter = {emit, shared, LLVMBuildAlloca(emit->builder, emit->i8, ""), twins};
+  Rewriter rewriter = {.emit = emit,
+                       .shared = shared,
+                       .start = LLVMBuildAlloca(emit->builder, emit->i8, ""),
+                       .generic_values = generic_values};
   g_ptr_array_add(replaced, rewriter.start);
   for (guint i = 0; i < instructions->len; i++)
-    if (move_to_twins(&rewriter, instructions->pdata[i]))
+    if (use_generic_operands(&rewriter, instructions->pdata[i]))
       g_ptr_array_add(replaced, instructions->pdata[i]);
   if (rewriter.refused)
     return lower_refuse(lowering, rewriter.refused, "this use of an address space");
@@ -194,8 +200,8 @@ static gboolean rewrite_function(Lowering *lowering, LLVMValueRef function) {
     LLVMValueRef old = replaced->pdata[i];
     emit_replace(old, LLVMGetFirstUse(old) ? LLVMGetPoison(LLVMTypeOf(old)) : NULL);
   }
-  for (guint i = 0; i < asking->len; i++)
-    emit_replace(asking->pdata[i], shared);
+  for (guint i = 0; i < shared_calls->len; i++)
+    emit_replace(shared_calls->pdata[i], shared);
   if (LLVMIsACallInst(shared) && !LLVMGetFirstUse(shared))
     LLVMInstructionEraseFromParent(shared);
   return TRUE;

@@ -1,5 +1,6 @@
-// Gives arithmetic the meaning that it has on a GPU, where C++ leaves it undefined and x86 traps or
-// gives something else. It also fixes which products are fused, so that both engines round alike.
+// Gives arithmetic the results that it has on a GPU, in the cases that C++ leaves undefined and for
+// which x86 traps or gives a different result. It also decides which products are fused with sums,
+// so that both engines round in the same way.
 #include "device/simt/lower/passes.h"
 
 #include "device/codegen/undefined.h"
@@ -8,7 +9,7 @@
 #define WRAPS_FLAG "tandem.wraps"
 #define HOLD_NAME "tandem.hold"
 
-// The least integer over -1 wraps.
+// Makes INT_MIN / -1 wrap, where x86 would trap.
 static LLVMValueRef guard_overflow(Emitter *emit, LLVMValueRef division) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(division);
   if ((opcode != LLVMSDiv && opcode != LLVMSRem) || ir_has_flag(division, WRAPS_FLAG))
@@ -29,7 +30,7 @@ static LLVMValueRef guard_overflow(Emitter *emit, LLVMValueRef division) {
              : emit_select(emit, is_minus_one, LLVMBuildNeg(emit->builder, dividend, ""), result);
 }
 
-// NaN gives 0, or the top bit alone where either type has 64 bits.
+// Lowers the conversions to integers that undefined_define_arithmetic has made.
 static LLVMValueRef lower_conversion(Emitter *emit, LLVMValueRef call) {
   const char *const names[] = {"i.rz", "ll.rz", "ui.rz", "ull.rz", NULL};
   const char *name = emit_callee_name(call);
@@ -46,7 +47,7 @@ static gboolean may_fuse(LLVMValueRef value, LLVMOpcode opcode) {
          LLVMGetFastMathFlags(value) & LLVMFastMathAllowContract;
 }
 
-// llvm.fmuladd would leave the choice to each engine's optimiser.
+// This uses llvm.fma, because llvm.fmuladd would leave the choice to each engine's optimiser.
 static LLVMValueRef fuse(Emitter *emit, LLVMValueRef sum, LLVMOpcode opcode) {
   if (!__builtin_cpu_supports("fma"))
     return NULL;
@@ -73,7 +74,7 @@ static LLVMValueRef rewrite(Emitter *emit, LLVMValueRef instruction) {
                             : guard_overflow(emit, instruction);
 }
 
-// LLVM-C can add flags but not clear them.
+// LLVM-C can add fast-math flags but cannot clear them, so the instruction is rebuilt.
 static LLVMValueRef without_flags(Emitter *emit, LLVMValueRef instruction) {
   if (!LLVMIsABinaryOperator(instruction) || !LLVMCanValueUseFastMathFlags(instruction) ||
       !LLVMGetFastMathFlags(instruction))
@@ -91,10 +92,10 @@ static void apply(Emitter *emit, LLVMValueRef (*rule)(Emitter *, LLVMValueRef)) 
   }
 }
 
-// The checker keeps local arrays in memory, where no product can be fused with the sum that it
-// feeds. So that results do not depend on checking, every kernel keeps them there until fusing is
-// done.
-static void hold_array(Emitter *emit, LLVMValueRef variable) {
+// The checker keeps local arrays in memory, and a product that passes through memory cannot be
+// fused with the sum that uses it. So that results are the same with and without the checker, a
+// placeholder call keeps the array in memory in every kernel until fusing is done.
+static void keep_array_in_memory(Emitter *emit, LLVMValueRef variable) {
   LLVMTypeRef type = LLVMGetAllocatedType(variable), element = type;
   while (LLVMGetTypeKind(element) == LLVMArrayTypeKind)
     element = LLVMGetElementType(element);
@@ -109,11 +110,11 @@ gboolean lower_prepare_arithmetic(Lowering *lowering) {
   apply(&lowering->emit, guard_overflow);
   EMIT_EACH_INSTRUCTION (instruction, lowering->emit.module)
     if (LLVMIsAAllocaInst(instruction))
-      hold_array(&lowering->emit, instruction);
+      keep_array_in_memory(&lowering->emit, instruction);
   return TRUE;
 }
 
-// Inline PTX has brought more divisions, shifts and conversions.
+// Lowering inline PTX has added divisions and shifts, which need guards too.
 gboolean lower_arithmetic(Lowering *lowering) {
   undefined_define_arithmetic(lowering->emit.module);
   apply(&lowering->emit, rewrite);

@@ -1,5 +1,6 @@
-// Lowers what nearly every kernel uses: thread and block numbers, and __syncthreads. The device
-// library could do it, but then no kernel would be spared the time that loading it takes.
+// Lowers the intrinsics that nearly every kernel uses: the thread and block indices and sizes, and
+// __syncthreads. They are not in the device library so that simple kernels are built without
+// loading it.
 #include "device/simt/lower/passes.h"
 
 #define REGISTER(name) "llvm.nvvm.read.ptx.sreg." name
@@ -26,7 +27,8 @@ gboolean lower_basics(Lowering *lowering) {
     LLVMValueRef intrinsic = LLVMGetNamedFunction(emit->module, basics[i].intrinsic);
     if (!intrinsic)
       continue;
-    // Each function reads a number once, so that equal indices can be seen to be equal.
+    // Each function reads an index once, so that the alias analysis can see that two indices are
+    // equal.
     g_autoptr(GHashTable) identities = g_hash_table_new(NULL, NULL);
     EMIT_EACH_CALL (call, intrinsic) {
       if (basics[i].operation == SIMT_BARRIER && !LLVMIsNull(LLVMGetOperand(call, 0)))

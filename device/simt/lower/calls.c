@@ -1,11 +1,12 @@
-// Prepares every function for inlining, except huge ones and one in each cycle of recursion, and
-// takes back what Clang has promised about them that does not hold for threads that run together on
-// a CPU.
+// Marks every function for inlining, except very large functions and one function in each recursive
+// cycle. It also removes the attributes from Clang that do not hold when a block's threads run
+// interleaved on one CPU thread.
 #include "device/simt/lower/passes.h"
 
 #include <llvm-c/Comdat.h>
 
-// In instructions. Without limits, code could grow exponentially with the depth of calls.
+// These limits are in instructions. Without them, code could grow exponentially with the depth of
+// calls.
 enum { SMALL_FUNCTION = 200, LARGEST_COPY = 10000, MOST_COPIED = 100000 };
 
 static gboolean has_attribute(LLVMValueRef function, const char *name) {
@@ -14,25 +15,28 @@ static gboolean has_attribute(LLVMValueRef function, const char *name) {
 }
 
 static void reset_attributes(LLVMValueRef function) {
-  // An endless loop must stay one, and the rest is for the GPU or against inlining.
+  // An infinite loop must not be deleted. The other attributes affect inlining or apply only to a
+  // GPU.
   const char *const removed[] = {"mustprogress",  "noinline",         "optnone",
                                  "alwaysinline",  "target-cpu",       "target-features",
                                  "frame-pointer", "denormal-fp-math", "denormal-fp-math-f32"};
   for (gsize i = 0; i < G_N_ELEMENTS(removed); i++)
     ir_remove_attribute(function, removed[i]);
   ir_add_attribute(function, "nounwind");
-  ir_add_attribute(function, "null_pointer_is_valid"); // So that using one faults.
+  // An access through a null pointer must fault, and not be deleted.
+  ir_add_attribute(function, "null_pointer_is_valid");
   if (g_str_equal(ir_name(function), SIMT_KERNEL_NAME))
     return;
   LLVMSetComdat(function, NULL);
   LLVMSetLinkage(function, LLVMInternalLinkage);
-  // Other threads write through a __restrict__ pointer while this one is at a barrier.
+  // Other threads may write to a __restrict__ pointer's memory while this thread waits at a
+  // barrier.
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
     LLVMRemoveEnumAttributeAtIndex(function, i + 1, ir_attribute_kind("noalias"));
 }
 
-// The callee makes its own copy, in local memory. The code generator's would be on the native
-// stack, which a kernel cannot address.
+// Makes the callee copy a byval parameter into local memory. The code generator would put the copy
+// on the native stack, which has no device address.
 static void copy_byval_parameter(Emitter *emit, LLVMValueRef function, unsigned index,
                                  LLVMTypeRef type) {
   LLVMValueRef parameter = LLVMGetParam(function, index);
@@ -60,7 +64,7 @@ static gboolean is_worth_inlining(LLVMValueRef function, gsize size) {
 }
 
 // Returns the number of instructions that a call of the function will become. In `sizes`, the
-// functions on the present path of calls have 0.
+// functions on the current call path have the size 0, which is how recursion is detected.
 static gsize choose_inlining(GHashTable *sizes, LLVMValueRef function) {
   void *known = NULL;
   if (g_hash_table_lookup_extended(sizes, function, NULL, &known)) {

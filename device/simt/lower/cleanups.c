@@ -1,12 +1,14 @@
-// Clang leaves a scope through one block that ends its variables' lifetimes, and then switches on a
-// number that says where the jump was going. The engines have no use for the ends of lifetimes, so
-// this makes `break`, `continue` and `return` direct jumps again. Otherwise lanes would seem to
-// take paths that they never do, and would rejoin in the wrong places.
+// Clang leaves a scope through one cleanup block, which ends the lifetimes of the scope's variables
+// and then switches on a number that identifies the jump's destination. The engines do not need
+// lifetime.end, so this pass turns `break`, `continue` and `return` back into direct jumps.
+// Otherwise the control-flow graph would have paths that no lane takes, and lanes would reconverge
+// at the wrong places.
 #include "device/simt/lower/passes.h"
 
 enum { MOST_HOPS = 64 };
 
-// The user's own variables have a lifetime, or are given values that are not constants.
+// Whether the variable may be the one in which Clang keeps the destination's number. The user's
+// variables have lifetime markers, or are assigned values that are not constants.
 static gboolean holds_destination(Emitter *emit, LLVMValueRef variable) {
   if (!LLVMIsAAllocaInst(variable) || LLVMGetAllocatedType(variable) != emit->i32)
     return FALSE;
@@ -30,7 +32,8 @@ static LLVMBasicBlockRef case_of(LLVMValueRef dispatch, LLVMValueRef number) {
   return LLVMGetSwitchDefaultDest(dispatch);
 }
 
-// Follows the jump after a store of the number, through empty blocks, past the last switch on it.
+// Takes a store of a destination's number. It follows the next jump through empty blocks and
+// through the switches on that number, and makes the jump go directly to the final target.
 static void redirect(LLVMValueRef store) {
   LLVMValueRef jump = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(store));
   if (!is_jump(jump))

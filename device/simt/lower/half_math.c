@@ -1,10 +1,11 @@
-// Replaces the exponentials and logarithms of NVIDIA's cuda_fp16.h by the device library's. Those
-// of the header are built on ex2.approx and lg2.approx, with corrections for the very errors that a
-// GPU makes. The instructions have other errors here, so a few results would be misrounded.
+// Replaces the exponentials and logarithms of NVIDIA's cuda_fp16.h by those of the device library.
+// The header computes them with ex2.approx and lg2.approx, and then corrects for the exact errors
+// of a GPU. Those instructions have different errors on the CPU device, so a few results would be
+// rounded wrongly.
 #include "device/simt/lower/passes.h"
 
-// The last parameter points to the argument. A result that is not returned goes where the first
-// one points.
+// The function's last parameter points to the argument. If the function returns void, its first
+// parameter points to the result.
 static void define(Emitter *emit, LLVMValueRef function, const char *name, unsigned lanes) {
   LLVMTypeRef bits = LLVMInt16TypeInContext(emit->context);
   LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(function));

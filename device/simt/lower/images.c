@@ -1,7 +1,8 @@
-// Lowers the texture and surface intrinsics, of which there are hundreds, by reading their names.
-// A fetch becomes one call for each channel, so that unused channels cost nothing. A surface access
-// becomes a call that finds the element, and plain loads or stores. Images have one level of
-// detail, so a level or gradient changes nothing.
+// Lowers the texture and surface intrinsics. There are hundreds, so their names are parsed instead
+// of being listed. A fetch becomes one call for each channel, so that the calls for unused channels
+// can be deleted. A surface access becomes a call that finds the element's address, followed by
+// plain loads or stores. Images have only one level of detail, so level and gradient operands are
+// ignored.
 #include "device/simt/library/abi.h"
 #include "device/simt/lower/passes.h"
 
@@ -19,33 +20,37 @@ static unsigned read_shape(const char *name) {
   return shape;
 }
 
-// Fills in the image, layer and three coordinates. Returns the number of operands used.
-static unsigned read_place(Emitter *emit, LLVMValueRef call, unsigned shape, LLVMValueRef *place) {
+// Fills in the image's handle, the layer and three coordinates. Returns the number of operands
+// used.
+static unsigned read_coordinates(Emitter *emit, LLVMValueRef call, unsigned shape,
+                                 LLVMValueRef *coordinates) {
   unsigned next = 0;
-  place[0] = LLVMGetOperand(call, next++);
-  place[1] = shape & CPU_IMAGE_LAYERED ? LLVMGetOperand(call, next++) : emit_i32(emit, 0);
+  coordinates[0] = LLVMGetOperand(call, next++);
+  coordinates[1] = shape & CPU_IMAGE_LAYERED ? LLVMGetOperand(call, next++) : emit_i32(emit, 0);
   for (unsigned axis = 0; axis < 3; axis++)
-    place[2 + axis] =
+    coordinates[2 + axis] =
         axis < (shape & CPU_IMAGE_AXES) ? LLVMGetOperand(call, next++) : emit_i32(emit, 0);
   return next;
 }
 
 static LLVMValueRef lower_fetch(Emitter *emit, LLVMValueRef call, const char *name) {
   unsigned shape = read_shape(name);
-  LLVMValueRef place[5];
-  read_place(emit, call, shape, place);
-  for (unsigned i = 2; i < G_N_ELEMENTS(place); i++)
-    place[i] =
-        LLVMBuildCast(emit->builder, LLVMTypeOf(place[i]) == emit->i32 ? LLVMSIToFP : LLVMFPExt,
-                      place[i], LLVMDoubleTypeInContext(emit->context), "");
-  // A gather takes one channel of four texels, and any other fetch four channels of one.
+  LLVMValueRef coordinates[5];
+  read_coordinates(emit, call, shape, coordinates);
+  for (unsigned i = 2; i < G_N_ELEMENTS(coordinates); i++)
+    coordinates[i] = LLVMBuildCast(emit->builder,
+                                   LLVMTypeOf(coordinates[i]) == emit->i32 ? LLVMSIToFP : LLVMFPExt,
+                                   coordinates[i], LLVMDoubleTypeInContext(emit->context), "");
+  // A gather returns one channel of four texels. Any other fetch returns four channels of one
+  // texel.
   const char *channels = "rgba", *gather = "llvm.nvvm.tld4.unified.";
   if (shape & CPU_IMAGE_GATHER)
     shape |= (strchr(channels, name[strlen(gather)]) - channels) * CPU_IMAGE_GATHERED_CHANNEL;
   LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(call));
   for (unsigned i = 0; i < 4; i++) {
-    LLVMValueRef bits = EMIT_CALL(emit, "texture.fetch", emit->i32, place[0], emit_i32(emit, shape),
-                                  emit_i32(emit, i), place[1], place[2], place[3], place[4]);
+    LLVMValueRef bits = EMIT_CALL(emit, "texture.fetch", emit->i32, coordinates[0],
+                                  emit_i32(emit, shape), emit_i32(emit, i), coordinates[1],
+                                  coordinates[2], coordinates[3], coordinates[4]);
     LLVMTypeRef type = LLVMStructGetTypeAtIndex(LLVMTypeOf(call), i);
     result = LLVMBuildInsertValue(emit->builder, result,
                                   LLVMBuildBitCast(emit->builder, bits, type, ""), i, "");
@@ -53,18 +58,19 @@ static LLVMValueRef lower_fetch(Emitter *emit, LLVMValueRef call, const char *na
   return result;
 }
 
-// The name ends like ".v4i8.trap". Bytes travel as 16-bit values.
+// The intrinsic's name has an ending such as ".v4i8.trap". 8-bit elements are passed as 16-bit
+// values.
 static LLVMValueRef lower_surface_access(Emitter *emit, LLVMValueRef call, const char *name) {
   LLVMBuilderRef builder = emit->builder;
   unsigned shape = read_shape(name), count = strstr(name, ".v4") ? 4 : strstr(name, ".v2") ? 2 : 1;
   unsigned bytes = g_ascii_strtoull(strrchr(name, 'i') + 1, NULL, 10) / 8;
   LLVMTypeRef element = LLVMIntTypeInContext(emit->context, bytes * 8);
   LLVMTypeRef carrier = LLVMIntTypeInContext(emit->context, MAX(bytes, 2) * 8);
-  LLVMValueRef place[5];
-  unsigned first_value = read_place(emit, call, shape, place);
-  LLVMValueRef start =
-      EMIT_CALL(emit, "surface.locate", emit->pointer, place[0], emit_i32(emit, shape),
-                emit_i32(emit, bytes * count), place[1], place[2], place[3], place[4]);
+  LLVMValueRef coordinates[5];
+  unsigned first_value = read_coordinates(emit, call, shape, coordinates);
+  LLVMValueRef start = EMIT_CALL(emit, "surface.locate", emit->pointer, coordinates[0],
+                                 emit_i32(emit, shape), emit_i32(emit, bytes * count),
+                                 coordinates[1], coordinates[2], coordinates[3], coordinates[4]);
   LLVMValueRef result = shape & CPU_IMAGE_STORE ? NULL : LLVMGetPoison(LLVMTypeOf(call));
   for (unsigned i = 0; i < count; i++) {
     LLVMValueRef address = emit_offset(emit, start, (guint64)i * bytes);

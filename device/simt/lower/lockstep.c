@@ -1,9 +1,9 @@
-// Makes the lanes of a warp run in step wherever a program could tell that they do not.
+// Makes the lanes of a warp run in lockstep wherever a program could observe that they do not.
 //
-// A warp runs the blocks of a function in one order: that of the source, except that a block which
-// leaves a loop comes after the loop. Its lanes make each access together, lowest lane first. This
-// pass lays the blocks out in that order, and puts in the markers of simt.h that hold both engines
-// and their optimisers to it. Accesses that cannot conflict get no marker, and cost nothing.
+// A warp runs a function's basic blocks in source order, except that a block which leaves a loop
+// comes after the loop. Its lanes make each access together, lowest lane first. This pass lays the
+// blocks out in that order, and inserts the markers of simt.h, which make both engines and their
+// optimisers keep to it. Accesses that cannot conflict get no marker, and so cost nothing.
 #include "base/ir/lines.h"
 #include "device/simt/accesses.h"
 #include "device/simt/lower/passes.h"
@@ -12,21 +12,21 @@
 
 #include <llvm-c/DebugInfo.h>
 
-// With more accesses than this to compare with, a conflict is assumed, which bounds the time.
+// To bound the compile time, a conflict is assumed if there are more earlier accesses than this.
 enum { MOST_COMPARED = 256 };
 
-// How far the whole warp is known to have come, when a lane is at some place. Each is a number of
-// steps from the start of Analysis.steps.
+// How far the whole warp is known to have advanced when one lane is at a given point. Both fields
+// count steps from the start of Analysis.steps.
 typedef struct {
-  guint waited;  // The other lanes have made these steps.
-  guint ordered; // And no optimiser can move a later access before them.
+  guint waited;  // The other lanes have completed this many steps.
+  guint ordered; // In addition, no optimiser can move a later access before this many steps.
 } Progress;
 
-// An access, or an instruction at which lanes may stop for each other.
+// A memory access, or an instruction at which lanes may wait for each other.
 typedef struct {
-  CpuAccess access;
+  SimtAccess access;
   enum { STEP_ACCESS, STEP_IN_ORDER, STEP_STOP, STEP_BARRIER } kind;
-  gboolean is_librarys; // No line of the user's leads to it.
+  gboolean is_library_code; // None of the instruction's inlined locations is in the user's source.
 } Step;
 
 typedef struct {
@@ -39,14 +39,15 @@ typedef struct {
   Emitter *emit;
   IrTools tools;
   IrGraph *graph;
-  const Step *call; // What a function that was not inlined may do.
+  const Step *call; // The step that stands for a call of a function that was not inlined.
   gboolean calls_may_wait;
-  GArray *steps;      // Of the whole function, in order.
-  BlockState *blocks; // By order.
+  GArray *steps;      // The function's steps, in order.
+  BlockState *blocks; // Indexed by the order of the blocks.
   Progress progress;
-  gboolean is_for_rows; // The markers are for blocks whose warps span several rows.
-  gboolean needs_rows;  // Such blocks have conflicts that others do not.
-  guint last_stop;      // Lanes may have stopped at different places before this many steps.
+  // This pass adds the markers for thread blocks whose warps span several rows.
+  gboolean is_for_rows;
+  gboolean needs_rows; // Such thread blocks have conflicts that others do not.
+  guint last_stop;     // Before this step, lanes may have stopped at different points.
 } Analysis;
 
 static gboolean calls_definition(LLVMValueRef instruction) {
@@ -71,17 +72,17 @@ static guint describe_steps(LLVMValueRef instruction, Step steps[2]) {
              g_str_equal(emit_callee_name(instruction), "cpu_printf")) {
     steps[0].kind = STEP_IN_ORDER;
   } else {
-    CpuAccess accesses[2];
-    guint count = cpu_describe_accesses(instruction, TRUE, accesses), kept = 0;
+    SimtAccess accesses[2];
+    guint count = simt_describe_accesses(instruction, TRUE, accesses), kept = 0;
     for (guint i = 0; i < count; i++)
-      if (accesses[i].origin.spaces & (CPU_SPACE_SHARED | CPU_SPACE_GLOBAL))
-        steps[kept++] = (Step){accesses[i], STEP_ACCESS};
+      if (accesses[i].origin.spaces & (SIMT_SPACE_SHARED | SIMT_SPACE_GLOBAL))
+        steps[kept++] = (Step){.access = accesses[i], .kind = STEP_ACCESS};
     return kept;
   }
   return 1;
 }
 
-static gboolean is_librarys(const Analysis *analysis, LLVMValueRef instruction) {
+static gboolean is_library_code(const Analysis *analysis, LLVMValueRef instruction) {
   LLVMMetadataRef location =
       analysis->tools.library_folders && !calls_definition(instruction)
           ? lines_users_location(&analysis->tools, LLVMInstructionGetDebugLoc(instruction))
@@ -100,7 +101,8 @@ static void list_steps(Analysis *analysis) {
         steps[0].access.instruction = instruction;
         count = 1;
       }
-      steps[0].is_librarys = steps[1].is_librarys = count && is_librarys(analysis, instruction);
+      steps[0].is_library_code = steps[1].is_library_code =
+          count && is_library_code(analysis, instruction);
       g_array_append_vals(analysis->steps, steps, count);
     }
     analysis->blocks[block->order].end_step = analysis->steps->len;
@@ -111,24 +113,25 @@ static const Step *step_at(const Analysis *analysis, guint index) {
   return &g_array_index(analysis->steps, Step, index);
 }
 
-// The kernels of Thrust and CUB synchronise their own accesses, and markers would only slow them.
+// Two accesses in library code never count as a conflict. The kernels of Thrust and CUB synchronise
+// explicitly, so markers would only slow them down.
 static gboolean conflict(Analysis *analysis, const Step *first, const Step *second) {
-  if ((first->is_librarys && second->is_librarys) ||
-      !cpu_accesses_conflict(&first->access, &second->access))
+  if ((first->is_library_code && second->is_library_code) ||
+      !simt_accesses_conflict(&first->access, &second->access))
     return FALSE;
-  if (analysis->is_for_rows || !cpu_accesses_use_own_element(&first->access, &second->access))
+  if (analysis->is_for_rows || !simt_accesses_use_own_element(&first->access, &second->access))
     return TRUE;
   analysis->needs_rows = TRUE;
   return FALSE;
 }
 
-// The marker that an access needs when the warp has come to step `now`, or SIMT_NONE.
+// The marker that an access needs if it is made after the first `now` steps, or SIMT_NONE.
 static SimtOperation marker_for(Analysis *analysis, const Step *step, guint now) {
   if (now - analysis->progress.ordered > MOST_COMPARED)
     return SIMT_CONVERGE;
   SimtOperation marker = SIMT_NONE;
   for (guint i = analysis->progress.ordered; i < now; i++) {
-    const CpuAccess *earlier = &step_at(analysis, i)->access;
+    const SimtAccess *earlier = &step_at(analysis, i)->access;
     if ((earlier->writes || i >= analysis->progress.waited) &&
         conflict(analysis, step_at(analysis, i), step)) {
       if (earlier->writes)
@@ -146,7 +149,7 @@ static void mark(Analysis *analysis, const IrBlock *block, SimtOperation marker,
   if (!analysis->is_for_rows) {
     simt_insert_marker(analysis->emit, marker, NULL, before);
   } else if (marker != SIMT_YIELD) {
-    // What is there already must stay next to its instruction.
+    // A SIMT_COPY_TOGETHER marker must stay directly before its copy.
     LLVMValueRef previous = LLVMGetPreviousInstruction(before);
     SimtOperation present = previous ? simt_operation(previous) : SIMT_NONE;
     if (present != SIMT_CONVERGE)
@@ -161,20 +164,21 @@ static void mark(Analysis *analysis, const IrBlock *block, SimtOperation marker,
 
 static void follow_access(Analysis *analysis, const IrBlock *block, guint now) {
   const Step *step = step_at(analysis, now);
-  const CpuAccess *access = &step->access;
+  const SimtAccess *access = &step->access;
   LLVMValueRef instruction = access->instruction;
   SimtOperation marker = marker_for(analysis, step, now);
-  // The highest lane's store is the one that stays, so the lanes must come to it in order.
+  // If several lanes store to one address, the highest lane's value must remain. So the lanes have
+  // to reach the store in order.
   if (marker == SIMT_NONE && analysis->last_stop > analysis->progress.waited &&
       conflict(analysis, step, step))
     marker = SIMT_AFTER_READS;
   LLVMValueRef previous = LLVMGetPreviousInstruction(instruction);
   if (analysis->is_for_rows && previous && simt_is_marker(simt_operation(previous)))
-    marker = SIMT_CONVERGE; // Lanes stop there in any case.
+    marker = SIMT_CONVERGE; // Lanes already stop at the marker before this instruction.
   gboolean ends_copy = now > 0 && step_at(analysis, now - 1)->access.instruction == instruction;
   mark(analysis, block, marker, instruction, now - ends_copy);
   if (ends_copy && simt_copy_piece_size(instruction) &&
-      cpu_accesses_conflict(&step[-1].access, access)) {
+      simt_accesses_conflict(&step[-1].access, access)) {
     if (!analysis->is_for_rows)
       simt_insert_marker(analysis->emit, SIMT_COPY_TOGETHER, emit_i32(analysis->emit, access->size),
                          instruction);
@@ -190,7 +194,7 @@ static void follow_step(Analysis *analysis, const IrBlock *block, guint now) {
   else if (step->kind == STEP_IN_ORDER)
     mark(analysis, block, SIMT_CONVERGE, step->access.instruction, now + 1);
   else if (step->kind == STEP_BARRIER)
-    analysis->progress = (Progress){now + 1, now + 1};
+    analysis->progress = (Progress){.waited = now + 1, .ordered = now + 1};
   if (step->kind == STEP_STOP || calls_definition(step->access.instruction))
     analysis->last_stop = now + 1;
 }
@@ -203,20 +207,20 @@ static gboolean ends_with_barrier(const Analysis *analysis, const IrLoop *loop) 
          latch->at_end.ordered == latch->end_step;
 }
 
-// What lanes know as they leave a loop from a block. Other lanes may go on to more iterations,
-// unless a barrier keeps them together.
+// The progress that is known when a lane leaves a loop from this block. Other lanes may still run
+// more iterations, unless a barrier keeps them together.
 static Progress progress_at_exit(const Analysis *analysis, const IrLoop *loop, const IrBlock *block,
                                  Progress known) {
   guint start = analysis->blocks[loop->header->order].first_step;
   guint end = analysis->blocks[loop->latch->order].end_step;
   if (known.ordered >= analysis->blocks[block->order].end_step && ends_with_barrier(analysis, loop))
-    return (Progress){end, end};
-  return (Progress){MIN(known.waited, start), MIN(known.ordered, start)};
+    return (Progress){.waited = end, .ordered = end};
+  return (Progress){.waited = MIN(known.waited, start), .ordered = MIN(known.ordered, start)};
 }
 
 static Progress progress_at_start(const Analysis *analysis, const IrBlock *block) {
   guint start = analysis->blocks[block->order].first_step;
-  Progress progress = {start, start};
+  Progress progress = {.waited = start, .ordered = start};
   IR_EACH_OF (IrBlock, predecessor, block->predecessors) {
     if (predecessor->order >= block->order)
       continue;
@@ -230,7 +234,7 @@ static Progress progress_at_start(const Analysis *analysis, const IrBlock *block
   return progress;
 }
 
-// The marker that the loop's accesses need, if they were all made after step `now`.
+// The strongest marker that any of the loop's accesses would need if it were made after step `now`.
 static SimtOperation marker_for_loop(Analysis *analysis, const IrLoop *loop, guint now) {
   SimtOperation strongest = SIMT_NONE;
   for (guint i = analysis->blocks[loop->header->order].first_step;
@@ -253,10 +257,11 @@ static gboolean may_wait(const Analysis *analysis, IrLoop *loop) {
       IR_EACH_OF (IrBlock, successor, ir_graph_at(analysis->graph, instruction_order)->successors)
         has_exit |= !ir_loop_contains(loop, successor);
   }
-  return reads_others && (!has_exit || cpu_loop_may_spin(analysis->graph, loop));
+  return reads_others && (!has_exit || simt_loop_may_spin(analysis->graph, loop));
 }
 
-// Lanes finish an iteration together if they can stop in it, or if it conflicts with the next one.
+// Adds a marker at the end of a loop iteration if lanes can stop inside the iteration, or if its
+// accesses conflict with those of the next iteration.
 static void end_iteration(Analysis *analysis, const IrBlock *latch, guint now) {
   IrLoop *loop = latch->loop;
   gboolean can_stop = analysis->last_stop > analysis->blocks[loop->header->order].first_step;
@@ -276,7 +281,8 @@ static void follow_block(Analysis *analysis, const IrBlock *block) {
     follow_step(analysis, block, now);
   if (block->loop && block->loop->latch == block)
     end_iteration(analysis, block, state->end_step);
-  // One marker before a loop spares its accesses a marker in every iteration.
+  // One marker before a loop avoids a marker in every iteration for conflicts with earlier
+  // accesses.
   IR_EACH_OF (IrBlock, successor, block->successors)
     if (ir_block_is_header(successor) && successor->order > block->order)
       mark(analysis, block, marker_for_loop(analysis, successor->loop, state->end_step),
@@ -326,7 +332,7 @@ gboolean lower_lockstep(Lowering *lowering) {
                      lowering->error))
     return FALSE;
   simt_remove_markers(module, SIMT_PIN);
-  // One step stands for all that the functions other than the kernel do.
+  // A single step summarises the accesses of all functions other than the kernel.
   Step call = {.kind = STEP_ACCESS};
   gboolean calls_may_wait = FALSE;
   EMIT_EACH_INSTRUCTION (instruction, module) {
@@ -335,7 +341,7 @@ gboolean lower_lockstep(Lowering *lowering) {
                       ? 0
                       : describe_steps(instruction, steps);
     for (guint i = 0; i < count; i++) {
-      call.access.origin.spaces = CPU_SPACE_ANY;
+      call.access.origin.spaces = SIMT_SPACE_ANY;
       call.access.writes |= steps[i].access.writes;
       call.kind = steps[i].kind == STEP_ACCESS ? call.kind : STEP_IN_ORDER;
       calls_may_wait |= cpu_is_ordered_access(instruction) || reads_clock(instruction);

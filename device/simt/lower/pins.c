@@ -1,6 +1,8 @@
+// Chooses the blocks and branches that need a pin, and inserts the pins.
 #include "device/simt/lower/pins.h"
 
 #include "device/simt/divergence.h"
+#include "device/simt/lower/passes.h"
 
 typedef struct {
   Emitter *emit;
@@ -21,7 +23,7 @@ gboolean lower_pin_branches(Lowering *lowering) {
   return TRUE;
 }
 
-// Whether the block's branch decides which lanes come to a marker, or when.
+// Whether the block's branch decides which lanes reach a marker, or when they do.
 static gboolean controls_marker(const Pinner *pinner, IrBlock *block) {
   g_autoptr(SimtDivergence) divergence = simt_divergence_new(pinner->graph, block);
   IR_EACH_OF (IrBlock, partial, divergence->divergent)
@@ -30,8 +32,8 @@ static gboolean controls_marker(const Pinner *pinner, IrBlock *block) {
   return FALSE;
 }
 
-// Finds the blocks that have a choice between several regions with accesses, where a later one has
-// a marker. The order of those regions matters.
+// Finds the blocks that branch to several regions with accesses, where a region other than the
+// first has a marker. The order of such regions is observable. The caller frees the array.
 static gboolean *find_forks(const Pinner *pinner) {
   guint count = pinner->graph->blocks->len;
   g_autofree guint *sides = g_new0(guint, count);
@@ -50,8 +52,8 @@ static gboolean *find_forks(const Pinner *pinner) {
   return is_fork;
 }
 
-// An optimiser could thread a jump through a block where lanes rejoin, so that they never do, sink
-// an access into one side of a branch, or lay the sides out in another order.
+// Without a pin, an optimiser could thread a jump through a block where lanes reconverge, so that
+// they no longer do. It could also sink an access into one side of a branch, or reorder the sides.
 static void pin_blocks(const Pinner *pinner) {
   g_autofree gboolean *is_fork = find_forks(pinner);
   IR_EACH_OF (IrBlock, block, pinner->graph->blocks) {
@@ -65,8 +67,8 @@ static void pin_blocks(const Pinner *pinner) {
   }
 }
 
-// If `if (a) { ...; if (b) break; }` became `if (a) { ...; break; }`, the body of the `if` would
-// run after the loop, and no longer in its iteration.
+// If an optimiser turned `if (a) { ...; if (b) break; }` into `if (a) { ...; break; }`, the body of
+// the `if` would run after the loop instead of in its iteration.
 static void pin_exits(const Pinner *pinner) {
   IR_EACH_OF (IrBlock, block, pinner->graph->blocks) {
     const IrLoop *loop = block->loop;

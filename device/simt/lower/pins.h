@@ -1,15 +1,14 @@
-// Pins keep an optimiser from changing where a warp's lanes part and rejoin.
+// A pin is a marker that stops an optimiser from changing where a warp's lanes diverge and
+// reconverge.
 #pragma once
+#include "base/ir/emit.h"
 #include "base/ir/graph.h"
-#include "device/simt/lower/passes.h"
-
-// Pins every branch, until lower_lockstep has found those that matter.
-gboolean lower_pin_branches(Lowering *lowering);
 
 typedef struct {
-  gboolean has_accesses; // To shared or global memory. Collectives count too.
+  gboolean has_accesses; // Accesses to shared or global memory, or collectives.
   gboolean is_marked;
 } BlockContents;
 
-// Pins what decides when lanes come to a marker. `contents` is indexed by the blocks' order.
+// Pins the blocks and branches that decide when lanes reach a marker. `contents` is indexed by the
+// order of the blocks.
 void lower_pin_around_markers(Emitter *emit, const IrGraph *graph, const BlockContents *contents);

@@ -1,20 +1,20 @@
-// Hands the module over to this machine, and measures its local memory.
+// The last pass of the lowering. It retargets the module to x86-64, and measures its local memory.
 #include "base/util/error.h"
 #include "device/simt/lower/passes.h"
 #include "device/target/capacity.h"
 
 #define X86_TRIPLE "x86_64-pc-linux-gnu"
-// It lays out every type as NVPTX does.
+// This layout gives every type the same size and alignment as NVPTX's.
 #define X86_LAYOUT "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 
-// A block runs on one thread, so only the compiler could reorder what its threads see.
+// A block runs on one host thread, so a fence of block scope only has to restrain the compiler.
 static void narrow_fence(Emitter *emit, LLVMValueRef fence) {
   if (LLVMGetAtomicSyncScopeID(fence) ==
       LLVMGetSyncScopeID(emit->context, "block", strlen("block")))
     LLVMSetAtomicSingleThread(fence, TRUE);
 }
 
-// Control that ran off the end of the code would go on into whatever lay beyond it.
+// Without a trap, reaching `unreachable` would run whatever machine code comes next.
 static void trap_before(Emitter *emit, LLVMValueRef unreachable) {
   emit_before(emit, unreachable);
   EMIT_CALL(emit, "cpu_trap", emit->none,
@@ -33,7 +33,7 @@ gboolean lower_target(Lowering *lowering) {
     else if (LLVMIsAUnreachableInst(instruction))
       trap_before(emit, instruction);
   }
-  if (local_bytes > CPU_MAX_LOCAL_BYTES && !lowering->kernel->probed)
+  if (local_bytes > CPU_MAX_LOCAL_BYTES && !lowering->hooks)
     return error_set(lowering->error,
                      "each thread needs %zu bytes of local memory, and the limit is %d",
                      local_bytes, CPU_MAX_LOCAL_BYTES);

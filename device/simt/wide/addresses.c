@@ -1,9 +1,9 @@
-// Rewrites the thread's memory accesses into the few forms that the vector code knows.
+// Rewrites the kernel's memory accesses into the few forms that the vector code generator handles.
 //
 // Small copies become loads and stores, and every getelementptr gets a single index. Local arrays
-// move to the gang's local memory, interleaved where possible, so that lanes using the same index
-// touch consecutive addresses. Last, the address offset is added at the root of each chain of
-// getelementptrs, where it is paid for once.
+// move to the gang's local memory, interleaved by lane where possible, so that lanes which use the
+// same index access consecutive addresses. Finally the address offset is added at the root of each
+// chain of getelementptrs, so that it is added only once.
 #include "device/simt/wide/plan.h"
 
 #include "base/util/error.h"
@@ -13,7 +13,7 @@ enum { LOCAL_ALIGNMENT = 128 };
 typedef struct {
   WidePlan *plan;
   Emitter *ir;
-  GHashTable *translated; // Kernel address → this process's.
+  GHashTable *translated; // Maps a kernel address to the address in this process.
 } Lowering;
 
 static LLVMValueRef step(const Lowering *lowering, LLVMValueRef pointer, LLVMValueRef index,
@@ -26,7 +26,7 @@ static LLVMValueRef step_bytes(const Lowering *lowering, LLVMValueRef pointer, g
   return bytes ? step(lowering, pointer, emit_i64(lowering->ir, bytes), 1) : pointer;
 }
 
-// The size of the elements of the local array that a pointer is into, or else 0.
+// The element size of the local array that a pointer points into, or 0 if there is no such array.
 static guint local_element_size(const Lowering *lowering, LLVMValueRef pointer) {
   LLVMValueRef root = ir_without_indexing(pointer);
   if (!LLVMIsAAllocaInst(root))
@@ -75,8 +75,8 @@ static void expand_copy(const Lowering *lowering, LLVMValueRef call) {
   LLVMInstructionEraseFromParent(call);
 }
 
-// Outside large variants a valid index fits 31 bits. The analysis is told so by an index left at 32
-// bits, or by a zero extension that is marked as not negative.
+// Unless the variant is large, a valid index fits in 31 bits. The shape analysis learns that from
+// an index that is left at 32 bits, or from a zero extension with the nneg flag.
 static LLVMValueRef narrow_index(const Lowering *lowering, LLVMValueRef index) {
   if (LLVMTypeOf(index) != lowering->ir->i64)
     return LLVMBuildIntCast2(lowering->ir->builder, index, lowering->ir->i64, TRUE, "");
@@ -186,7 +186,7 @@ static gboolean move_local(const Lowering *lowering, LLVMValueRef local, GError 
       emit_op(lowering->ir, LLVMAnd, call_identity(lowering, WIDE_THREAD_NAME, lowering->ir->i32),
               emit_i32(lowering->ir, plan->widths.gang - 1));
   LLVMValueRef start =
-      step_bytes(lowering, call_identity(lowering, CPU_LOCAL_MEMORY_NAME, LLVMTypeOf(local)),
+      step_bytes(lowering, call_identity(lowering, SIMT_LOCAL_MEMORY_NAME, LLVMTypeOf(local)),
                  plan->local_size);
   if (is_interleaved)
     interleave(lowering, local, step(lowering, start, lane, unit));

@@ -1,7 +1,7 @@
-// The uniformity and stride analysis. It starts from the hope that every value is as regular as its
-// first input, and goes over the program until nothing gets worse. Values and control feed each
-// other: a branch on a value that is not uniform splits the gang, and a phi where the parts meet
-// again is varying.
+// The uniformity and stride analysis. It optimistically gives each phi the shape of its first
+// input, and then iterates over the kernel until no shape changes. Values and control flow depend
+// on each other: a branch on a value that is not uniform is divergent, and a phi where divergent
+// paths join is varying.
 #include "device/simt/wide/plan.h"
 
 #include "device/simt/divergence.h"
@@ -29,7 +29,7 @@ gboolean wide_plan_waits_at(const WidePlan *plan, LLVMValueRef instruction) {
           (plan->waits_at_markers && simt_is_marker(operation) && operation != SIMT_PIN));
 }
 
-// The widest groups within which all the operands are flat, or 0.
+// The size of the largest groups of lanes within which all the operands are flat, or 0.
 static guint common_flat_span(const WidePlan *plan, LLVMValueRef instruction) {
   guint span = plan->widths.gang;
   for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
@@ -50,7 +50,7 @@ static WideShape shape_of_phi(const WidePlan *plan, const IrBlock *block, LLVMVa
     LLVMValueRef value = LLVMGetIncomingValue(phi, i);
     const WideShape *input = LLVMIsUndef(value) ? NULL : wide_plan_shape(plan, value);
     if (input)
-      shape = has_input ? wide_shape_meet(plan->widths, LLVMTypeOf(phi), &shape, input) : *input;
+      shape = has_input ? wide_shape_merge(plan->widths, LLVMTypeOf(phi), &shape, input) : *input;
     has_input |= input != NULL;
   }
   return shape;
@@ -60,8 +60,8 @@ static WideShape shape_of_select(const WidePlan *plan, LLVMValueRef select) {
   WideShape either = *wide_plan_shape(plan, LLVMGetOperand(select, 1));
   guint span = wide_shape_flat_span(plan->widths, wide_plan_shape(plan, LLVMGetOperand(select, 0)));
   either.span = MIN(either.span, span);
-  return wide_shape_meet(plan->widths, LLVMTypeOf(select), &either,
-                         wide_plan_shape(plan, LLVMGetOperand(select, 2)));
+  return wide_shape_merge(plan->widths, LLVMTypeOf(select), &either,
+                          wide_plan_shape(plan, LLVMGetOperand(select, 2)));
 }
 
 static gboolean is_uniform_operation(const WidePlan *plan, LLVMValueRef call) {
@@ -75,8 +75,8 @@ static gboolean is_uniform_operation(const WidePlan *plan, LLVMValueRef call) {
 static WideShape shape_of_call(const WidePlan *plan, LLVMValueRef call) {
   if (wide_is_call_of(call, WIDE_THREAD_NAME))
     return wide_shape_of_thread(plan->widths, plan->gangs == 1);
-  if (wide_is_call_of(call, CPU_LOCAL_MEMORY_NAME))
-    return (WideShape){plan->widths.gang, WIDE_MOST_ALIGNMENT};
+  if (wide_is_call_of(call, SIMT_LOCAL_MEMORY_NAME))
+    return (WideShape){.span = plan->widths.gang, .known = WIDE_MOST_ALIGNMENT};
   if (simt_operation(call) != SIMT_NONE)
     return wide_shape_flat(is_uniform_operation(plan, call) ? plan->widths.gang : 0);
   return wide_shape_flat(ir_is_pure_call(call) ? common_flat_span(plan, call) : 0);

@@ -1,5 +1,5 @@
-// Refuses the few types and instructions that the vector code has no form for, so that emitting it
-// cannot fail.
+// Refuses kernels with the few types and instructions that have no vector form, so that emitting
+// the vector code cannot fail.
 #include "device/simt/wide/plan.h"
 
 #include "base/util/error.h"
@@ -43,7 +43,8 @@ static gboolean takes_only_scalars(LLVMValueRef instruction) {
   return scalars;
 }
 
-// Intrinsics that take an address would need it translated, which only copies have had done.
+// An intrinsic that accesses memory needs its address translated, and addresses.c does that only
+// for the memory intrinsics.
 static gboolean is_supported_call(LLVMValueRef call) {
   if (LLVMGetNumOperands(call) > WIDE_MOST_OPERANDS || !takes_only_scalars(call))
     return FALSE;

@@ -1,14 +1,14 @@
-// The order of the wide engine's steps. docs/wide-engine.md is the overview.
+// Runs the steps of the wide engine's compiler in order. docs/wide-engine.md has an overview.
 #include "device/simt/wide/compile.h"
 
 #include "base/util/error.h"
 #include "device/simt/merge_accesses.h"
 #include "device/simt/wide/emit.h"
 
-// It puts loops in the form that the analysis reads.
+// These passes put loops in the form that the analysis needs.
 #define NORMALIZE "function(adce,lower-switch,fix-irreducible,loop-simplify,lcssa)"
-// The emitter repeats itself freely and leaves empty blocks behind. Nothing here may turn masks
-// back into vectors of i1, as instcombine would.
+// The emitted code has redundant instructions and empty blocks, which these passes remove. No pass
+// here may turn masks back into vectors of i1, as instcombine would.
 #define CLEAN_UP "function(mem2reg,early-cse,adce,simplifycfg<no-speculate-blocks>)"
 
 static void clear_plan(WidePlan *plan) {
@@ -39,8 +39,8 @@ static gboolean make_plan(WidePlan *plan, LLVMTargetMachineRef machine, GError *
   return wide_check_waits(plan, reason);
 }
 
-// Without barriers each gang ends before the next begins. The size is worked out for whole warps,
-// so that it also serves a later tier with wider gangs.
+// Without barriers each gang finishes before the next begins, so they can share local memory. The
+// size is computed for whole warps, so that it is also enough for a later tier with wider gangs.
 static gsize scratch_size(const WidePlan *plan) {
   gsize warps = plan->has_barriers ? (plan->threads + SIMT_WARP_SIZE - 1) / SIMT_WARP_SIZE : 1;
   return plan->local_size * (SIMT_WARP_SIZE / plan->widths.gang) * warps;

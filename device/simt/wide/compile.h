@@ -1,4 +1,4 @@
-// One run of the wide engine's compiler.
+// Compiles one tier of one variant of a kernel for the wide engine.
 #pragma once
 #include "base/jit/native.h"
 #include "device/simt/simt.h"
@@ -12,7 +12,7 @@ typedef struct {
   gsize scratch_size;
 } WideTier;
 
-// The caller holds the tools' lock. Quick code builds several times faster, and runs as much
-// slower.
+// The caller holds the lock that guards the JIT and the module's context. Quick code builds several
+// times faster than optimised code, and runs several times slower.
 gboolean wide_compile(WideTier *tier, const SimtKernel *kernel, const WideVariant *variant,
                       NativeJit *jit, NativeResolver resolve, gboolean is_quick, GError **reason);

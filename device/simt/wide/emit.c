@@ -1,9 +1,9 @@
-// Builds the function that a worker calls, which is loops around the thread's program:
+// Builds the function that a worker calls, which is a nest of loops around the kernel's code:
 //
 //   for each block
-//     until no gang is waiting at a barrier    (only with barriers)
+//     until no gang is waiting at a barrier    (only if the kernel has barriers)
 //       for each gang
-//         go on from where it stopped
+//         resume the gang where it last paused
 #include "device/simt/wide/emit.h"
 
 static LLVMValueRef load_field(const WideEmitter *emitter, LLVMTypeRef type, gsize offset) {
@@ -22,7 +22,7 @@ void wide_emit_poll(const WideEmitter *emitter) {
   LLVMValueRef stop = LLVMBuildLoad2(ir->builder, ir->i32, emitter->stop, "");
   LLVMSetVolatile(stop, TRUE);
   LLVMValueRef continues = LLVMBuildIsNull(ir->builder, stop, "");
-  emit_expect(ir, emit_jump_unless(ir, continues, emitter->stopped), WIDE_ALL_BUT_SURE);
+  emit_expect(ir, emit_jump_unless(ir, continues, emitter->stopped), WIDE_ALMOST_ALWAYS);
 }
 
 static void read_launch(WideEmitter *emitter) {
@@ -38,7 +38,7 @@ static void read_launch(WideEmitter *emitter) {
         emitter, emitter->ir->i32, offsetof(SimtBlocks, grid_size) + axis * sizeof(guint32));
 }
 
-// The lanes that are threads, and not padding.
+// The mask of the lanes that are real threads, and not padding.
 static WideMask starting_mask(const WideEmitter *emitter) {
   const WidePlan *plan = emitter->plan;
   Emitter *ir = emitter->ir;
@@ -50,14 +50,15 @@ static WideMask starting_mask(const WideEmitter *emitter) {
   WIDE_EACH_CHUNK (chunk, emitter) {
     LLVMValueRef first =
         emit_op(ir, LLVMAdd, emitter->thread, emit_i32(ir, wide_first_lane(emitter, chunk)));
-    LLVMValueRef room = emit_op(ir, LLVMSub, emit_i32(ir, plan->threads), first);
+    LLVMValueRef remaining = emit_op(ir, LLVMSub, emit_i32(ir, plan->threads), first);
     if (plan->row != width) {
       LLVMValueRef x = emit_op(ir, LLVMURem, first, emit_i32(ir, plan->row));
-      room = emit_pick(ir, LLVMIntSLT, room, emit_op(ir, LLVMSub, emit_i32(ir, width), x));
+      remaining =
+          emit_pick(ir, LLVMIntSLT, remaining, emit_op(ir, LLVMSub, emit_i32(ir, width), x));
     }
     mask.lanes.chunks[chunk] =
         wide_to_mask(emitter, emit_icmp(ir, LLVMIntSLT, wide_series(emitter, ir->i32, 0, 1),
-                                        wide_splat(emitter, room)));
+                                        wide_splat(emitter, remaining)));
   }
   return mask;
 }
@@ -98,12 +99,12 @@ static void emit_gang_loop(WideEmitter *emitter) {
   emitter->thread = LLVMBuildNUWMul(ir->builder, gang, emit_i32(ir, plan->widths.gang), "");
   emit_gang(emitter, gang);
   LLVMValueRef next = increment(emitter, gang);
-  emit_store_unaligned(ir, next, counter);
+  emit_write(ir, next, counter);
   emit_end_loop(ir, top, emit_icmp(ir, LLVMIntNE, next, emit_i32(ir, plan->gangs)));
 }
 
-// The counters follow the gangs' states in one array, which mem2reg leaves in memory: pauses get
-// their real edges only after it has run.
+// The counters follow the gangs' states in one array, so that mem2reg leaves them in memory. It
+// must not promote them, because the pauses get their real edges only after it has run.
 static void emit_barrier_loop(WideEmitter *emitter) {
   Emitter *ir = emitter->ir;
   WideSchedule *schedule = &emitter->schedule;
@@ -112,14 +113,15 @@ static void emit_barrier_loop(WideEmitter *emitter) {
   LLVMSetAlignment(states, 16);
   schedule->states = states;
   schedule->waiting = emit_offset(ir, states, size);
-  schedule->tally = emit_offset(ir, states, size + word);
+  schedule->accumulated = emit_offset(ir, states, size + word);
   schedule->total = emit_offset(ir, states, size + 2 * word);
   LLVMBuildMemSet(ir->builder, states, LLVMConstNull(ir->i8), emit_i64(ir, size + 2 * word), 16);
   emit_store_unaligned(ir, emit_i32(ir, WIDE_FINISHED), emit_offset(ir, states, size - word));
 
   LLVMBasicBlockRef top = emit_loop(ir);
-  emit_store_unaligned(ir, emit_load_unaligned(ir, ir->i32, schedule->tally), schedule->total);
-  emit_store_unaligned(ir, emit_i32(ir, 0), schedule->tally);
+  emit_store_unaligned(ir, emit_load_unaligned(ir, ir->i32, schedule->accumulated),
+                       schedule->total);
+  emit_store_unaligned(ir, emit_i32(ir, 0), schedule->accumulated);
   emit_store_unaligned(ir, emit_i32(ir, FALSE), schedule->waiting);
   emit_gang_loop(emitter);
   emit_end_loop(
@@ -158,7 +160,7 @@ static void emit_block_loop(WideEmitter *emitter) {
 
   step_block_index(emitter, indices);
   LLVMValueRef next = increment(emitter, emit_read(ir, done));
-  emit_store_unaligned(ir, next, done);
+  emit_write(ir, next, done);
   emit_end_loop(ir, top, emit_icmp(ir, LLVMIntNE, next, count));
 }
 

@@ -1,6 +1,8 @@
-// The state and the tools for emitting a kernel's vector code. The thread's scalar program is only
-// read; "source" below means one of its values. The files named emit_*.c each translate one family
-// of its instructions into the function under construction.
+// The state and the helpers for emitting a kernel's vector code. The scalar kernel is only read,
+// and a "source" is one of its values. Each file named emit_*.c translates one family of its
+// instructions into the function that is being built. shape.h defines gangs, chunks and shapes.
+//
+// wide_emit owns the WideEmitter and all of its tables.
 #pragma once
 #include "device/simt/wide/plan.h"
 
@@ -8,36 +10,43 @@
 enum { WIDE_MOST_CHUNKS = SIMT_WARP_SIZE / 4 };
 enum { WIDE_LONGEST_VECTOR = WIDE_MOST_COMPONENTS * SIMT_WARP_SIZE };
 
-// One component of a value for the whole gang. If it is varying, these are vectors. If it is
-// regular they are scalars: each group's first lane, at the index of the group's first chunk.
+// One component of a value for the whole gang. For a varying value, each entry is a vector. For a
+// regular value, the entry of each group's first chunk is a scalar: the value in the group's first
+// lane.
 typedef struct {
   LLVMValueRef chunks[WIDE_MOST_CHUNKS];
 } WideVector;
 
-// The lanes that are running. There is always at least one.
+// The active lanes. There is always at least one.
 typedef struct {
   WideVector lanes;
-  gboolean is_full;    // Known to be all of them.
-  gboolean is_partial; // Known not to be.
+  gboolean is_full;    // Every lane is known to be active.
+  gboolean is_partial; // Some lane is known to be inactive.
 } WideMask;
 
-// Where a gang stops at a barrier, and where it goes on. The first is the end and the start.
+// A point where a gang is suspended until other gangs have run, such as a barrier. It has the block
+// that suspends the gang and the block where the gang resumes. Pause 0 is the kernel's end and
+// start.
 typedef struct {
   LLVMBasicBlockRef stop, resume;
 } WidePause;
 
-// The loops around the thread's program, outermost first.
+// The loops around the kernel's code, outermost first.
 typedef enum { WIDE_PER_RUN, WIDE_PER_BLOCK, WIDE_PER_GANG } WideLevel;
 
-// How the gangs of a block take turns between barriers. The pointers are into the stack.
+// The state for switching between the gangs of a block. A round runs each gang up to its next
+// pause. The first five fields are addresses on the stack.
 typedef struct {
-  LLVMValueRef states;  // Of all gangs, and after them one that is always WIDE_FINISHED.
-  LLVMValueRef state;   // Of this gang: the index of its pause, or WIDE_FINISHED.
-  LLVMValueRef waiting; // Whether any gang has stopped in this round.
-  LLVMValueRef tally;   // So far: of the predicates at a reducing barrier, or the greatest urgency.
-  LLVMValueRef total;   // The tally of the last round.
+  // The state of each gang, followed by one entry that is always WIDE_FINISHED.
+  LLVMValueRef states;
+  LLVMValueRef state;   // The current gang's state: the index of its pause, or WIDE_FINISHED.
+  LLVMValueRef waiting; // Whether any gang has paused in this round.
+  // For this round so far: the count of predicates at a reducing barrier, or the highest priority
+  // of a pause.
+  LLVMValueRef accumulated;
+  LLVMValueRef total;    // The final value of `accumulated` in the previous round.
   LLVMValueRef dispatch; // The switch on the state.
-  LLVMValueRef gang;     // Its number, as an i64.
+  LLVMValueRef gang;     // The current gang's number, as an i64.
   LLVMBasicBlockRef next_gang;
   GArray *pauses;
 } WideSchedule;
@@ -47,18 +56,20 @@ typedef struct {
   const WidePlan *plan;
   LLVMValueRef function;
   Emitter *ir;
-  guint chunk, chunks; // Lanes in a chunk, and chunks in a gang.
+  guint chunk, chunks; // The lanes in a chunk, and the chunks in a gang.
 
-  GHashTable *values; // Source → an array of WideVector, one a component.
-  GHashTable *levels; // Source → WideLevel + 1, for what is computed outside the loop over gangs.
+  GHashTable *values; // Source → an array with one WideVector for each component.
+  // Source → WideLevel + 1, for the values that are computed outside the loop over gangs.
+  GHashTable *levels;
   LLVMBasicBlockRef outer_blocks[WIDE_PER_GANG];
   LLVMValueRef identities[SIMT_BARRIER], thread, local;
-  LLVMValueRef stop; // SimtBlocks.stop, and where to go once it is set.
+  LLVMValueRef stop; // SimtBlocks.stop. When it is set, the code branches to `stopped`.
   LLVMBasicBlockRef stopped;
   WideMask mask;
   WideSchedule schedule;
 
-  GPtrArray *buffers; // Stack space for single lanes, reused by each source instruction.
+  // Stack buffers for access to single lanes. Each source instruction reuses them.
+  GPtrArray *buffers;
   guint buffers_in_use;
 } WideEmitter;
 
@@ -70,45 +81,45 @@ static inline guint wide_first_lane(const WideEmitter *emitter, guint chunk) {
 #define WIDE_EACH_CHUNK(index, emitter) for (guint index = 0; index < (emitter)->chunks; index++)
 
 // emit.c: builds `void WIDE_RUN_NAME(const SimtBlocks *)` in the plan's module, and deletes the
-// thread's program.
+// scalar kernel.
 gboolean wide_emit(WidePlan *plan, GError **reason);
-// Ends the run here if it has been told to stop.
+// Emits a test of SimtBlocks.stop that returns from the function if it is set.
 void wide_emit_poll(const WideEmitter *emitter);
 
-// build.c: constants, vectors, masks and control flow.
+// masks.c: constants for one chunk, permutations and masks.
 
-// The type that holds a chunk of scalars. For i1 it is the machine's mask type.
+// The vector type for one chunk of scalars. For i1 it is the machine's mask type.
 LLVMTypeRef wide_chunk_type(const WideEmitter *emitter, LLVMTypeRef scalar);
-// A constant with a chunk's worth of integers.
+// A constant vector with one integer for each lane of a chunk.
 LLVMValueRef wide_constants(const WideEmitter *emitter, LLVMTypeRef scalar, const gint64 *values);
-// The constant first, first + step, and so on.
+// The constant vector first, first + step, first + 2 * step, and so on.
 LLVMValueRef wide_series(const WideEmitter *emitter, LLVMTypeRef scalar, gint64 first, gint64 step);
 LLVMValueRef wide_splat(const WideEmitter *emitter, LLVMValueRef scalar);
 
-// Picks from one chunk of 32-bit elements or booleans, by indices that are not constant.
+// Permutes one chunk of 32-bit elements or booleans by indices that are not constant.
 gboolean wide_can_permute(const WideEmitter *emitter);
 LLVMValueRef wide_permute(const WideEmitter *emitter, LLVMValueRef vector, LLVMValueRef indices);
 
-// Between vectors of i1 and the machine's mask type.
+// These convert between vectors of i1 and the machine's mask type.
 LLVMValueRef wide_to_mask(const WideEmitter *emitter, LLVMValueRef booleans);
 LLVMValueRef wide_to_booleans(const WideEmitter *emitter, LLVMValueRef mask);
 WideMask wide_full_mask(const WideEmitter *emitter);
-// An i32 with a bit for each lane of some chunks of a mask.
+// Packs `count` chunks of a mask into an i32 with one bit for each lane.
 LLVMValueRef wide_bits(const WideEmitter *emitter, const LLVMValueRef *chunks, guint count);
-LLVMValueRef wide_running_bits(const WideEmitter *emitter);
+LLVMValueRef wide_active_bits(const WideEmitter *emitter);
 WideVector wide_mask_of_bits(const WideEmitter *emitter, LLVMValueRef bits);
 LLVMValueRef wide_any(const WideEmitter *emitter, const LLVMValueRef *chunks, guint count);
 LLVMValueRef wide_all(const WideEmitter *emitter, const WideVector *mask);
-// The value in the lanes of the mask, and otherwise elsewhere.
+// Selects `value` in the lanes of the mask, and `otherwise` in the other lanes.
 LLVMValueRef wide_blend(const WideEmitter *emitter, LLVMValueRef mask, LLVMValueRef value,
                         LLVMValueRef otherwise);
 
 // Odds for emit_expect.
-enum { WIDE_LIKELY = 16, WIDE_ALL_BUT_SURE = 1 << 20 };
+enum { WIDE_LIKELY = 16, WIDE_ALMOST_ALWAYS = 1 << 20 };
 
-// values.c: sources in the form that a use needs.
+// values.c: the emitted values of sources.
 
-// Makes room for a source's components, to be filled in by the caller.
+// Allocates the entries for a source's components, which the caller fills in.
 WideVector *wide_define(WideEmitter *emitter, LLVMValueRef source);
 // How many chunks share one entry of a WideVector of this shape.
 guint wide_stride(const WideEmitter *emitter, const WideShape *shape);
@@ -116,23 +127,25 @@ guint wide_stride(const WideEmitter *emitter, const WideShape *shape);
 LLVMValueRef wide_lane(const WideEmitter *emitter, LLVMValueRef source, guint component,
                        guint lane);
 LLVMValueRef wide_uniform(const WideEmitter *emitter, LLVMValueRef source);
-// One chunk, or all, of any source as vectors.
+// These give one chunk, or all chunks, of a source of any shape as vectors.
 LLVMValueRef wide_chunk(const WideEmitter *emitter, LLVMValueRef source, guint component,
                         guint chunk);
 WideVector wide_vector(const WideEmitter *emitter, LLVMValueRef source, guint component);
-// The source as an entry of a WideVector of a shape that is no more regular than its own.
+// The source as one entry of a WideVector of the given shape, which must not be more regular than
+// the source's own.
 LLVMValueRef wide_entry(const WideEmitter *emitter, LLVMValueRef source, guint component,
                         guint chunk, const WideShape *shape);
 
-// lanes.c: work done one lane at a time, in a loop.
+// lanes.c: loops that process one lane at a time.
 
-// A component laid out so that a lane can be picked as the code runs.
+// One component of a value, stored so that it can be indexed by a lane number at run time.
 typedef struct {
-  LLVMValueRef same;   // The value of every lane, or NULL.
-  LLVMValueRef buffer; // Else an array of them.
+  LLVMValueRef same;   // The value, if all lanes have the same one. Otherwise NULL.
+  LLVMValueRef buffer; // Otherwise, an array with an element for each lane.
   LLVMTypeRef type;
 } WideLanes;
-// Stack space that is valid until the next source instruction, with room for a whole gang.
+// A stack buffer that is large enough for one value of a whole gang. It is valid until the next
+// source instruction.
 LLVMValueRef wide_buffer(WideEmitter *emitter);
 WideLanes wide_lanes_new(WideEmitter *emitter, LLVMTypeRef type);
 WideLanes wide_lanes_of_vector(WideEmitter *emitter, const WideVector *vector, LLVMTypeRef type);
@@ -142,58 +155,61 @@ void wide_lanes_set(const WideEmitter *emitter, const WideLanes *lanes, LLVMValu
                     LLVMValueRef value);
 WideVector wide_lanes_to_vector(const WideEmitter *emitter, const WideLanes *lanes);
 
-// Emits a loop over the running lanes, in order. The body gets the lane as an i64.
+// Emits a loop over the active lanes, lowest first. The body gets the lane as an i64. If is_short
+// is set, the body is small enough to unroll.
 typedef void (*WideLaneBody)(WideEmitter *emitter, LLVMValueRef lane, void *data);
 void wide_each_lane(WideEmitter *emitter, gboolean is_short, WideLaneBody body, void *data);
-// Does what a source instruction does with one lane's operands, and returns the result.
+// Emits a source instruction's operation for one lane's operands, and returns the result.
 typedef LLVMValueRef (*WideScalarForm)(Emitter *ir, LLVMValueRef source,
                                        const LLVMValueRef *operands);
-// Runs an instruction for each running lane, and gives its varying result.
+// Emits a loop that runs an instruction for each active lane, and fills in its varying result.
 void wide_emit_by_lane(WideEmitter *emitter, LLVMValueRef source, WideScalarForm form,
                        WideVector *result);
 
 // locate.c: the addresses of an access.
 
-// Lane l of a chunk is at base + indices[l] * scale, or, with no bases, at the pointer indices[l].
+// Lane l of a chunk accesses base + indices[l] * scale. If there are no bases, indices[l] is a
+// pointer.
 typedef struct {
   WideVector bases, indices;
   gint64 scale;
   gboolean has_one_base;
-  gboolean is_regular; // The indices are the constants in offsets, and the scale is 1.
+  gboolean is_regular; // The indices are the constants in `offsets`, and the scale is 1.
   gint64 offsets[SIMT_WARP_SIZE];
-  guint64 alignment; // That every base is known to have, or 0.
+  guint64 alignment; // The known alignment of every base, or 0.
 } WideAddresses;
 WideAddresses wide_locate(const WideEmitter *emitter, LLVMValueRef source);
 LLVMValueRef wide_address_chunk(const WideEmitter *emitter, const WideAddresses *addresses,
                                 guint chunk, gint64 bytes);
 LLVMValueRef wide_address_lane(const WideEmitter *emitter, const WideAddresses *addresses,
                                guint lane);
-// Whether regular addresses go up by this many bytes from lane to lane within each chunk.
+// Whether the addresses are regular and increase by this many bytes from lane to lane in each
+// chunk.
 gboolean wide_has_stride(const WideEmitter *emitter, const WideAddresses *addresses, gint64 bytes);
-// Where irregular addresses may well turn out to have this stride, returns the test for it, and
-// what they are then. Else returns NULL.
+// If irregular addresses are likely to have this stride at run time, returns a test for that, and
+// fills in `guess` with the addresses for that case. Otherwise returns NULL.
 LLVMValueRef wide_guess_stride(const WideEmitter *emitter, LLVMValueRef source,
                                const WideAddresses *addresses, gint64 bytes, WideAddresses *guess);
 
-// Recognises an index that is `consecutive ^ flat`, as in a butterfly or a swizzled tile. Such
-// lanes access consecutive elements in another order: lane l takes the place of lane l ^
-// twists[chunk].
-gboolean wide_locate_twisted(const WideEmitter *emitter, LLVMValueRef source, gint64 bytes,
-                             WideAddresses *addresses, WideVector *twists);
+// Recognises an index of the form `consecutive ^ flat`, as in a butterfly or a swizzled tile. The
+// lanes then access consecutive elements in a permuted order: lane l uses element l ^
+// swizzles[chunk].
+gboolean wide_locate_swizzled(const WideEmitter *emitter, LLVMValueRef source, gint64 bytes,
+                              WideAddresses *addresses, WideVector *swizzles);
 
-// The families of instructions.
+// emit_*.c: the families of instructions.
 
 void wide_emit_control(WideEmitter *emitter);
 void wide_emit_instruction(WideEmitter *emitter, LLVMValueRef source);
-// The outermost level at which a source is at hand.
+// The outermost level at which a source's value is available.
 WideLevel wide_level_of(const WideEmitter *emitter, LLVMValueRef source);
-// Moves the builder out to a level, and returns the block at whose end it was.
-LLVMBasicBlockRef wide_go_to_level(const WideEmitter *emitter, WideLevel level);
+// Moves the insertion point out to a level, and returns the block at whose end it was.
+LLVMBasicBlockRef wide_hoist_to_level(const WideEmitter *emitter, WideLevel level);
 void wide_emit_arithmetic(WideEmitter *emitter, LLVMValueRef source);
-// One entry of a division or remainder.
+// Emits one entry of the result of a division or remainder.
 LLVMValueRef wide_divide(WideEmitter *emitter, LLVMValueRef source, const LLVMValueRef *operands,
                          guint chunk);
-// Returns FALSE for what does not take an aggregate apart or put one together.
+// Returns FALSE, and emits nothing, if the instruction is not one that only moves components.
 gboolean wide_emit_move(WideEmitter *emitter, LLVMValueRef source);
 // Returns FALSE for a pure call that has no vector form.
 gboolean wide_emit_math(WideEmitter *emitter, LLVMValueRef source);
@@ -204,21 +220,22 @@ void wide_emit_collective(WideEmitter *emitter, LLVMValueRef source);
 void wide_emit_barrier(WideEmitter *emitter, LLVMValueRef source);
 void wide_emit_marker(WideEmitter *emitter, LLVMValueRef source);
 
-// The most lanes for which a divergent loop is better finished one lane at a time, or 0.
+// The number of active lanes up to which a divergent loop is faster one lane at a time, or 0.
 guint wide_serial_limit(const WideEmitter *emitter, const IrLoop *loop);
-// Does that from the present values of the header's phis. Defines the phis of the loop's only exit,
-// and returns it.
+// Emits the rest of the loop one lane at a time, starting from the current values of the header's
+// phis. Defines the phis of the loop's only exit block, and returns that block.
 const IrBlock *wide_emit_serial(WideEmitter *emitter, const IrLoop *loop);
 
-// One step of an integer atomic or reduction on scalars or vectors, or NULL if there is none.
+// Applies an atomicrmw's operation to scalars or vectors. Returns NULL for an unsupported
+// operation.
 LLVMValueRef wide_combine(Emitter *ir, LLVMAtomicRMWBinOp operation, LLVMValueRef first,
                           LLVMValueRef second);
-// The combination of the mask's lanes, for an operation that is associative.
+// Reduces the lanes of the mask to a scalar. The operation must be associative.
 LLVMValueRef wide_reduce(const WideEmitter *emitter, LLVMAtomicRMWBinOp operation,
                          const WideVector *vector, const WideVector *mask);
 
-// pauses.c: makes gangs take turns at the pauses, once the code is in SSA form.
+// pauses.c: makes each pause switch to the next gang. The code must already be in SSA form.
 gboolean wide_connect_pauses(WideEmitter *emitter, GError **reason);
-// shortcuts.c: takes the graph of the function with its pauses connected, and leaves it out of
-// date.
+// shortcuts.c: takes the function's graph from after wide_connect_pauses has added its edges. The
+// graph is out of date afterwards.
 void wide_add_shortcuts(WideEmitter *emitter, const IrGraph *graph);

@@ -1,9 +1,11 @@
-// Loads and stores. With every lane running, regular addresses become plain vector accesses and
-// shuffles, and four-element records become rows of a transposition. With some lanes off, only the
-// hardware's masked accesses and the loop over lanes are safe: an idle lane's address may be wild.
+// Emits loads and stores. When every lane is active, regular addresses become plain vector accesses
+// and shuffles, and records of four elements are accessed as rows and transposed. When some lanes
+// are inactive, only masked instructions and a loop over the lanes are safe, because an inactive
+// lane's address may be invalid.
 #include "device/simt/wide/emit.h"
 
-// A load may read this many vectors, gaps included, to pick one out of them.
+// A load may read a range of up to WIDEST_WINDOW vectors, including gaps, and pick its lanes from
+// that.
 enum { WIDEST_WINDOW = 4, ROW = 4 };
 
 typedef struct {
@@ -11,10 +13,10 @@ typedef struct {
   LLVMValueRef source, address;
   gboolean is_store;
   LLVMTypeRef element, chunk_type;
-  guint count; // Of components.
-  gint64 size; // Of one.
+  guint count; // The number of components.
+  gint64 size; // The size of one component.
   WideAddresses addresses;
-  WideVector values[WIDE_MOST_COMPONENTS]; // Given to a store, filled in by a load.
+  WideVector values[WIDE_MOST_COMPONENTS]; // The input of a store, or the output of a load.
 } Access;
 
 static void transfer(const Access *access, LLVMValueRef *value, LLVMTypeRef type,
@@ -25,7 +27,8 @@ static void transfer(const Access *access, LLVMValueRef *value, LLVMTypeRef type
     *value = emit_load_unaligned(access->emitter->ir, type, address);
 }
 
-// One scalar access for each group of lanes. A group with no lane running uses a buffer instead.
+// Emits one scalar access for each group of lanes. A group with no active lane accesses a stack
+// buffer instead.
 static void access_by_group(const Access *access, guint span, WideVector *result) {
   WideEmitter *emitter = access->emitter;
   guint stride = span / emitter->chunk;
@@ -53,11 +56,11 @@ static void access_consecutive(Access *access, guint chunk) {
         emit_offset(access->emitter->ir, access->addresses.bases.chunks[chunk], i * access->size));
 }
 
-// The run of elements that holds all that one chunk accesses.
+// The range of elements that covers everything that one chunk accesses.
 typedef struct {
   LLVMValueRef start;
   guint length;
-  guint positions[SIMT_WARP_SIZE]; // Of each lane's first component.
+  guint positions[SIMT_WARP_SIZE]; // The index in the range of each lane's first component.
 } Window;
 
 static gboolean find_window(const Access *access, guint chunk, Window *window) {
@@ -80,7 +83,7 @@ static gboolean find_window(const Access *access, guint chunk, Window *window) {
   return TRUE;
 }
 
-// The gaps lie between addresses that are valid and less than a page apart, so they can be read.
+// Reading the gaps cannot fault, because they lie between valid addresses less than a page apart.
 static gboolean load_window(Access *access, guint chunk, const Window *window) {
   WideEmitter *emitter = access->emitter;
   LLVMValueRef all = emit_load_unaligned(
@@ -94,7 +97,7 @@ static gboolean load_window(Access *access, guint chunk, const Window *window) {
   return TRUE;
 }
 
-// Only if it has no gaps, which other threads may be writing.
+// Returns FALSE if the window has gaps, since other threads may be writing to those.
 static gboolean store_window(Access *access, guint chunk, const Window *window) {
   WideEmitter *emitter = access->emitter;
   Emitter *ir = emitter->ir;
@@ -117,7 +120,8 @@ static gboolean store_window(Access *access, guint chunk, const Window *window) 
   return TRUE;
 }
 
-// Transposes each 4-by-4 square of four vectors, in the steps that x86 has instructions for.
+// Transposes each 4-by-4 square of four vectors, using only shuffles that are single x86
+// instructions.
 static void transpose(const WideEmitter *emitter, LLVMValueRef vectors[ROW]) {
   static const guint patterns[2][ROW] = {{0, ROW, 1, ROW + 1}, {0, 1, ROW, ROW + 1}};
   for (guint step = 0; step < 2; step++) {
@@ -209,14 +213,14 @@ static void access_masked_chunk(Access *access, guint chunk) {
   }
 }
 
-// No other worker writes to shared or local memory, so idle lanes can store what is there already.
-// An aligned vector with a running lane in it lies within a page that can be written.
+// No other worker writes to this shared or local memory, so inactive lanes can store back the value
+// that is already there. An aligned vector with an active lane lies within one writable page.
 static gboolean can_store_by_blending(const Access *access) {
   const WideEmitter *emitter = access->emitter;
   return access->is_store && access->count == 1 && !emitter->plan->machine.has_mask_registers &&
          wide_has_stride(emitter, &access->addresses, access->size) &&
          access->addresses.alignment >= (guint64)access->size * emitter->chunk &&
-         cpu_is_private_pointer(access->address);
+         simt_is_private_pointer(access->address);
 }
 
 static void store_by_blending(const Access *access) {
@@ -228,7 +232,7 @@ static void store_by_blending(const Access *access) {
     LLVMValueRef address =
         emit_select(ir, wide_any(emitter, lanes, 1), access->addresses.bases.chunks[chunk], spare);
     LLVMValueRef old = emit_load_unaligned(ir, access->chunk_type, address);
-    // Else LLVM would make a masked store of it again.
+    // Otherwise LLVM would turn the load, blend and store back into a masked store.
     LLVMSetVolatile(old, TRUE);
     emit_store_unaligned(ir, wide_blend(emitter, *lanes, access->values[0].chunks[chunk], old),
                          address);
@@ -292,13 +296,15 @@ static void access_lanes(Access *access) {
     access_masked(access);
 }
 
-// Uses these addresses with every lane running where the condition holds.
-static void access_either_way(Access *access, LLVMValueRef condition, const WideAddresses *hoped) {
+// Emits a test of the condition. If it holds, the access uses the assumed addresses with no mask.
+// Otherwise it uses the general form.
+static void access_with_fast_path(Access *access, LLVMValueRef condition,
+                                  const WideAddresses *assumed) {
   WideEmitter *emitter = access->emitter;
   Emitter *ir = emitter->ir;
   WideMask mask = emitter->mask;
   Access fast = *access;
-  fast.addresses = *hoped;
+  fast.addresses = *assumed;
   EmitIf choice = emit_if(ir, condition);
   emit_expect(ir, choice.branch, WIDE_LIKELY);
   emitter->mask = wide_full_mask(emitter);
@@ -313,7 +319,7 @@ static void access_either_way(Access *access, LLVMValueRef condition, const Wide
           emit_merge(ir, &choice, fast.values[i].chunks[chunk], access->values[i].chunks[chunk]);
 }
 
-// Whether it pays to test if all the lanes happen to be running.
+// Whether it is worth testing at run time if all lanes are active.
 static gboolean gains_from_full_mask(const Access *access) {
   const WideEmitter *emitter = access->emitter;
   if (emitter->mask.is_full || emitter->mask.is_partial || emitter->plan->is_quick ||
@@ -324,29 +330,29 @@ static gboolean gains_from_full_mask(const Access *access) {
   return access->addresses.is_regular || has_rows(access);
 }
 
-static void twist(const WideEmitter *emitter, WideVector *vector, const WideVector *twists) {
+static void swizzle(const WideEmitter *emitter, WideVector *vector, const WideVector *swizzles) {
   WIDE_EACH_CHUNK (chunk, emitter) {
-    LLVMValueRef from = emit_op(emitter->ir, LLVMXor, wide_splat(emitter, twists->chunks[chunk]),
+    LLVMValueRef from = emit_op(emitter->ir, LLVMXor, wide_splat(emitter, swizzles->chunks[chunk]),
                                 wide_series(emitter, emitter->ir->i32, 0, 1));
     vector->chunks[chunk] = wide_permute(emitter, vector->chunks[chunk], from);
   }
 }
 
-static gboolean access_twisted(Access *access) {
+static gboolean access_swizzled(Access *access) {
   WideEmitter *emitter = access->emitter;
-  WideVector twists = {0};
+  WideVector swizzles = {0};
   if (access->count != 1 || access->size != 4 || !emitter->plan->machine.has_masked_access ||
       !wide_can_permute(emitter) ||
-      !wide_locate_twisted(emitter, access->address, access->size, &access->addresses, &twists))
+      !wide_locate_swizzled(emitter, access->address, access->size, &access->addresses, &swizzles))
     return FALSE;
   WideMask mask = emitter->mask;
   if (!mask.is_full)
-    twist(emitter, &emitter->mask.lanes, &twists);
+    swizzle(emitter, &emitter->mask.lanes, &swizzles);
   if (access->is_store)
-    twist(emitter, access->values, &twists);
+    swizzle(emitter, access->values, &swizzles);
   access_lanes(access);
   if (!access->is_store)
-    twist(emitter, access->values, &twists);
+    swizzle(emitter, access->values, &swizzles);
   emitter->mask = mask;
   return TRUE;
 }
@@ -362,7 +368,7 @@ static void access_varying(Access *access) {
   access->addresses = wide_locate(emitter, access->address);
   for (guint i = 0; access->is_store && i < access->count; i++)
     access->values[i] = wide_vector(emitter, LLVMGetOperand(access->source, 0), i);
-  if (!access->addresses.is_regular && access_twisted(access))
+  if (!access->addresses.is_regular && access_swizzled(access))
     return;
   WideAddresses guess = {0};
   LLVMValueRef is_right = NULL;
@@ -370,15 +376,15 @@ static void access_varying(Access *access) {
     is_right =
         wide_guess_stride(emitter, access->address, &access->addresses, access->size, &guess);
   if (is_right)
-    access_either_way(access, is_right, &guess);
+    access_with_fast_path(access, is_right, &guess);
   else if (gains_from_full_mask(access))
-    access_either_way(access, wide_all(emitter, &emitter->mask.lanes), &access->addresses);
+    access_with_fast_path(access, wide_all(emitter, &emitter->mask.lanes), &access->addresses);
   else
     access_lanes(access);
 }
 
-// x86 keeps plain accesses in order by itself, but for a store before a load. So all that volatile
-// and atomic ones mostly need is that the compiler leaves them where they are.
+// x86 keeps plain accesses in order, except for a store followed by a load. So a volatile or atomic
+// access needs only a compiler fence, unless it is a sequentially consistent store.
 static void keep_in_order(const Access *access, gboolean is_after) {
   if (!cpu_is_ordered_access(access->source))
     return;
@@ -391,8 +397,10 @@ static void keep_in_order(const Access *access, gboolean is_after) {
 
 void wide_emit_access(WideEmitter *emitter, LLVMValueRef source) {
   const WidePlan *plan = emitter->plan;
-  Access access = {emitter, source, LLVMGetOperand(source, ir_address_operand(source)),
-                   LLVMIsAStoreInst(source) != NULL};
+  Access access = {.emitter = emitter,
+                   .source = source,
+                   .address = LLVMGetOperand(source, ir_address_operand(source)),
+                   .is_store = LLVMIsAStoreInst(source) != NULL};
   LLVMValueRef value = access.is_store ? LLVMGetOperand(source, 0) : source;
   access.element = wide_component_type(LLVMTypeOf(value), 0);
   access.chunk_type = wide_chunk_type(emitter, access.element);

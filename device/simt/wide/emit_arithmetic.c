@@ -1,6 +1,6 @@
-// Operators, comparisons and casts. The same code builds a regular value's scalars and a
-// varying value's vectors. Both leave out the source's promises (nsw, inbounds), which hold only in
-// the lanes that are running.
+// Emits operators, comparisons and casts. The same code builds the scalars of a regular value and
+// the vectors of a varying one. The source's flags (nsw, inbounds) are dropped unless all operands
+// are uniform, because they hold only in the active lanes.
 #include "device/simt/wide/emit.h"
 
 static gboolean is_division(LLVMOpcode opcode) {
@@ -11,8 +11,8 @@ static gboolean is_vector(LLVMValueRef value) {
   return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
 }
 
-// A group's first lane may be idle, and below zero, while later ones are not. So the group is
-// extended by its highest lane.
+// A group's first lane may be inactive and negative while its later lanes are valid. So the highest
+// lane is zero-extended, and the first lane is computed from that.
 static LLVMValueRef extend_group(const WideEmitter *emitter, LLVMValueRef source, guint first) {
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
   guint highest = first;
@@ -34,7 +34,7 @@ static LLVMValueRef extend_group(const WideEmitter *emitter, LLVMValueRef source
 
 static LLVMValueRef shift(const WideEmitter *emitter, LLVMValueRef source, LLVMValueRef *operands) {
   LLVMValueRef amount = operands[1];
-  // An idle lane's constant amount may be too large, which would fold to poison.
+  // In an inactive lane a constant shift amount may be too large, which would be folded to poison.
   if (LLVMIsConstant(amount) && !LLVMIsConstant(LLVMGetOperand(source, 1))) {
     LLVMValueRef most =
         LLVMConstInt(LLVMTypeOf(source), LLVMGetIntTypeWidth(LLVMTypeOf(source)) - 1, FALSE);
@@ -44,7 +44,7 @@ static LLVMValueRef shift(const WideEmitter *emitter, LLVMValueRef source, LLVMV
   return emit_op(emitter->ir, LLVMGetInstructionOpcode(source), operands[0], amount);
 }
 
-// Where a mask is made of 32-bit elements, it is already its own sign extension.
+// A mask that is made of 32-bit elements is already the sign extension of its booleans.
 static gboolean extends_mask(const WideEmitter *emitter, LLVMValueRef source) {
   return (LLVMIsAZExtInst(source) || LLVMIsASExtInst(source)) &&
          LLVMTypeOf(source) == emitter->ir->i32 &&
@@ -106,9 +106,9 @@ void wide_emit_arithmetic(WideEmitter *emitter, LLVMValueRef source) {
   Emitter *ir = emitter->ir;
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
   WideVector *result = wide_define(emitter, source);
-  // Logic works on the machine's masks as they are. All else wants true booleans.
+  // Logical operations work directly on the machine's masks. All others need vectors of i1.
   gboolean converts = !shape->span && !is_logic(source) && !extends_mask(emitter, source);
-  gboolean keeps_promises = LLVMIsABinaryOperator(source) && is_uniform_throughout(emitter, source);
+  gboolean keeps_flags = LLVMIsABinaryOperator(source) && is_uniform_throughout(emitter, source);
   for (guint chunk = 0; chunk < emitter->chunks; chunk += wide_stride(emitter, shape)) {
     LLVMValueRef operands[2] = {0};
     for (int i = 0; i < LLVMGetNumOperands(source); i++) {
@@ -117,7 +117,7 @@ void wide_emit_arithmetic(WideEmitter *emitter, LLVMValueRef source) {
         operands[i] = wide_to_booleans(emitter, operands[i]);
     }
     LLVMValueRef value =
-        keeps_promises && !(LLVMIsConstant(operands[0]) && LLVMIsConstant(operands[1]))
+        keeps_flags && !(LLVMIsConstant(operands[0]) && LLVMIsConstant(operands[1]))
             ? emit_copy(ir, source, operands)
             : build(emitter, source, operands, chunk);
     result->chunks[chunk] =

@@ -1,6 +1,6 @@
-// Atomics. One worker runs a whole block, so those on shared memory need no lock. Where the whole
-// gang uses one address, the lanes are applied in order to a private copy, and memory sees a single
-// atomic.
+// Emits atomics. One worker runs a whole block, so atomics on shared memory need no lock prefix. If
+// the whole gang uses one address, the lanes' updates are applied in order to a private copy, and
+// only one atomic operation is made on memory.
 #include "device/simt/wide/emit.h"
 
 static LLVMValueRef combine_floats(Emitter *ir, const char *name, LLVMValueRef first,
@@ -8,8 +8,8 @@ static LLVMValueRef combine_floats(Emitter *ir, const char *name, LLVMValueRef f
   return emit_intrinsic_call(ir, name, (LLVMValueRef[]){first, second});
 }
 
-static LLVMValueRef count_around(Emitter *ir, gboolean is_up, LLVMValueRef old,
-                                 LLVMValueRef limit) {
+static LLVMValueRef step_with_wrap(Emitter *ir, gboolean is_up, LLVMValueRef old,
+                                   LLVMValueRef limit) {
   LLVMValueRef one = LLVMConstInt(LLVMTypeOf(old), 1, FALSE);
   if (is_up)
     return emit_select(ir, emit_icmp(ir, LLVMIntUGE, old, limit), LLVMConstNull(LLVMTypeOf(old)),
@@ -43,7 +43,7 @@ LLVMValueRef wide_combine(Emitter *ir, LLVMAtomicRMWBinOp operation, LLVMValueRe
     return combine_floats(ir, "llvm.minnum", first, second);
   case LLVMAtomicRMWBinOpUIncWrap:
   case LLVMAtomicRMWBinOpUDecWrap:
-    return count_around(ir, operation == LLVMAtomicRMWBinOpUIncWrap, first, second);
+    return step_with_wrap(ir, operation == LLVMAtomicRMWBinOpUIncWrap, first, second);
   case LLVMAtomicRMWBinOpXchg:
     return second;
   default:
@@ -51,11 +51,10 @@ LLVMValueRef wide_combine(Emitter *ir, LLVMAtomicRMWBinOp operation, LLVMValueRe
   }
 }
 
-// The associative operations: how LLVM reduces a vector by each, and the value that changes
-// nothing.
+// For each associative operation, the intrinsic that reduces a vector and the identity element.
 static const struct {
   const char *intrinsic;
-  gint64 identity; // In the top bits.
+  gint64 identity; // An arithmetic right shift narrows it to the element's width.
 } reductions[LLVMAtomicRMWBinOpUMin + 1] = {
     [LLVMAtomicRMWBinOpAdd] = {"llvm.vector.reduce.add", 0},
     [LLVMAtomicRMWBinOpAnd] = {"llvm.vector.reduce.and", -1},
@@ -99,7 +98,7 @@ static LLVMValueRef update_unlocked(Emitter *ir, LLVMValueRef source,
   return LLVMBuildInsertValue(ir->builder, pair, is_equal, 1, "");
 }
 
-// The lanes' updates of one variable.
+// The state for applying each lane's update to one private variable.
 typedef struct {
   LLVMValueRef source, variable;
   WideLanes operands, results;
@@ -114,7 +113,7 @@ static void update_variable(WideEmitter *emitter, LLVMValueRef lane, void *data)
     wide_lanes_set(emitter, &serial->results, lane, old);
 }
 
-// Returns the value that the lanes leave.
+// Returns the variable's value after all the lanes' updates.
 static LLVMValueRef update_serially(WideEmitter *emitter, Serial *serial, LLVMValueRef start) {
   emit_store_unaligned(emitter->ir, start, serial->variable);
   wide_each_lane(emitter, TRUE, update_variable, serial);
@@ -164,9 +163,10 @@ static gboolean update_one_address(WideEmitter *emitter, LLVMValueRef source, gb
   }
   if (is_private)
     return FALSE;
-  Serial serial = {source, emit_variable(ir, type),
-                   wide_lanes_of(emitter, LLVMGetOperand(source, 1), 0),
-                   wide_lanes_new(emitter, type)};
+  Serial serial = {.source = source,
+                   .variable = emit_variable(ir, type),
+                   .operands = wide_lanes_of(emitter, LLVMGetOperand(source, 1), 0),
+                   .results = wide_lanes_new(emitter, type)};
   *result = (operation == LLVMAtomicRMWBinOpAdd ? add_together : swap_together)(emitter, &serial,
                                                                                 address);
   return TRUE;
@@ -177,7 +177,7 @@ void wide_emit_atomic(WideEmitter *emitter, LLVMValueRef source) {
   WideVector *result = wide_define(emitter, source);
   gboolean is_update = LLVMIsAAtomicRMWInst(source) != NULL;
   gboolean is_known = !is_update || can_combine(LLVMGetAtomicRMWBinOp(source));
-  gboolean is_private = is_known && cpu_is_private_pointer(address);
+  gboolean is_private = is_known && simt_is_private_pointer(address);
   if (is_update && is_known && wide_plan_is_uniform(emitter->plan, address) &&
       update_one_address(emitter, source, is_private, result))
     return;

@@ -1,9 +1,10 @@
-// Barriers and warp collectives. The checks have shown that every member that will ever come to a
-// warp collective is running when the gang does, so each is plain work on the gang's vectors.
+// Emits barriers and warp collectives. check_waits.c has shown that every member that will ever
+// reach a warp collective is active when the gang reaches it. So a warp collective is just a
+// computation on the gang's vectors.
 #include "device/simt/wide/emit.h"
 
-static LLVMValueRef running_where(const WideEmitter *emitter, LLVMValueRef predicate,
-                                  gboolean is_true) {
+static LLVMValueRef active_where(const WideEmitter *emitter, LLVMValueRef predicate,
+                                 gboolean is_true) {
   WideVector lanes = wide_vector(emitter, predicate, 0);
   WIDE_EACH_CHUNK (chunk, emitter) {
     LLVMValueRef own =
@@ -13,41 +14,43 @@ static LLVMValueRef running_where(const WideEmitter *emitter, LLVMValueRef predi
   return wide_bits(emitter, lanes.chunks, emitter->chunks);
 }
 
-// The edge from stop to resume is only a stand-in, which lets values flow until pauses.c cuts it.
+// The edge from `stop` to `resume` is temporary. It lets mem2reg carry values across the pause, and
+// pauses.c then removes it.
 static void pause_gang(WideEmitter *emitter) {
   Emitter *ir = emitter->ir;
   WideSchedule *schedule = &emitter->schedule;
   emit_store_unaligned(ir, emit_i32(ir, schedule->pauses->len), schedule->state);
   emit_store_unaligned(ir, emit_i32(ir, TRUE), schedule->waiting);
-  WidePause pause = {LLVMGetInsertBlock(ir->builder), emit_block(ir)};
+  WidePause pause = {.stop = LLVMGetInsertBlock(ir->builder), .resume = emit_block(ir)};
   g_array_append_val(schedule->pauses, pause);
   emit_fall_into(ir, pause.resume);
 }
 
-// Pauses until no gang has stopped with a greater urgency.
-static void pause_in_turn(WideEmitter *emitter, guint32 urgency) {
+// Pauses the gang, and keeps it paused until no gang is at a pause with a higher priority.
+static void pause_with_priority(WideEmitter *emitter, guint32 priority) {
   Emitter *ir = emitter->ir;
   const WideSchedule *schedule = &emitter->schedule;
-  LLVMValueRef own = emit_i32(ir, urgency);
+  LLVMValueRef own = emit_i32(ir, priority);
   LLVMBasicBlockRef again = emit_loop(ir);
   emit_store_unaligned(
-      ir, emit_pick(ir, LLVMIntUGT, own, emit_load_unaligned(ir, ir->i32, schedule->tally)),
-      schedule->tally);
+      ir, emit_pick(ir, LLVMIntUGT, own, emit_load_unaligned(ir, ir->i32, schedule->accumulated)),
+      schedule->accumulated);
   pause_gang(emitter);
   emit_end_loop(ir, again,
                 emit_icmp(ir, LLVMIntUGT, emit_load_unaligned(ir, ir->i32, schedule->total), own));
 }
 
-// The earlier a marker is in the program, the more urgent it is.
+// A marker that is earlier in the program has a higher priority, so gangs that are behind catch up
+// first.
 void wide_emit_marker(WideEmitter *emitter, LLVMValueRef source) {
   const WidePlan *plan = emitter->plan;
   if (!wide_plan_waits_at(plan, source))
     return;
-  guint32 urgency = G_MAXINT32;
+  guint32 priority = G_MAXINT32;
   IR_GRAPH_EACH_INSTRUCTION (instruction, plan->graph) {
     if (instruction == source)
-      pause_in_turn(emitter, urgency);
-    urgency--;
+      pause_with_priority(emitter, priority);
+    priority--;
   }
 }
 
@@ -57,18 +60,18 @@ void wide_emit_barrier(WideEmitter *emitter, LLVMValueRef source) {
   SimtOperation operation = simt_operation(source);
   if (operation == SIMT_BARRIER) {
     if (emitter->plan->has_barriers && emitter->plan->waits_at_markers)
-      pause_in_turn(emitter, 0);
+      pause_with_priority(emitter, 0);
     else if (emitter->plan->has_barriers)
       pause_gang(emitter);
     return;
   }
   LLVMValueRef count =
       emit_intrinsic_call(ir, "llvm.ctpop",
-                          (LLVMValueRef[]){running_where(emitter, LLVMGetOperand(source, 0),
-                                                         operation != SIMT_BARRIER_ALL)});
+                          (LLVMValueRef[]){active_where(emitter, LLVMGetOperand(source, 0),
+                                                        operation != SIMT_BARRIER_ALL)});
   if (emitter->plan->has_barriers) {
-    count = emit_op(ir, LLVMAdd, emit_load_unaligned(ir, ir->i32, schedule->tally), count);
-    emit_store_unaligned(ir, count, schedule->tally);
+    count = emit_op(ir, LLVMAdd, emit_load_unaligned(ir, ir->i32, schedule->accumulated), count);
+    emit_store_unaligned(ir, count, schedule->accumulated);
     pause_gang(emitter);
     count = emit_load_unaligned(ir, ir->i32, schedule->total);
   }
@@ -116,7 +119,7 @@ static LLVMValueRef gather_lanes(const WideEmitter *emitter, const WideLanes *la
                    (LLVMValueRef[]){addresses, all, LLVMConstNull(LLVMTypeOf(from))});
 }
 
-// The value where the lane is one of the members, and else 0. For scalars or vectors.
+// Gives the value if the lane is in the member mask, and 0 otherwise. It takes scalars or vectors.
 static LLVMValueRef if_member(const WideEmitter *emitter, LLVMValueRef members, LLVMValueRef lane,
                               LLVMValueRef value) {
   Emitter *ir = emitter->ir;
@@ -138,12 +141,12 @@ static WideVector shuffle(WideEmitter *emitter, LLVMValueRef source) {
   if (wide_plan_is_uniform(emitter->plan, source)) {
     WideLanes lanes = wide_lanes_of_vector(emitter, &values, ir->i32);
     LLVMValueRef lane = emit_op(ir, LLVMAnd, wide_uniform(emitter, from), last);
-    return (WideVector){{if_member(emitter, wide_uniform(emitter, members), lane,
-                                   wide_lanes_get(emitter, &lanes, lane))}};
+    return (WideVector){.chunks = {if_member(emitter, wide_uniform(emitter, members), lane,
+                                             wide_lanes_get(emitter, &lanes, lane))}};
   }
   WideLanes lanes = {0};
   WIDE_EACH_CHUNK (chunk, emitter) {
-    // An idle lane's source is read too, so it must be a real lane.
+    // Inactive lanes also read from their source lane, so its number must be in range.
     LLVMValueRef sources = wide_chunk(emitter, from, 0, chunk);
     sources = LLVMIsConstant(sources) ? sources : LLVMBuildFreeze(ir->builder, sources, "");
     sources = emit_op(ir, LLVMAnd, sources, wide_splat(emitter, last));
@@ -161,9 +164,10 @@ static WideVector shuffle(WideEmitter *emitter, LLVMValueRef source) {
 
 static WideVector ballot(const WideEmitter *emitter, LLVMValueRef source) {
   LLVMValueRef members = LLVMGetOperand(source, 0);
-  LLVMValueRef bits = running_where(emitter, LLVMGetOperand(source, 1), TRUE);
+  LLVMValueRef bits = active_where(emitter, LLVMGetOperand(source, 1), TRUE);
   if (wide_plan_is_uniform(emitter->plan, source))
-    return (WideVector){{emit_op(emitter->ir, LLVMAnd, bits, wide_uniform(emitter, members))}};
+    return (WideVector){
+        .chunks = {emit_op(emitter->ir, LLVMAnd, bits, wide_uniform(emitter, members))}};
   WideVector result = wide_vector(emitter, members, 0);
   WIDE_EACH_CHUNK (chunk, emitter)
     result.chunks[chunk] =
@@ -171,61 +175,63 @@ static WideVector ballot(const WideEmitter *emitter, LLVMValueRef source) {
   return result;
 }
 
-// A match or a reduction.
+// The state for emitting a match or a reduction.
 typedef struct {
   SimtOperation operation;
   WideVector vector;
   WideLanes members, values, results;
-} Survey;
+} GroupOperation;
 
-static LLVMValueRef reduce_among(const WideEmitter *emitter, const Survey *survey,
+static LLVMValueRef reduce_among(const WideEmitter *emitter, const GroupOperation *group,
                                  const WideVector *mask) {
   static const LLVMAtomicRMWBinOp operations[] = {
       [SIMT_REDUCE_ADD] = LLVMAtomicRMWBinOpAdd,   [SIMT_REDUCE_MIN] = LLVMAtomicRMWBinOpMin,
       [SIMT_REDUCE_MAX] = LLVMAtomicRMWBinOpMax,   [SIMT_REDUCE_UMIN] = LLVMAtomicRMWBinOpUMin,
       [SIMT_REDUCE_UMAX] = LLVMAtomicRMWBinOpUMax, [SIMT_REDUCE_AND] = LLVMAtomicRMWBinOpAnd,
       [SIMT_REDUCE_OR] = LLVMAtomicRMWBinOpOr,     [SIMT_REDUCE_XOR] = LLVMAtomicRMWBinOpXor};
-  return wide_reduce(emitter, operations[survey->operation], &survey->vector, mask);
+  return wide_reduce(emitter, operations[group->operation], &group->vector, mask);
 }
 
-static void survey_for_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
-  const Survey *survey = data;
+static void compute_for_lane(WideEmitter *emitter, LLVMValueRef lane, void *data) {
+  const GroupOperation *group = data;
   Emitter *ir = emitter->ir;
-  LLVMValueRef members = emit_op(ir, LLVMAnd, wide_lanes_get(emitter, &survey->members, lane),
-                                 wide_running_bits(emitter));
-  if (survey->operation != SIMT_MATCH) {
+  LLVMValueRef members = emit_op(ir, LLVMAnd, wide_lanes_get(emitter, &group->members, lane),
+                                 wide_active_bits(emitter));
+  if (group->operation != SIMT_MATCH) {
     WideVector mask = wide_mask_of_bits(emitter, members);
-    wide_lanes_set(emitter, &survey->results, lane, reduce_among(emitter, survey, &mask));
+    wide_lanes_set(emitter, &group->results, lane, reduce_among(emitter, group, &mask));
     return;
   }
-  LLVMValueRef own = wide_splat(emitter, wide_lanes_get(emitter, &survey->values, lane));
+  LLVMValueRef own = wide_splat(emitter, wide_lanes_get(emitter, &group->values, lane));
   WideVector equal = {0};
   WIDE_EACH_CHUNK (chunk, emitter)
     equal.chunks[chunk] =
-        wide_to_mask(emitter, emit_icmp(ir, LLVMIntEQ, survey->vector.chunks[chunk], own));
-  wide_lanes_set(emitter, &survey->results, lane,
+        wide_to_mask(emitter, emit_icmp(ir, LLVMIntEQ, group->vector.chunks[chunk], own));
+  wide_lanes_set(emitter, &group->results, lane,
                  emit_op(ir, LLVMAnd, wide_bits(emitter, equal.chunks, emitter->chunks), members));
 }
 
-static WideVector survey_lanes(WideEmitter *emitter, LLVMValueRef source) {
-  Survey survey = {simt_operation(source), wide_vector(emitter, LLVMGetOperand(source, 1), 0)};
+static WideVector match_or_reduce(WideEmitter *emitter, LLVMValueRef source) {
+  GroupOperation group = {.operation = simt_operation(source),
+                          .vector = wide_vector(emitter, LLVMGetOperand(source, 1), 0)};
   if (wide_plan_is_uniform(emitter->plan, source))
-    return (WideVector){{reduce_among(emitter, &survey, &emitter->mask.lanes)}};
-  survey.members = wide_lanes_of(emitter, LLVMGetOperand(source, 0), 0);
-  if (survey.operation == SIMT_MATCH)
-    survey.values = wide_lanes_of(emitter, LLVMGetOperand(source, 1), 0);
-  survey.results = wide_lanes_new(emitter, emitter->ir->i32);
-  wide_each_lane(emitter, FALSE, survey_for_lane, &survey);
-  return wide_lanes_to_vector(emitter, &survey.results);
+    return (WideVector){.chunks = {reduce_among(emitter, &group, &emitter->mask.lanes)}};
+  group.members = wide_lanes_of(emitter, LLVMGetOperand(source, 0), 0);
+  if (group.operation == SIMT_MATCH)
+    group.values = wide_lanes_of(emitter, LLVMGetOperand(source, 1), 0);
+  group.results = wide_lanes_new(emitter, emitter->ir->i32);
+  wide_each_lane(emitter, FALSE, compute_for_lane, &group);
+  return wide_lanes_to_vector(emitter, &group.results);
 }
 
 void wide_emit_collective(WideEmitter *emitter, LLVMValueRef source) {
   SimtOperation operation = simt_operation(source);
   if (operation == SIMT_WARP_SYNC)
     return;
-  WideVector result = operation == SIMT_ACTIVE_MASK ? (WideVector){{wide_running_bits(emitter)}}
-                      : operation == SIMT_SHUFFLE   ? shuffle(emitter, source)
-                      : operation == SIMT_BALLOT    ? ballot(emitter, source)
-                                                    : survey_lanes(emitter, source);
+  WideVector result = operation == SIMT_ACTIVE_MASK
+                          ? (WideVector){.chunks = {wide_active_bits(emitter)}}
+                      : operation == SIMT_SHUFFLE ? shuffle(emitter, source)
+                      : operation == SIMT_BALLOT  ? ballot(emitter, source)
+                                                  : match_or_reduce(emitter, source);
   *wide_define(emitter, source) = result;
 }

@@ -1,37 +1,39 @@
-// Turns the thread's control flow into the gang's. Blocks are emitted in the graph's nested order,
-// each inside the test that guards its parent, so a region that no lane enters is skipped whole.
-// Uniform branches and loops stay real branches. A divergent branch only hands masks to its
-// targets.
+// Translates the scalar kernel's control flow into the gang's. Basic blocks are emitted in the
+// graph's nested order, each inside the test that guards its parent, so a region that no lane
+// enters is skipped entirely. Uniform branches and loops stay real branches. A divergent branch
+// only passes masks to its targets.
 //
-// Phis, masks and flags are variables here, which mem2reg turns back into SSA form. Where it pays,
-// a region is emitted twice, once for the case that every lane is running.
+// Phis, masks and flags are emitted as allocas, which mem2reg later promotes. Where it is
+// worthwhile, a region is emitted twice, with one unmasked copy for when every lane is active.
 #include "device/simt/wide/emit.h"
 
-// In source instructions: the largest region that is emitted twice, and all of them together.
+// The limits, in source instructions, on one region that is emitted twice and on all such regions.
 enum { LARGEST_COPY = 1500, ALL_COPIES = 3000 };
 
-// How a block learns that it is to run.
+// How the emitted code decides whether a block runs.
 typedef enum {
-  ARRIVAL_CERTAIN, // Whenever its parent does.
+  ARRIVAL_CERTAIN, // It runs whenever its parent does.
   ARRIVAL_INLINE,  // It is one side of its parent's uniform branch.
-  ARRIVAL_FLAG,    // With all of its parent's lanes or none.
-  ARRIVAL_MASK,    // With any of them.
+  ARRIVAL_FLAG,    // It runs with all of its parent's lanes or with none, as a flag says.
+  ARRIVAL_MASK,    // It runs with the lanes in a mask.
 } Arrival;
 
 typedef struct {
   Arrival arrival;
-  GArray *slots; // Of its phis.
+  GArray *slots; // The Slots of the block's phis.
   LLVMValueRef flag;
-  WideVector mask;   // Variables: the lanes that have arrived, or that go round a divergent loop.
-  gboolean is_fresh; // No edge to it has been emitted since its parent began.
-  // For a loop's header: where the next round begins, and the same with every lane running.
-  LLVMBasicBlockRef round, full_round, after;
+  // Allocas for the lanes that have arrived, or that run the next iteration of a divergent loop.
+  WideVector mask;
+  gboolean is_fresh; // No edge to the block has been emitted since its parent began.
+  // For a loop's header: the start of an iteration, the start of an iteration in the unmasked copy,
+  // and the block after the loop.
+  LLVMBasicBlockRef iteration, unmasked_iteration, after;
 } Target;
 
 typedef struct {
   WideEmitter *emitter;
   const IrGraph *graph;
-  Target *targets; // By order.
+  Target *targets; // Indexed by the order of the blocks.
   guint copies_left;
 } Control;
 
@@ -67,7 +69,7 @@ static void write_mask(const Control *control, const IrBlock *block, const WideV
                control->targets[block->order].mask.chunks[chunk]);
 }
 
-// One of the variables that hold a phi.
+// One of the allocas that hold a phi's value.
 typedef struct {
   LLVMValueRef phi, variable;
   const WideShape *shape;
@@ -83,9 +85,12 @@ static GArray *slots_of(const Control *control, const IrBlock *block) {
     for (guint i = 0; i < count; i++)
       for (guint chunk = 0; chunk < emitter->chunks; chunk += wide_stride(emitter, shape)) {
         LLVMTypeRef type = wide_component_type(LLVMTypeOf(phi), i);
-        Slot slot = {
-            phi, emit_variable(emitter->ir, shape->span ? type : wide_chunk_type(emitter, type)),
-            shape, i, chunk};
+        Slot slot = {.phi = phi,
+                     .variable = emit_variable(emitter->ir,
+                                               shape->span ? type : wide_chunk_type(emitter, type)),
+                     .shape = shape,
+                     .component = i,
+                     .chunk = chunk};
         g_array_append_val(slots, slot);
       }
   }
@@ -104,7 +109,7 @@ static LLVMValueRef incoming_value(LLVMValueRef phi, const IrBlock *from) {
   return LLVMGetIncomingValue(phi, index);
 }
 
-// At a join, lanes that came earlier by another edge must keep their values.
+// At a join, the lanes that arrived earlier by another edge must keep their values.
 static void write_phis(const Control *control, const IrBlock *from, const IrBlock *to,
                        const WideVector *lanes) {
   const WideEmitter *emitter = control->emitter;
@@ -133,8 +138,9 @@ static void read_phis(const Control *control, const IrBlock *block) {
   }
 }
 
-// Nothing that an earlier round of an outer loop left in the variables may look alive.
-static void expect_arrivals(const Control *control, const IrBlock *block) {
+// Resets a block's allocas, so that values from an earlier iteration of an outer loop do not appear
+// to be live.
+static void reset_target(const Control *control, const IrBlock *block) {
   const WideEmitter *emitter = control->emitter;
   Emitter *ir = emitter->ir;
   Target *target = &control->targets[block->order];
@@ -148,8 +154,8 @@ static void expect_arrivals(const Control *control, const IrBlock *block) {
       emit_write(ir, LLVMConstNull(wide_chunk_type(emitter, ir->i1)), target->mask.chunks[chunk]);
 }
 
-static void go_round(const Control *control, const IrBlock *latch, const WideVector *lanes,
-                     gboolean may_be_none) {
+static void take_back_edge(const Control *control, const IrBlock *latch, const WideVector *lanes,
+                           gboolean may_be_none) {
   const WideEmitter *emitter = control->emitter;
   const IrBlock *header = latch->loop->header;
   const Target *target = &control->targets[header->order];
@@ -157,18 +163,18 @@ static void go_round(const Control *control, const IrBlock *latch, const WideVec
   if (is_divergent_loop(control, latch->loop))
     write_mask(control, header, lanes);
   emit_jump(emitter->ir, may_be_none ? wide_any(emitter, lanes->chunks, emitter->chunks) : NULL,
-            target->round);
+            target->iteration);
 }
 
-// In the copy of a divergent loop that has every lane, stays in that copy if all go round again.
-static void go_round_together(const Control *control, const IrBlock *latch,
-                              const WideVector *lanes) {
+// In the unmasked copy of a divergent loop, this jumps to that copy's start if every lane repeats.
+static void take_unmasked_back_edge(const Control *control, const IrBlock *latch,
+                                    const WideVector *lanes) {
   const IrBlock *header = latch->loop->header;
-  LLVMBasicBlockRef round = control->targets[header->order].full_round;
-  if (!round)
+  LLVMBasicBlockRef iteration = control->targets[header->order].unmasked_iteration;
+  if (!iteration)
     return;
   write_phis(control, latch, header, lanes);
-  emit_jump(control->emitter->ir, wide_all(control->emitter, lanes), round);
+  emit_jump(control->emitter->ir, wide_all(control->emitter, lanes), iteration);
 }
 
 static void take_edge(Control *control, const IrBlock *from, const IrBlock *to,
@@ -178,8 +184,8 @@ static void take_edge(Control *control, const IrBlock *from, const IrBlock *to,
   const Target *target = &control->targets[to->order];
   if (to->order <= from->order) {
     if (!flow_of(control, from)->is_divergent)
-      go_round_together(control, from, lanes);
-    go_round(control, from, lanes, flow_of(control, from)->is_divergent);
+      take_unmasked_back_edge(control, from, lanes);
+    take_back_edge(control, from, lanes, flow_of(control, from)->is_divergent);
     return;
   }
   write_phis(control, from, to, lanes);
@@ -201,15 +207,15 @@ static void emit_divergent_branch(Control *control, const IrBlock *block, LLVMVa
   const WideEmitter *emitter = control->emitter;
   WideVector sides[2] = {wide_vector(emitter, condition, 0)};
   WIDE_EACH_CHUNK (chunk, emitter) {
-    LLVMValueRef running = emitter->mask.lanes.chunks[chunk];
-    sides[0].chunks[chunk] = emit_op(emitter->ir, LLVMAnd, sides[0].chunks[chunk], running);
-    sides[1].chunks[chunk] = emit_op(emitter->ir, LLVMXor, sides[0].chunks[chunk], running);
+    LLVMValueRef active = emitter->mask.lanes.chunks[chunk];
+    sides[0].chunks[chunk] = emit_op(emitter->ir, LLVMAnd, sides[0].chunks[chunk], active);
+    sides[1].chunks[chunk] = emit_op(emitter->ir, LLVMXor, sides[0].chunks[chunk], active);
   }
-  // A back edge jumps, so it is taken last.
+  // A back edge is emitted as a jump, so it must come last.
   guint last = ((IrBlock *)block->successors->pdata[0])->order > block->order;
   const IrBlock *second = block->successors->pdata[last];
   if (second->order <= block->order)
-    go_round_together(control, block, &sides[last]);
+    take_unmasked_back_edge(control, block, &sides[last]);
   take_edge(control, block, block->successors->pdata[!last], &sides[!last]);
   take_edge(control, block, second, &sides[last]);
 }
@@ -234,7 +240,7 @@ static void emit_branch(Control *control, const IrBlock *block) {
   emit_end_if(ir, &choice);
 }
 
-// Takes the cost of a second copy from the allowance, if the copy is worth it.
+// Decides whether to emit an unmasked copy of a region, and if so deducts its size from the budget.
 static gboolean can_copy(Control *control, const IrBlock *block) {
   guint size = 0;
   gboolean gains = ir_block_is_header(block);
@@ -277,14 +283,14 @@ static void emit_for_lanes(Control *control, const IrBlock *block, WideMask mask
     emit_end_if(ir, &all);
 }
 
-// Runs the rest of the loop lane by lane, if no more lanes than the limit are in it.
+// Runs the rest of the loop one lane at a time if no more than `limit` lanes are still in it.
 static void finish_serially(Control *control, const IrBlock *header, WideMask mask, guint limit) {
   WideEmitter *emitter = control->emitter;
   Emitter *ir = emitter->ir;
   WideMask outer = emitter->mask;
   emitter->mask = mask;
   LLVMValueRef count =
-      emit_intrinsic_call(ir, "llvm.ctpop", (LLVMValueRef[]){wide_running_bits(emitter)});
+      emit_intrinsic_call(ir, "llvm.ctpop", (LLVMValueRef[]){wide_active_bits(emitter)});
   EmitIf few = emit_if(ir, emit_icmp(ir, LLVMIntULE, count, emit_i32(ir, limit)));
   read_phis(control, header);
   const IrBlock *exit = wide_emit_serial(emitter, header->loop);
@@ -299,13 +305,13 @@ static void finish_serially(Control *control, const IrBlock *header, WideMask ma
   emitter->mask = outer;
 }
 
-// Lanes only ever leave a loop, so once one has, the rest go on in the masked copy for good.
+// Lanes never re-enter a loop, so after one has left, the others stay in the masked copy.
 static void emit_source_loop(Control *control, const IrBlock *header) {
   WideEmitter *emitter = control->emitter;
   Emitter *ir = emitter->ir;
   Target *target = &control->targets[header->order];
   WideMask mask = emitter->mask;
-  target->round = emit_block(ir);
+  target->iteration = emit_block(ir);
   target->after = emit_block(ir);
   if (is_divergent_loop(control, header->loop)) {
     write_mask(control, header, &mask.lanes);
@@ -316,15 +322,16 @@ static void emit_source_loop(Control *control, const IrBlock *header) {
   gboolean uses_vectors = limit < emitter->plan->widths.gang;
   if (is_divergent_loop(control, header->loop) && uses_vectors && can_copy(control, header)) {
     if (!emitter->mask.is_full)
-      emit_jump(ir, LLVMBuildNot(ir->builder, wide_all(emitter, &mask.lanes), ""), target->round);
-    target->full_round = emit_block(ir);
-    emit_fall_into(ir, target->full_round);
+      emit_jump(ir, LLVMBuildNot(ir->builder, wide_all(emitter, &mask.lanes), ""),
+                target->iteration);
+    target->unmasked_iteration = emit_block(ir);
+    emit_fall_into(ir, target->unmasked_iteration);
     emit_with_mask(control, header, wide_full_mask(emitter));
     emit_jump(ir, NULL, target->after);
-    target->full_round = NULL;
+    target->unmasked_iteration = NULL;
     mask.is_partial = TRUE;
   }
-  emit_fall_into(ir, target->round);
+  emit_fall_into(ir, target->iteration);
   if (is_divergent_loop(control, header->loop))
     mask.lanes = read_mask(control, header);
   if (limit)
@@ -334,9 +341,9 @@ static void emit_source_loop(Control *control, const IrBlock *header) {
   emit_fall_into(ir, target->after);
 }
 
-// Whether the block is one side of a test, such as `thread == 0` or `thread < 16`, that some lane
-// of every gang must fail.
-static gboolean is_for_few(const WidePlan *plan, const IrBlock *block) {
+// Whether the block is guarded by a test, such as `thread == 0` or `thread < 16`, that at least one
+// lane of every gang fails.
+static gboolean excludes_some_lane(const WidePlan *plan, const IrBlock *block) {
   if (block->predecessors->len != 1 || !wide_plan_flow(plan, block->dominator)->is_divergent)
     return FALSE;
   LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(block->dominator->basic));
@@ -367,8 +374,10 @@ static void emit_child(Control *control, const IrBlock *block) {
     emit_region(control, block);
     emit_end_if(ir, &arrived);
   } else if (target->arrival == ARRIVAL_MASK) {
-    WideMask mask = {read_mask(control, block), FALSE,
-                     emitter->mask.is_partial || is_for_few(emitter->plan, block)};
+    WideMask mask = {.lanes = read_mask(control, block),
+                     .is_full = FALSE,
+                     .is_partial =
+                         emitter->mask.is_partial || excludes_some_lane(emitter->plan, block)};
     emit_for_lanes(control, block, mask);
   }
 }
@@ -381,7 +390,7 @@ static void emit_region(Control *control, const IrBlock *block) {
     if (!LLVMIsAPHINode(instruction) && !LLVMIsATerminatorInst(instruction))
       wide_emit_instruction(control->emitter, instruction);
   EACH_CHILD (child, control, block)
-    expect_arrivals(control, child);
+    reset_target(control, child);
   emit_branch(control, block);
   EACH_CHILD (child, control, block)
     emit_child(control, child);
@@ -401,7 +410,7 @@ static Arrival arrival_of(const Control *control, const IrBlock *block) {
 static Target make_target(const Control *control, const IrBlock *block) {
   const WideEmitter *emitter = control->emitter;
   Emitter *ir = emitter->ir;
-  Target target = {arrival_of(control, block), slots_of(control, block)};
+  Target target = {.arrival = arrival_of(control, block), .slots = slots_of(control, block)};
   if (target.arrival == ARRIVAL_FLAG)
     target.flag = emit_variable(ir, ir->i1);
   if (target.arrival == ARRIVAL_MASK || ir_block_is_header(block))
@@ -413,7 +422,10 @@ static Target make_target(const Control *control, const IrBlock *block) {
 void wide_emit_control(WideEmitter *emitter) {
   const IrGraph *graph = emitter->plan->graph;
   g_autofree Target *targets = g_new0(Target, graph->blocks->len);
-  Control control = {emitter, graph, targets, emitter->plan->is_quick ? 0 : ALL_COPIES};
+  Control control = {.emitter = emitter,
+                     .graph = graph,
+                     .targets = targets,
+                     .copies_left = emitter->plan->is_quick ? 0 : ALL_COPIES};
   IR_EACH_OF (IrBlock, block, graph->blocks)
     targets[block->order] = make_target(&control, block);
   if (emitter->mask.is_full)

@@ -1,5 +1,5 @@
-// Integer division and remainder. x86 has no vector instruction for them, and its scalar one traps
-// on operands that an idle lane may well hold.
+// Emits integer division and remainder. x86 has no vector instruction for them, and its scalar
+// instruction traps on operands that an inactive lane may hold.
 #include "device/simt/wide/emit.h"
 
 static gboolean is_signed(LLVMValueRef source) {
@@ -7,7 +7,8 @@ static gboolean is_signed(LLVMValueRef source) {
          LLVMGetInstructionOpcode(source) == LLVMSRem;
 }
 
-// A double holds the quotient of 32-bit integers exactly enough to truncate it.
+// The double quotient of two 32-bit integers is accurate enough that truncating it gives the exact
+// result.
 static LLVMValueRef divide_as_doubles(WideEmitter *emitter, LLVMValueRef source,
                                       LLVMValueRef dividend, LLVMValueRef divisor) {
   Emitter *ir = emitter->ir;
@@ -16,8 +17,9 @@ static LLVMValueRef divide_as_doubles(WideEmitter *emitter, LLVMValueRef source,
   LLVMValueRef exact = LLVMBuildCast(ir->builder, widen, dividend, doubles, ""),
                by = LLVMGetOperand(source, 1);
   if (wide_plan_is_uniform(emitter->plan, by)) {
-    // The reciprocal errs upwards: enough that no whole quotient is lost, too little to gain one.
-    LLVMBasicBlockRef here = wide_go_to_level(emitter, wide_level_of(emitter, by));
+    // The reciprocal is made slightly too large. That is enough to keep an exact quotient from
+    // being rounded down, and too little to push any other quotient up to the next integer.
+    LLVMBasicBlockRef here = wide_hoist_to_level(emitter, wide_level_of(emitter, by));
     LLVMValueRef bottom = LLVMBuildCast(ir->builder, widen, wide_uniform(emitter, by), real, "");
     LLVMValueRef reciprocal = emit_op(ir, LLVMFDiv, LLVMConstReal(real, 1 + 0x1p-48), bottom);
     LLVMPositionBuilderAtEnd(ir->builder, here);
@@ -30,8 +32,8 @@ static LLVMValueRef divide_as_doubles(WideEmitter *emitter, LLVMValueRef source,
                          LLVMBuildCast(ir->builder, narrow, exact, LLVMTypeOf(dividend), ""), "");
 }
 
-// With l the bits of d - 1, m = 2^32 (2^l - d) / d + 1 and t the high half of m n, the quotient of
-// n by d is (t + (n - t) / 2) / 2^(l - 1).
+// Let l be the number of bits in d - 1, m = 2^32 (2^l - d) / d + 1, and t the high half of m n.
+// Then n / d = (t + (n - t) / 2) / 2^(l - 1).
 typedef struct {
   LLVMValueRef multiplier, first_shift, second_shift;
 } Reciprocal;
@@ -51,11 +53,13 @@ static Reciprocal find_reciprocal(const WideEmitter *emitter, LLVMValueRef divis
   LLVMValueRef multiplier =
       LLVMBuildTrunc(ir->builder, emit_op(ir, LLVMUDiv, excess, divisor), ir->i32, "");
   LLVMValueRef first_shift = emit_pick(ir, LLVMIntULT, bits, one);
-  return (Reciprocal){emit_op(ir, LLVMAdd, multiplier, one), first_shift,
-                      emit_op(ir, LLVMSub, bits, first_shift)};
+  return (Reciprocal){.multiplier = emit_op(ir, LLVMAdd, multiplier, one),
+                      .first_shift = first_shift,
+                      .second_shift = emit_op(ir, LLVMSub, bits, first_shift)};
 }
 
-// The high halves of unsigned products, from the even lanes' and the odd lanes' 64-bit ones.
+// The high halves of unsigned 32-bit products. The even and the odd lanes are multiplied
+// separately, in 64 bits.
 static LLVMValueRef multiply_high(const WideEmitter *emitter, LLVMValueRef vector,
                                   LLVMValueRef scalar) {
   Emitter *ir = emitter->ir;
@@ -75,14 +79,14 @@ static LLVMValueRef multiply_high(const WideEmitter *emitter, LLVMValueRef vecto
   return emit_shuffle(ir, products[0], products[1], picks, emitter->chunk);
 }
 
-// Unsigned conversions are slow before AVX-512, so a uniform divisor becomes a multiplier.
+// Unsigned conversions are slow before AVX-512, so a uniform divisor is replaced by a multiplier.
 static LLVMValueRef divide_by_multiplying(WideEmitter *emitter, LLVMValueRef dividend,
                                           LLVMValueRef by) {
   Emitter *ir = emitter->ir;
-  LLVMBasicBlockRef here = wide_go_to_level(emitter, wide_level_of(emitter, by));
+  LLVMBasicBlockRef here = wide_hoist_to_level(emitter, wide_level_of(emitter, by));
   Reciprocal reciprocal = find_reciprocal(emitter, wide_uniform(emitter, by));
   LLVMPositionBuilderAtEnd(ir->builder, here);
-  // Two lanes share each 64-bit element, so an idle one must not be poison.
+  // Two lanes share each 64-bit element, so an inactive lane must not be poison.
   dividend = LLVMBuildFreeze(ir->builder, dividend, "");
   LLVMValueRef high = multiply_high(emitter, dividend, reciprocal.multiplier);
   LLVMValueRef rest = emit_op(ir, LLVMLShr, emit_op(ir, LLVMSub, dividend, high),
@@ -91,19 +95,19 @@ static LLVMValueRef divide_by_multiplying(WideEmitter *emitter, LLVMValueRef div
                  wide_splat(emitter, reciprocal.second_shift));
 }
 
-// Lanes that are not running divide by one.
+// Replaces the divisor by 1 in the inactive lanes.
 static LLVMValueRef safe_divisor(const WideEmitter *emitter, LLVMValueRef source,
                                  LLVMValueRef divisor, guint chunk) {
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
-  const LLVMValueRef *running = emitter->mask.lanes.chunks + chunk;
+  const LLVMValueRef *active = emitter->mask.lanes.chunks + chunk;
   LLVMValueRef one = LLVMConstInt(LLVMTypeOf(source), 1, FALSE);
   guint stride = wide_stride(emitter, shape);
   divisor = LLVMBuildFreeze(emitter->ir->builder, divisor, "");
   if (!shape->span)
-    return wide_blend(emitter, *running, divisor, wide_splat(emitter, one));
+    return wide_blend(emitter, *active, divisor, wide_splat(emitter, one));
   if (emitter->mask.is_full || stride == emitter->chunks)
     return divisor;
-  return emit_select(emitter->ir, wide_any(emitter, running, stride), divisor, one);
+  return emit_select(emitter->ir, wide_any(emitter, active, stride), divisor, one);
 }
 
 LLVMValueRef wide_divide(WideEmitter *emitter, LLVMValueRef source, const LLVMValueRef *operands,

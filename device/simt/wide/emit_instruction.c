@@ -1,5 +1,5 @@
-// Sends each instruction to the file that translates it, and moves what is the same for a whole
-// block, or for the whole launch, out of the loop over gangs.
+// Dispatches each instruction to the file that translates it. Values that are the same for a whole
+// block, or for the whole launch, are hoisted out of the loop over gangs.
 #include "device/simt/wide/emit.h"
 
 WideLevel wide_level_of(const WideEmitter *emitter, LLVMValueRef source) {
@@ -9,7 +9,7 @@ WideLevel wide_level_of(const WideEmitter *emitter, LLVMValueRef source) {
   return level ? level - 1 : WIDE_PER_GANG;
 }
 
-LLVMBasicBlockRef wide_go_to_level(const WideEmitter *emitter, WideLevel level) {
+LLVMBasicBlockRef wide_hoist_to_level(const WideEmitter *emitter, WideLevel level) {
   LLVMBasicBlockRef here = LLVMGetInsertBlock(emitter->ir->builder);
   if (level < WIDE_PER_GANG)
     emit_before(emitter->ir, LLVMGetBasicBlockTerminator(emitter->outer_blocks[level]));
@@ -23,8 +23,8 @@ static gboolean loads_parameter(const WideEmitter *emitter, LLVMValueRef load) {
   return address == LLVMGetParam(emitter->plan->kernel, 0);
 }
 
-// Whether it is harmless to run even where no thread would.
-static gboolean can_run_early(const WideEmitter *emitter, LLVMValueRef source) {
+// Whether the instruction is safe to execute speculatively, even if no thread would reach it.
+static gboolean can_speculate(const WideEmitter *emitter, LLVMValueRef source) {
   switch (LLVMGetInstructionOpcode(source)) {
   case LLVMLoad:
     return loads_parameter(emitter, source);
@@ -43,7 +43,7 @@ static gboolean can_run_early(const WideEmitter *emitter, LLVMValueRef source) {
 
 static WideLevel choose_level(const WideEmitter *emitter, LLVMValueRef source) {
   if (LLVMGetTypeKind(LLVMTypeOf(source)) == LLVMVoidTypeKind ||
-      !wide_plan_is_uniform(emitter->plan, source) || !can_run_early(emitter, source))
+      !wide_plan_is_uniform(emitter->plan, source) || !can_speculate(emitter, source))
     return WIDE_PER_GANG;
   SimtOperation operation = simt_operation(source);
   WideLevel level =
@@ -70,7 +70,7 @@ static void emit_any_call(WideEmitter *emitter, LLVMValueRef source) {
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
   if (wide_is_call_of(source, WIDE_THREAD_NAME))
     wide_define(emitter, source)->chunks[0] = emitter->thread;
-  else if (wide_is_call_of(source, CPU_LOCAL_MEMORY_NAME))
+  else if (wide_is_call_of(source, SIMT_LOCAL_MEMORY_NAME))
     wide_define(emitter, source)->chunks[0] = emitter->local;
   else if (simt_is_identity(operation))
     wide_define(emitter, source)->chunks[0] = emitter->identities[operation];
@@ -114,7 +114,7 @@ void wide_emit_instruction(WideEmitter *emitter, LLVMValueRef source) {
     return;
   emitter->buffers_in_use = 0;
   WideLevel level = choose_level(emitter, source);
-  LLVMBasicBlockRef here = wide_go_to_level(emitter, level);
+  LLVMBasicBlockRef here = wide_hoist_to_level(emitter, level);
   emit_here(emitter, source);
   if (level == WIDE_PER_GANG)
     return;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-// Those that are overloaded on their first argument's type alone.
+// The intrinsics that are overloaded only on their first argument's type.
 static const char *const element_wise[] = {
     "abs",      "bitreverse", "bswap",    "canonicalize", "ceil",      "copysign", "ctlz",
     "ctpop",    "cttz",       "fabs",     "floor",        "fma",       "fmuladd",  "fshl",
@@ -21,7 +21,8 @@ static LLVMValueRef call_element_wise(const WideEmitter *emitter, LLVMValueRef s
   Emitter *ir = emitter->ir;
   guint count = LLVMGetNumArgOperands(source);
   for (guint i = 0; i < count; i++) {
-    // A flag that makes some inputs poison is cleared, for the sake of idle lanes.
+    // A flag that makes the result poison for some inputs is cleared, since inactive lanes may hold
+    // such inputs.
     LLVMValueRef original = LLVMGetOperand(source, i);
     if (is_immediate(source, i))
       arguments[i] = LLVMTypeOf(original) == ir->i1 ? LLVMConstNull(ir->i1) : original;
@@ -30,7 +31,8 @@ static LLVMValueRef call_element_wise(const WideEmitter *emitter, LLVMValueRef s
   return LLVMTypeOf(source) == ir->i1 ? wide_to_mask(emitter, result) : result;
 }
 
-// LLVM would convert the lanes one by one.
+// LLVM would scalarise a vector llvm.fptosi.sat or llvm.fptoui.sat, so this emits the selects
+// itself.
 static LLVMValueRef convert_saturating(const WideEmitter *emitter, LLVMValueRef source,
                                        LLVMValueRef value, gboolean is_signed) {
   Emitter *ir = emitter->ir;
@@ -113,7 +115,7 @@ static gboolean calls(LLVMValueRef source, const char *name) {
   return LLVMGetIntrinsicID(LLVMGetCalledValue(source)) == ir_intrinsic_id(full);
 }
 
-// NULL where there is no vector form.
+// Returns NULL if the call has no vector form.
 static LLVMValueRef call_chunk(const WideEmitter *emitter, LLVMValueRef source,
                                LLVMValueRef *arguments) {
   Emitter *ir = emitter->ir;

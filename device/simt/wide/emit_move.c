@@ -1,6 +1,6 @@
-// Instructions that only move components about: selects, and those that take a short vector or a
-// structure apart or put one together. Each component is a value of its own here, so most of them
-// emit nothing.
+// Emits the instructions that only move components: selects, bitcasts, and those that extract from
+// or insert into a short vector or a structure. Each component is a separate value in the vector
+// code, so most of these need no instruction.
 #include "device/simt/wide/emit.h"
 
 // Where a component of the result comes from.
@@ -21,17 +21,18 @@ static Origin origin_of(LLVMValueRef source, guint component) {
   switch (LLVMGetInstructionOpcode(source)) {
   case LLVMExtractElement:
   case LLVMExtractValue:
-    return (Origin){first, position_of(source)};
+    return (Origin){.source = first, .component = position_of(source)};
   case LLVMShuffleVector: {
     guint count = wide_component_count(LLVMTypeOf(first));
     guint pick = MAX(LLVMGetMaskValue(source, component), 0);
-    return (Origin){LLVMGetOperand(source, pick / count), pick % count};
+    return (Origin){.source = LLVMGetOperand(source, pick / count), .component = pick % count};
   }
   case LLVMFreeze:
-    return (Origin){first, component};
+    return (Origin){.source = first, .component = component};
   default:
-    return component == position_of(source) ? (Origin){LLVMGetOperand(source, 1), 0}
-                                            : (Origin){first, component};
+    return component == position_of(source)
+               ? (Origin){.source = LLVMGetOperand(source, 1), .component = 0}
+               : (Origin){.source = first, .component = component};
   }
 }
 
@@ -67,7 +68,7 @@ static LLVMValueRef select_component(const Move *move, guint component) {
   LLVMValueRef test = take(move, condition, 0);
   if (move->shape->span)
     return emit_select(ir, test, yes, no);
-  // This is how && and || arrive.
+  // LLVM represents && and || as selects.
   if (LLVMTypeOf(move->source) == ir->i1 && LLVMIsNull(no))
     return emit_op(ir, LLVMAnd, test, yes);
   if (LLVMTypeOf(move->source) == ir->i1 && yes == LLVMConstAllOnes(LLVMTypeOf(yes)))
@@ -84,8 +85,8 @@ static LLVMValueRef shift_bits(const Move *move, LLVMOpcode opcode, LLVMValueRef
                  move->shape->span ? constant : wide_splat(move->emitter, constant));
 }
 
-// A component of a bitcast, from the bits of those of the operand's that it overlaps.
-static LLVMValueRef recut_component(const Move *move, guint component) {
+// Builds one component of a bitcast's result from the operand's components that overlap it.
+static LLVMValueRef bitcast_component(const Move *move, guint component) {
   const WideEmitter *emitter = move->emitter;
   Emitter *ir = emitter->ir;
   LLVMValueRef operand = LLVMGetOperand(move->source, 0);
@@ -117,7 +118,7 @@ gboolean wide_emit_move(WideEmitter *emitter, LLVMValueRef source) {
     make = select_component;
     break;
   case LLVMBitCast:
-    make = recut_component;
+    make = bitcast_component;
     break;
   case LLVMExtractElement:
   case LLVMExtractValue:
@@ -129,7 +130,10 @@ gboolean wide_emit_move(WideEmitter *emitter, LLVMValueRef source) {
   default:
     return FALSE;
   }
-  Move move = {emitter, source, wide_plan_shape(emitter->plan, source), 0};
+  Move move = {.emitter = emitter,
+               .source = source,
+               .shape = wide_plan_shape(emitter->plan, source),
+               .chunk = 0};
   WideVector *result = wide_define(emitter, source);
   for (; move.chunk < emitter->chunks; move.chunk += wide_stride(emitter, move.shape))
     for (guint i = 0; i < wide_component_count(LLVMTypeOf(source)); i++)

@@ -1,17 +1,18 @@
-// A GPU hides the latency of memory behind other warps. Here one gang runs to its next barrier
-// before any other starts, so a kernel's accesses come as short runs far apart, which the
-// processor's own prefetcher does not follow. This asks early for what the same access will need in
-// a later round of its loop, or in a later block. Being only a hint, the estimate may be rough.
+// Emits prefetches. A GPU hides memory latency by running other warps. In the wide engine one gang
+// runs to its next barrier before another starts, so a kernel's accesses come as short runs that
+// are far apart, which the hardware prefetcher does not follow. This file prefetches the address
+// that an access will use in a later iteration of its loop, or in a later block. A prefetch is only
+// a hint, so the estimate of that address may be inexact.
 #include "device/simt/wide/emit.h"
 
-enum { LINE = 64, DEEPEST = 12, ROUNDS_AHEAD = 4, THREADS_AHEAD = 256, MOST_LINES = 8 };
+enum { LINE = 64, DEEPEST = 12, ITERATIONS_AHEAD = 4, THREADS_AHEAD = 256, MOST_LINES = 8 };
 
-// Which way to look: along a loop, or, with none, along the grid.
+// How far to look ahead: `distance` iterations of a loop, or `distance` blocks if `loop` is NULL.
 typedef struct {
   const WideEmitter *emitter;
   const IrLoop *loop;
   gint64 distance;
-} Outlook;
+} Lookahead;
 
 static LLVMValueRef first_lane(const WideEmitter *emitter, LLVMValueRef source) {
   Emitter *ir = emitter->ir;
@@ -35,7 +36,8 @@ static LLVMValueRef incoming(LLVMValueRef phi, const IrLoop *loop, gboolean is_f
                                        is_from_latch);
 }
 
-// What a header's phi goes up by in every round, or NULL.
+// The amount that is added to a header's phi in every iteration, or NULL if it is not
+// loop-invariant.
 static LLVMValueRef step_of(const IrGraph *graph, const IrLoop *loop, LLVMValueRef phi) {
   LLVMValueRef next = incoming(phi, loop, TRUE);
   if (LLVMGetInstructionOpcode(next) != LLVMAdd && !LLVMIsAGetElementPtrInst(next))
@@ -48,62 +50,63 @@ static LLVMValueRef step_of(const IrGraph *graph, const IrLoop *loop, LLVMValueR
   return step;
 }
 
-static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint depth);
+static LLVMValueRef change_of(const Lookahead *lookahead, LLVMValueRef source, guint depth);
 
-static LLVMValueRef change_of_phi(const Outlook *outlook, LLVMValueRef phi, guint depth) {
-  const WideEmitter *emitter = outlook->emitter;
+static LLVMValueRef change_of_phi(const Lookahead *lookahead, LLVMValueRef phi, guint depth) {
+  const WideEmitter *emitter = lookahead->emitter;
   const IrBlock *block = ir_graph_block_of(emitter->plan->graph, phi);
   LLVMValueRef step = block->loop && block->loop->header == block
                           ? step_of(emitter->plan->graph, block->loop, phi)
                           : NULL;
   if (!step)
     return emit_i64(emitter->ir, 0);
-  if (block->loop != outlook->loop)
-    return change_of(outlook, incoming(phi, block->loop, FALSE), depth);
+  if (block->loop != lookahead->loop)
+    return change_of(lookahead, incoming(phi, block->loop, FALSE), depth);
   LLVMValueRef next = incoming(phi, block->loop, TRUE);
   gint64 scale = LLVMIsAGetElementPtrInst(next) ? wide_index_scale(next) : 1;
   return times(emitter, first_lane(emitter, step),
-               emit_i64(emitter->ir, scale * outlook->distance));
+               emit_i64(emitter->ir, scale * lookahead->distance));
 }
 
-static LLVMValueRef change_of_product(const Outlook *outlook, LLVMValueRef source, guint depth) {
-  LLVMValueRef sum = emit_i64(outlook->emitter->ir, 0);
+static LLVMValueRef change_of_product(const Lookahead *lookahead, LLVMValueRef source,
+                                      guint depth) {
+  LLVMValueRef sum = emit_i64(lookahead->emitter->ir, 0);
   for (guint side = 0; side < 2; side++) {
-    LLVMValueRef change = change_of(outlook, LLVMGetOperand(source, side), depth);
+    LLVMValueRef change = change_of(lookahead, LLVMGetOperand(source, side), depth);
     if (!LLVMIsNull(change))
-      sum = plus(outlook->emitter, sum,
-                 times(outlook->emitter, change,
-                       first_lane(outlook->emitter, LLVMGetOperand(source, !side))));
+      sum = plus(lookahead->emitter, sum,
+                 times(lookahead->emitter, change,
+                       first_lane(lookahead->emitter, LLVMGetOperand(source, !side))));
   }
   return sum;
 }
 
-// By how much the value will have grown, as an i64.
-static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint depth) {
-  const WideEmitter *emitter = outlook->emitter;
+// An estimate, as an i64, of how much the value will have increased after the lookahead distance.
+static LLVMValueRef change_of(const Lookahead *lookahead, LLVMValueRef source, guint depth) {
+  const WideEmitter *emitter = lookahead->emitter;
   Emitter *ir = emitter->ir;
-  if (simt_operation(source) == SIMT_BLOCK_X && !outlook->loop)
-    return emit_i64(ir, outlook->distance);
+  if (simt_operation(source) == SIMT_BLOCK_X && !lookahead->loop)
+    return emit_i64(ir, lookahead->distance);
   switch (depth-- ? LLVMGetInstructionOpcode(source) : LLVMUnreachable) {
   case LLVMPHI:
-    return change_of_phi(outlook, source, depth);
+    return change_of_phi(lookahead, source, depth);
   case LLVMMul:
-    return change_of_product(outlook, source, depth);
+    return change_of_product(lookahead, source, depth);
   case LLVMAdd:
   case LLVMOr:
   case LLVMGetElementPtr: {
     gint64 scale = LLVMIsAGetElementPtrInst(source) ? wide_index_scale(source) : 1;
-    LLVMValueRef first = change_of(outlook, LLVMGetOperand(source, 0), depth);
-    return plus(
-        emitter, first,
-        times(emitter, change_of(outlook, LLVMGetOperand(source, 1), depth), emit_i64(ir, scale)));
+    LLVMValueRef first = change_of(lookahead, LLVMGetOperand(source, 0), depth);
+    return plus(emitter, first,
+                times(emitter, change_of(lookahead, LLVMGetOperand(source, 1), depth),
+                      emit_i64(ir, scale)));
   }
   case LLVMShl: {
     LLVMValueRef amount = LLVMGetOperand(source, 1);
     guint64 factor = LLVMIsAConstantInt(amount)
                          ? G_GUINT64_CONSTANT(1) << LLVMConstIntGetZExtValue(amount) % 64
                          : 0;
-    return times(emitter, change_of(outlook, LLVMGetOperand(source, 0), depth),
+    return times(emitter, change_of(lookahead, LLVMGetOperand(source, 0), depth),
                  emit_i64(ir, (gint64)factor));
   }
   case LLVMSub:
@@ -111,7 +114,7 @@ static LLVMValueRef change_of(const Outlook *outlook, LLVMValueRef source, guint
   case LLVMZExt:
   case LLVMTrunc:
   case LLVMFreeze:
-    return change_of(outlook, LLVMGetOperand(source, 0), depth);
+    return change_of(lookahead, LLVMGetOperand(source, 0), depth);
   default:
     return emit_i64(ir, 0);
   }
@@ -124,14 +127,15 @@ static gboolean has_barrier(const IrGraph *graph, const IrLoop *loop) {
   return FALSE;
 }
 
-// A loop that deals its rounds out among the threads streams through memory. One that every thread
-// runs in full mostly reads what others have just read, and a hint would only cost it time.
-static gboolean choose_outlook(const IrBlock *block, Outlook *outlook) {
-  const WidePlan *plan = outlook->emitter->plan;
-  outlook->distance = (THREADS_AHEAD + plan->threads - 1) / plan->threads;
+// A loop that divides its iterations among the threads streams through memory, and gains from
+// prefetching. A loop that every thread runs in full mostly reads what other threads have just
+// read, so prefetching would only slow it down.
+static gboolean choose_lookahead(const IrBlock *block, Lookahead *lookahead) {
+  const WidePlan *plan = lookahead->emitter->plan;
+  lookahead->distance = (THREADS_AHEAD + plan->threads - 1) / plan->threads;
   for (const IrLoop *loop = block->loop; loop; loop = loop->parent) {
     if (has_barrier(plan->graph, loop)) {
-      *outlook = (Outlook){outlook->emitter, loop, 1};
+      *lookahead = (Lookahead){.emitter = lookahead->emitter, .loop = loop, .distance = 1};
       return TRUE;
     }
     LLVMValueRef step = NULL;
@@ -142,19 +146,22 @@ static gboolean choose_outlook(const IrBlock *block, Outlook *outlook) {
     if (!step)
       return FALSE;
     if (!LLVMIsConstant(step)) {
-      *outlook = (Outlook){outlook->emitter, loop, ROUNDS_AHEAD};
+      *lookahead =
+          (Lookahead){.emitter = lookahead->emitter, .loop = loop, .distance = ITERATIONS_AHEAD};
       return TRUE;
     }
   }
   return TRUE;
 }
 
-// Whether each block just carries on where the last one ended, which the processor does follow.
-static gboolean is_one_stream(const Outlook *outlook, const WideShape *shape, LLVMValueRef change) {
-  const WidePlan *plan = outlook->emitter->plan;
-  return !outlook->loop && plan->row == plan->threads && LLVMIsAConstantInt(change) &&
+// Whether each block continues at the address where the previous block ended. The hardware
+// prefetcher handles that pattern.
+static gboolean is_one_stream(const Lookahead *lookahead, const WideShape *shape,
+                              LLVMValueRef change) {
+  const WidePlan *plan = lookahead->emitter->plan;
+  return !lookahead->loop && plan->row == plan->threads && LLVMIsAConstantInt(change) &&
          LLVMConstIntGetSExtValue(change) ==
-             (shape->lanes[1] - shape->lanes[0]) * plan->threads * outlook->distance;
+             (shape->lanes[1] - shape->lanes[0]) * plan->threads * lookahead->distance;
 }
 
 void wide_emit_prefetch(const WideEmitter *emitter, LLVMValueRef access) {
@@ -162,10 +169,10 @@ void wide_emit_prefetch(const WideEmitter *emitter, LLVMValueRef access) {
   const WidePlan *plan = emitter->plan;
   LLVMValueRef address = LLVMGetOperand(access, ir_address_operand(access));
   const WideShape *shape = wide_plan_shape(plan, address);
-  Outlook outlook = {emitter};
+  Lookahead lookahead = {.emitter = emitter};
   if (plan->is_quick || !shape->span || emitter->mask.is_partial ||
-      cpu_is_private_pointer(address) ||
-      !choose_outlook(ir_graph_block_of(plan->graph, access), &outlook))
+      simt_is_private_pointer(address) ||
+      !choose_lookahead(ir_graph_block_of(plan->graph, access), &lookahead))
     return;
   guint lanes[MOST_LINES] = {0}, count = 1;
   for (guint lane = 1; lane < plan->widths.gang; lane++) {
@@ -176,11 +183,11 @@ void wide_emit_prefetch(const WideEmitter *emitter, LLVMValueRef access) {
       return;
     lanes[count++] = lane;
   }
-  LLVMValueRef change = change_of(&outlook, address, DEEPEST);
-  if (LLVMIsNull(change) || is_one_stream(&outlook, shape, change))
+  LLVMValueRef change = change_of(&lookahead, address, DEEPEST);
+  if (LLVMIsNull(change) || is_one_stream(&lookahead, shape, change))
     return;
   for (guint i = 0; i < count; i++) {
-    // A read, to be kept in every level of the cache, of data.
+    // The constants mean a read, kept in every cache level, of data.
     LLVMValueRef arguments[] = {emit_index(ir, wide_lane(emitter, address, 0, lanes[i]), change, 1),
                                 emit_i32(ir, 0), emit_i32(ir, 3), emit_i32(ir, 1)};
     emit_intrinsic_call(ir, "llvm.prefetch", arguments);

@@ -1,18 +1,18 @@
-// Finishes a divergent loop one lane at a time, as the scalar code that it was. Vectors lose to
-// that where a loop does little but gather, or once few lanes are left in it: a round costs the
-// same however many lanes are running.
+// Finishes a divergent loop one lane at a time, with a copy of its scalar code. That is faster than
+// vector code if the loop does little except gather, or if few lanes are left in it, because a
+// vector iteration costs the same however many lanes are active.
 #include "device/simt/wide/emit.h"
 
-// Rough cycles, in quarters.
+// Estimated costs, in quarters of a cycle.
 enum {
   VECTOR_OPERATION = 2,
   GATHERED_LANE = 6,
   GATHER_LEAST = 48,
   SCALAR_OPERATION = 1,
-  SCALAR_LEAST = 16, // A round is seldom shorter than one floating-point addition.
+  SCALAR_LEAST = 16, // An iteration is seldom faster than one floating-point addition.
   SCALAR_STALL = 48, // For a branch or an address that must wait for a load.
 };
-// Below this, the second copy of the loop does not earn its build time.
+// With a lower limit than this, the scalar copy of the loop is not worth its build time.
 enum { FEWEST_LANES = 6 };
 
 static const IrBlock *only_exit(const IrGraph *graph, const IrLoop *loop) {
@@ -28,7 +28,8 @@ static const IrBlock *only_exit(const IrGraph *graph, const IrLoop *loop) {
   return exit && ir_block_always_follows_parent(graph, exit) ? exit : NULL;
 }
 
-// Whether it does the same for a thread whatever the others are doing, on scalars from outside.
+// Whether the instruction's effect is independent of the other lanes, and its inputs from outside
+// the loop are scalars.
 static gboolean can_run_alone(const IrGraph *graph, const IrLoop *loop, LLVMValueRef instruction) {
   if (cpu_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction) ||
       LLVMIsAUnreachableInst(instruction))
@@ -85,10 +86,11 @@ guint wide_serial_limit(const WideEmitter *emitter, const IrLoop *loop) {
 typedef struct {
   const IrLoop *loop;
   const IrBlock *exit;
-  GPtrArray *inputs;  // The sources from outside the loop that it uses.
-  GHashTable *lanes;  // Source → WideLanes: of inputs, the header's phis and the exit's.
-  GHashTable *copies; // Source, or its block, → the scalar one.
-  GHashTable *ends;   // Source's block → where its copy ends.
+  GPtrArray *inputs; // The sources that the loop uses but does not define.
+  // Source → WideLanes, for the inputs and for the phis of the header and the exit.
+  GHashTable *lanes;
+  GHashTable *copies; // Source value or block → its scalar copy.
+  GHashTable *ends;   // Source block → the last block of its copy.
 } Serial;
 
 static LLVMValueRef copy_of(const Serial *serial, LLVMValueRef source) {
@@ -186,7 +188,12 @@ const IrBlock *wide_emit_serial(WideEmitter *emitter, const IrLoop *loop) {
   g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) ends = g_hash_table_new(NULL, NULL);
-  Serial serial = {loop, only_exit(graph, loop), inputs, lanes, copies, ends};
+  Serial serial = {.loop = loop,
+                   .exit = only_exit(graph, loop),
+                   .inputs = inputs,
+                   .lanes = lanes,
+                   .copies = copies,
+                   .ends = ends};
   emitter->buffers_in_use = 0;
   IR_GRAPH_EACH_INSTRUCTION_IN (instruction, graph, loop->header->order, loop->header->end)
     lay_out_inputs(emitter, &serial, instruction);

@@ -1,4 +1,4 @@
-// Answers the small questions about single values and types that every step asks.
+// Small queries about single values and types, which several steps of the wide engine share.
 #include "device/simt/wide/plan.h"
 
 gboolean wide_is_call_of(LLVMValueRef value, const char *prefix) {

@@ -1,6 +1,6 @@
-// The form that every instruction has when it has no better one: its operands go to buffers on the
-// stack, a loop does the scalar work for each running lane, and the results come back as vectors.
-// A loop keeps the code small, and never touches a lane that is not running.
+// The fallback for an instruction that has no vector form. Its operands are stored in stack
+// buffers, a loop runs the scalar instruction for each active lane, and the results are loaded as
+// vectors. The loop keeps the code small, and never executes an inactive lane.
 #include "device/simt/wide/emit.h"
 
 enum { BUFFER_SIZE = SIMT_WARP_SIZE * 16, UNROLLING = 8 };
@@ -14,7 +14,8 @@ LLVMValueRef wide_buffer(WideEmitter *emitter) {
   return emitter->buffers->pdata[emitter->buffers_in_use++];
 }
 
-// A vector of integers of an odd width is packed in memory, so those are widened.
+// A vector of integers whose width is not a power of two bytes is packed in memory, so such
+// elements are widened.
 static LLVMTypeRef stored_type(const WideEmitter *emitter, LLVMTypeRef type) {
   if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
     return type;
@@ -84,7 +85,7 @@ void wide_each_lane(WideEmitter *emitter, gboolean is_short, WideLaneBody body, 
   gboolean counts = emitter->mask.is_full;
   LLVMValueRef values[2] = {
       counts ? emit_i64(ir, 0)
-             : LLVMBuildZExt(ir->builder, wide_running_bits(emitter), ir->i64, "")};
+             : LLVMBuildZExt(ir->builder, wide_active_bits(emitter), ir->i64, "")};
   LLVMBasicBlockRef sources[2] = {LLVMGetInsertBlock(ir->builder)};
   LLVMBasicBlockRef top = emit_loop(ir);
   LLVMValueRef state = LLVMBuildPhi(ir->builder, ir->i64, "");
@@ -110,7 +111,8 @@ typedef struct {
   WideScalarForm form;
   WideLanes operands[WIDE_MOST_OPERANDS][WIDE_MOST_COMPONENTS], results[WIDE_MOST_COMPONENTS];
   guint result_count;
-  WideAddresses addresses; // If they have one base, the address operand holds their indices.
+  // If the addresses have one base, the address operand's buffer holds their indices.
+  WideAddresses addresses;
 } ByLane;
 
 static LLVMValueRef get_operand(const WideEmitter *emitter, const ByLane *by_lane, int index,

@@ -1,6 +1,6 @@
-// Works out the cheapest description of the addresses that a gang accesses. Vectors of pointers
-// take twice the registers of 32-bit indices from a scalar base, so the chain of getelementptrs is
-// read again at each access, and the pointers are left for the optimiser to delete if unused.
+// Finds the cheapest description of the addresses that a gang accesses. A vector of pointers needs
+// twice as many registers as a scalar base with 32-bit indices. So each access analyses its chain
+// of getelementptrs again, and the vectors of pointers are deleted later if nothing uses them.
 #include "device/simt/wide/emit.h"
 
 enum { MOST_TERMS = 16, GUESS_DEPTH = 8 };
@@ -55,7 +55,8 @@ static LLVMValueRef word_index(const WideEmitter *emitter, LLVMValueRef index, g
                            !LLVMIsAZExtInst(index), "");
 }
 
-// The hardware's indices are signed, so an unsigned one is taken from the middle of its range.
+// Gather instructions take signed indices, so an unsigned index is biased by -2^31 and the base is
+// adjusted to match.
 static void add_only_term(const WideEmitter *emitter, LLVMValueRef term, gboolean is_private,
                           WideAddresses *addresses) {
   Emitter *ir = emitter->ir;
@@ -113,7 +114,7 @@ static gboolean locate_indexed(const WideEmitter *emitter, LLVMValueRef source,
     else
       terms[count++] = link;
   }
-  gboolean is_private = cpu_is_private_pointer(source);
+  gboolean is_private = simt_is_private_pointer(source);
   if (!count ||
       (!is_private && (count > 1 || width_of(unextended(LLVMGetOperand(terms[0], 1))) > 32)))
     return FALSE;
@@ -160,7 +161,7 @@ gboolean wide_has_stride(const WideEmitter *emitter, const WideAddresses *addres
   return has_stride;
 }
 
-// Addresses with this stride, whose bases are yet to be filled in.
+// Regular addresses with this stride. The caller fills in the bases.
 static WideAddresses with_stride(const WideEmitter *emitter, gint64 bytes) {
   WideAddresses addresses = {.scale = 1, .is_regular = TRUE};
   WIDE_EACH_CHUNK (chunk, emitter)
@@ -170,7 +171,8 @@ static WideAddresses with_stride(const WideEmitter *emitter, gint64 bytes) {
   return addresses;
 }
 
-// Whether each chunk counts up from a multiple of its width.
+// Whether the lanes of each chunk are consecutive numbers that start at a multiple of the chunk's
+// width.
 static gboolean counts_in_chunks(const WideEmitter *emitter, LLVMValueRef source) {
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
   gboolean counts = shape->span && chunk_alignment(emitter, shape) >= emitter->chunk;
@@ -179,8 +181,8 @@ static gboolean counts_in_chunks(const WideEmitter *emitter, LLVMValueRef source
   return counts;
 }
 
-gboolean wide_locate_twisted(const WideEmitter *emitter, LLVMValueRef source, gint64 bytes,
-                             WideAddresses *addresses, WideVector *twists) {
+gboolean wide_locate_swizzled(const WideEmitter *emitter, LLVMValueRef source, gint64 bytes,
+                              WideAddresses *addresses, WideVector *swizzles) {
   Emitter *ir = emitter->ir;
   if (!LLVMIsAGetElementPtrInst(source) || wide_index_scale(source) != bytes ||
       !is_flat(emitter, LLVMGetOperand(source, 0)))
@@ -199,9 +201,9 @@ gboolean wide_locate_twisted(const WideEmitter *emitter, LLVMValueRef source, gi
   WIDE_EACH_CHUNK (chunk, emitter) {
     guint lane = wide_first_lane(emitter, chunk);
     LLVMValueRef bits = wide_lane(emitter, flat, 0, lane);
-    twists->chunks[chunk] = emit_op(ir, LLVMAnd, bits, emit_i32(ir, emitter->chunk - 1));
+    swizzles->chunks[chunk] = emit_op(ir, LLVMAnd, bits, emit_i32(ir, emitter->chunk - 1));
     LLVMValueRef first = emit_op(ir, LLVMXor, wide_lane(emitter, counting, 0, lane),
-                                 emit_op(ir, LLVMXor, bits, twists->chunks[chunk]));
+                                 emit_op(ir, LLVMXor, bits, swizzles->chunks[chunk]));
     first = LLVMBuildIntCast2(ir->builder, first, ir->i64, !LLVMIsAZExtInst(index), "");
     addresses->bases.chunks[chunk] =
         emit_index(ir, wide_lane(emitter, base, 0, lane), first, bytes);
@@ -209,8 +211,8 @@ gboolean wide_locate_twisted(const WideEmitter *emitter, LLVMValueRef source, gi
   return TRUE;
 }
 
-// Whether a value comes from one that counts up with the lanes, by steps that often keep it so:
-// clamping, wrapping around, or adding what is the same for most neighbours.
+// Whether a value is derived from one that increases from lane to lane, by operations that often
+// preserve that: clamping, wrapping around, or adding a value that most adjacent lanes share.
 static gboolean may_count_up(const WideEmitter *emitter, LLVMValueRef source, guint depth) {
   const WideShape *shape = wide_plan_shape(emitter->plan, source);
   if (shape->span)
@@ -254,7 +256,7 @@ LLVMValueRef wide_guess_stride(const WideEmitter *emitter, LLVMValueRef source,
     LLVMValueRef indices = addresses->indices.chunks[chunk];
     if (!has_bases)
       indices = LLVMBuildPtrToInt(ir->builder, indices, wide_chunk_type(emitter, type), "");
-    // The sum saturates, so that a run of indices that wraps around does not match.
+    // The first index is clamped, so that a run of indices that overflows does not match.
     LLVMValueRef first = wide_splat(emitter, emit_extract(ir, indices, 0));
     if (has_bases)
       first = emit_pick(ir, LLVMIntSLT, first,

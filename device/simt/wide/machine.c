@@ -2,9 +2,18 @@
 #include "device/simt/wide/machine.h"
 
 static const WideMachine machines[] = {
-    {16, FALSE, FALSE, 0, 16, "sse2"},
-    {32, FALSE, TRUE, 8, 32, "avx2"},
-    {64, TRUE, TRUE, 16, 64, "avx512f"},
+    {.register_bytes = 16, .math_bytes = 16, .math_suffix = "sse2"},
+    {.register_bytes = 32,
+     .has_masked_access = TRUE,
+     .permuted_lanes = 8,
+     .math_bytes = 32,
+     .math_suffix = "avx2"},
+    {.register_bytes = 64,
+     .has_mask_registers = TRUE,
+     .has_masked_access = TRUE,
+     .permuted_lanes = 16,
+     .math_bytes = 64,
+     .math_suffix = "avx512f"},
 };
 static const char *const names[] = {"sse2", "avx2", "avx512"};
 
@@ -19,7 +28,8 @@ WideMachine wide_machine_detect(void) {
     if (g_strcmp0(wanted, names[other]) == 0)
       machine = machines[other];
   machine.permuted_lanes = machines[kind].permuted_lanes;
-  // SLEEF's functions must run here, and fuse operations exactly where its scalar ones do.
+  // The SLEEF functions must be ones that this processor can run, and must use FMA exactly when
+  // SLEEF's scalar functions do.
   machine.math_suffix = machines[kind].math_suffix;
   machine.math_bytes = machines[kind].math_bytes;
   if (machine.math_bytes > machine.register_bytes || (kind == 0 && has_fma))
@@ -28,7 +38,7 @@ WideMachine wide_machine_detect(void) {
 }
 
 void wide_machine_apply(const WideMachine *machine, LLVMValueRef function) {
-  // Without fast-gather, LLVM expands a masked gather into a branch a lane.
+  // Without fast-gather, LLVM expands a masked gather into one branch for each lane.
   char *host = LLVMGetHostCPUFeatures();
   g_autofree char *features = g_strconcat(host, ",+fast-gather", NULL);
   LLVMDisposeMessage(host);
@@ -36,9 +46,9 @@ void wide_machine_apply(const WideMachine *machine, LLVMValueRef function) {
   g_autofree char *bits = g_strdup_printf("%u", machine->register_bytes * 8);
   LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", bits);
   LLVMAddTargetDependentFunctionAttr(function, "min-legal-vector-width", bits);
-  // The models of some processors add a second scheduler, which doubles the time to build long
-  // blocks and gains nothing where the hardware reorders anyway.
+  // Tuning for some processors enables a second instruction scheduler. That doubles the time to
+  // compile long blocks, and gains nothing on an out-of-order processor.
   LLVMAddTargetDependentFunctionAttr(function, "tune-cpu", "generic");
-  // Frames can be far larger than the guard below a stack.
+  // A stack frame can be far larger than the guard area below the stack.
   LLVMAddTargetDependentFunctionAttr(function, "probe-stack", "inline-asm");
 }

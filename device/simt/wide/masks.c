@@ -1,9 +1,9 @@
-// Small builders for constants, vectors, masks and ifs, so that the emitting code reads like the
-// code that it emits.
+// Builds the values whose form depends on the gang's width and on the machine: constants for one
+// chunk, permutations, and lane masks.
 #include "device/simt/wide/emit.h"
 
-// LLVM keeps a vector of i1 that crosses blocks as 16-bit elements unless there are mask registers,
-// and would pack and unpack it at every step.
+// Without mask registers, LLVM holds a vector of i1 that crosses basic blocks as 16-bit elements,
+// and packs and unpacks it at every use. A mask of 32-bit elements avoids that.
 LLVMTypeRef wide_chunk_type(const WideEmitter *emitter, LLVMTypeRef scalar) {
   gboolean is_widened = scalar == emitter->ir->i1 && !emitter->plan->machine.has_mask_registers;
   return LLVMVectorType(is_widened ? emitter->ir->i32 : scalar, emitter->chunk);
@@ -85,7 +85,7 @@ LLVMValueRef wide_bits(const WideEmitter *emitter, const LLVMValueRef *chunks, g
   return bits;
 }
 
-LLVMValueRef wide_running_bits(const WideEmitter *emitter) {
+LLVMValueRef wide_active_bits(const WideEmitter *emitter) {
   if (emitter->mask.is_full)
     return emit_i32(emitter->ir, G_MAXUINT32 >> (SIMT_WARP_SIZE - emitter->plan->widths.gang));
   return wide_bits(emitter, emitter->mask.lanes.chunks, emitter->chunks);

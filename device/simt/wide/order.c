@@ -1,7 +1,8 @@
-// Unrolling lays out the sides of a branch in an order of its own, and lockstep needs the source's.
+// Restores the source order of the sides of branches. Loop unrolling can change that order, and
+// lockstep execution depends on it.
 #include "device/simt/wide/plan.h"
 
-// The number that the block had in the SIMT form, if it is pinned, or else -1.
+// The number that a pinned block had in the SIMT form, or -1 if the block is not pinned.
 static gint64 pinned_number(const IrBlock *block) {
   IR_EACH_INSTRUCTION (instruction, block->basic)
     if (simt_operation(instruction) == SIMT_PIN)

@@ -1,9 +1,10 @@
-// Cuts the vector code at its barriers. A gang that stops goes to the next gang, and comes back
-// through the switch at the top, so a value made before a barrier no longer dominates its uses
-// after it. Such a value is computed again where that is cheap, and else kept in the gang's frame.
+// Splits the vector code at its pauses. A gang that pauses jumps to the next gang, and later
+// resumes through the switch at the top of the loop over gangs. So a value that is defined before a
+// pause no longer dominates its uses after the pause. Such a value is recomputed if that is cheap,
+// and otherwise spilled to the gang's frame.
 //
-// Frames are on the worker's stack. They hold addresses, so no kernel may be able to overwrite
-// them.
+// The frames are on the worker's native stack. They hold host addresses, so they must be where no
+// kernel can overwrite them.
 #include "device/simt/wide/emit.h"
 
 #include "base/util/error.h"
@@ -13,15 +14,16 @@ enum { DEEPEST_REPEAT = 4, FRAME_ALIGNMENT = 64, MOST_FRAME_BYTES = 1 << 20 };
 typedef struct {
   WideEmitter *emitter;
   IrGraph *graph;
-  LLVMValueRef frame;     // The running gang's.
-  GHashTable *offsets;    // Value → its offset in the frame, plus one.
-  GHashTable **recovered; // For each block: value → what stands for it there.
+  LLVMValueRef frame;  // The current gang's frame.
+  GHashTable *offsets; // Value → its offset in the frame, plus one.
+  // For each block, a table from a value to its reloaded or recomputed copy.
+  GHashTable **recovered;
   gsize frame_size;
-} Cutter;
+} Spiller;
 
-static gboolean is_available(const Cutter *cutter, LLVMValueRef value, const IrBlock *block) {
+static gboolean is_available(const Spiller *spiller, LLVMValueRef value, const IrBlock *block) {
   return !LLVMIsAInstruction(value) ||
-         ir_block_dominates(ir_graph_block_of(cutter->graph, value), block);
+         ir_block_dominates(ir_graph_block_of(spiller->graph, value), block);
 }
 
 static gboolean is_cheap(LLVMValueRef value) {
@@ -45,9 +47,10 @@ static gboolean is_cheap(LLVMValueRef value) {
   }
 }
 
-// A value is computed again if it is a constant step from another, which many may then share, or if
-// a few steps make it from what is at hand.
-static gboolean is_repeatable(const Cutter *cutter, LLVMValueRef value, const IrBlock *block,
+// A value is recomputed if it is a constant offset from another pointer, since many such values can
+// share one spilled base. It is also recomputed if a few cheap instructions derive it from
+// available values.
+static gboolean is_repeatable(const Spiller *spiller, LLVMValueRef value, const IrBlock *block,
                               guint depth) {
   if (!depth || !is_cheap(value))
     return FALSE;
@@ -56,72 +59,74 @@ static gboolean is_repeatable(const Cutter *cutter, LLVMValueRef value, const Ir
     return TRUE;
   for (int i = 0; i < LLVMGetNumOperands(value); i++) {
     LLVMValueRef operand = LLVMGetOperand(value, i);
-    if (!is_available(cutter, operand, block) && !is_repeatable(cutter, operand, block, depth - 1))
+    if (!is_available(spiller, operand, block) &&
+        !is_repeatable(spiller, operand, block, depth - 1))
       return FALSE;
   }
   return TRUE;
 }
 
-static gsize save(Cutter *cutter, LLVMValueRef value) {
-  gsize offset = GPOINTER_TO_SIZE(g_hash_table_lookup(cutter->offsets, value));
+static gsize save(Spiller *spiller, LLVMValueRef value) {
+  gsize offset = GPOINTER_TO_SIZE(g_hash_table_lookup(spiller->offsets, value));
   if (offset)
     return offset - 1;
-  WideEmitter *emitter = cutter->emitter;
+  WideEmitter *emitter = spiller->emitter;
   Emitter *ir = emitter->ir;
   gsize size = LLVMABISizeOfType(emitter->plan->layout, LLVMTypeOf(value));
   gsize alignment = MIN(size, FRAME_ALIGNMENT);
-  offset = (cutter->frame_size + alignment - 1) / alignment * alignment;
-  cutter->frame_size = offset + size;
-  g_hash_table_insert(cutter->offsets, value, GSIZE_TO_POINTER(offset + 1));
+  offset = (spiller->frame_size + alignment - 1) / alignment * alignment;
+  spiller->frame_size = offset + size;
+  g_hash_table_insert(spiller->offsets, value, GSIZE_TO_POINTER(offset + 1));
   emit_after(ir, value);
-  emit_store_unaligned(ir, value, emit_offset(ir, cutter->frame, offset));
+  emit_store_unaligned(ir, value, emit_offset(ir, spiller->frame, offset));
   return offset;
 }
 
-// What stands for the value just before an instruction. Places in one block come in their order.
-static LLVMValueRef recover(Cutter *cutter, LLVMValueRef value, LLVMValueRef place) {
-  WideEmitter *emitter = cutter->emitter;
+// Returns a value that is equal to `value` and is available just before `place`. Calls for one
+// block must be made in the order of their instructions.
+static LLVMValueRef recover(Spiller *spiller, LLVMValueRef value, LLVMValueRef place) {
+  WideEmitter *emitter = spiller->emitter;
   Emitter *ir = emitter->ir;
-  const IrBlock *block = ir_graph_block_of(cutter->graph, place);
-  if (is_available(cutter, value, block))
+  const IrBlock *block = ir_graph_block_of(spiller->graph, place);
+  if (is_available(spiller, value, block))
     return value;
-  // A loop with no barrier in it should not do this every round.
-  const IrBlock *home = ir_graph_block_of(cutter->graph, value);
+  // The reload is hoisted out of loops that do not contain the value's definition.
+  const IrBlock *home = ir_graph_block_of(spiller->graph, value);
   while (block->loop && !ir_loop_contains(block->loop, home) &&
          block->loop->header->dominator->loop == block->loop->parent) {
     block = block->loop->header->dominator;
     place = LLVMGetBasicBlockTerminator(block->basic);
   }
-  GHashTable **recovered = &cutter->recovered[block->order];
+  GHashTable **recovered = &spiller->recovered[block->order];
   *recovered = *recovered ? *recovered : g_hash_table_new(NULL, NULL);
   LLVMValueRef result = g_hash_table_lookup(*recovered, value);
   if (result)
     return result;
-  if (is_repeatable(cutter, value, block, DEEPEST_REPEAT)) {
+  if (is_repeatable(spiller, value, block, DEEPEST_REPEAT)) {
     LLVMValueRef operands[3];
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
-      operands[i] = recover(cutter, LLVMGetOperand(value, i), place);
+      operands[i] = recover(spiller, LLVMGetOperand(value, i), place);
     emit_before(ir, place);
     result = emit_copy(ir, value, operands);
   } else {
-    gsize offset = save(cutter, value);
+    gsize offset = save(spiller, value);
     emit_before(ir, place);
-    result = emit_load_unaligned(ir, LLVMTypeOf(value), emit_offset(ir, cutter->frame, offset));
+    result = emit_load_unaligned(ir, LLVMTypeOf(value), emit_offset(ir, spiller->frame, offset));
   }
   g_hash_table_insert(*recovered, value, result);
   return result;
 }
 
-static void recover_operands(Cutter *cutter) {
-  IR_GRAPH_EACH_INSTRUCTION (instruction, cutter->graph)
+static void recover_operands(Spiller *spiller) {
+  IR_GRAPH_EACH_INSTRUCTION (instruction, spiller->graph)
     for (int i = 0; !LLVMIsAPHINode(instruction) && i < LLVMGetNumOperands(instruction); i++)
-      LLVMSetOperand(instruction, i, recover(cutter, LLVMGetOperand(instruction, i), instruction));
-  IR_GRAPH_EACH_INSTRUCTION (phi, cutter->graph)
+      LLVMSetOperand(instruction, i, recover(spiller, LLVMGetOperand(instruction, i), instruction));
+  IR_GRAPH_EACH_INSTRUCTION (phi, spiller->graph)
     for (guint i = 0; LLVMIsAPHINode(phi) && i < LLVMCountIncoming(phi); i++) {
       LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i);
-      if (ir_graph_find(cutter->graph, from))
+      if (ir_graph_find(spiller->graph, from))
         LLVMSetOperand(phi, i,
-                       recover(cutter, LLVMGetOperand(phi, i), LLVMGetBasicBlockTerminator(from)));
+                       recover(spiller, LLVMGetOperand(phi, i), LLVMGetBasicBlockTerminator(from)));
     }
 }
 
@@ -142,19 +147,19 @@ gboolean wide_connect_pauses(WideEmitter *emitter, GError **reason) {
   ir_graph_find_loops(graph);
   g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
   GHashTable **recovered = g_new0(GHashTable *, graph->blocks->len);
-  Cutter cutter = {.emitter = emitter,
-                   .graph = graph,
-                   .frame = frame,
-                   .offsets = offsets,
-                   .recovered = recovered};
-  recover_operands(&cutter);
+  Spiller spiller = {.emitter = emitter,
+                     .graph = graph,
+                     .frame = frame,
+                     .offsets = offsets,
+                     .recovered = recovered};
+  recover_operands(&spiller);
   for (guint order = 0; order < graph->blocks->len; order++)
     g_clear_pointer(&recovered[order], g_hash_table_unref);
   g_free((void *)recovered);
 
   // An odd number of cache lines spreads the frames over the cache's sets.
   gsize stride =
-      ((cutter.frame_size + FRAME_ALIGNMENT - 1) / FRAME_ALIGNMENT | 1) * FRAME_ALIGNMENT;
+      ((spiller.frame_size + FRAME_ALIGNMENT - 1) / FRAME_ALIGNMENT | 1) * FRAME_ALIGNMENT;
   if (stride * emitter->plan->gangs > MOST_FRAME_BYTES)
     return error_set(reason, "too many values live across its barriers");
   LLVMSetOperand(start, 1, emit_i64(emitter->ir, stride));

@@ -1,5 +1,6 @@
-// What the wide engine works out about a kernel before it emits any vector code. compile.c runs the
-// steps declared here in order; each fills in its part of the plan, or refuses the kernel.
+// What the wide engine determines about a kernel before it emits vector code. compile.c owns the
+// plan, and runs the steps declared here in order. Each step fills in its part of the plan, or
+// refuses the kernel.
 #pragma once
 #include "base/ir/graph.h"
 #include "device/simt/accesses.h"
@@ -8,9 +9,9 @@
 #include "device/simt/wide/variant.h"
 #include <llvm-c/Target.h>
 
-// A pure call that preparation adds to the SIMT form: the thread's number in its block, counting
-// the padding of rows. Another, CPU_LOCAL_MEMORY_NAME, gives the kernel address of its gang's
-// memory.
+// A pure function that wide_prepare adds to the SIMT form. It gives the thread's linear index in
+// its block, counting the padding of rows. A second one, SIMT_LOCAL_MEMORY_NAME, gives the kernel
+// address of the gang's local memory.
 #define WIDE_THREAD_NAME "wide.thread"
 
 // The most elements or fields that a value of vector or structure type may have.
@@ -29,37 +30,39 @@ typedef struct {
 typedef struct {
   Emitter *ir; // Its module is the copy of the kernel that the steps rewrite.
   LLVMTargetDataRef layout;
-  LLVMValueRef kernel; // The program of one thread.
+  LLVMValueRef kernel; // The scalar kernel, which is the program of one thread.
   WideVariant variant;
   WideMachine machine;
   guint64 address_offset;
-  gboolean
-      is_quick; // Build time matters more than speed: no special cases, and one chunk if allowed.
+  // Build time matters more than speed. Special cases are skipped, and a gang is one chunk if the
+  // kernel allows that.
+  gboolean is_quick;
 
   WideWidths widths;
-  guint row;                 // The block's x size, padded so that no chunk straddles two rows.
-  guint threads;             // In a block, with the padding.
-  guint gangs;               // In a block.
-  gboolean waits_at_markers; // Its gangs are not warps, so the whole block runs in step.
-  gsize local_size;          // Of a gang's local memory.
+  guint row;                 // blockDim.x, padded so that no chunk spans two rows.
+  guint threads;             // The threads in a block, including the padding.
+  guint gangs;               // The gangs in a block.
+  gboolean waits_at_markers; // The gangs are not warps, so the whole block runs in lockstep.
+  gsize local_size;          // The size of one gang's local memory.
 
   IrGraph *graph;
-  WideFlow *flows;       // Indexed by the order of the blocks.
-  GHashTable *shapes;    // Instruction or constant → WideShape.
-  gboolean has_barriers; // Or markers that gangs must wait at. With one gang, none do.
+  WideFlow *flows;    // Indexed by the order of the blocks.
+  GHashTable *shapes; // Instruction or constant → WideShape.
+  // Gangs must wait for each other at a barrier or marker. It is FALSE if there is only one gang.
+  gboolean has_barriers;
 } WidePlan;
 
-// Puts the block size in, optimises the thread's program, and chooses the widths.
+// Specialises the scalar kernel for the block size, optimises it, and chooses the widths.
 gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **reason);
-// Leaves only getelementptrs of one index, no allocas, and accesses through this process's
-// addresses.
+// Rewrites the kernel so that every getelementptr has one index, there are no allocas, and every
+// access uses an address in this process.
 gboolean wide_lower_addresses(WidePlan *plan, GError **reason);
-// Moves each pinned block before its siblings with higher numbers. Returns whether it has moved
-// any, which leaves the graph out of date.
+// Moves each pinned block before its siblings that have higher numbers. Returns whether it moved
+// any block, in which case the graph is out of date.
 gboolean wide_restore_order(const IrGraph *graph);
-// Refuses types and instructions that have no vector form here.
+// Refuses types and instructions that have no vector form.
 gboolean wide_check_instructions(const WidePlan *plan, GError **reason);
-// Finds every value's shape, and where lanes part and meet. Needs the nested graph.
+// Finds every value's shape, and where lanes diverge and reconverge. The graph must be nested.
 void wide_analyze(WidePlan *plan);
 // Refuses kernels whose threads may wait for each other in ways that masked vectors cannot.
 gboolean wide_check_waits(const WidePlan *plan, GError **reason);
@@ -72,10 +75,10 @@ static inline WideFlow *wide_plan_flow(const WidePlan *plan, const IrBlock *bloc
 const WideShape *wide_plan_shape(const WidePlan *plan, LLVMValueRef value);
 gboolean wide_plan_is_uniform(const WidePlan *plan, LLVMValueRef value);
 
-// Questions about single values and types.
+// Queries about single values and types (inspect.c).
 
 gboolean wide_is_call_of(LLVMValueRef value, const char *prefix);
-// The elements or fields of an aggregate. Any other type is its own only component.
+// The components of an aggregate are its elements or fields. Any other type has one component.
 guint wide_component_count(LLVMTypeRef type);
 LLVMTypeRef wide_component_type(LLVMTypeRef type, guint index);
 gboolean wide_is_aggregate(LLVMTypeRef type);

@@ -1,21 +1,21 @@
-// Specialises the thread's program to one block size and optimises it while it is still scalar,
-// which is far cheaper than optimising the vector code. Thread indices become arithmetic on one
-// thread number, so that the shape analysis needs to know about that number alone.
+// Specialises the scalar kernel for one block size, and optimises it while it is still scalar,
+// which is far cheaper than optimising the vector code. The thread indices are computed from one
+// linear thread index, so the shape analysis only needs a rule for that index.
 #include "device/simt/wide/plan.h"
 
 #include "base/util/error.h"
 #include <llvm-c/DebugInfo.h>
 
-// Nothing here duplicates control flow or widens induction variables: both cost vector code dearly.
-// Loops are unrolled only in full, which is what turns small arrays into registers.
+// No pass here duplicates control flow or widens induction variables, since both make vector code
+// much slower. Loops are only unrolled fully, which lets small arrays become registers.
 #define OPTIMIZE                                                                                   \
   "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),"              \
   "loop(loop-unroll-full),sroa,scalarizer<load-store>,early-cse<memssa>,"                          \
   "instcombine<no-verify-fixpoint>,simplifycfg,scalarizer<load-store>)"
 
-// Rows this short would waste more lanes by padding than they lose by gathering.
+// For rows up to this length, padding would waste more time in unused lanes than gathers cost.
 enum { LONGEST_UNPADDED_ROW = 4 };
-// In scalar instructions times chunks.
+// The limit on the number of scalar instructions multiplied by the number of chunks.
 enum { LONGEST_PROGRAM = 2000 };
 
 static gboolean check_functions(const WidePlan *plan, GError **reason) {
@@ -32,12 +32,14 @@ static gboolean check_functions(const WidePlan *plan, GError **reason) {
   return TRUE;
 }
 
-// How a program could tell a gang from a warp, from the least demanding way to the most.
+// How a kernel could observe that a gang is not a warp. Later values restrict the gangs more.
 typedef enum {
-  WARPS_UNSEEN,
-  WARPS_MARKED,     // By conflicting accesses. Other gangs will do if they wait at its markers.
-  WARPS_WHOLE,      // By the order of its calls or copies.
-  WARPS_COLLECTIVE, // By a collective, whose code needs all 32 lanes even in a smaller block.
+  WARPS_UNOBSERVED,
+  // Through conflicting accesses. Other gangs work if they wait for each other at the markers.
+  WARPS_MARKED,
+  WARPS_WHOLE, // Through the order of its helper calls or copies.
+  // Through a collective, whose code needs all 32 lanes even in a smaller block.
+  WARPS_COLLECTIVE,
 } WarpUse;
 
 static WarpUse warp_use_of(LLVMValueRef instruction) {
@@ -45,18 +47,19 @@ static WarpUse warp_use_of(LLVMValueRef instruction) {
   if (simt_is_warp_collective(operation) || operation == SIMT_ACTIVE_MASK)
     return WARPS_COLLECTIVE;
   if (operation == SIMT_PIN || operation == SIMT_PIN_EXIT)
-    return WARPS_UNSEEN;
+    return WARPS_UNOBSERVED;
   if (simt_is_marker(operation))
     return operation == SIMT_COPY_TOGETHER ? WARPS_WHOLE : WARPS_MARKED;
   LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(instruction));
   gboolean calls_helper = LLVMIsACallInst(instruction) && operation == SIMT_NONE &&
                           !LLVMIsAIntrinsicInst(instruction) && !ir_is_pure_call(instruction);
-  return calls_helper && !LLVMIsAUnreachableInst(end) ? WARPS_WHOLE : WARPS_UNSEEN;
+  return calls_helper && !LLVMIsAUnreachableInst(end) ? WARPS_WHOLE : WARPS_UNOBSERVED;
 }
 
-// Gangs that wait at markers use the tally that a reducing barrier needs.
+// Waiting at markers and reducing barriers both use WideSchedule.accumulated, so a kernel that has
+// both needs whole warps.
 static WarpUse find_warp_use(const WidePlan *plan) {
-  WarpUse use = WARPS_UNSEEN;
+  WarpUse use = WARPS_UNOBSERVED;
   gboolean reduces = FALSE;
   IR_EACH_INSTRUCTION_OF (instruction, plan->kernel) {
     SimtOperation operation = simt_operation(instruction);
@@ -134,15 +137,15 @@ static void describe_argument(const WidePlan *plan, guint index, const char *kin
                           LLVMCreateEnumAttribute(plan->ir->context, id, value));
 }
 
-// A wide gang shares the scalar work and hides latencies. A long program has enough to overlap by
-// itself, and each further chunk would only multiply its build time.
+// A wide gang shares the scalar work among more lanes, and hides latencies. A long kernel already
+// has enough independent instructions, so more chunks would only multiply its build time.
 static void choose_gang(WidePlan *plan, WarpUse use) {
   guint gang = SIMT_WARP_SIZE, length = 0;
   IR_EACH_INSTRUCTION_OF (instruction, plan->kernel)
     length++;
   while (use != WARPS_COLLECTIVE && gang > plan->widths.chunk &&
          (gang / 2 >= plan->threads ||
-          ((use == WARPS_UNSEEN || plan->waits_at_markers) &&
+          ((use == WARPS_UNOBSERVED || plan->waits_at_markers) &&
            (plan->is_quick || length * (gang / plan->widths.chunk) > LONGEST_PROGRAM))))
     gang /= 2;
   plan->widths.gang = gang;
@@ -163,7 +166,7 @@ gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **rea
     simt_remove_markers(plan->ir->module, SIMT_COPY_TOGETHER);
   }
   replace_identities(plan);
-  // With this machine's features, the scalar passes would make masked accesses of their own.
+  // With the host's CPU features, the scalar passes would introduce masked loads and stores.
   LLVMAddTargetDependentFunctionAttr(plan->kernel, "target-cpu", "x86-64");
   LLVMAddTargetDependentFunctionAttr(plan->kernel, "target-features", "+sse4.2");
   describe_argument(plan, 0, "noalias", 0);

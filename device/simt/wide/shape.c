@@ -1,13 +1,14 @@
-// The algebra of shapes. Sums and constant multiples of regular values are always regular. Bit
-// operations, divisions, extensions and comparisons are regular where no carry can pass from the
-// constant part of a lane into the unknown part, which is what the known low bits are for.
+// The rules that derive one shape from others. Sums and constant multiples of regular values are
+// always regular. Bitwise operations, divisions, extensions and comparisons are regular if no carry
+// can pass from a lane's constant part into the unknown part. WideShape.known is tracked to prove
+// that.
 #include "device/simt/wide/shape.h"
 
 #include <llvm-c/Target.h>
 
 enum { MOST_KNOWN = 32, NEAR = 1 << 24 };
 
-// The width of a type that can be regular without being flat, or 0.
+// The width of a type whose values can be regular without being flat, or 0 for any other type.
 static guint width_of(LLVMTypeRef type) {
   if (LLVMGetTypeKind(type) == LLVMPointerTypeKind)
     return 64;
@@ -30,7 +31,7 @@ static guint64 step_in_group(const WideShape *shape, guint lane, guint span) {
   return (guint64)shape->lanes[lane] - (guint64)shape->lanes[lane & ~(span - 1)];
 }
 
-// Gives equal knowledge equal bytes.
+// Puts a shape in canonical form, so that equivalent shapes compare equal with memcmp.
 static WideShape normalize(WideWidths widths, LLVMTypeRef type, WideShape shape) {
   guint width = width_of(type);
   WideShape normal = {.span = shape.span, .known = MIN(shape.known, MOST_KNOWN)};
@@ -58,13 +59,14 @@ WideShape wide_shape_of_constant(WideWidths widths, LLVMValueRef value) {
 }
 
 WideShape wide_shape_of_thread(WideWidths widths, gboolean is_only_gang) {
-  WideShape shape = {widths.gang, is_only_gang ? WIDE_ALL_KNOWN : trailing_zeros(widths.gang)};
+  WideShape shape = {.span = widths.gang,
+                     .known = is_only_gang ? WIDE_ALL_KNOWN : trailing_zeros(widths.gang)};
   for (guint lane = 0; lane < widths.gang; lane++)
     shape.lanes[lane] = lane;
   return shape;
 }
 
-// How many low bits the lanes of a group differ in.
+// The number of low bits in which the lanes of a group can differ.
 static guint spread(WideWidths widths, const WideShape *shape, guint span) {
   guint64 differences = 0;
   for (guint lane = 0; lane < widths.gang; lane++)
@@ -91,8 +93,8 @@ gboolean wide_shape_equal(const WideShape *first, const WideShape *second) {
   return memcmp(first, second, sizeof *first) == 0;
 }
 
-WideShape wide_shape_meet(WideWidths widths, LLVMTypeRef type, const WideShape *first,
-                          const WideShape *second) {
+WideShape wide_shape_merge(WideWidths widths, LLVMTypeRef type, const WideShape *first,
+                           const WideShape *second) {
   guint width = width_of(type);
   for (guint span = MIN(first->span, second->span); span >= widths.chunk; span /= 2) {
     if (!width)
@@ -111,12 +113,12 @@ WideShape wide_shape_meet(WideWidths widths, LLVMTypeRef type, const WideShape *
   return wide_shape_varying();
 }
 
-// One attempt to derive a shape with groups of result.span.
+// One attempt to derive a shape whose groups have result.span lanes.
 typedef struct {
   WideWidths widths;
   LLVMValueRef instruction;
   const WideShape *first, *second;
-  guint width; // The first operand's.
+  guint width; // The width of the first operand.
   WideShape result;
 } Rule;
 
@@ -130,7 +132,7 @@ static gboolean is_confined(const Rule *rule) {
   return wide_shape_is_confined(rule->widths, rule->first, rule->result.span);
 }
 
-// The first operand's constant part, as an unsigned number where it is the whole value.
+// The first operand's constant part, read as unsigned. That matters when it is the whole value.
 static guint64 unsigned_lane(const Rule *rule, guint lane) {
   return low_bits(rule->first->lanes[lane], rule->width);
 }
@@ -154,7 +156,8 @@ static gboolean derive_sum(Rule *rule, guint64 factor) {
 
 static gboolean derive_product(Rule *rule, const WideShape *second) {
   const WideShape *first = rule->first;
-  // Each operand's unknown part multiplies the other's constant part.
+  // Each operand's unknown part is multiplied by the other's constant part, which must therefore be
+  // the same in all lanes of a group.
   if ((first->known != WIDE_ALL_KNOWN && rule_spread(rule, second)) ||
       (second->known != WIDE_ALL_KNOWN && rule_spread(rule, first)))
     return FALSE;
@@ -236,8 +239,8 @@ static gboolean derive_copy(Rule *rule, gboolean is_unsigned) {
   return TRUE;
 }
 
-// Whether the first operand's lanes are so close that a group cannot hold valid 32-bit indices on
-// both sides of a wrap.
+// Whether the first operand's lanes are so close together that a group cannot hold valid 32-bit
+// indices on both sides of a wraparound.
 static gboolean is_near(const Rule *rule) {
   gboolean near = rule->width >= 32;
   EACH_LANE (lane, rule) {
@@ -254,8 +257,8 @@ static gboolean derive_element_pointer(Rule *rule) {
          derive_sum(rule, wide_index_scale(rule->instruction));
 }
 
-// An ordering is flat where the boundary falls between two aligned runs of numbers, and each group
-// lies within one run.
+// An ordered comparison is flat if its bound falls between two aligned ranges of numbers, and each
+// group's lanes lie within one such range.
 static gboolean is_flat_ordering(const Rule *rule, const WideShape *moving, const WideShape *bound,
                                  gboolean bound_is_last) {
   guint bits = rule_spread(rule, moving);
@@ -337,7 +340,12 @@ WideShape wide_shape_derive(WideWidths widths, LLVMValueRef instruction, const W
   LLVMTypeRef type = LLVMTypeOf(instruction);
   guint width = width_of(LLVMTypeOf(LLVMGetOperand(instruction, 0)));
   for (guint span = MIN(first->span, second->span); width && span >= widths.chunk; span /= 2) {
-    Rule rule = {widths, instruction, first, second, width, wide_shape_flat(span)};
+    Rule rule = {.widths = widths,
+                 .instruction = instruction,
+                 .first = first,
+                 .second = second,
+                 .width = width,
+                 .result = wide_shape_flat(span)};
     if (LLVMIsAICmpInst(instruction) && derive_comparison(&rule))
       return wide_shape_flat(span);
     if (width_of(type) && derive(&rule))

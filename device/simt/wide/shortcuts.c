@@ -1,22 +1,24 @@
-// When a gang stops, the next one nearly always resumes where this one did. So each stop tests for
-// that and jumps straight there, which makes the code between two barriers a plain loop over gangs.
-// Only the first gang of a round, or one that has gone its own way, pays for the switch.
+// When a gang pauses, the next gang nearly always resumes at the point where the current gang
+// resumed. So each pause tests for that and jumps directly there, which turns the code between two
+// barriers into a plain loop over gangs. Only the first gang of a round, and gangs that took a
+// different path, go through the switch.
 #include "device/simt/wide/emit.h"
 
-// How many places to resume at a stop tests for.
+// The most resume points that one pause tests for.
 enum { MOST_SHORTCUTS = 2 };
 
 typedef struct {
   WideEmitter *emitter;
-  LLVMBasicBlockRef top; // It works out all that depends on the gang's number, and dispatches.
-  LLVMValueRef current;  // A variable with that number.
+  // The block that computes the values which depend on the gang's number, and ends with the switch.
+  LLVMBasicBlockRef top;
+  LLVMValueRef current; // An alloca that holds the current gang's number.
 } Shortcuts;
 
 static gboolean is_in_top(const Shortcuts *shortcuts, LLVMValueRef value) {
   return LLVMIsAInstruction(value) && LLVMGetInstructionParent(value) == shortcuts->top;
 }
 
-// The same value, worked out again from the variable.
+// Recomputes a value of the top block from the gang's number in `current`.
 static LLVMValueRef repeat(const Shortcuts *shortcuts, LLVMValueRef value) {
   WideEmitter *emitter = shortcuts->emitter;
   Emitter *ir = emitter->ir;
@@ -69,7 +71,7 @@ static void add_shortcut(const Shortcuts *shortcuts, WidePause *pause, guint sta
   pause->stop = same.otherwise;
 }
 
-// The blocks that a gang may run from here until it stops.
+// The blocks that a gang can reach from `start` without pausing.
 static GHashTable *find_region(const WideEmitter *emitter, IrBlock *start) {
   GHashTable *region = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) pending = g_ptr_array_new();
@@ -103,7 +105,8 @@ void wide_add_shortcuts(WideEmitter *emitter, const IrGraph *graph) {
   } *stops = g_malloc0_n(count, sizeof *stops);
   for (guint i = 0; i < count; i++)
     stops[i].block = ir_graph_find(graph, pauses[i].stop);
-  // Later places come first: a loop's barrier is reached from its own end more than from before it.
+  // Later resume points are tested first, because a barrier in a loop is reached more often from
+  // the previous iteration than from before the loop.
   for (guint state = count; state-- > 0;) {
     g_autoptr(GHashTable) region = find_region(emitter, ir_graph_find(graph, pauses[state].resume));
     for (guint i = 0; i < count; i++)

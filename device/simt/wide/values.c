@@ -1,5 +1,5 @@
-// Keeps what has been emitted for each source value, and gives it in the form that a use needs. A
-// regular value stays a few scalars until something asks for it as a vector.
+// Records the values that have been emitted for each source, and converts them to the form that a
+// use needs. A regular value stays a few scalars until an instruction needs it as a vector.
 #include "device/simt/wide/emit.h"
 
 WideVector *wide_define(WideEmitter *emitter, LLVMValueRef source) {
@@ -18,7 +18,7 @@ static LLVMValueRef stored_entry(const WideEmitter *emitter, LLVMValueRef source
     return ((WideVector *)g_hash_table_lookup(emitter->values, source))[component].chunks[chunk];
   if (wide_is_aggregate(LLVMTypeOf(source)))
     source = LLVMGetAggregateElement(source, component);
-  // Poison in a lane that is not running must not spread through a mask.
+  // Poison in an inactive lane would spread to the other lanes through operations on masks.
   return LLVMIsPoison(source) ? LLVMGetUndef(LLVMTypeOf(source)) : source;
 }
 

@@ -1,6 +1,6 @@
-// The wide engine's two tiers. A small launch usually ends sooner than optimised code could be
-// built, so it starts on quick code. Once that has run for as long as optimising would take, one
-// worker builds the optimised code, and every worker changes to it at its next block.
+// The wide engine's two tiers. A small launch usually finishes before optimised code could be
+// built, so it starts with quick code. When the quick code has run for as long as optimising would
+// take, one worker builds the optimised code, and each worker switches to it at its next block.
 #include "device/simt/wide/wide.h"
 
 #include "base/util/progress.h"
@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 enum { MOST_QUICK_THREADS = 1 << 16 };
-// How many times longer than quick code optimised code takes to build.
+// Building optimised code takes about this many times as long as building quick code.
 enum { OPTIMIZING_COST = 4 };
 
 struct WideCode {
@@ -17,7 +17,8 @@ struct WideCode {
   WideTools tools;
   WideTier quick, optimized;
   gsize scratch_size;
-  _Atomic(WideRun) settled; // What runs from now on, or NULL while quick code is on trial.
+  // The code that runs from now on, or NULL while the quick code is being timed.
+  _Atomic(WideRun) final_run;
   _Atomic gint64 microseconds_left;
   atomic_bool is_optimizing;
 };
@@ -36,7 +37,7 @@ WideCode *wide_code_new(const SimtKernel *kernel, const WideVariant *variant,
   gboolean is_quick =
       stays_quick || (g_strcmp0(only, "optimized") != 0 && is_small(variant, grid_size));
   g_autofree WideCode *code = g_new(WideCode, 1);
-  *code = (WideCode){*kernel, *variant, *tools};
+  *code = (WideCode){.kernel = *kernel, .variant = *variant, .tools = *tools};
   WideTier *tier = is_quick ? &code->quick : &code->optimized;
   gint64 start = g_get_monotonic_time();
   if (!wide_compile(tier, kernel, variant, tools->jit, tools->resolve, is_quick, reason))
@@ -44,7 +45,7 @@ WideCode *wide_code_new(const SimtKernel *kernel, const WideVariant *variant,
   code->scratch_size = tier->scratch_size;
   code->microseconds_left = OPTIMIZING_COST * (g_get_monotonic_time() - start) + 1;
   if (!is_quick || stays_quick)
-    code->settled = tier->run;
+    code->final_run = tier->run;
   return g_steal_pointer(&code);
 }
 
@@ -56,22 +57,23 @@ void wide_code_free(WideCode *code) {
 
 gsize wide_code_scratch_size(const WideCode *code) { return code->scratch_size; }
 
-// Wider gangs may diverge where narrow ones did not, and be refused. Then quick code stays.
+// The optimised tier has wider gangs, which may diverge where narrow gangs did not, so it may
+// refuse the kernel. The quick code then stays in use.
 static void optimize(WideCode *code) {
   PROGRESS_COMPILING;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(code->tools.lock);
   gboolean is_usable = wide_compile(&code->optimized, &code->kernel, &code->variant,
                                     code->tools.jit, code->tools.resolve, FALSE, NULL) &&
                        code->optimized.scratch_size <= code->scratch_size;
-  code->settled = is_usable ? code->optimized.run : code->quick.run;
+  code->final_run = is_usable ? code->optimized.run : code->quick.run;
 }
 
 void wide_code_optimize(WideCode *code) {
-  if (!code->settled && !atomic_exchange(&code->is_optimizing, TRUE))
+  if (!code->final_run && !atomic_exchange(&code->is_optimizing, TRUE))
     optimize(code);
 }
 
-static void run_on_trial(WideCode *code, SimtBlocks *blocks) {
+static void run_one_quick_block(WideCode *code, SimtBlocks *blocks) {
   if (code->microseconds_left <= 0 && !atomic_exchange(&code->is_optimizing, TRUE)) {
     optimize(code);
     return;
@@ -89,9 +91,9 @@ static void run_on_trial(WideCode *code, SimtBlocks *blocks) {
 
 void wide_code_run(WideCode *code, const SimtBlocks *blocks) {
   SimtBlocks rest = *blocks;
-  while (rest.count && !code->settled && !g_atomic_int_get(rest.stop))
-    run_on_trial(code, &rest);
-  WideRun run = code->settled;
+  while (rest.count && !code->final_run && !g_atomic_int_get(rest.stop))
+    run_one_quick_block(code, &rest);
+  WideRun run = code->final_run;
   if (rest.count && run)
     run(&rest);
 }

@@ -1,0 +1,1 @@
+tandem_test_suite(ir tandem_base)
