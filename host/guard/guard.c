@@ -85,7 +85,7 @@ void guard_leave(Guard *guard, EndingKind kind) {
 }
 
 __attribute__((used)) void guard_diverted(void) {
-  current->ending->is_hopeless = FALSE;
+  current->ending->in_interpreter = FALSE;
   guard_leave(current, ENDING_INTERRUPTED);
 }
 
@@ -102,7 +102,7 @@ static void describe_exception(struct _Unwind_Exception *exception, Ending *endi
   if (g_str_equal(type->name, "St9bad_alloc")) {
     g_strlcpy(ending->cause, "out of memory: uncaught exception of type std::bad_alloc",
               sizeof ending->cause);
-    ending->gave_up = TRUE;
+    ending->may_lack_memory = TRUE;
     __cxa_end_catch();
     return;
   }

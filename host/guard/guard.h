@@ -18,12 +18,13 @@ typedef struct {
   char cause[1024]; // Why it failed.
   void *address;    // What a bad memory access touched.
   gboolean is_bad_access;
-  gboolean is_abrupt;   // It was stopped inside a library, which may hold a lock.
-  gboolean is_hopeless; // That library was the interpreter or the driver.
+  gboolean is_abrupt;      // It was stopped inside a library, which may hold a lock.
+  gboolean in_interpreter; // That library was the interpreter or the driver.
   gboolean broke_heap;
-  gboolean broke_build; // It was stopped during a kernel's build, which never finished.
-  gboolean gave_up; // It ended as code does that has run out of memory: bad_alloc, abort or trap.
-  void *frames[48]; // Its backtrace, innermost first: an address in each instruction.
+  gboolean broke_build;     // It was stopped during a kernel's build, which never finished.
+  gboolean may_lack_memory; // It ended as code does that has run out of memory: bad_alloc, abort or
+                            // trap.
+  void *frames[48];         // Its backtrace, innermost first: an address in each instruction.
   int frame_count;
 } Ending;
 

@@ -1,7 +1,6 @@
 #include "host/guard/lifetime.h"
 
 #include "host/guard/signals.h"
-#include <dlfcn.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -255,8 +254,6 @@ void *lifetime_thread_local(void *key) {
   }
   return *copy;
 }
-
-void *lifetime_library_thread_local(const char *name) { return dlsym(RTLD_DEFAULT, name); }
 
 gboolean lifetime_has_threads(Lifetime *lifetime) {
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lifetime->lock);

@@ -33,8 +33,6 @@ void lifetime_destroy_all(Lifetime *lifetime, EndingHandler handler, void *data)
 void *lifetime_add_thread_local(Lifetime *lifetime, void *image, gsize size, gsize alignment);
 // This thread's copy.
 void *lifetime_thread_local(void *key);
-// This thread's copy of a library's variable.
-void *lifetime_library_thread_local(const char *name);
 
 // Whether a thread that a cell started is still running.
 gboolean lifetime_has_threads(Lifetime *lifetime);

@@ -116,7 +116,7 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
   ending->is_bad_access = g_str_equal(ending->cause, "segmentation fault") &&
                           info->si_code != SI_KERNEL && info->si_code > 0;
   ending->address = info->si_addr;
-  ending->gave_up = signal == SIGABRT || signal == SIGTRAP;
+  ending->may_lack_memory = signal == SIGABRT || signal == SIGTRAP;
   ending->is_abrupt = TRUE;
   guard->is_tracing = TRUE;
   if (ending->is_bad_access && (greg_t)info->si_addr == registers[REG_RIP]) {
@@ -167,13 +167,13 @@ static void stop_user_code(SignalWatch *watch, Guard *guard, const greg_t *regis
     scan.is_whole = TRUE;
   } else if (!guard->is_diverted && !is_throwing) {
     _Unwind_Backtrace(scan_frame, &scan);
-    guard->ending->is_hopeless = scan.in_interpreter || !scan.is_whole;
+    guard->ending->in_interpreter = scan.in_interpreter || !scan.is_whole;
   }
   if (scan.is_whole && !guard->is_diverted)
     guard_trace(guard);
   gboolean is_waiting = registers[REG_RAX] == -EINTR && !scan.in_interpreter;
   if (scan.is_whole && (!scan.return_slot || is_waiting)) {
-    guard->ending->is_hopeless = FALSE;
+    guard->ending->in_interpreter = FALSE;
     guard_leave(guard, ENDING_INTERRUPTED);
   }
   if (scan.is_whole) {
@@ -309,7 +309,7 @@ void signals_interrupt(const void *data) {
   }
 }
 
-void signals_calm(SignalWatch *watch) {
+void signals_stop_repeating(SignalWatch *watch) {
   set_timer(watch, 0);
   watch->is_watchdog = FALSE;
   watch->ticks = 0;
@@ -327,6 +327,6 @@ gboolean signals_heap_works(SignalWatch *watch) {
   Ending ending;
   set_watchdog(watch);
   guard_call(use_heap, NULL, NULL, NULL, &ending);
-  signals_calm(watch);
+  signals_stop_repeating(watch);
   return ending.kind == ENDING_RETURNED;
 }

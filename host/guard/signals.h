@@ -28,7 +28,7 @@ void signals_end(SignalWatch *watch);
 // the watches that began inside that one to end.
 void signals_interrupt(const void *data);
 // Stops repeating an interrupt that has taken effect.
-void signals_calm(SignalWatch *watch);
+void signals_stop_repeating(SignalWatch *watch);
 // Whether malloc still works, where a fault may have left it locked or damaged.
 gboolean signals_heap_works(SignalWatch *watch);
 

@@ -1,7 +1,7 @@
 // Turns the definitions that a link chose into one object file, and loads it.
 #include "base/ir/debug.h"
 #include "base/util/progress.h"
-#include "host/link/symbols.h"
+#include "host/link/private.h"
 
 #define BODY_SUFFIX ".body"
 

@@ -1,6 +1,7 @@
 // Creates and frees the executor, and keeps its code up to date as the store changes.
 #include "base/jit/outlines.h"
-#include "host/link/symbols.h"
+#include "host/link/private.h"
+#include <dlfcn.h>
 
 static void symbol_free(Symbol *symbol) {
   g_free(symbol->name);
@@ -13,66 +14,37 @@ void executor_bind(Executor *executor, const char *name, void *function, void *d
     return;
   void *stub = stubs_allocate(executor->stubs);
   stub_bind(stub, function, data);
-  g_hash_table_insert(executor->built_in, g_strdup(name), stub);
+  executor_define(executor, name, stub);
 }
 
-static int add_exit_handler(Lifetime *lifetime, void *function) {
-  // An object, so that it is not taken for the destructor of an array.
-  return lifetime_add_destructor(lifetime, function, lifetime);
+void executor_define(Executor *executor, const char *name, void *address) {
+  g_hash_table_insert(executor->built_in, g_strdup(name), address);
 }
 
-static void fail_assertion(const char *condition, const char *file, unsigned line) {
-  guard_fail("assertion failed: %s", condition);
-  g_error("%s:%u: assertion failed: %s", file, line, condition);
-}
+// For a thread-local variable, dlsym gives the calling thread's copy.
+static void *library_thread_local_address(const char *name) { return dlsym(RTLD_DEFAULT, name); }
 
-static void define_built_ins(Executor *executor) {
-  const struct {
-    const char *name;
-    void *address;
-    gboolean takes_lifetime;
-  } table[] = {
-      {"__cxa_atexit", lifetime_add_destructor, TRUE},
-      {"__cxa_thread_atexit", lifetime_add_thread_destructor, TRUE},
-      {"atexit", add_exit_handler, TRUE},
-      {"exit", lifetime_exit, TRUE},
-      {"pthread_create", lifetime_create_thread, TRUE},
-      {"_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE",
-       lifetime_start_standard_thread, TRUE},
-      {"__dso_handle", executor},
-      {"__assert_fail", fail_assertion},
-      {"__cxa_guard_acquire", guard_begin_static},
-      {"__cxa_guard_release", guard_end_static},
-      {"__cxa_guard_abort", guard_abandon_static},
-      {THREAD_LOCAL_ADDRESS, lifetime_thread_local},
-      {LIBRARY_THREAD_LOCAL_ADDRESS, lifetime_library_thread_local},
-      {PLACED_ADDRESS, placed_address},
-  };
-  for (gsize i = 0; i < G_N_ELEMENTS(table); i++)
-    if (table[i].takes_lifetime)
-      executor_bind(executor, table[i].name, table[i].address, executor->lifetime);
-    else
-      g_hash_table_insert(executor->built_in, g_strdup(table[i].name), table[i].address);
-}
-
-Executor *executor_new(IrStore *store, Libraries *libraries, int level,
-                       const ExecutorHooks *hooks) {
-  Executor *executor = g_new0(Executor, 1);
-  *executor = (Executor){store,
-                         level,
-                         *hooks,
-                         native_jit_new(),
-                         stubs_new(),
-                         storage_new(),
-                         lifetime_new(hooks->data),
-                         libraries};
+Executor *executor_new(IrStore *store, Libraries *libraries, int level, const ExecutorHooks *hooks,
+                       const ExecutorProcess *process) {
+  Executor *executor = g_new(Executor, 1);
+  *executor = (Executor){.store = store,
+                         .level = level,
+                         .hooks = *hooks,
+                         .process = *process,
+                         .jit = native_jit_new(),
+                         .stubs = stubs_new(),
+                         .storage = storage_new(),
+                         .libraries = libraries};
   executor->mappings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   executor->built_in = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   executor->symbols =
       g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)symbol_free);
   executor->batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_free);
   executor->outdated = g_hash_table_new(NULL, NULL);
-  define_built_ins(executor);
+  executor_define(executor, "__dso_handle", executor);
+  executor_define(executor, THREAD_LOCAL_ADDRESS, process->thread_local_address);
+  executor_define(executor, LIBRARY_THREAD_LOCAL_ADDRESS, library_thread_local_address);
+  executor_define(executor, PLACED_ADDRESS, placed_address);
   return executor;
 }
 
@@ -83,14 +55,10 @@ void executor_free(Executor *executor) {
   for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
     g_hash_table_unref(tables[i]);
   native_jit_free(executor->jit);
-
-  lifetime_free(executor->lifetime);
   storage_free(executor->storage);
   stubs_free(executor->stubs);
   g_free(executor);
 }
-
-Lifetime *executor_lifetime(Executor *executor) { return executor->lifetime; }
 
 void executor_use_tools(Executor *executor, const IrTools *tools, int level) {
   executor->tools = *tools;
@@ -201,7 +169,7 @@ static void refresh_outdated(Executor *executor) {
 void executor_refresh(Executor *executor) {
   refresh_outdated(executor);
   // A thread that a cell started may still be running code that no stub points to.
-  if (!executor->has_unused_batch || lifetime_has_threads(executor->lifetime))
+  if (!executor->has_unused_batch || executor->process.has_threads(executor->process.data))
     return;
   executor->has_unused_batch = FALSE;
   for (guint i = executor->batches->len; i-- > 0;)
@@ -221,7 +189,7 @@ void *executor_address(Executor *executor, const char *name, gsize *size) {
   if (size)
     *size = symbol ? symbol->size : 0;
   if (symbol && symbol->serial && definition && LLVMIsThreadLocal(definition->value))
-    return lifetime_thread_local(symbol->address);
+    return executor->process.thread_local_address(symbol->address);
   return symbols_resolve(name, executor);
 }
 
@@ -236,6 +204,18 @@ void executor_forbid(Executor *executor, const char *variable, const char *reaso
   Symbol *symbol = g_hash_table_lookup(executor->symbols, variable);
   if (symbol && !symbol->refusal)
     symbol->refusal = g_strdup(reason);
+}
+
+ExecutorVariable executor_variable_at(Executor *executor, const void *address) {
+  GHashTableIter iterator;
+  g_hash_table_iter_init(&iterator, executor->symbols);
+  for (Symbol *symbol = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&symbol);)
+    if (symbol->serial && (gsize)address - (gsize)symbol->address < symbol->size)
+      return (ExecutorVariable){.name = symbol->name,
+                                .address = symbol->address,
+                                .size = symbol->size,
+                                .is_borrowed = symbol->is_borrowed};
+  return (ExecutorVariable){0};
 }
 
 GBytes *executor_object_at(Executor *executor, const void *address, guint64 *offset) {

@@ -5,7 +5,6 @@
 #include "base/ir/indirect.h"
 #include "base/ir/store.h"
 #include "base/ir/tools.h"
-#include "host/guard/lifetime.h"
 #include "host/link/libraries.h"
 
 typedef struct Executor Executor;
@@ -20,19 +19,36 @@ typedef struct {
   gboolean (*check)(const char *name, void *data, GError **error);
   // A definition has been given its address, or with a NULL name has lost it.
   void (*placed)(const char *name, void *address, void *data);
-  void *data; // Also the data of the signal watch that a failing thread interrupts.
+  void *data;
 } ExecutorHooks;
 
+// What generated code needs from the C runtime that it runs in. host/guard/builtins.h provides it.
+typedef struct {
+  // Returns a key for a new thread-local variable. It takes ownership of image, the initial bytes,
+  // which is NULL for zeros.
+  void *(*add_thread_local)(void *data, void *image, gsize size, gsize alignment);
+  // The calling thread's copy of such a variable.
+  void *(*thread_local_address)(void *key);
+  // Whether a thread that generated code started is still running.
+  gboolean (*has_threads)(void *data);
+  // Is called in place of a function that has no code, and does not return.
+  void (*refuse_call)(const char *reason);
+  void *data;
+} ExecutorProcess;
+
 // The store and the libraries are the caller's, and outlive the executor. level is 0 to 3.
-Executor *executor_new(IrStore *store, Libraries *libraries, int level, const ExecutorHooks *hooks);
+Executor *executor_new(IrStore *store, Libraries *libraries, int level, const ExecutorHooks *hooks,
+                       const ExecutorProcess *process);
 void executor_free(Executor *executor);
-Lifetime *executor_lifetime(Executor *executor);
 // Call it before any code is linked. It replaces the level. The tools must outlive the executor.
 void executor_use_tools(Executor *executor, const IrTools *tools, int level);
 // Treats all code as out of date, and refreshes it.
 void executor_rebuild(Executor *executor);
 
+// Gives a name an address that takes precedence over any cell's definition.
 void executor_map(Executor *executor, const char *name, void *address);
+// Gives a name an address that takes precedence over any library's definition.
+void executor_define(Executor *executor, const char *name, void *address);
 // Defines name as a call of function(data, ...), with up to five integer arguments of its own.
 void executor_bind(Executor *executor, const char *name, void *function, void *data);
 
@@ -58,6 +74,15 @@ void executor_discard(Executor *executor, const char *variable);
 // Code that uses the variable no longer links, for this reason.
 void executor_forbid(Executor *executor, const char *variable, const char *reason);
 
+typedef struct {
+  const char *name; // The executor's.
+  void *address;
+  gsize size;
+  gboolean is_borrowed; // The executor does not store it: it is thread-local, or has a place.
+} ExecutorVariable;
+
+// The variable that contains an address. Its name is NULL if there is none.
+ExecutorVariable executor_variable_at(Executor *executor, const void *address);
 // The object file holding an address of generated code, and its offset. Async-signal-safe while
 // user code runs.
 GBytes *executor_object_at(Executor *executor, const void *address, guint64 *offset);

@@ -4,7 +4,7 @@
 #include "base/ir/graph.h"
 #include "base/ir/outdated.h"
 #include "base/util/error.h"
-#include "host/link/symbols.h"
+#include "host/link/private.h"
 
 // Functions and constants up to these sizes are copied into optimised code, so that they can be
 // inlined and folded. Larger ones are used where they are.

@@ -2,7 +2,7 @@
 // Any call may move such a variable, so each use calls a function to get its address. That function
 // is declared to read only inaccessible memory, which lets the optimiser hoist it out of loops that
 // only load and store.
-#include "host/link/symbols.h"
+#include "host/link/private.h"
 
 // memory(inaccessiblemem: read), as llvm::MemoryEffects numbers it.
 #define READS_ONLY_HIDDEN_MEMORY 4

@@ -1,6 +1,6 @@
 // Generated code has no share of the process's thread-local storage, so each function asks for the
 // address of the calling thread's copy of each such variable that it uses, once, on entry.
-#include "host/link/symbols.h"
+#include "host/link/private.h"
 
 typedef struct {
   LLVMValueRef variable;
@@ -46,7 +46,8 @@ void lower_thread_locals(LLVMModuleRef module, IrStore *store) {
     if (!LLVMIsThreadLocal(variable))
       continue;
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
-    ir_make_indirect(variable, find_address, &(Lowering){.variable = variable, .store = store, .addresses = addresses});
+    ir_make_indirect(variable, find_address,
+                     &(Lowering){.variable = variable, .store = store, .addresses = addresses});
     LLVMSetThreadLocal(variable, FALSE);
   }
 }

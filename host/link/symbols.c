@@ -1,5 +1,5 @@
 // Gives functions their stubs and variables their storage.
-#include "host/link/symbols.h"
+#include "host/link/private.h"
 
 #include "base/ir/constant.h"
 #include "base/util/error.h"
@@ -16,11 +16,6 @@ static Symbol *symbol_new(Executor *executor, const char *name, void *address) {
   return symbol;
 }
 
-static void refuse_call(const char *reason) {
-  guard_fail("%s", reason);
-  g_error("%s", reason); // The embedding program made the call itself, outside any guard.
-}
-
 static void leave_batch(Executor *executor, Symbol *symbol) {
   if (symbol->batch && --symbol->batch->users == 0)
     executor->has_unused_batch = TRUE;
@@ -28,7 +23,7 @@ static void leave_batch(Executor *executor, Symbol *symbol) {
 }
 
 void symbols_refuse(Executor *executor, Symbol *symbol, const char *reason) {
-  stub_bind(symbol->address, refuse_call, (void *)g_intern_string(reason));
+  stub_bind(symbol->address, executor->process.refuse_call, (void *)g_intern_string(reason));
   leave_batch(executor, symbol);
 }
 
@@ -139,7 +134,7 @@ static gboolean allocate(Executor *executor, const IrDefinition *definition, voi
   }
   if (!address && LLVMIsThreadLocal(definition->value)) {
     *bytes = ir_variable_is_zero(definition->value) ? NULL : g_malloc0(size);
-    address = lifetime_add_thread_local(executor->lifetime, *bytes, size, alignment);
+    address = executor->process.add_thread_local(executor->process.data, *bytes, size, alignment);
   } else if (!address) {
     address = *bytes = storage_allocate(executor->storage, size, alignment);
   }

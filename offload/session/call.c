@@ -76,7 +76,7 @@ gboolean call_take_interrupt(Session *session) {
   if (!session->options->catch_signals || eventfd_read(session->call.interrupt, &count) != 0)
     return FALSE;
   if (session->call.watch)
-    signals_calm(session->call.watch);
+    signals_stop_repeating(session->call.watch);
   session->call.outcome.result.was_interrupted = TRUE;
   return TRUE;
 }

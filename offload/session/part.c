@@ -122,7 +122,7 @@ static gboolean run_commands_before(Evaluation *evaluation, guint line) {
 
 static gboolean run_step(Evaluation *evaluation, const CompiledStep *step) {
   Session *session = evaluation->session;
-  Lifetime *lifetime = executor_lifetime(session->program.executor);
+  Lifetime *lifetime = session->program.lifetime;
   void *function =
       *step->function ? executor_address(session->program.executor, step->function, NULL) : NULL;
   if (step->kind == COMPILER_STEP_AT_EXIT)
@@ -157,7 +157,7 @@ static gboolean run_steps(Evaluation *evaluation) {
           "was never initialised, since its cell did not run that far; define it again");
     executor_release(executor, step->function);
   }
-  lifetime_set_owner(executor_lifetime(executor), NULL);
+  lifetime_set_owner(evaluation->session->program.lifetime, NULL);
   return is_running || only_defines(evaluation);
 }
 

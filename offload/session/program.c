@@ -1,6 +1,7 @@
 #include "offload/session/program.h"
 
 #include "device/libraries/libraries.h"
+#include "host/guard/builtins.h"
 #include "offload/session/call.h"
 #include "offload/session/device_symbols.h"
 #include "offload/session/private.h"
@@ -19,7 +20,11 @@ void program_create(Session *session) {
   program->runtime = runtime_new(session->device, program->device_code, session->toolkit);
   libraries_register(program->runtime);
   program->host_store = ir_store_new();
-  program->executor = executor_new(program->host_store, session->libraries, session->level, &hooks);
+  program->lifetime = lifetime_new(session);
+  ExecutorProcess process = builtins_process(program->lifetime);
+  program->executor =
+      executor_new(program->host_store, session->libraries, session->level, &hooks, &process);
+  builtins_define(program->executor, program->lifetime);
   code_tools_attach(session);
   program->values = values_new(program->executor, show_value, session);
   session->hooks->bind_functions(session);
@@ -32,6 +37,7 @@ void program_create(Session *session) {
 void program_free_executor(Session *session) {
   SessionProgram *program = &session->program;
   g_clear_pointer(&program->executor, executor_free);
+  g_clear_pointer(&program->lifetime, lifetime_free);
   g_clear_pointer(&program->values, values_free);
   g_clear_pointer(&program->device_symbols, g_hash_table_unref);
 }

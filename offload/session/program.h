@@ -1,11 +1,13 @@
 // The program that the cells have built: its host code, its device code and its CUDA runtime.
 // %reset replaces all of it. For this folder only.
 #pragma once
+#include "host/guard/lifetime.h"
 #include "offload/session/session.h"
 
 typedef struct {
   IrStore *host_store;
   Executor *executor;
+  Lifetime *lifetime;
   Values *values;
   DeviceProgram *device_code;
   Runtime *runtime;

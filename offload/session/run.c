@@ -58,14 +58,15 @@ static void report_ending(Session *session, const Ending *ending, const char *pl
   if (ending->kind == ENDING_EXITED) {
     call_set_status(session, TANDEM_EXITED);
     call_set_exit_status(session, (int)ending->value);
-  } else if (ending->is_abrupt && ending->is_hopeless) {
+  } else if (ending->is_abrupt && ending->in_interpreter) {
     call_fail_fatally(
         session, "interrupted inside a call that would not return, such as a wait for the GPU");
   } else if (ending->broke_heap || (ending->is_abrupt && session->call.watch &&
                                     !signals_heap_works(session->call.watch))) {
     call_fail_fatally(session,
                       "the heap is corrupted, most likely by a write outside an allocation");
-  } else if (ending->broke_build || (ending->gave_up && ended_in_interpreter(session, ending))) {
+  } else if (ending->broke_build ||
+             (ending->may_lack_memory && ended_in_interpreter(session, ending))) {
     call_fail_fatally(session, "Tandem ran out of memory, or failed, in a call that the cell made");
   } else {
     report_failure(session, ending, place);
@@ -76,7 +77,7 @@ static void report_ending(Session *session, const Ending *ending, const char *pl
 // interrupts the cell, and in that case the thread's failure is reported instead of the interrupt.
 static gboolean handle_ending(Session *session, Ending *ending, const char *place) {
   gboolean was_interrupted = call_take_interrupt(session);
-  if (lifetime_take_thread_ending(executor_lifetime(session->program.executor), ending) &&
+  if (lifetime_take_thread_ending(session->program.lifetime, ending) &&
       ending->kind == ENDING_FAILED) {
     g_strlcat(ending->cause, ", in another thread", sizeof ending->cause);
     session->call.outcome.result.was_interrupted = FALSE;
@@ -145,12 +146,11 @@ gboolean run_destructors_of(Session *session, const char *variable) {
   gsize size = 0;
   void *storage = executor_address(session->program.executor, variable, &size);
   return storage && size &&
-         lifetime_destroy(executor_lifetime(session->program.executor), storage, size,
-                          report_destructor, session);
+         lifetime_destroy(session->program.lifetime, storage, size, report_destructor, session);
 }
 
 void run_all_destructors(Session *session) {
-  lifetime_destroy_all(executor_lifetime(session->program.executor), report_destructor, session);
+  lifetime_destroy_all(session->program.lifetime, report_destructor, session);
   run_finish(session, NULL);
 }
 

@@ -29,8 +29,7 @@ Runtime *session_runtime(const Session *session) { return session->program.runti
 Values *session_values(const Session *session) { return session->program.values; }
 
 gboolean session_has_threads(const Session *session) {
-  return session->program.executor &&
-         lifetime_has_threads(executor_lifetime(session->program.executor));
+  return session->program.executor && lifetime_has_threads(session->program.lifetime);
 }
 
 char *session_path_for_compilers(const Session *session, const char *path) {

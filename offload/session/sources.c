@@ -1,6 +1,6 @@
 #include "offload/session/sources.h"
 
-#include "offload/session/scratch.h"
+#include "base/util/scratch.h"
 #include <stdio.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

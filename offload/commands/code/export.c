@@ -5,13 +5,13 @@
 
 #include "base/util/error.h"
 #include "base/util/progress.h"
+#include "base/util/scratch.h"
 #include "device/program/code.h"
 #include "device/target/toolkit.h"
 #include "offload/commands/code/nvidia.h"
 #include "offload/commands/code/object.h"
 #include "offload/session/call.h"
 #include "offload/session/listing.h"
-#include "offload/session/scratch.h"
 #include "offload/session/standalone.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "base/util/error.h"
 #include "base/util/progress.h"
-#include "offload/session/scratch.h"
+#include "base/util/scratch.h"
 
 static char *find_program(const char *toolkit, const char *name, const char *package,
                           GError **error) {

@@ -1,20 +1,11 @@
 #include "offload/commands/display/region.h"
 
 #include "base/util/error.h"
-#include "host/link/symbols.h"
+#include "host/link/executor.h"
 #include "offload/session/call.h"
 #include "offload/session/device_symbols.h"
 #include <sys/uio.h>
 #include <unistd.h>
-
-static const Symbol *variable_at(Executor *executor, guint64 address) {
-  GHashTableIter iterator;
-  g_hash_table_iter_init(&iterator, executor->symbols);
-  for (Symbol *symbol = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&symbol);)
-    if (symbol->serial && address - (guint64)symbol->address < symbol->size)
-      return symbol;
-  return NULL;
-}
 
 // Host code refers to a device variable by a shadow, which holds no data. This moves the region to
 // the variable's storage on the device.
@@ -51,12 +42,12 @@ static void ask_driver(Session *session, Region *region) {
 
 Region region_find(Session *session, const void *pointer) {
   Region region = {.kind = REGION_HOST, .address = (guint64)pointer};
-  const Symbol *variable = variable_at(session_executor(session), region.address);
-  if (variable) {
-    region.start = (guint64)variable->address;
-    region.size = variable->size;
-    region.variable = variable->name;
-    if (!variable->is_borrowed && device_symbols_contain(session, variable->name))
+  ExecutorVariable variable = executor_variable_at(session_executor(session), pointer);
+  if (variable.name) {
+    region.start = (guint64)variable.address;
+    region.size = variable.size;
+    region.variable = variable.name;
+    if (!variable.is_borrowed && device_symbols_contain(session, variable.name))
       follow_shadow(session, &region);
   }
   if (pointer)

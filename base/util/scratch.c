@@ -1,4 +1,4 @@
-#include "offload/session/scratch.h"
+#include "base/util/scratch.h"
 
 #include "base/util/error.h"
 #include <unistd.h>

@@ -32,10 +32,10 @@ struct Executor {
   IrStore *store;
   int level;
   ExecutorHooks hooks;
+  ExecutorProcess process;
   NativeJit *jit;
   Stubs *stubs;
   Storage *storage;
-  Lifetime *lifetime;
   Libraries *libraries;
   GHashTable *mappings, *built_in; // Name → address.
   GHashTable *symbols;             // Name → Symbol.
