@@ -38,7 +38,6 @@ typedef enum { CPU_ADD, CPU_MULTIPLY, CPU_DIVIDE, CPU_FMA, CPU_SQRT } CpuOperati
                                     float b, float c))                                             \
   X(const, double, cpu_round_double, (CpuOperation operation, CpuRounding rounding, double a,      \
                                       double b, double c))                                         \
-  X(const, float, cpu_narrow, (CpuRounding rounding, double high, double low))                     \
   X(const, double, cpu_fmod, (double x, double y))                                                 \
   X(const, double, cpu_remainder, (double x, double y))                                            \
   X(const, int, cpu_quotient_bits, (double x, double y))                                           \

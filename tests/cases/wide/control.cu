@@ -21,7 +21,7 @@ __host__ __device__ int tangle(int n) {
 }
 __global__ void jump(int *out) { out[threadIdx.x] = tangle(threadIdx.x); }
 
-// Threads leave in the middle, by a compound test, and the rest go on meeting.
+// Some threads return early, by a compound test, while the others keep synchronising.
 __global__ void thin_out(int *out, int rounds) {
   for (int round = 0; round < rounds; round++) {
     if (threadIdx.x % 8 == round && out[96] == 0)

@@ -1,4 +1,4 @@
-// Lanes that are not running hold wild pointers, zero divisors and indices below zero.
+// Inactive lanes hold invalid pointers, zero divisors and negative indices.
 #include "../device/support.cuh"
 #include <cassert>
 template <class T> __global__ void follow(T **pointers, int *out) {

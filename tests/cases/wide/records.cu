@@ -1,4 +1,4 @@
-// Records of many sizes, copied and changed in place, with whole warps and with a ragged end.
+// Records of many sizes, copied and changed in place, with whole warps and with a partial one.
 #include "../device/support.cuh"
 #include <initializer_list>
 template <class T, int N, int ALIGNMENT> struct alignas(ALIGNMENT) Record {

@@ -18,7 +18,7 @@ __global__ void reduce(const int *in, int *total, int count) {
   if (warp == 0 && (sum = warp_sum(lane < blockDim.x / warpSize ? partial[lane] : 0), lane == 0))
     atomicAdd(total, sum);
 }
-// A lane that is not there gives 0.
+// A shuffle from a lane that does not take part gives 0.
 __global__ void count_lanes(int *out) {
   int sum = warp_sum(1);
   if (threadIdx.x == 0)

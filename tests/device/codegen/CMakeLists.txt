@@ -3,6 +3,6 @@ foreach(name assumptions assemble signatures intrinsics intrinsic_values)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
     "TANDEM_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/device;PYTHONDONTWRITEBYTECODE=1")
 endforeach()
-# These judge what Tandem writes, declares and computes, which a sanitizer does not change.
+# These check Tandem's output and declarations, which are the same in a sanitizer build.
 set_tests_properties(assemble signatures intrinsics intrinsic_values
   PROPERTIES DISABLED ${TANDEM_SANITIZE})

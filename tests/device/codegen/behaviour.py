@@ -1,4 +1,4 @@
-"""Reads from PTX what a kernel does that a compiler is not free to change."""
+"""Extracts from PTX the side effects and roundings that a compiler must preserve."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 SYNCHRONIZING = {"bar", "barrier", "shfl", "vote", "match", "redux", "activemask", "nanosleep"}
 SYNCHRONIZING |= {"pmevent", "brkpt", "trap", "membar", "fence"}
 CACHE_OPERATORS = {"ca", "cg", "cs", "lu", "cv", "wb", "wt"}
-# What an atomic operation has when it does not say, and what only makes it faster.
+# An atomic operation's default modifiers, and hints that only affect speed.
 ATOMIC_DEFAULTS = {"relaxed", "gpu", "global", "noftz"}
 INEXACT = {"approx", "full", "ftz"}
 DIRECTED = {"rz", "rm", "rp"}
@@ -53,7 +53,7 @@ def rounding(instruction: str) -> str | None:
 
 
 def read_behaviours(ptx: str) -> dict[str, Behaviour]:
-    """For each function, with those that it calls."""
+    """The behaviour of each function, including the functions that it calls."""
     parts = FUNCTION.split(re.sub("//.*", "", ptx))
     bodies = dict(zip(parts[1::2], (each.partition("{")[2] for each in parts[2::2]), strict=True))
 

@@ -113,7 +113,7 @@ def standard_overloads(found: set[Signature], standard: set[str]) -> Iterator[Si
 
 
 def list_signatures(nvcc: Path, pattern: str) -> list[Signature]:
-    """Those in which the regular expression is found."""
+    """The signatures that match the regular expression."""
     command = [str(nvcc), f"-arch={ARCH}", "-E", "-x", "cu", "-"]
     ran = subprocess.run(command, input=INCLUDES, capture_output=True, text=True, check=True)
     found = set(declared(toolkit_text(ran.stdout, nvcc)))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Has NVIDIA's tools judge the device code of every test case, for three architectures.
+"""Checks the device code of every test case with NVIDIA's tools, for three architectures.
 
 ptxas must accept the PTX, and nvJitLink must accept the fatbin and have each kernel in its result.
 A file's code comes from --emit. A piped case, or one with failing cells, is run on the stand-in

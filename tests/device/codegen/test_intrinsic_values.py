@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs every intrinsic and math function that only computes, with both sets of headers.
 
-On the CPU device, Tandem's own headers must give the very bits that the toolkit's give, for the
+On the CPU device, Tandem's own headers must give the same bits that the toolkit's give, for the
 edge values of each argument's type and for random ones.
 usage: test_intrinsic_values.py [REGEX]
 """
@@ -55,7 +55,7 @@ def program(signatures: list[Signature]) -> str:
 def run(source: str, headers: str) -> memoryview:
     command = [str(support.TANDEM), "--device", "cpu", "--arch", ARCH, "--cuda-path", headers]
     command += ["-Wno-everything", source]
-    # This engine compiles faster, and the two share all that is compared.
+    # The exact engine compiles faster, and both engines share the code that is compared.
     environment = os.environ | {"TANDEM_CPU_ENGINE": "exact"}
     ran = subprocess.run(
         command, env=environment, capture_output=True, timeout=support.LIMIT_SECONDS, check=False

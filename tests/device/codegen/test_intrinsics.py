@@ -147,7 +147,7 @@ def differences(
 
 
 def check_method(signatures: list[Signature], nvcc: dict[str, Behaviour]) -> None:
-    """What is known of nvcc must show, or the comparison could pass on nothing."""
+    """Checks known properties of nvcc's PTX, so that an empty comparison cannot pass."""
     known = {str(each): nvcc[f"k{number}"] for number, each in enumerate(signatures)}
     assert len(known) > 2000
     assert "type_isIdE" in known["pow(float, int)"].callees[0]

@@ -3,7 +3,7 @@
 cells, with those that the toolkit's headers declare under the same symbol names.
 
 Both sides are compiled to LLVM IR, where a signature is just what the calling convention sees. A
-table entry that lacks its _v2 has the 32-bit signature of long ago, and so differs.
+table entry that lacks its _v2 has the old 32-bit signature, and so differs.
 """
 
 import json
@@ -47,21 +47,25 @@ def signatures(ir: str) -> dict[str, list[str]]:
 
 def table_signatures() -> dict[str, list[str]]:
     source = """
-    #include "device/driver/gpu/gpu.h"
+    #include "device/driver/table/driver.h"
     #define X(name, parameters) CUresult name parameters { return 0; }
-    DRIVER_ENTRIES(X) GPU_OPENING_ENTRIES(X)
+    DRIVER_ENTRIES(X)
     """
     return signatures(compile_to_ir(source))
 
 
 def entry_signatures(version: int) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for path in sorted((support.ROOT / "device/runtime").glob("*.c")):
+    for path in sorted(
+        [*support.ROOT.glob("device/runtime/*.c"), *support.ROOT.glob("device/driver/cpu/*.c")]
+    ):
         ir = compile_to_ir(path.read_text())
         strings = dict(re.findall(r'^(@[\w.]+) = .* c"(\w+)\\00"', ir, re.MULTILINE))
         functions = signatures(ir)
-        for string, function, before in re.findall(r"{ ptr (@[\w.]+), ptr @(\w+), i32 (\d+)", ir):
-            if not int(before) or version < int(before):
+        for string, function, before in re.findall(
+            r"{ ptr (@[\w.]+), ptr @(\w+)(?:, i32 (\d+)| })", ir
+        ):
+            if not int(before or 0) or version < int(before):
                 found.setdefault(strings[string], functions[function])
     return found
 

@@ -8,7 +8,7 @@
 
 #define CONSTRAINTS "=r,=l,=h,=f,=d,r,l,h,f,d,n,~{memory}"
 
-// The phis show whether splitting the loop's block keeps its edges right.
+// The phis make the module invalid if splitting the loop's block leaves their edges wrong.
 static const char source[] =
     "define i32 @run(i32 %r, ptr %l, i16 %h, float %f, double %d) !dbg !3 {\n"
     "entry:\n"

@@ -1,4 +1,4 @@
-// What the lowering of inline PTX accepts, and what it says of the rest. The values that
+// What the lowering of inline PTX accepts, and its errors for the rest. The values that
 // instructions give are checked by the cases in tests/cases/ptx.
 #include "tests/device/ptx/harness.h"
 

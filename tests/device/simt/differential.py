@@ -18,7 +18,7 @@ from random_kernels import kernel
 
 HERE = Path(__file__).resolve().parent
 LARGEST_BATCH = 100
-# A warp that the generator knows to be together may be one that the analysis cannot prove so.
+# The analysis cannot always prove that a warp is converged where the generator knows it is.
 MOST_REFUSED = 0.03
 REFUSED = "cudaErrorNotSupported"
 

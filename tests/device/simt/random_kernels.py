@@ -352,7 +352,7 @@ class Generator:
         return f"for ({head}, END_ITERATION({len(body.splitlines())})) {{\n{body}}}"
 
     def jump(self, place: Place) -> str:
-        # What is sure to leave a loop runs after it, so no condition here may be a constant.
+        # Code that always leaves a loop runs after the loop, so no condition may be constant.
         if place.loop is not None and place.together >= place.loop and self.random.random() < 0.8:
             test = self.condition(place, place.loop)
             return f"if (({test}) && n < 8) {self.pick('break', 'continue')};"

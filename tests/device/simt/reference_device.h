@@ -41,7 +41,7 @@ enum {
 struct Thread {
   dim3 index;
   int line;
-  unsigned offered; // To a collective.
+  unsigned offered; // Its operand for a collective.
   bool vote;        // At a barrier.
   bool is_started;
   jmp_buf place;
@@ -81,7 +81,7 @@ inline void resume(Thread *thread) {
   setcontext(&context);
 }
 
-// Until each lane has ended or is at a barrier.
+// Runs the warp until each lane has ended or is at a barrier.
 inline void run_warp(int lanes) {
   for (;;) {
     int line = ENDED;
@@ -128,7 +128,7 @@ inline void launch(void (*kernel)(), dim3 grid, dim3 block) {
     }
 }
 
-// Combines what the members offer, in the order of their lanes.
+// Combines the members' operands, in the order of their lanes.
 template <class Combine>
 unsigned collect(unsigned members, unsigned value, int line, unsigned result, Combine combine) {
   stop_at(line);
