@@ -85,7 +85,7 @@ class Session:
         options.on_message = _native.OnMessage(self._guarded(self._on_message))
         options.on_display = _native.OnDisplay(self._guarded(self._on_display))
         problem = ctypes.c_char_p()
-        self.handle = library.tandem_create(options, problem)
+        self.handle = library.tandem_create_sized(ctypes.sizeof(options), options, problem)
         if not self.handle:
             error = Error(decode(problem.value or b""))
             libc.free(problem)

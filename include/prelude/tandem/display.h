@@ -7,7 +7,7 @@
 // Returns the result of compare. On an error it ends the cell or, on a thread that cannot end the
 // cell, returns -1.
 extern "C" int __tandem_display(const char *what, const __tandem_argument *arguments,
-                                unsigned long count, char *failure, unsigned long room);
+                                unsigned long count, char *failure, unsigned long failure_size);
 
 namespace __tandem {
 template <class T> const char *signature() { return __PRETTY_FUNCTION__; }
