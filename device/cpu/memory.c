@@ -35,7 +35,8 @@ struct CpuMemory {
   // that a pointer which a program has moved out of its allocation is not taken for another
   // device's.
   CpuRanges *global_spaces[CPU_MAX_DEVICES], *scratch_space;
-  CpuRanges *private_chunks[CPU_MAX_DEVICES], *shared_chunks, *heap_chunks; // Free parts of chunks.
+  CpuRanges *private_chunks[CPU_MAX_DEVICES], *shared_chunks,
+      *heap_chunks; // Unallocated space in chunks.
   GTree *allocations;
   guint64 used, total;
   guint64 device_used[CPU_MAX_DEVICES], device_total;
@@ -78,7 +79,7 @@ CpuMemory *cpu_memory_new(guint devices, GError **error) {
   memory->shared_chunks = cpu_ranges_new();
   memory->heap_chunks = cpu_ranges_new();
   memory->allocations = g_tree_new_full(cpu_compare_addresses, NULL, g_free, NULL);
-  // A program that fills the device must leave the host enough to go on.
+  // A program that fills the device must leave the host enough memory to keep running.
   guint64 share = cpu_pages_physical_bytes() / 4 * 3;
   memory->total = MIN(share, CPU_WINDOW_BYTES / 2);
   memory->device_total = memory->total / devices;

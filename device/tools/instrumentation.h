@@ -6,6 +6,9 @@
 #include "device/simt/lower/passes.h"
 #include "device/simt/place.h"
 
+// No memory instruction of a GPU accesses more bytes than this.
+enum { TOOL_WIDEST_ACCESS = 16 };
+
 typedef struct {
   // The innermost line of the user's code in the stack of inlined calls. If the stack has no such
   // line, the innermost line of the library's code.

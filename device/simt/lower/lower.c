@@ -79,7 +79,6 @@ static gboolean run_pipeline(Lowering *lowering) {
 
 gboolean lower_kernel(CpuLowered *kernel, LowerAllocator allocator, LowerHooks *hooks,
                       GError **error) {
-  kernel->probed = hooks != NULL;
   kernel->simt.address_offset = CPU_BACKING_OFFSET;
   kernel->parameters = g_array_new(FALSE, FALSE, sizeof(CpuParameter));
   Lowering lowering = {.emit = emitter_new(kernel->simt.module),

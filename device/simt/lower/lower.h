@@ -21,7 +21,6 @@ typedef struct {
   guint shared_bytes; // The size of static shared memory, after which the dynamic part starts.
   guint local_bytes;
   guint max_threads;
-  gboolean probed;
   guint64 constants; // The device memory that holds string literals and tables, or 0.
 } CpuLowered;
 

@@ -5,9 +5,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
-// No GPU access is wider than WIDEST_ACCESS. Local variables are given that alignment, because on a
-// GPU they are usually in registers, where an access cannot be misaligned.
-enum { WIDEST_ACCESS = 16, LOCAL_GAP = 32, DEEPEST_SEARCH = 6 };
+enum { LOCAL_GAP = 32, DEEPEST_SEARCH = 6 };
 
 typedef gboolean (*UseTest)(LLVMValueRef user, LLVMValueRef value);
 
@@ -148,7 +146,7 @@ static void instrument_access(Lowering *lowering, LLVMValueRef access, int opera
   ToolSite site = tool_locate(lowering, access);
   classify(&site, access);
   site.size = ir_access_size(access);
-  site.alignment = MIN(LLVMGetAlignment(access), WIDEST_ACCESS);
+  site.alignment = MIN(LLVMGetAlignment(access), TOOL_WIDEST_ACCESS);
   LLVMValueRef pointer = LLVMGetOperand(access, operand), base = tool_base_pointer(pointer);
   if (!site.size || base == LLVMGetParam(LLVMGetNamedFunction(emit->module, SIMT_KERNEL_NAME), 0))
     return;
@@ -175,7 +173,7 @@ static LLVMValueRef check_range(Lowering *lowering, LLVMValueRef call, unsigned 
                                 ToolSite site, LLVMValueRef size, LLVMValueRef from) {
   Emitter *emit = &lowering->emit;
   LLVMValueRef pointer = LLVMGetOperand(call, operand);
-  site.alignment = MIN(tool_argument_alignment(call, operand), WIDEST_ACCESS);
+  site.alignment = MIN(tool_argument_alignment(call, operand), TOOL_WIDEST_ACCESS);
   return TOOL_CALL(emit, "cpu_tool_range", emit->i64, tool_add_site(lowering, site),
                    tool_generic_pointer(emit, pointer),
                    tool_generic_pointer(emit, tool_base_pointer(pointer)), size, from);
@@ -233,7 +231,8 @@ static void instrument_alloca(Emitter *emit, LLVMValueRef variable) {
   LLVMValueRef padded_size =
       LLVMBuildAdd(builder, LLVMBuildAdd(builder, size, size, ""), emit_i64(emit, LOCAL_GAP), "");
   LLVMValueRef padded = LLVMBuildArrayAlloca(builder, emit->i8, padded_size, "");
-  LLVMSetAlignment(padded, MAX(LLVMGetAlignment(variable), WIDEST_ACCESS));
+  // On a GPU a local variable is usually in registers, where no access is misaligned.
+  LLVMSetAlignment(padded, MAX(LLVMGetAlignment(variable), TOOL_WIDEST_ACCESS));
   TOOL_CALL(emit, "cpu_tool_local", emit->none, padded, size);
   emit_replace(variable, padded);
 }

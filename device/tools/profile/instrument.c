@@ -5,8 +5,6 @@
 #include "base/ir/graph.h"
 #include "device/simt/merge_accesses.h"
 
-enum { WIDEST_ACCESS = 16 };
-
 // Turns the copy of a vector type such as float4 into one load and one store, so that it counts as
 // one access even if only some of its members are used.
 gboolean profile_keep_vectors(Lowering *lowering) {
@@ -16,7 +14,7 @@ gboolean profile_keep_vectors(Lowering *lowering) {
         !LLVMIsNull(LLVMGetOperand(copy, 3)))
       continue;
     guint64 size = LLVMConstIntGetZExtValue(LLVMGetOperand(copy, 2));
-    if ((size != sizeof(guint64) && size != WIDEST_ACCESS) ||
+    if ((size != sizeof(guint64) && size != TOOL_WIDEST_ACCESS) ||
         tool_argument_alignment(copy, 0) < size || tool_argument_alignment(copy, 1) < size)
       continue;
     emit_before(emit, copy);
@@ -127,8 +125,8 @@ static void count_access(Lowering *lowering, LLVMValueRef access, unsigned opera
   LLVMValueRef pointer = LLVMGetOperand(access, operand);
   if (!is_counted(access, pointer))
     return;
-  guint64 limits =
-      alignment | WIDEST_ACCESS | (LLVMIsAConstantInt(size) ? LLVMConstIntGetZExtValue(size) : 0);
+  guint64 limits = alignment | TOOL_WIDEST_ACCESS |
+                   (LLVMIsAConstantInt(size) ? LLVMConstIntGetZExtValue(size) : 0);
   TOOL_CALL(emit, "cpu_tool_warp_access", emit->none,
             tool_add_site(lowering, tool_locate(lowering, access)), emit_i32(emit, kind),
             tool_generic_pointer(emit, pointer), LLVMBuildZExt(emit->builder, size, emit->i64, ""),

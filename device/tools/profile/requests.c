@@ -2,9 +2,9 @@
 // converged lanes make each call one after another, and the last of them does the counting for all.
 #include "device/tools/profile/private.h"
 
-enum { SECTOR_BYTES = 32, BANKS = 32, BANK_BYTES = 4, WIDEST_ACCESS = 16 };
+enum { SECTOR_BYTES = 32, BANKS = 32, BANK_BYTES = 4 };
 // The most sectors or words that one request can touch. A misaligned access may touch one extra.
-enum { MOST_UNITS = SIMT_WARP_SIZE * (WIDEST_ACCESS / BANK_BYTES + 1) };
+enum { MOST_UNITS = SIMT_WARP_SIZE * (TOOL_WIDEST_ACCESS / BANK_BYTES + 1) };
 
 // Records the calling lane's arguments. Returns the group's lanes if this is the last of them, and
 // otherwise 0.
