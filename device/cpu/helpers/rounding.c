@@ -24,13 +24,3 @@ static void set_rounding(CpuRounding rounding) {
   }
 DEFINE_ROUNDING(float, f)
 DEFINE_ROUNDING(double, )
-
-// Rounds high + low to a float. Two doubles can hold any 64-bit integer, and their sum is exact in
-// extended precision.
-float cpu_narrow(CpuRounding rounding, double high, double low) {
-  long double exact = low == 0 ? high : (long double)high + low;
-  set_rounding(rounding);
-  float result = (float)exact;
-  set_rounding(CPU_ROUND_NEAREST);
-  return result;
-}

@@ -7,7 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from support import HERE, has_toolkit, tandem
 
-FOLDERS = [HERE / "quiet", *(HERE.parents[1] / "cases" / name for name in ["cuda", "device", "ptx"])]
+FOLDERS = [
+    HERE / "quiet",
+    *(HERE.parents[1] / "cases" / name for name in ["cuda", "device", "ptx"]),
+]
 # These cases are wrong on purpose, to test an error code or the result of a race.
 MISTAKEN = {"memory-kinds.cu", "lanes-rejoin-after-waiting.cu"}
 
