@@ -39,6 +39,7 @@ typedef struct BridgeUnit {
   GPtrArray *body_uses;
   GPtrArray *owners;    // Names that must be declared afresh before this one can be defined again.
   const char *adl_name; // The '?' name that finds it, if it is a non-member function.
+  GPtrArray *adl_types; // Then, the types of its parameters, through which that lookup finds it.
   struct BridgeUnit *predecessor; // The hidden unit that declared the same thing, if any.
   gboolean is_definition;
   gboolean is_specialization;

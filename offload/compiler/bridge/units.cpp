@@ -3,12 +3,12 @@
 
 namespace tandem {
 Unit::Unit() : BridgeUnit() {
-  for (GPtrArray **list : {&names, &interface_uses, &body_uses, &owners})
+  for (GPtrArray **list : {&names, &interface_uses, &body_uses, &owners, &adl_types})
     *list = g_ptr_array_new();
 }
 
 Unit::~Unit() {
-  for (GPtrArray *list : {names, interface_uses, body_uses, owners})
+  for (GPtrArray *list : {names, interface_uses, body_uses, owners, adl_types})
     g_ptr_array_unref(list);
 }
 

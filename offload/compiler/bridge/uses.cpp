@@ -321,6 +321,9 @@ void describe_function(Bridge &bridge, Unit &unit, Decl *declaration) {
   if (!function || isa<CXXMethodDecl, CXXDeductionGuideDecl>(function) || unit.is_specialization)
     return;
   unit.adl_name = g_intern_string(("?" + function->getNameAsString()).c_str());
+  for (const ParmVarDecl *parameter : function->parameters())
+    for (const NamedDecl *type : used_by(bridge, parameter->getType()))
+      add_name(unit.adl_types, name_of(type));
   unit.was_declared = bridge.unit_of.contains(declaration->getPreviousDecl());
 }
 

@@ -136,8 +136,8 @@ void definitions_set_indexed(Definitions *all, Definition *definition, gboolean 
   BridgeUnit *unit = definition->unit;
   EACH_NAME (name, unit->names)
     set_in_array(definitions_named(all, name), definition, is_indexed);
-  EACH_NAME (name, unit->adl_name && unit->owners->len == 0 ? unit->interface_uses : unit->owners)
-    if (*name != '#' && !definition_declares(definition, name))
+  EACH_NAME (name, unit->adl_name && unit->owners->len == 0 ? unit->adl_types : unit->owners)
+    if (!definition_declares(definition, name))
       set_in_array(definitions_companions(all, name), definition, is_indexed);
   // A variable keeps its value when something in its initialiser changes, so those uses are not
   // indexed.

@@ -125,8 +125,8 @@ static gboolean uses(const Definition *user, const char *name) {
 static gboolean is_surely_needed(const Definition *user, const Definition *other) {
   if (!other->unit->adl_name || definition_declares(user, other->unit->names->pdata[0]))
     return FALSE;
-  EACH_NAME (type, other->unit->owners->len > 0 ? other->unit->owners : other->unit->interface_uses)
-    if (*type != '#' && *type != '?' && uses(user, type))
+  EACH_NAME (type, other->unit->owners->len > 0 ? other->unit->owners : other->unit->adl_types)
+    if (uses(user, type))
       return TRUE;
   return FALSE;
 }

@@ -288,7 +288,7 @@ static gboolean may_need_hidden(Edit *edit) {
     gboolean is_hidden =
         is_replaced_later(edit, definition) || definition->state == DEFINITION_WAITING;
     if (is_hidden && (edit_names_any(edit, unit->names) || edit_names_any(edit, unit->owners) ||
-                      (unit->adl_name && edit_names_any(edit, unit->interface_uses))))
+                      edit_names_any(edit, unit->adl_types)))
       return TRUE;
   }
   return FALSE;

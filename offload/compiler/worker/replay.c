@@ -165,7 +165,7 @@ void replay_ready(Edit *edit) {
 // Whether the next declaration could use a definition without naming it.
 static gboolean is_implied(Edit *edit, const BridgeUnit *unit) {
   if (unit->adl_name)
-    return edit_names_any(edit, unit->interface_uses);
+    return edit_names_any(edit, unit->adl_types);
   return edit_names_any(edit, unit->owners) || edit_names_any(edit, unit->names);
 }
 
