@@ -175,7 +175,7 @@ static gboolean lower_function(Emitter *ir, LLVMValueRef function, GError **erro
   return !ptx.error;
 }
 
-gboolean cpu_lower_inline_ptx(LLVMModuleRef module, GError **error) {
+gboolean ptx_lower_inline_asm(LLVMModuleRef module, GError **error) {
   g_auto(Emitter) ir = emitter_new(module);
   IR_EACH_FUNCTION (function, module)
     if (!LLVMIsDeclaration(function) && !lower_function(&ir, function, error))

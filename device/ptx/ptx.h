@@ -8,4 +8,4 @@
 // instruction. Run it after inlining and dead code removal, so that a statement that can never run
 // is not refused. An error names the instruction and its source line. After an error the module is
 // valid IR, but the caller should only dispose of it.
-gboolean cpu_lower_inline_ptx(LLVMModuleRef module, GError **error);
+gboolean ptx_lower_inline_asm(LLVMModuleRef module, GError **error);

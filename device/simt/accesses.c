@@ -16,9 +16,9 @@ static SimtOrigin origin_of_root(LLVMValueRef root) {
   unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(root));
   gboolean is_variable = LLVMIsAGlobalVariable(root) && !LLVMIsDeclaration(root);
   if (LLVMIsAAllocaInst(root))
-    return (SimtOrigin){.spaces = CPU_SPACE_LOCAL, .object = root};
+    return (SimtOrigin){.spaces = SIMT_SPACE_LOCAL, .object = root};
   if (g_str_equal(emit_callee_name(root), SIMT_LOCAL_MEMORY_NAME))
-    return (SimtOrigin){.spaces = CPU_SPACE_LOCAL};
+    return (SimtOrigin){.spaces = SIMT_SPACE_LOCAL};
   if (space == IR_SPACE_SHARED || is_kernel_parameter(root, 1))
     return (SimtOrigin){.spaces = SIMT_SPACE_SHARED, .object = is_variable ? root : NULL};
   if (space == IR_SPACE_CONSTANT || is_kernel_parameter(root, 0) ||
@@ -52,14 +52,14 @@ static void add_origins(Search *search, LLVMValueRef pointer) {
   all->spaces |= own.spaces;
 }
 
-SimtOrigin cpu_origin_of(LLVMValueRef pointer) {
+SimtOrigin simt_origin_of(LLVMValueRef pointer) {
   Search search = {0};
   add_origins(&search, pointer);
   return search.origin;
 }
 
 gboolean simt_is_private_pointer(LLVMValueRef pointer) {
-  return !(cpu_origin_of(pointer).spaces & ~(CPU_SPACE_LOCAL | SIMT_SPACE_SHARED));
+  return !(simt_origin_of(pointer).spaces & ~(SIMT_SPACE_LOCAL | SIMT_SPACE_SHARED));
 }
 
 typedef struct {
@@ -175,7 +175,7 @@ static SimtAccess describe(LLVMValueRef instruction, LLVMValueRef pointer, gbool
   SimtAccess access = {.instruction = instruction,
                        .writes = writes,
                        .size = ir_access_size(instruction),
-                       .origin = cpu_origin_of(pointer),
+                       .origin = simt_origin_of(pointer),
                        .base = pointer,
                        .record_size = 1};
   if (LLVMIsALoadInst(instruction) && ir_has_flag(instruction, "invariant.load"))
@@ -241,7 +241,7 @@ static guint64 period_of(const SimtAccess *access) {
 // Whether every thread that can reach the memory has the same base.
 static gboolean has_common_base(const SimtAccess *access) {
   return access->base == access->origin.object || LLVMIsConstant(access->base) ||
-         is_kernel_parameter(access->base, 1) || access->origin.spaces == CPU_SPACE_LOCAL;
+         is_kernel_parameter(access->base, 1) || access->origin.spaces == SIMT_SPACE_LOCAL;
 }
 
 // Whether the accesses use different fields of the records of one array, so that they cannot
@@ -313,7 +313,7 @@ gboolean simt_accesses_use_own_element(const SimtAccess *first, const SimtAccess
   return MIN(distance, -distance) + MAX(first->size, second->size) <= MIN(stride, -stride);
 }
 
-gboolean cpu_is_ordered_access(LLVMValueRef instruction) {
+gboolean simt_is_ordered_access(LLVMValueRef instruction) {
   return ir_address_operand(instruction) >= 0 &&
          (LLVMIsAtomic(instruction) || LLVMGetVolatile(instruction));
 }

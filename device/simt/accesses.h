@@ -8,7 +8,7 @@
 #define SIMT_LOCAL_MEMORY_NAME "wide.local"
 
 typedef enum {
-  CPU_SPACE_LOCAL = 1,
+  SIMT_SPACE_LOCAL = 1,
   SIMT_SPACE_SHARED = 2,
   SIMT_SPACE_GLOBAL = 4,
   SIMT_SPACE_READ_ONLY = 8, // Parameters and constants.
@@ -21,7 +21,7 @@ typedef struct {
   // The variable or pointer argument that the pointer is known to derive from, or NULL.
   LLVMValueRef object;
 } SimtOrigin;
-SimtOrigin cpu_origin_of(LLVMValueRef pointer);
+SimtOrigin simt_origin_of(LLVMValueRef pointer);
 // Whether the pointer is known to point to shared or local memory, which only one worker thread
 // uses.
 gboolean simt_is_private_pointer(LLVMValueRef pointer);
@@ -60,4 +60,4 @@ gboolean simt_accesses_conflict(const SimtAccess *first, const SimtAccess *secon
 // uses, as those of `a[threadIdx.x] += 1` do.
 gboolean simt_accesses_use_own_element(const SimtAccess *first, const SimtAccess *second);
 // Whether the instruction is an atomic or volatile access.
-gboolean cpu_is_ordered_access(LLVMValueRef instruction);
+gboolean simt_is_ordered_access(LLVMValueRef instruction);

@@ -10,7 +10,7 @@ enum { WIDEST_BYTES = 16, FARTHEST = 128 };
 
 typedef struct {
   Emitter emit;
-  CpuMergeOptions options;
+  SimtMergeOptions options;
   GArray *accesses; // The SimtAccesses since the last call or fence, in order.
   // Instructions that are erased only at the end, since `accesses` may still refer to them.
   GPtrArray *replaced;
@@ -152,10 +152,10 @@ static gboolean stops_merging(LLVMValueRef instruction) {
   if (LLVMIsACallInst(instruction) && !LLVMIsAMemIntrinsic(instruction))
     return !ir_is_pure_call(instruction) && !simt_is_marker(simt_operation(instruction));
   return LLVMIsATerminatorInst(instruction) || LLVMIsAFenceInst(instruction) ||
-         cpu_is_ordered_access(instruction);
+         simt_is_ordered_access(instruction);
 }
 
-void cpu_merge_accesses(LLVMModuleRef module, CpuMergeOptions options) {
+void simt_merge_accesses(LLVMModuleRef module, SimtMergeOptions options) {
   g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(SimtAccess));
   g_autoptr(GPtrArray) replaced =
       g_ptr_array_new_with_free_func((GDestroyNotify)LLVMInstructionEraseFromParent);

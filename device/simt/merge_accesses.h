@@ -9,6 +9,6 @@ typedef struct {
   // Merge only accesses that are aligned enough for one GPU instruction.
   gboolean needs_alignment;
   gboolean indices_fit; // As for simt_describe_accesses.
-} CpuMergeOptions;
+} SimtMergeOptions;
 
-void cpu_merge_accesses(LLVMModuleRef module, CpuMergeOptions options);
+void simt_merge_accesses(LLVMModuleRef module, SimtMergeOptions options);

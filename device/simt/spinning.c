@@ -102,7 +102,7 @@ static gboolean polls_after_fence(const Dependence *dependence, LLVMValueRef loa
     return FALSE;
   for (LLVMValueRef address = LLVMGetOperand(load, 0);; address = LLVMGetOperand(address, 0)) {
     if (!ir_loop_defines(dependence->graph, dependence->loop, address))
-      return (cpu_origin_of(address).spaces & (SIMT_SPACE_SHARED | SIMT_SPACE_GLOBAL)) != 0;
+      return (simt_origin_of(address).spaces & (SIMT_SPACE_SHARED | SIMT_SPACE_GLOBAL)) != 0;
     if (!LLVMIsAGetElementPtrInst(address) ||
         !LLVMIsConstant(LLVMGetOperand(address, LLVMGetNumOperands(address) - 1)))
       return FALSE;
@@ -111,7 +111,7 @@ static gboolean polls_after_fence(const Dependence *dependence, LLVMValueRef loa
 
 static gboolean reads_other_threads(const Dependence *dependence, LLVMValueRef instruction) {
   if (LLVMIsAStoreInst(instruction) ||
-      !(cpu_is_ordered_access(instruction) || polls_after_fence(dependence, instruction)))
+      !(simt_is_ordered_access(instruction) || polls_after_fence(dependence, instruction)))
     return FALSE;
   return !dependence->has_barrier ||
          (!claims_work(instruction) && !simt_is_private_pointer(LLVMGetOperand(instruction, 0)));

@@ -15,8 +15,8 @@ LLVMValueRef exact_load_field(Emitter *emit, LLVMValueRef object, gsize offset, 
 }
 
 static gboolean reads_other_threads(LLVMValueRef instruction) {
-  return cpu_is_ordered_access(instruction) && LLVMGetFirstUse(instruction) &&
-         cpu_origin_of(LLVMGetOperand(instruction, 0)).spaces != CPU_SPACE_LOCAL;
+  return simt_is_ordered_access(instruction) && LLVMGetFirstUse(instruction) &&
+         simt_origin_of(LLVMGetOperand(instruction, 0)).spaces != SIMT_SPACE_LOCAL;
 }
 
 static gboolean reads_clock(LLVMValueRef instruction) {

@@ -252,7 +252,7 @@ static gboolean may_wait(const Analysis *analysis, IrLoop *loop) {
                                 loop->header->end) {
     if (reads_clock(instruction) || (analysis->calls_may_wait && calls_definition(instruction)))
       return TRUE;
-    reads_others |= cpu_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction);
+    reads_others |= simt_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction);
     if (LLVMIsATerminatorInst(instruction))
       IR_EACH_OF (IrBlock, successor, ir_graph_at(analysis->graph, instruction_order)->successors)
         has_exit |= !ir_loop_contains(loop, successor);
@@ -344,7 +344,7 @@ gboolean lower_lockstep(Lowering *lowering) {
       call.access.origin.spaces = SIMT_SPACE_ANY;
       call.access.writes |= steps[i].access.writes;
       call.kind = steps[i].kind == STEP_ACCESS ? call.kind : STEP_IN_ORDER;
-      calls_may_wait |= cpu_is_ordered_access(instruction) || reads_clock(instruction);
+      calls_may_wait |= simt_is_ordered_access(instruction) || reads_clock(instruction);
     }
   }
   IR_EACH_FUNCTION (function, module)

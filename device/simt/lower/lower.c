@@ -45,7 +45,7 @@ static gboolean run_hook(Lowering *lowering, LowerStage stage) {
 }
 
 static gboolean lower_inline_ptx(Lowering *lowering) {
-  return cpu_lower_inline_ptx(lowering->emit.module, lowering->error);
+  return ptx_lower_inline_asm(lowering->emit.module, lowering->error);
 }
 
 static gboolean run_pipeline(Lowering *lowering) {

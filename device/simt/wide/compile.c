@@ -1,4 +1,5 @@
-// Runs the steps of the wide engine's compiler in order. docs/wide-engine.md has an overview.
+// Runs the steps of the wide engine's compiler in order. docs/internals/wide-engine.md has an
+// overview.
 #include "device/simt/wide/compile.h"
 
 #include "base/util/error.h"
@@ -29,7 +30,7 @@ static gboolean make_plan(WidePlan *plan, LLVMTargetMachineRef machine, GError *
       !ir_run_passes(plan->ir->module, "function(early-cse)", machine, reason))
     return FALSE;
   simt_remove_markers(plan->ir->module, SIMT_PIN_EXIT);
-  cpu_merge_accesses(plan->ir->module, (CpuMergeOptions){.indices_fit = !plan->variant.is_large});
+  simt_merge_accesses(plan->ir->module, (SimtMergeOptions){.indices_fit = !plan->variant.is_large});
   if (!ir_run_passes(plan->ir->module, NORMALIZE, machine, reason))
     return FALSE;
   if (!find_graph(plan, reason) || (wide_restore_order(plan->graph) && !find_graph(plan, reason)) ||

@@ -386,7 +386,7 @@ static void access_varying(Access *access) {
 // x86 keeps plain accesses in order, except for a store followed by a load. So a volatile or atomic
 // access needs only a compiler fence, unless it is a sequentially consistent store.
 static void keep_in_order(const Access *access, gboolean is_after) {
-  if (!cpu_is_ordered_access(access->source))
+  if (!simt_is_ordered_access(access->source))
     return;
   gboolean needs_instruction =
       is_after && access->is_store &&

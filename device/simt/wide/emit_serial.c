@@ -31,7 +31,7 @@ static const IrBlock *only_exit(const IrGraph *graph, const IrLoop *loop) {
 // Whether the instruction's effect is independent of the other lanes, and its inputs from outside
 // the loop are scalars.
 static gboolean can_run_alone(const IrGraph *graph, const IrLoop *loop, LLVMValueRef instruction) {
-  if (cpu_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction) ||
+  if (simt_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction) ||
       LLVMIsAUnreachableInst(instruction))
     return FALSE;
   if (LLVMIsACallInst(instruction) &&

@@ -166,7 +166,7 @@ gboolean profile_count_accesses(Lowering *lowering) {
   Emitter *emit = &lowering->emit;
   if (!ir_run_passes(emit->module, "function(dce)", NULL, lowering->error))
     return FALSE;
-  cpu_merge_accesses(emit->module, (CpuMergeOptions){.needs_alignment = TRUE});
+  simt_merge_accesses(emit->module, (SimtMergeOptions){.needs_alignment = TRUE});
   EMIT_EACH_INSTRUCTION (instruction, emit->module) {
     emit_before(emit, instruction);
     count_accesses_of(lowering, instruction);

@@ -55,7 +55,7 @@ char *harness_lower(const char *text) {
   LLVMDisposeMemoryBuffer(buffer);
   set_text(module, text);
   g_autoptr(GError) error = NULL;
-  gboolean is_lowered = cpu_lower_inline_ptx(module, &error);
+  gboolean is_lowered = ptx_lower_inline_asm(module, &error);
   LLVMVerifyModule(module, LLVMAbortProcessAction, NULL);
   char *printed = LLVMPrintModuleToString(module);
   if (is_lowered && strstr(printed, " asm "))
