@@ -155,6 +155,7 @@ void exact_suspend(ExactThread *thread, guint32 site) {
 void exact_exit(ExactThread *thread) {
   ExactBlock *block = thread->block;
   thread->position = thread->depth = 0;
+  thread->seen = thread->seen_before = 0;
   thread->stack_pointer = NULL;
   block->free_slots[block->free_slot_count++] = thread->slot;
   block->progress = (ExactProgress){0};

@@ -22,8 +22,10 @@ void exact_note_read(ExactThread *thread, guint64 digest) {
 }
 
 void exact_yield(ExactThread *thread, guint32 site, guint32 repeats) {
-  if (!repeats)
+  if (!repeats) {
+    thread->seen = thread->seen_before = 0;
     return;
+  }
   gboolean is_repeating = thread->seen && thread->seen == thread->seen_before;
   if (thread->seen) {
     ExactProgress *progress = &thread->block->progress;
