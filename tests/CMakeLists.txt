@@ -2,16 +2,28 @@
 # with their expected output, which test every layer at once.
 find_package(GTest REQUIRED)
 
+# As add_test, for a test that fails if it skips anything. The pattern has the words of unittest,
+# pytest, run_cases.py and GoogleTest. The sanitizer build leaves out what a sanitizer cannot run.
+function(tandem_test keyword name)
+  add_test(${keyword} ${name} ${ARGN})
+  if(NOT TANDEM_SANITIZE)
+    set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION
+                         "skipped=[1-9]|[1-9][0-9]* skipped|\\[  SKIPPED \\]")
+  endif()
+endfunction()
+
 # One GoogleTest program from the C and C++ files of the current folder, linked with the given libraries.
 function(tandem_test_suite name)
   file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
   add_executable(test_${name} ${sources})
   target_link_libraries(test_${name} PRIVATE GTest::gtest_main GTest::gmock ${ARGN})
-  add_test(NAME ${name} COMMAND test_${name})
+  tandem_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
 # scripts/test fills this environment from the requirements.txt files of the folders here.
 set(TEST_PYTHON ${PROJECT_SOURCE_DIR}/build/test-python/bin/python)
+# It installs NVIDIA's toolkit here. This is empty until it has.
+file(GLOB TEST_TOOLKIT CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/toolkit/nvidia/cu13)
 set(RUN_CASES ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py)
 file(GLOB_RECURSE lists CONFIGURE_DEPENDS */CMakeLists.txt)
 list(REMOVE_ITEM lists ${CMAKE_CURRENT_LIST_FILE})
@@ -27,6 +39,6 @@ endif()
 file(GLOB case_groups CONFIGURE_DEPENDS cases/*)
 foreach(group ${case_groups})
   get_filename_component(name ${group} NAME)
-  add_test(NAME cases_${name} COMMAND ${RUN_CASES} $<TARGET_FILE:tandem> ${group} ${ways})
+  tandem_test(NAME cases_${name} COMMAND ${RUN_CASES} $<TARGET_FILE:tandem> ${group} ${ways})
   set_tests_properties(cases_${name} PROPERTIES PROCESSORS 2)
 endforeach()

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 Node = dict[str, Any]
-SKIPPED = 77
 FEWEST_FACTS = 1000
 INCLUDES = "".join(
     f"#include <{name}.h>\n"
@@ -88,7 +87,7 @@ def main() -> int:
         not (theirs / "cuda.h").exists()
         or "CUDA_VERSION 130" not in (theirs / "cuda.h").read_text()
     ):
-        return SKIPPED
+        sys.exit("this needs the headers of CUDA 13.0, which scripts/test installs")
     compiler: tuple[str | Path, ...] = (clang, "-x", "c++", "-w", "-", "-I")
     tree = run(*compiler, builtin, "-fsyntax-only", "-Xclang", "-ast-dump=json", source=INCLUDES)
     macros = run(*compiler, builtin, "-E", "-dM", source=INCLUDES)

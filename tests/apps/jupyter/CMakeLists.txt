@@ -7,7 +7,7 @@ else()
   list(APPEND suites examples lab)
 endif()
 foreach(suite ${suites})
-  add_test(NAME jupyter_${suite} COMMAND ${TEST_PYTHON} -B -m unittest test_${suite}
+  tandem_test(NAME jupyter_${suite} COMMAND ${TEST_PYTHON} -B -m unittest test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(jupyter_${suite} PROPERTIES ENVIRONMENT "${settings}")
 endforeach()

@@ -1,6 +1,6 @@
 foreach(name assumptions assemble signatures intrinsics intrinsic_values)
-  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+  tandem_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
     "TANDEM_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/device;PYTHONDONTWRITEBYTECODE=1")
 endforeach()
 # These check Tandem's output and declarations, which are the same in a sanitizer build.

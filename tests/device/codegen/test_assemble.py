@@ -99,8 +99,7 @@ def check_method(judges: Judges) -> None:
 def main() -> int:
     toolkit = support.find_toolkit()
     if not toolkit or not any(toolkit.glob("lib*/libnvJitLink.so*")):
-        print("skipped: no CUDA toolkit with nvJitLink")
-        return support.SKIPPED
+        sys.exit("this needs a CUDA toolkit with nvJitLink, which scripts/test installs")
     judges = Judges(toolkit)
     check_method(judges)
     paths = [Path(word).resolve() for word in sys.argv[1:]] or sorted(support.CASES.rglob("*"))

@@ -68,8 +68,7 @@ def run(source: str, headers: str) -> memoryview:
 def main() -> int:
     nvcc = support.find_nvcc()
     if not nvcc:
-        print("skipped: no CUDA toolkit with nvcc")
-        return support.SKIPPED
+        sys.exit("this needs a CUDA toolkit with nvcc, which scripts/test installs")
     signatures = [
         each
         for each in list_signatures(nvcc, "".join(sys.argv[1:]))

@@ -160,8 +160,7 @@ def check_method(signatures: list[Signature], nvcc: dict[str, Behaviour]) -> Non
 def main() -> int:
     nvcc = support.find_nvcc()
     if not nvcc:
-        print("skipped: no CUDA toolkit with nvcc")
-        return support.SKIPPED
+        sys.exit("this needs a CUDA toolkit with nvcc, which scripts/test installs")
     signatures = list_signatures(nvcc, "".join(sys.argv[1:]))
     signatures += [Signature(name, ("int *",), is_for_host=False) for name in STATEMENTS]
     tandem = [

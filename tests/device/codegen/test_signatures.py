@@ -81,8 +81,7 @@ def toolkit_signatures(toolkit: Path, names: set[str]) -> dict[str, list[str]]:
 def main() -> int:
     toolkit = support.find_toolkit()
     if not toolkit or not (toolkit / "include/cublas_v2.h").exists():
-        print("skipped: no CUDA toolkit with cuBLAS")
-        return support.SKIPPED
+        sys.exit("this needs a CUDA toolkit with cuBLAS, which scripts/test installs")
     version = re.search(r"define CUDA_VERSION (\d+)", (toolkit / "include/cuda.h").read_text())
     assert version
     table, entries = table_signatures(), entry_signatures(int(version[1]))

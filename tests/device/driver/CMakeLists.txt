@@ -20,6 +20,8 @@ target_link_libraries(standin_libcuda PRIVATE tandem_device)
 target_link_options(standin_libcuda PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/standin/exports.map)
 
-add_test(NAME gpu_table COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_gpu_table.py)
-set_tests_properties(gpu_table PROPERTIES ENVIRONMENT
+tandem_test(NAME gpu_table COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_gpu_table.py)
+add_test(NAME no_driver COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_no_driver.py)
+set_tests_properties(no_driver PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(gpu_table no_driver PROPERTIES ENVIRONMENT
   "TANDEM_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/device;PYTHONDONTWRITEBYTECODE=1")

@@ -2,10 +2,8 @@
 """Runs tandem's GPU path against the stand-in libcuda, which standin/standin.h describes."""
 
 import collections
-import ctypes
 import os
 import re
-import subprocess
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -88,16 +86,6 @@ class Opening(Strict):
 
     def test_a_missing_gpu_is_named(self) -> None:
         self.assertIn("no GPU 2", self.cells("", "--device", "gpu:2", status=2, count=2).stderr)
-
-    def test_no_driver(self) -> None:
-        try:
-            ctypes.CDLL("libcuda.so.1")
-            self.skipTest("this machine has a driver")
-        except OSError:
-            command = [str(support.TANDEM), "--device", "gpu", "-e", "1"]
-            ran = subprocess.run(command, capture_output=True, text=True, check=False)
-        self.assertEqual(ran.returncode, 2)
-        self.assertIn("no NVIDIA driver", ran.stderr)
 
 
 class Running(Strict):

@@ -1,9 +1,9 @@
-add_test(NAME wide_differential COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/differential.py $<TARGET_FILE:tandem>)
+tandem_test(NAME wide_differential COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/differential.py $<TARGET_FILE:tandem>)
 # These cases must not fall back to the exact engine, whatever the tier or the kind of vectors.
 foreach(way optimized:avx2 optimized:avx512 optimized:sse2 quick:avx2)
   string(REPLACE : ";TANDEM_CPU_VECTORS=" settings "TANDEM_CPU_TIER=${way}")
   string(REPLACE : _ name wide_${way})
-  add_test(NAME ${name} COMMAND ${RUN_CASES} --once $<TARGET_FILE:tandem>
+  tandem_test(NAME ${name} COMMAND ${RUN_CASES} --once $<TARGET_FILE:tandem>
                                 ${PROJECT_SOURCE_DIR}/tests/cases/wide)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "TANDEM_CPU_ENGINE=wide;${settings}")
 endforeach()

@@ -57,4 +57,6 @@ TEST(Occupancy, EqualsTheCalculator) {
     }
   }
 }
+#else
+TEST(Occupancy, EqualsTheCalculator) { GTEST_SKIP() << "there is no cuda_occupancy.h"; }
 #endif

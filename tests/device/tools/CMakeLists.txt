@@ -1,5 +1,5 @@
 foreach(name planted session profile correct)
-  add_test(NAME insight_${name} COMMAND python3 -B -m unittest test_${name}
+  tandem_test(NAME insight_${name} COMMAND python3 -B -m unittest test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(insight_${name} PROPERTIES ENVIRONMENT
     "TANDEM=$<TARGET_FILE:tandem>;STANDIN=$<TARGET_FILE_DIR:standin_libcuda>")

@@ -12,7 +12,7 @@ target_link_options(test_queue_races PRIVATE -fsanitize=thread
   LINKER:--wrap=g_mutex_lock,--wrap=g_mutex_unlock,--wrap=g_atomic_rc_box_release)
 target_link_libraries(test_queue_races PRIVATE tandem_device)
 
-add_test(NAME queue_races COMMAND test_queue_races)
+tandem_test(NAME queue_races COMMAND test_queue_races)
 # Before version 2.76, GLib reuses list nodes through an allocator that the sanitizer cannot see.
 set_tests_properties(queue_races PROPERTIES TIMEOUT 120 ENVIRONMENT
   "G_SLICE=always-malloc;TSAN_OPTIONS=halt_on_error=1")

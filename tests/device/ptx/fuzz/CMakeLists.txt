@@ -7,5 +7,5 @@ target_link_libraries(fuzz_ptx PRIVATE tandem_device)
 
 # Each line of the accepted forms is a seed. CMake's lists cannot hold their semicolons.
 set(forms ${CMAKE_CURRENT_SOURCE_DIR}/../accepted.ptx)
-add_test(NAME fuzz_ptx COMMAND sh -c "rm -rf seeds && mkdir seeds && split -l 1 -a 3 '${forms}' seeds/ &&
+tandem_test(NAME fuzz_ptx COMMAND sh -c "rm -rf seeds && mkdir seeds && split -l 1 -a 3 '${forms}' seeds/ &&
   '$<TARGET_FILE:fuzz_ptx>' -seed=1 -runs=5000 -max_len=400 seeds")
