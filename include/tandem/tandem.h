@@ -214,6 +214,25 @@ TandemInputState tandem_input_add(TandemInput *input, const char *line, size_t s
 /* Whether this line would extend input that is whole already, rather than begin another cell. */
 bool tandem_input_continues(const TandemInput *input, const char *line, size_t size);
 
+typedef enum {
+  TANDEM_SPAN_KEYWORD, /* One of C++'s, or a CUDA qualifier such as __global__. */
+  TANDEM_SPAN_NUMBER,
+  TANDEM_SPAN_STRING, /* A string or character literal, or the header name of an #include. */
+  TANDEM_SPAN_COMMENT,
+  TANDEM_SPAN_DIRECTIVE, /* The '#' or the name of a preprocessor directive. */
+  TANDEM_SPAN_COMMAND,   /* The name of a %command, with its '%', or the '?' of a question. */
+} TandemSpanKind;
+
+typedef struct {
+  TandemSpanKind kind;
+  size_t start, end; /* Byte offsets. */
+} TandemSpan;
+
+/* The parts of a cell that an editor may colour, in order and without overlap. The cell need not be
+ * whole. It needs no interpreter, and any thread may call it. The caller frees the array with
+ * free(). It may be NULL if *count is 0, as it is for a cell over TANDEM_MAX_CELL_BYTES. */
+TandemSpan *tandem_highlight(const char *code, size_t *count);
+
 #ifdef __cplusplus
 }
 #endif

@@ -9,12 +9,11 @@
 // A file has many cells, but is held in memory whole.
 #define MOST_FILE_BYTES (4 * TANDEM_MAX_CELL_BYTES)
 
-static const char *after_mark(const char *text) {
+const char *cell_after_byte_order_mark(const char *text) {
   return g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
 }
 
-// With its ending, which is what Clang takes for one.
-static gsize line_length(const char *text) {
+gsize cell_line_length(const char *text) {
   gsize length = strcspn(text, "\r\n");
   return length + (text[length] == '\r' && text[length + 1] == '\n' ? 2 : text[length] != '\0');
 }
@@ -76,10 +75,14 @@ GArray *cell_split(const char *text, guint line, const CellRules *rules, GError 
   g_autoptr(TandemInput) input = scanner_new();
   Part *part = add_part(parts, text, line);
   gsize length = 0;
-  for (text = after_mark(text); (length = line_length(text)) > 0; text += length, line++) {
+  for (text = cell_after_byte_order_mark(text); (length = cell_line_length(text)) > 0;
+       text += length, line++) {
     ScannerLine kind = classify(rules, input, text, length, line);
     TandemInputState state =
         kind == SCANNER_CODE ? scanner_add_code(input, text, length) : TANDEM_INPUT_COMPLETE;
+    // An empty line makes the scanner read a last line that ends in a backslash.
+    if (state == TANDEM_INPUT_OPEN && !text[length])
+      state = scanner_add_code(input, "", 0);
     if (scanner_deepest(input) > TANDEM_MAX_NESTING) {
       error_set(error, "brackets are nested deeper than the limit of %d, at line %u",
                 TANDEM_MAX_NESTING, line);
@@ -121,8 +124,9 @@ static GArray *split_file(const char *text) {
   g_autoptr(TandemInput) input = scanner_new();
   const char *start = text;
   for (guint line = 1, first = 1;; line++) {
-    gsize length = line_length(text);
-    if (length == 0 || (strncmp(text, "// %%", strlen("// %%")) == 0 && !scanner_in_text(input))) {
+    gsize length = cell_line_length(text);
+    if (length == 0 ||
+        (strncmp(text, "// %%", strlen("// %%")) == 0 && !scanner_is_mid_line(input))) {
       g_array_append_vals(cells, &(FileCell){first, g_strndup(start, text - start)}, 1);
       start = text;
       first = line;
@@ -148,7 +152,7 @@ char *cell_read_text(const char *path, GError **error) {
     error_set(error, "%s has NUL bytes, so it is binary or UTF-16; save it as UTF-8 text", path);
     return NULL;
   }
-  const char *start = after_mark(text);
+  const char *start = cell_after_byte_order_mark(text);
   memmove(text, start, size + 1 - (start - text));
   return g_steal_pointer(&text);
 }

@@ -27,6 +27,11 @@ typedef struct {
   GHashTable *decided;
 } CellRules;
 
+// Returns where the text starts after a UTF-8 byte order mark, if it has one.
+const char *cell_after_byte_order_mark(const char *text);
+// The length of the text's first line, with its ending: LF, CR LF or CR, as for Clang.
+gsize cell_line_length(const char *text);
+
 // Returns an array of Part. Fails for a cell that is over a limit.
 GArray *cell_split(const char *text, guint line, const CellRules *rules, GError **error);
 

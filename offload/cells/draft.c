@@ -1,31 +1,25 @@
 #include "offload/cells/draft.h"
 
+#include "offload/cells/cell.h"
 #include "offload/cells/scanner.h"
+#include "offload/cells/tokens.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-gsize draft_word_start(const char *text, gsize at) {
-  while (at > 0 && scanner_is_word_character(text[at - 1]))
-    at--;
-  return at;
-}
-
-gsize draft_word_end(const char *text, gsize at) {
-  while (scanner_is_word_character(text[at]))
-    at++;
-  return at;
-}
-
-// Arguments are set apart by spaces, outside brackets.
+// Returns where the argument at the cursor starts. Spaces outside brackets separate the arguments.
 static gsize argument_at_cursor(const Draft *draft) {
-  gsize start = draft->argument;
-  for (gsize at = start, depth = 0; at < draft->cursor; at++) {
-    char c = draft->code[at];
-    depth += (strchr("([{", c) != NULL) - (depth > 0 && strchr(")]}", c));
-    if (depth == 0 && g_ascii_isspace(c))
-      start = at;
-  }
-  return start;
+  if (draft->cursor <= draft->argument)
+    return draft->argument;
+  g_autofree char *typed =
+      g_strndup(draft->code + draft->argument, draft->cursor - draft->argument);
+  const char *start = typed;
+  int depth = 0;
+  Token token = token_before(typed, strlen(typed));
+  do {
+    token = lexer_next(&token);
+    if (depth == 0 && token.follows_space)
+      start = token.start;
+    depth = MAX(depth + token_bracket_change(token), 0);
+  } while (token.kind != TOKEN_END);
+  return draft->argument + (start - typed);
 }
 
 // Returns where the code on the cursor's line starts.
@@ -45,28 +39,24 @@ gboolean draft_read(Draft *draft, const char *text, gsize cursor) {
     return FALSE;
   *draft = (Draft){.code = g_strdup(text), .cursor = MIN(cursor, size)};
   char *code = draft->code;
-  if (g_str_has_prefix(code, BYTE_ORDER_MARK))
-    memset(code, ' ', strlen(BYTE_ORDER_MARK));
+  memset(code, ' ', cell_after_byte_order_mark(text) - text);
   g_autoptr(TandemInput) input = scanner_new();
   gboolean is_spliced = FALSE;
-  for (gsize start = 0, end = 0; start <= size;
-       start = end + 1 + (code[end] == '\r' && code[end + 1] == '\n')) {
-    end = start + strcspn(code + start, "\r\n");
-    gsize first = start + strspn(code + start, " \t");
-    gboolean is_marked = code[first] == '%' && !scanner_has_code(input) && !scanner_in_text(input);
-    // A line such as "%%cuda", or a '%' that has no name yet, must not pass for code.
-    scanner_add(input, is_marked ? "%a" : code + start, is_marked ? 2 : end - start);
+  for (gsize start = 0, next = 0; start <= size; start = next) {
+    gsize end = start + strcspn(code + start, "\r\n"), first = start + strspn(code + start, " \t");
+    next = end + MAX(cell_line_length(code + end), 1);
     gboolean has_cursor = start <= draft->cursor && draft->cursor <= end;
-    gboolean is_command =
-        scanner_was_command(input) || (has_cursor && code[first] == '%' && first + 1 == end);
+    gboolean is_command = scanner_add_draft(input, code + start, end - start) ||
+                          (has_cursor && code[first] == '%' && first + 1 == end);
     if (start <= draft->cursor && !is_spliced)
       draft->line = first;
-    is_spliced = !is_command && end > start && code[end - 1] == '\\';
+    is_spliced = !is_command && end < size && lexer_is_spliced(code + start, next - start);
     if (is_command)
       memset(code + start, ' ', (has_cursor ? read_command(draft) : end) - start);
     if (is_command && !has_cursor)
-      code[start] = ';'; // For a final expression before it.
+      code[start] = ';'; // This ends a final expression before the command.
   }
+  scanner_add_code(input, "", 0); // This ends a last line that has a backslash.
   return scanner_deepest(input) <= TANDEM_MAX_NESTING;
 }
 

@@ -1,4 +1,5 @@
-// A cell that is being edited, and the line and command that its cursor is in.
+// A cell that is being edited, and the line and command that its cursor is in. A Draft owns its
+// strings.
 #pragma once
 #include <glib.h>
 
@@ -10,11 +11,7 @@ typedef struct {
   gsize argument; // Where the command's name ends.
 } Draft;
 
-// FALSE for a cell that is over a limit.
+// Returns FALSE for a cell that is over a limit.
 gboolean draft_read(Draft *draft, const char *text, gsize cursor);
 void draft_clear(Draft *draft);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
-
-// The ends of the identifier that touches an offset.
-gsize draft_word_start(const char *text, gsize at);
-gsize draft_word_end(const char *text, gsize at);

@@ -1,5 +1,7 @@
 #include "offload/cells/heads.h"
 
+#include "offload/cells/tokens.h"
+
 typedef enum { HEAD_UNKNOWN, HEAD_SEEN, HEAD_HARMLESS } HeadState;
 
 struct Heads {
@@ -17,16 +19,34 @@ void heads_free(Heads *heads) {
   g_free(heads);
 }
 
-// The hashes of what unindented lines have before their first bracket or value, where that is more
-// than one word: "__global__ void scale", "struct Point".
-static GHashTable *heads_of(const char *code) {
+// Adds the hash of the head that starts at this token, and returns the token after the head. A head
+// is what a line has before its first bracket, value or semicolon, if that is more than one word:
+// "__global__ void scale", "struct Point". A line with "<<" is a launch or prints, and has none.
+static Token add_head(GHashTable *hashes, Token token) {
+  guint hash = 0;
+  gboolean has_space = FALSE;
+  do {
+    if (token_is(token, "<< <<<"))
+      return token;
+    has_space |= token.follows_space && !token.starts_line;
+    for (const char *at = token.start; at < token.end; at++)
+      hash = hash * 33 + (guchar)*at;
+    hash = hash * 33 + ' ';
+    token = token_next(token);
+  } while (token.kind != TOKEN_END && !token.starts_line && token_bracket_change(token) == 0 &&
+           !token_is(token, ";") && !token_ends_with_equals(token));
+  if (has_space)
+    g_hash_table_add(hashes, GUINT_TO_POINTER(hash));
+  return token;
+}
+
+// Only a line that is not indented has a head.
+GHashTable *heads_of(const char *code) {
   GHashTable *hashes = g_hash_table_new(NULL, NULL);
-  for (const char *line = code; *line; line += strcspn(line, "\n"), line += *line == '\n') {
-    if (!g_ascii_isalpha(*line) && *line != '_')
-      continue;
-    g_autofree char *head = g_strchomp(g_strndup(line, strcspn(line, "([{=;\n")));
-    if (strchr(head, ' ') && !strstr(head, "<<"))
-      g_hash_table_add(hashes, GUINT_TO_POINTER(g_str_hash(head)));
+  for (Token token = token_first(code); token.kind != TOKEN_END;) {
+    gboolean starts_head = token.kind == TOKEN_IDENTIFIER && token.starts_line &&
+                           (token.start == code || token.start[-1] == '\n');
+    token = starts_head ? add_head(hashes, token) : token_next(token);
   }
   return hashes;
 }
@@ -35,8 +55,7 @@ static HeadState state_of(Heads *heads, void *hash) {
   return (HeadState)GPOINTER_TO_UINT(g_hash_table_lookup(heads->states, hash));
 }
 
-gboolean heads_expect_collision(Heads *heads, const char *code) {
-  g_autoptr(GHashTable) hashes = heads_of(code);
+gboolean heads_expect_collision(Heads *heads, GHashTable *hashes) {
   GHashTableIter iterator;
   g_hash_table_iter_init(&iterator, hashes);
   for (void *hash = NULL; g_hash_table_iter_next(&iterator, &hash, NULL);)
@@ -45,8 +64,7 @@ gboolean heads_expect_collision(Heads *heads, const char *code) {
   return FALSE;
 }
 
-void heads_learn(Heads *heads, const char *code, gboolean has_collided) {
-  g_autoptr(GHashTable) hashes = heads_of(code);
+void heads_learn(Heads *heads, GHashTable *hashes, gboolean has_collided) {
   GHashTableIter iterator;
   g_hash_table_iter_init(&iterator, hashes);
   for (void *hash = NULL; g_hash_table_iter_next(&iterator, &hash, NULL);) {

@@ -1,5 +1,6 @@
-// Guesses whether a cell defines something again, from how its lines begin. A wrong guess costs
-// only time: see compiler_use_copy.
+// Guesses, before a cell is compiled, whether it defines something again. It compares the heads of
+// the cell's declarations with those of earlier cells. A wrong guess costs only time: see
+// compiler_use_copy.
 #pragma once
 #include <glib.h>
 
@@ -7,6 +8,8 @@ typedef struct Heads Heads;
 
 Heads *heads_new(void);
 void heads_free(Heads *heads);
-gboolean heads_expect_collision(Heads *heads, const char *code);
+// Returns the set of the hashes of a cell's heads, which the caller owns.
+GHashTable *heads_of(const char *code);
+gboolean heads_expect_collision(Heads *heads, GHashTable *hashes);
 // Learns from a cell that compiled.
-void heads_learn(Heads *heads, const char *code, gboolean has_collided);
+void heads_learn(Heads *heads, GHashTable *hashes, gboolean has_collided);

@@ -1,80 +1,62 @@
 #include "offload/cells/scanner.h"
 
+#include "offload/cells/line_lexer.h"
+
 // What is known of the declaration or statement in progress, outside all brackets.
 typedef struct {
   guint tokens;
   gboolean is_control;     // It starts with if, for, while or the like.
-  gboolean is_declaration; // Two words in a row, or one that only a declaration has.
-  gboolean is_type;        // struct, class, union or enum, and no parameter list since.
-  gboolean has_value;      // An `=`.
-  gboolean has_colon;      // A constructor's initialisers, perhaps.
+  gboolean is_declaration; // It has two names in a row, or a keyword that only a declaration has.
+  gboolean is_type;        // It has struct, class, union or enum, and no parameter list since.
+  gboolean has_value;      // It has an `=`.
+  gboolean has_colon;      // A colon followed ')', so a constructor's initialisers may follow.
   gboolean awaits_branch;  // It has an `if` or a `catch`.
-  guint open_loops;        // Each `do` and `try` that still lacks its other half.
-  gboolean in_head;        // Between a control word and the end of its parentheses.
-  guint template_depth;
+  guint open_loops;        // The number of `do`s and `try`s that lack their `while` or `catch`.
+  gboolean in_head;        // It is between a control keyword and the end of its parentheses.
+  guint template_depth;    // The depth of angle brackets in a template's parameter list.
 } Statement;
 
-typedef enum { WORD = 256, KEYWORD, LITERAL, STEP, HEAD } Token; // Or a punctuation character.
+// The last token outside all brackets, in as much detail as the tokens after it need.
+typedef enum {
+  LAST_SEMICOLON,
+  LAST_NAME,
+  LAST_LITERAL,
+  LAST_KEYWORD, // More must follow it. The ')' of a control statement's head counts as one.
+  LAST_TEMPLATE,
+  LAST_PARENTHESIS,
+  LAST_BRACE,
+  LAST_POSTFIX, // ']', "++" or "--".
+  LAST_OPERATOR,
+} Last;
 
 struct TandemInput {
-  gboolean in_comment, in_line_comment, in_directive;
-  char quote;
-  char raw_end[20]; // What closes the raw string that is open.
+  LineLexer lexer;
   guint depth, deepest;
   GArray *conditionals; // The depth at each open #if.
   Statement statement;
-  gboolean has_code, is_ended, needs_more, was_command;
-  int last; // Token.
+  Last last;
+  gboolean has_code;
+  gboolean is_ended;      // The last token ended a declaration or statement.
+  gboolean needs_more;    // The input ends with a lone type, or with a #pragma for a loop.
+  gboolean awaits_pragma; // The last token was the name of a #pragma.
 };
 
 TandemInput *scanner_new(void) {
-  TandemInput *input = g_new0(TandemInput, 1);
-  input->conditionals = g_array_new(FALSE, FALSE, sizeof(guint));
-  input->is_ended = TRUE;
-  input->last = ';';
+  TandemInput *input = g_new(TandemInput, 1);
+  *input = (TandemInput){.lexer = line_lexer_new(),
+                         .conditionals = g_array_new(FALSE, FALSE, sizeof(guint)),
+                         .last = LAST_SEMICOLON,
+                         .is_ended = TRUE};
   return input;
 }
 
 void scanner_free(TandemInput *input) {
+  line_lexer_clear(&input->lexer);
   g_array_unref(input->conditionals);
   g_free(input);
 }
 
-typedef struct {
-  const char *at, *end;
-} Text;
-
-static char peek(Text text, gsize offset) {
-  return offset < (gsize)(text.end - text.at) ? text.at[offset] : '\0';
-}
-
-gboolean scanner_is_word_character(char c) {
-  return g_ascii_isalnum(c) || c == '_' || c == '$' || c & 0x80;
-}
-
-static void skip_space(Text *text) {
-  while (g_ascii_isspace(peek(*text, 0)))
-    text->at++;
-}
-
-static Text take_word(Text *text) {
-  Text word = {text->at, text->at};
-  gboolean is_number = g_ascii_isdigit(peek(*text, 0));
-  while (scanner_is_word_character(peek(*text, 0)) ||
-         (is_number && (peek(*text, 0) == '.' || peek(*text, 0) == '\'')))
-    word.end = ++text->at;
-  return word;
-}
-
-// words is a list with a space after each.
-static gboolean is_one_of(Text word, const char *words) {
-  gsize length = word.end - word.at;
-  for (; *words; words = strchr(words, ' ') + 1)
-    if (strcspn(words, " ") == length && memcmp(words, word.at, length) == 0)
-      return TRUE;
-  return FALSE;
-}
-
+// Counts a token. After a statement has ended it starts the next, unless it extends that one.
 static void begin_token(TandemInput *input, gboolean extends) {
   if (input->is_ended && !extends && input->statement.open_loops == 0)
     input->statement = (Statement){0};
@@ -82,294 +64,291 @@ static void begin_token(TandemInput *input, gboolean extends) {
   input->statement.tokens++;
 }
 
-static void note_word(TandemInput *input, Text word) {
+static void note_control_keyword(TandemInput *input, Token word) {
   Statement *statement = &input->statement;
   gboolean was_ended = input->is_ended;
-  begin_token(input, is_one_of(word, "else catch "));
-  if (was_ended && statement->open_loops > 0 && is_one_of(word, "while catch "))
+  begin_token(input, token_is(word, "else catch"));
+  if (was_ended && statement->open_loops > 0 && token_is(word, "while catch"))
     statement->open_loops--;
-  statement->open_loops += is_one_of(word, "do try ");
-  if (is_one_of(word, "if catch "))
-    statement->awaits_branch = TRUE;
-  else if (is_one_of(word, "else "))
-    statement->awaits_branch = FALSE;
-  if (is_one_of(word, "if for while switch catch else do try ")) {
-    statement->is_control = TRUE;
-    statement->in_head = !is_one_of(word, "else do try ");
-    input->last = KEYWORD;
-  } else if (is_one_of(word, "sizeof alignof new delete throw not and or xor ")) {
-    input->last = KEYWORD;
-  } else if (is_one_of(word, "template namespace typedef using extern static inline const "
-                             "constexpr struct class "
-                             "union enum operator __global__ __device__ __host__ ")) {
+  statement->open_loops += token_is(word, "do try");
+  if (token_is(word, "if catch else"))
+    statement->awaits_branch = !token_is(word, "else");
+  statement->is_control = TRUE;
+  statement->in_head = !token_is(word, "else do try");
+  input->last = LAST_KEYWORD;
+}
+
+static void note_word(TandemInput *input, Token word) {
+  if (token_is(word, "if for while switch catch else do try")) {
+    note_control_keyword(input, word);
+    return;
+  }
+  Statement *statement = &input->statement;
+  gboolean was_ended = input->is_ended;
+  begin_token(input, FALSE);
+  if (token_is(word, "sizeof alignof new delete throw not and or xor")) {
+    input->last = LAST_KEYWORD;
+  } else if (token_is(word, "template namespace typedef using extern static inline const constexpr "
+                            "struct class union enum operator __global__ __device__ __host__")) {
     statement->is_declaration = TRUE;
     statement->is_type |=
-        statement->template_depth == 0 && is_one_of(word, "struct class union enum ");
-    input->last = is_one_of(word, "template ") ? HEAD : KEYWORD;
+        statement->template_depth == 0 && token_is(word, "struct class union enum");
+    input->last = token_is(word, "template") ? LAST_TEMPLATE : LAST_KEYWORD;
   } else {
-    statement->is_declaration |= input->last == WORD && !was_ended;
-    gboolean is_bare_type = statement->tokens == 1 &&
-                            is_one_of(word, "void int float double bool char long unsigned auto ");
-    input->last = is_one_of(word, "alignas __align__ __attribute__ ") ? KEYWORD : WORD;
-    input->needs_more = is_bare_type;
+    statement->is_declaration |= input->last == LAST_NAME && !was_ended;
+    input->last = token_is(word, "alignas __align__ __attribute__") ? LAST_KEYWORD : LAST_NAME;
+    input->needs_more = statement->tokens == 1 &&
+                        token_is(word, "void int float double bool char long unsigned auto");
   }
 }
 
-static void note_bracket(TandemInput *input, char c) {
+static void note_opening_bracket(TandemInput *input, Token token) {
   Statement *statement = &input->statement;
-  if (strchr("([{", c)) {
-    if (input->depth == 0) {
-      statement->is_type &= c != '(' || input->last == KEYWORD;
-      begin_token(input, c == '{' && statement->has_colon && input->last == '}');
-    }
-    input->depth++;
-    input->deepest = MAX(input->deepest, input->depth);
-  } else if (input->depth > 1) {
-    input->depth--;
-  } else {
-    input->depth = 0;
-    input->last = c == ')' && statement->in_head ? KEYWORD : c;
-    statement->in_head = FALSE;
-    input->is_ended =
-        c == '}' && !statement->is_type && (statement->is_control || !statement->has_value);
+  if (input->depth == 0) {
+    statement->is_type &= !token_is(token, "(") || input->last == LAST_KEYWORD;
+    begin_token(input, token_is(token, "{") && statement->has_colon && input->last == LAST_BRACE);
   }
+  input->depth++;
+  input->deepest = MAX(input->deepest, input->depth);
 }
 
-static void note_punctuation(TandemInput *input, char c, char next) {
+static void note_closing_bracket(TandemInput *input, Token token) {
   Statement *statement = &input->statement;
-  begin_token(input, input->last == '}' && c == ',');
-  if (c == '<' && (input->last == HEAD || statement->template_depth > 0))
-    statement->template_depth++;
-  else if (c == '>' && statement->template_depth > 0)
-    statement->template_depth--;
-  else if (c == '=' && statement->template_depth == 0 && input->last != KEYWORD && next != '(' &&
-           next != '=')
-    statement->has_value = TRUE;
-  statement->has_colon |= c == ':' && input->last == ')';
-  input->is_ended = c == ';';
-  input->last = (c == '+' || c == '-') && input->last == c ? STEP : c;
-}
-
-// Skips to the end of the comment or string that is open, or of the line.
-static void skip_text(TandemInput *input, Text *text) {
-  if (input->quote) {
-    while (text->at < text->end && *text->at != input->quote)
-      text->at += *text->at == '\\' && text->at + 1 < text->end ? 2 : 1;
-    if (text->at < text->end) {
-      input->quote = '\0';
-      text->at++;
-    }
+  input->depth -= input->depth > 0;
+  if (input->depth > 0)
     return;
-  }
-  const char *closer = input->in_comment ? "*/" : input->raw_end;
-  const char *found = input->in_line_comment
-                          ? NULL
-                          : memmem(text->at, text->end - text->at, closer, strlen(closer));
-  text->at = found ? found + strlen(closer) : text->end;
-  if (found) {
-    input->in_comment = FALSE;
-    input->raw_end[0] = '\0';
-  }
+  if (token_is(token, ")"))
+    input->last = statement->in_head ? LAST_KEYWORD : LAST_PARENTHESIS;
+  else
+    input->last = token_is(token, "}") ? LAST_BRACE : LAST_POSTFIX;
+  statement->in_head = FALSE;
+  input->is_ended = input->last == LAST_BRACE && !statement->is_type &&
+                    (statement->is_control || !statement->has_value);
 }
 
-static void open_raw_string(TandemInput *input, Text *text) {
-  const char *open = memchr(text->at, '(', MIN(text->end - text->at, 18));
-  if (!open)
-    return;
-  g_snprintf(input->raw_end, sizeof input->raw_end, ")%.*s\"", (int)(open - text->at - 1),
-             text->at + 1);
-  text->at = open + 1;
+static void note_punctuator(TandemInput *input, Token token) {
+  Statement *statement = &input->statement;
+  begin_token(input, input->last == LAST_BRACE && token_is(token, ","));
+  if (input->last == LAST_TEMPLATE || statement->template_depth > 0)
+    statement->template_depth = MAX((int)statement->template_depth + token_angle_change(token), 0);
+  else if (input->last != LAST_KEYWORD) // Which leaves out `operator=`.
+    statement->has_value |= token_ends_with_equals(token);
+  statement->has_colon |= input->last == LAST_PARENTHESIS && token_is(token, ":");
+  input->is_ended = token_is(token, ";");
+  input->last = input->is_ended            ? LAST_SEMICOLON
+                : token_is(token, "++ --") ? LAST_POSTFIX
+                                           : LAST_OPERATOR;
 }
 
-static void note_literal(TandemInput *input, gboolean counts) {
-  if (counts) {
-    begin_token(input, FALSE);
-    input->last = LITERAL;
-  }
-}
-
-static void scan_token(TandemInput *input, Text *text) {
-  char c = *text->at, next = peek(*text, 1);
-  gboolean counts = input->depth == 0 && !input->in_directive;
-  if (c == '/' && (next == '/' || next == '*')) {
-    *(next == '/' ? &input->in_line_comment : &input->in_comment) = TRUE;
-    text->at += 2;
-    return;
-  }
-  input->has_code = TRUE;
-  if (scanner_is_word_character(c)) {
-    Text word = take_word(text);
-    gboolean is_raw = peek(*text, 0) == '"' && is_one_of(word, "R LR uR UR u8R ");
-    if (is_raw)
-      open_raw_string(input, text);
-    if (is_raw || g_ascii_isdigit(c) || input->last == LITERAL)
-      note_literal(input, counts);
-    else if (counts)
-      note_word(input, word);
-    return;
-  }
-  text->at++;
-  if (c == '"' || c == '\'') {
-    input->quote = c;
-    note_literal(input, counts);
-  } else if (c && strchr("([{}])", c) && !input->in_directive) {
-    note_bracket(input, c);
-  } else if (counts && c != '\\') {
-    note_punctuation(input, c, next);
-  }
-}
-
-static void begin_directive(TandemInput *input, Text *text) {
-  text->at++;
-  skip_space(text);
-  Text name = take_word(text);
+static void note_directive(TandemInput *input, Token token) {
   GArray *open = input->conditionals;
-  input->in_directive = input->has_code = TRUE;
-  if (is_one_of(name, "if ifdef ifndef "))
+  if (input->awaits_pragma && token.place == PLACE_DIRECTIVE_BODY)
+    input->needs_more = token_is(token, "unroll nounroll omp");
+  input->awaits_pragma = FALSE;
+  if (token.place != PLACE_DIRECTIVE_NAME)
+    return;
+  input->awaits_pragma = input->depth == 0 && token_is(token, "pragma");
+  // Each branch of a conditional starts at the same depth, since each may open the same brace.
+  if (token_is(token, "if ifdef ifndef"))
     g_array_append_val(open, input->depth);
-  else if (open->len > 0 && is_one_of(name, "else elif elifdef elifndef "))
-    input->depth =
-        g_array_index(open, guint, open->len - 1); // Each branch may open the same brace.
-  else if (open->len > 0 && is_one_of(name, "endif "))
+  else if (open->len > 0 && token_is(token, "else elif elifdef elifndef"))
+    input->depth = g_array_index(open, guint, open->len - 1);
+  else if (open->len > 0 && token_is(token, "endif"))
     g_array_set_size(open, open->len - 1);
-  skip_space(text);
-  if (input->depth == 0 && is_one_of(name, "pragma "))
-    input->needs_more = is_one_of(take_word(text), "unroll nounroll omp ");
-  if (is_one_of(name, "include ") && peek(*text, 0) == '<')
-    input->quote = '>';
+}
+
+static void note_outer_token(TandemInput *input, Token token) {
+  if (token.kind == TOKEN_PUNCTUATOR) {
+    note_punctuator(input, token);
+  } else if (token.kind == TOKEN_IDENTIFIER && input->last != LAST_LITERAL) {
+    note_word(input, token);
+  } else {
+    // A name after a literal is a macro such as PRIx64. An unknown character counts as an operand,
+    // so that the cell ends and the compiler reports it.
+    begin_token(input, FALSE);
+    input->last = LAST_LITERAL;
+  }
+}
+
+static void note_token(const Token *token, void *data) {
+  TandemInput *input = data;
+  if (token->kind == TOKEN_COMMENT)
+    return;
+  input->has_code = TRUE;
+  int change = token_bracket_change(*token);
+  if (token_is_in_directive(*token))
+    note_directive(input, *token);
+  else if (change > 0)
+    note_opening_bracket(input, *token);
+  else if (change < 0)
+    note_closing_bracket(input, *token);
+  else if (input->depth == 0)
+    note_outer_token(input, *token);
 }
 
 static TandemInputState state_of(const TandemInput *input) {
   const Statement *statement = &input->statement;
-  if (scanner_in_text(input) || input->in_directive || input->depth > 0 ||
-      input->conditionals->len > 0)
+  if (scanner_is_mid_line(input) || input->depth > 0 || input->conditionals->len > 0)
     return TANDEM_INPUT_OPEN;
   if (!input->has_code)
     return TANDEM_INPUT_EMPTY;
   if (statement->open_loops > 0 || input->needs_more)
     return TANDEM_INPUT_UNFINISHED;
   if (input->is_ended)
-    return statement->awaits_branch ? TANDEM_INPUT_AWAITING
-           : input->last == ';'     ? TANDEM_INPUT_COMPLETE
-                                    : TANDEM_INPUT_PLAUSIBLE;
-  gboolean ends_operand = input->last == WORD || input->last == LITERAL || input->last == STEP ||
-                          (input->last < WORD && input->last && strchr(")]}", input->last));
+    return statement->awaits_branch        ? TANDEM_INPUT_AWAITING
+           : input->last == LAST_SEMICOLON ? TANDEM_INPUT_COMPLETE
+                                           : TANDEM_INPUT_PLAUSIBLE;
+  gboolean ends_operand =
+      input->last != LAST_KEYWORD && input->last != LAST_TEMPLATE && input->last != LAST_OPERATOR;
   return ends_operand && (!statement->is_declaration || statement->has_value)
              ? TANDEM_INPUT_PLAUSIBLE
              : TANDEM_INPUT_UNFINISHED;
 }
 
-// "?name" or "name?". After an operand, only the lack of spaces and colons tells the first from the
-// middle of a conditional.
-static gboolean is_question(const TandemInput *input, Text text) {
-  gboolean leads = peek(text, 0) == '?';
-  if (leads && input->is_ended)
-    return TRUE;
-  if (!leads && (input->has_code || text.at == text.end || text.end[-1] != '?'))
-    return FALSE;
-  while (text.at < text.end && (scanner_is_word_character(*text.at) || strchr("?.", *text.at) ||
-                                (*text.at == ':' && peek(text, 1) == ':')))
-    text.at += *text.at == ':' ? 2 : 1;
-  return text.at == text.end;
+// A line without the white space around it. It is not followed by a NUL.
+typedef struct {
+  const char *start;
+  gsize size;
+  gboolean is_indented;
+} Line;
+
+static Line trimmed(const char *line, gsize size) {
+  while (size > 0 && g_ascii_isspace(line[size - 1]))
+    size--;
+  gsize indent = 0;
+  while (indent < size && g_ascii_isspace(line[indent]))
+    indent++;
+  return (Line){.start = line + indent, .size = size - indent, .is_indented = indent > 0};
 }
 
-static ScannerLine classify(const TandemInput *input, Text text) {
+static gboolean line_is(Line line, const char *text) {
+  return line.size == strlen(text) && memcmp(line.start, text, line.size) == 0;
+}
+
+// Whether the line has only names and the punctuation of "?a::b.c", with no space.
+static gboolean is_name_with_question_mark(Line line) {
+  g_autofree char *text = g_strndup(line.start, line.size);
+  Token token = token_first(text);
+  while (!token.follows_space && (token.kind == TOKEN_IDENTIFIER || token.kind == TOKEN_NUMBER ||
+                                  token_is(token, "? . ::")))
+    token = token_next(token);
+  return token.kind == TOKEN_END && !token.follows_space;
+}
+
+// Whether the line is "%name ...", "?name", "name?", "quit" or "exit". After an operand, only the
+// lack of spaces and colons tells "?name" from the middle of a conditional expression.
+static gboolean has_command_form(const TandemInput *input, Line line) {
+  if (line.size == 0)
+    return FALSE;
+  if (line.start[0] == '%')
+    return line.size > 1 && g_ascii_isalpha(line.start[1]);
+  if (line.start[0] == '?')
+    return input->is_ended || is_name_with_question_mark(line);
+  return !input->has_code &&
+         ((line.start[line.size - 1] == '?' && is_name_with_question_mark(line)) ||
+          line_is(line, "quit") || line_is(line, "exit"));
+}
+
+static ScannerLine classify(const TandemInput *input, Line line) {
   TandemInputState state = state_of(input);
-  if (state == TANDEM_INPUT_OPEN || state == TANDEM_INPUT_UNFINISHED)
+  if (state == TANDEM_INPUT_OPEN || state == TANDEM_INPUT_UNFINISHED ||
+      !has_command_form(input, line))
     return SCANNER_CODE;
-  gboolean has_form =
-      peek(text, 0) == '%'
-          ? g_ascii_isalpha(peek(text, 1))
-          : is_question(input, text) || (!input->has_code && is_one_of(text, "quit exit "));
-  if (!has_form)
-    return SCANNER_CODE;
-  return input->last == ';' ? SCANNER_COMMAND : SCANNER_EITHER;
+  return input->last == LAST_SEMICOLON ? SCANNER_COMMAND : SCANNER_EITHER;
 }
 
-// For a line of either kind, where no compiler is at hand to say whether the cell goes on. If it
-// does, the compiler still decides what the line is.
-static gboolean seems_to_continue(const TandemInput *input, Text text, gboolean is_indented) {
-  const Statement *statement = &input->statement;
-  text.at++;
-  take_word(&text);
-  gboolean is_spaced = g_ascii_isspace(peek(text, 0));
-  skip_space(&text);
-  char next = peek(text, 0);
-  if (scanner_is_word_character(next) || next == '"' || next == '{' || (next == '?' && !is_spaced))
+// Guesses whether a line that is SCANNER_EITHER goes on with the cell, where no compiler is at hand
+// to say. If it does, the compiler still decides later what the line is.
+static gboolean seems_to_continue(const TandemInput *input, Line line) {
+  g_autofree char *text = g_strndup(line.start + 1, line.size - 1);
+  Token next = token_before(text, line.size - 1);
+  next = lexer_next(&next);
+  if (!next.follows_space && (next.kind == TOKEN_IDENTIFIER || next.kind == TOKEN_NUMBER))
+    next = lexer_next(&next);
+  if (next.kind == TOKEN_IDENTIFIER || next.kind == TOKEN_NUMBER || token_is_string(next) ||
+      token_is(next, "{") || (token_is(next, "?") && !next.follows_space))
     return FALSE;
-  if (!input->is_ended && (is_indented || statement->is_declaration))
+  if (!input->is_ended && (line.is_indented || input->statement.is_declaration))
     return TRUE;
-  gboolean may_start_argument = strchr("-+*&(./~![:%?", next) && peek(text, 1) != ' ';
-  return next && (!may_start_argument || (!input->is_ended && text.end[-1] == ';'));
-}
-
-static Text trimmed(const char *line, gsize size) {
-  Text text = {line, line + size};
-  while (text.end > text.at && g_ascii_isspace(text.end[-1]))
-    text.end--;
-  skip_space(&text);
-  return text;
+  if (next.kind == TOKEN_END)
+    return FALSE;
+  // An argument may be a path or an option, and so it is judged by its first characters.
+  gboolean may_start_argument = strchr("-+*&(./~![:%?", next.start[0]) && next.start[1] != ' ';
+  return !may_start_argument || (!input->is_ended && line.start[line.size - 1] == ';');
 }
 
 ScannerLine scanner_classify(const TandemInput *input, const char *line, size_t size) {
   return classify(input, trimmed(line, size));
 }
 
-static gboolean is_command(const TandemInput *input, const char *line, gsize size) {
-  Text text = trimmed(line, size);
-  ScannerLine kind = classify(input, text);
-  return kind == SCANNER_COMMAND ||
-         (kind == SCANNER_EITHER && !seems_to_continue(input, text, text.at > line));
+static gboolean is_command(const TandemInput *input, Line line) {
+  ScannerLine kind = classify(input, line);
+  return kind == SCANNER_COMMAND || (kind == SCANNER_EITHER && !seems_to_continue(input, line));
 }
 
 TandemInputState scanner_add_code(TandemInput *input, const char *line, size_t size) {
-  Text text = trimmed(line, size);
-  gboolean is_spliced = text.at < text.end && text.end[-1] == '\\';
-  input->was_command = FALSE;
-  if (!scanner_in_text(input) && !input->in_directive && peek(text, 0) == '#')
-    begin_directive(input, &text);
-  for (; text.at < text.end; skip_space(&text))
-    (scanner_in_text(input) ? skip_text : scan_token)(input, &text);
-  if (!is_spliced) {
-    input->in_directive &= input->in_comment;
-    input->in_line_comment = FALSE;
-    input->quote = '\0';
-  }
+  line_lexer_add(&input->lexer, line, size, note_token, input);
   return state_of(input);
 }
 
-TandemInputState scanner_add(TandemInput *input, const char *line, size_t size) {
-  if (!is_command(input, line, size))
-    return scanner_add_code(input, line, size);
+static void note_command(TandemInput *input) {
   input->statement = (Statement){0};
-  input->has_code = input->is_ended = input->was_command = TRUE;
-  input->last = ';';
+  input->has_code = input->is_ended = TRUE;
+  input->last = LAST_SEMICOLON;
+}
+
+TandemInputState scanner_add(TandemInput *input, const char *line, size_t size) {
+  if (!is_command(input, trimmed(line, size)))
+    return scanner_add_code(input, line, size);
+  note_command(input);
   return TANDEM_INPUT_COMPLETE;
 }
 
+// The line may instead start with a digraph, such as the "%:" that stands for '#'.
+static gboolean starts_with_percent(Line line) {
+  g_autofree char *start = g_strndup(line.start, MIN(line.size, 2));
+  return token_is(token_first(start), "%");
+}
+
+gboolean scanner_add_draft(TandemInput *input, const char *line, size_t size) {
+  Line text = trimmed(line, size);
+  gboolean opens_with_percent = state_of(input) == TANDEM_INPUT_EMPTY && starts_with_percent(text);
+  if (!opens_with_percent && !is_command(input, text)) {
+    scanner_add_code(input, line, size);
+    return FALSE;
+  }
+  note_command(input);
+  return TRUE;
+}
+
+// Whether a line that starts with this token extends an expression or a function's head. A token
+// that could also start a statement does not, unless it is spaced as a binary operator.
+static bool extends_unended(const TandemInput *input, Token first) {
+  if (token_is(first, "{"))
+    return input->last == LAST_PARENTHESIS;
+  if (token_is(first, "+ - * & %"))
+    return *first.end == ' ';
+  return first.kind == TOKEN_PUNCTUATOR && token_bracket_change(first) == 0 &&
+         !token_is(first, ":: ++ -- ! ~ # ##");
+}
+
 bool scanner_continues(const TandemInput *input, const char *line, size_t size) {
-  Text text = trimmed(line, size);
-  char c = peek(text, 0), next = peek(text, 1);
-  if (text.at == text.end || (c == '/' && (next == '/' || next == '*')))
-    return true;
+  Line text = trimmed(line, size);
   if (classify(input, text) != SCANNER_CODE)
-    return !is_command(input, line, size);
-  if (input->is_ended && scanner_is_word_character(c))
-    return input->statement.awaits_branch && is_one_of(take_word(&text), "else catch ");
-  if (input->is_ended)
-    return input->last == '}' && (c == ';' || c == ',' || (c == '{' && input->statement.has_colon));
-  // What could start a statement does so, unless it is spaced as an operator.
-  return (c == '{' && input->last == ')') || (c == '-' && next == '>') ||
-         (c == '&' && next == '&') || (c == '.' && !g_ascii_isdigit(next)) ||
-         (c == ':' && next != ':') || (c && strchr(";,?=<>|^/", c)) ||
-         (c && strchr("+-*&%", c) && next == ' ') || (c == '!' && next == '=');
+    return !is_command(input, text);
+  g_autofree char *copy = g_strndup(text.start, text.size);
+  Token first = token_first(copy);
+  if (first.kind == TOKEN_END)
+    return true;
+  if (!input->is_ended)
+    return extends_unended(input, first);
+  if (first.kind == TOKEN_IDENTIFIER)
+    return input->statement.awaits_branch && token_is(first, "else catch");
+  return input->last == LAST_BRACE &&
+         (token_is(first, "; ,") || (token_is(first, "{") && input->statement.has_colon));
 }
 
-gboolean scanner_was_command(const TandemInput *input) { return input->was_command; }
-
-gboolean scanner_in_text(const TandemInput *input) {
-  return input->in_comment || input->in_line_comment || input->quote || input->raw_end[0];
-}
+gboolean scanner_is_mid_line(const TandemInput *input) { return line_lexer_is_open(&input->lexer); }
 
 gboolean scanner_has_code(const TandemInput *input) { return input->has_code; }
 

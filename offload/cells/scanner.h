@@ -1,5 +1,6 @@
-// Reads source a line at a time, just closely enough to tell where a cell is whole, which lines
-// look like %commands, and how deep the brackets go. It knows no types and expands no macros.
+// Follows the tokens of source text a line at a time, closely enough to tell where a cell is whole,
+// which lines look like %commands, and how deep the brackets go. It knows no types and expands no
+// macros.
 #pragma once
 #include "tandem/tandem.h"
 #include <glib.h>
@@ -11,8 +12,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TandemInput, scanner_free)
 TandemInputState scanner_add(TandemInput *input, const char *line, size_t size);
 bool scanner_continues(const TandemInput *input, const char *line, size_t size);
 
-gboolean scanner_is_word_character(char c);
-
 typedef enum {
   SCANNER_CODE,
   SCANNER_COMMAND,
@@ -23,9 +22,11 @@ typedef enum {
 ScannerLine scanner_classify(const TandemInput *input, const char *line, size_t size);
 // As scanner_add, for a line that is known to be C++.
 TandemInputState scanner_add_code(TandemInput *input, const char *line, size_t size);
-// Whether the line last added was a command.
-gboolean scanner_was_command(const TandemInput *input);
-// Whether the next line starts inside a comment or a string.
-gboolean scanner_in_text(const TandemInput *input);
+// As scanner_add, for text that is still being typed, and returns whether the line is a command.
+// Before any code, "%%cuda" and a '%' that has no name yet count as commands too.
+gboolean scanner_add_draft(TandemInput *input, const char *line, size_t size);
+// Whether the next line continues a comment, a raw string or a line that ended in a backslash.
+gboolean scanner_is_mid_line(const TandemInput *input);
 gboolean scanner_has_code(const TandemInput *input);
+// The deepest nesting of brackets so far. A spliced line counts once its last part has been added.
 guint scanner_deepest(const TandemInput *input);

@@ -1,6 +1,7 @@
 #include "offload/session/checking.h"
 
 #include "device/tools/check/check.h"
+#include "offload/cells/tokens.h"
 #include "offload/session/call.h"
 #include "offload/session/private.h"
 #include "offload/session/traces.h"
@@ -49,18 +50,25 @@ static char *name_place(Session *session, CheckPlace place) {
   return place.trace ? g_strdup(traces_place(session->checking->traces, place.trace)) : NULL;
 }
 
+// Whether the line has one of the qualifiers, and then a declarator with this name.
+static gboolean declares(const char *line, const char *qualifiers, const char *name) {
+  gboolean is_qualified = FALSE;
+  for (Token token = token_first(line); token.kind != TOKEN_END; token = token_next(token)) {
+    if (is_qualified && token_is(token, name) && token_is(token_next(token), "[ , ; = {"))
+      return TRUE;
+    is_qualified = token_is(token, qualifiers) || (is_qualified && !token_is(token, "; {"));
+  }
+  return FALSE;
+}
+
 // Line tables do not record variables, so this searches the source for the declaration, upwards
 // from a use.
 static CheckPlace find_declaration(Session *session, CpuPlace use, const char *qualifiers,
                                    const char *name) {
   const char *scope_end = g_strrstr(name, "::");
-  g_autofree char *word = g_regex_escape_string(scope_end ? scope_end + 2 : name, -1);
-  g_autofree char *pattern = g_strdup_printf("__(%s)__[^;{]*\\b%s\\s*[[,;={]", qualifiers, word);
-  g_autoptr(GRegex) declaration = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-  for (guint line = use.line; declaration && line && use.line - line < MOST_LINES_SEARCHED;
-       line--) {
+  for (guint line = use.line; line && use.line - line < MOST_LINES_SEARCHED; line--) {
     g_autofree char *text = sources_line(session->sources, use.file, line);
-    if (text && g_regex_match(declaration, text, 0, NULL))
+    if (text && declares(text, qualifiers, scope_end ? scope_end + 2 : name))
       return (CheckPlace){.code = {.file = use.file, .line = line}};
   }
   return (CheckPlace){0};
@@ -80,10 +88,10 @@ static void report_note(Session *session, const CheckNote *note, const char *lev
   g_autofree char *ending = NULL;
   CheckPlace where = note->place;
   if (variable) {
-    where = find_declaration(session, finding, "device|constant|managed", variable);
+    where = find_declaration(session, finding, "__device__ __constant__ __managed__", variable);
     ending = g_strdup_printf(" of the variable '%s'", variable);
   } else if (note->shared_variable) {
-    where = find_declaration(session, where.code, "shared", note->shared_variable);
+    where = find_declaration(session, where.code, "__shared__", note->shared_variable);
     ending = g_strdup_printf(" of the __shared__ variable '%s'", note->shared_variable);
   }
   g_autofree char *place = name_place(session, where);

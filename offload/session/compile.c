@@ -143,7 +143,8 @@ gboolean compile_part(Session *session, const Source *source, const Part *part, 
       prepare_for(session, source, part) > COMPILER_REPLACED)
     return FALSE;
   session->compilers.cell_count++;
-  if (heads_expect_collision(session->compilers.heads, part->code->str))
+  g_autoptr(GHashTable) heads = heads_of(part->code->str);
+  if (heads_expect_collision(session->compilers.heads, heads))
     for (int side = 0; side < SIDES; side++)
       compiler_use_copy(session->compilers.sides[side]);
   precompiled_includes_apply(session, part->code->str);
@@ -155,6 +156,6 @@ gboolean compile_part(Session *session, const Source *source, const Part *part, 
   if (outcome == TRY_FAILED)
     call_set_status(session, TANDEM_FAILED);
   else if (outcome == TRY_COMPILED)
-    heads_learn(session->compilers.heads, part->code->str, plan->len > 0);
+    heads_learn(session->compilers.heads, heads, plan->len > 0);
   return outcome == TRY_COMPILED;
 }

@@ -1,6 +1,7 @@
 #include "offload/api/editor/complete.h"
 
 #include "offload/cells/draft.h"
+#include "offload/cells/tokens.h"
 #include "offload/commands/commands.h"
 #include "offload/session/query.h"
 
@@ -13,7 +14,8 @@ typedef struct {
   Session *session;
   const char *text;
   Draft draft;
-  gsize start;
+  gsize start;            // Where the word that is being completed starts.
+  gboolean is_in_literal; // The cursor is in a literal or a comment, where no name can stand.
   GArray *candidates;
   CompilerGoal goal;
   GPtrArray *owned; // The memory that the candidates point to.
@@ -53,8 +55,7 @@ static void add_names(Search *search, gboolean only_kernels) {
       [COMPILER_NAME_NAMESPACE] = "namespace", [COMPILER_NAME_MACRO] = "macro",
       [COMPILER_NAME_KEYWORD] = "keyword",     [COMPILER_NAME_HEADER] = "file"};
   const Draft *draft = &search->draft;
-  if (search->start < draft->cursor && g_ascii_isdigit(draft->code[search->start]) &&
-      draft->code[draft->line] != '#')
+  if (search->is_in_literal && search->goal != COMPILER_FIND_HEADERS)
     return;
   g_autoptr(QueryNames) names =
       query_names(search->session, draft->code, search->start, draft->cursor, search->goal);
@@ -139,21 +140,38 @@ static void read_directive(Search *search) {
   char *code = search->draft.code;
   gsize cursor = search->draft.cursor, line = MIN(search->draft.line, cursor);
   g_autofree char *before = g_strndup(code + line, cursor - line);
-  if (g_regex_match_simple("^#\\s*include\\s*[<\"][^>\"]*$", before, G_REGEX_RAW, 0)) {
+  Token hash = token_first(before), directive = token_next(hash), operand = token_next(directive);
+  if (hash.place != PLACE_DIRECTIVE_HASH)
+    return;
+  // A header name that is not closed yet is lexed as '<', or as an unterminated string.
+  if (directive.place == PLACE_INCLUDE_NAME &&
+      (token_is(operand, "<") || (operand.kind == TOKEN_STRING && operand.is_unterminated))) {
     start_after(search, "/<\"", line);
     memset(code, ' ', line);
     code[cursor] = '\0';
     search->goal = COMPILER_FIND_HEADERS;
     return;
   }
-  g_autoptr(GRegex) head =
-      *before == '#' ? g_regex_new("^#\\s*define\\s+\\w+(\\([^)]*\\))?\\s", G_REGEX_RAW, 0, NULL)
-                     : NULL;
-  g_autoptr(GMatchInfo) match = NULL;
-  int end = 0;
-  if (head && g_regex_match(head, before, 0, &match) &&
-      g_match_info_fetch_pos(match, 0, NULL, &end))
-    memset(code + line, ' ', end);
+  if (!token_is(directive, "define") || operand.kind != TOKEN_IDENTIFIER)
+    return;
+  Token next = token_next(operand);
+  gboolean has_parameters = token_is(next, "(") && !next.follows_space;
+  Token last = has_parameters ? token_group_end(next) : operand;
+  if ((!has_parameters || token_is(last, ")")) && token_next(last).follows_space)
+    memset(code + line, ' ', last.end - before);
+}
+
+// Finds the word before the cursor. Only the text before the cursor is lexed, so that a literal or
+// comment which the cursor is inside is unterminated. A command's line is lexed by itself.
+static void find_word(Search *search) {
+  const Draft *draft = &search->draft;
+  gsize first = draft->command ? MIN(draft->line, draft->cursor) : 0;
+  g_autofree char *before =
+      g_strndup((draft->command ? search->text : draft->code) + first, draft->cursor - first);
+  Token token = token_touching(before, draft->cursor - first);
+  gboolean is_word = token.kind == TOKEN_IDENTIFIER;
+  search->is_in_literal = token.kind == TOKEN_NUMBER || token.is_unterminated;
+  search->start = is_word ? first + (token.start - before) : draft->cursor;
 }
 
 static void add_all(Search *search) {
@@ -183,14 +201,9 @@ TandemCompletion complete_at(Session *session, const char *text, gsize cursor, G
   if (!draft_read(&draft, text, cursor))
     return (TandemCompletion){.start = draft.cursor, .end = draft.cursor};
   g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
-  Search search = {.session = session,
-                   .text = text,
-                   .draft = draft,
-                   .start = draft_word_start(text, draft.cursor),
-                   .candidates = candidates,
-                   .owned = owned};
-  if (draft.cursor < draft.argument || !draft.command)
-    search.start = MAX(search.start, MIN(draft.line, draft.cursor));
+  Search search = {
+      .session = session, .text = text, .draft = draft, .candidates = candidates, .owned = owned};
+  find_word(&search);
   add_all(&search);
   g_array_sort(candidates, likeliest_first);
   TandemCandidate *shown = g_new(TandemCandidate, candidates->len);

@@ -1,8 +1,9 @@
-// The functions of tandem.h for editors. Ctrl-C can end them, and they leave the last result
-// unchanged.
+// The functions of tandem.h for editors. Ctrl-C can end those that take an interpreter, and they
+// leave its last result unchanged.
 #include "offload/api/editor/complete.h"
 #include "offload/api/interpreter.h"
 #include "offload/cells/draft.h"
+#include "offload/cells/highlight.h"
 #include "offload/commands/commands.h"
 #include "offload/commands/help.h"
 #include "offload/commands/inspect/declarations.h"
@@ -52,4 +53,18 @@ const char *tandem_inspect(TandemInterpreter *interpreter, const char *code, siz
   call_end_query(interpreter->session, &saved);
   replace_results(interpreter, results);
   return text;
+}
+
+// A path is not C++: it may contain "//" or an apostrophe.
+static gboolean takes_code(const char *command) {
+  const CommandType *type = command_type_named(command);
+  return type && !strstr(type->argument, "FILE") && !strstr(type->argument, "LIBRARY");
+}
+
+TandemSpan *tandem_highlight(const char *code, size_t *count) {
+  *count = 0;
+  if (strnlen(code, TANDEM_MAX_CELL_BYTES + 1) > TANDEM_MAX_CELL_BYTES)
+    return NULL;
+  g_autoptr(GArray) spans = highlight_cell(code, takes_code);
+  return g_array_steal(spans, count);
 }

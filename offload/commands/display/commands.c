@@ -1,11 +1,11 @@
 #include "offload/commands/display/commands.h"
 
 #include "base/util/error.h"
-#include "offload/cells/words.h"
+#include "offload/cells/expression.h"
 #include "offload/commands/common/statement.h"
 
 // The options whose values are text, which needs no quotes unless it has spaces.
-#define TEXT_OPTIONS " title file colors xlabel ylabel logscale "
+#define TEXT_OPTIONS "title file colors xlabel ylabel logscale"
 
 typedef struct {
   GString *arguments; // Each keeps its column, so that diagnostics point to it.
@@ -19,50 +19,69 @@ static void append_option(GString *code, const char *name, const char *text, con
   g_string_append(code, "\")");
 }
 
-// Returns where the option's value ends.
-static const char *add_option(Call *call, const char *name, const char *value) {
-  g_autofree char *word = g_strdup_printf(" %s ", name);
-  const char *end = words_expression_end(value);
-  if (strstr(TEXT_OPTIONS, word) && *value != '"') {
-    end = value + strcspn(value, " \t");
-    append_option(call->options, name, value, end);
-    return end;
+// Returns where the option's value ends, or NULL if it has none or lacks its closing quote.
+static const char *add_value(Call *call, Token option, const char *name, Token equals) {
+  Token first = token_next(equals);
+  if (token_is(option, TEXT_OPTIONS) && (!token_is_string(first) || first.follows_space)) {
+    // Text without quotes is not C++: a path may contain "//".
+    const char *end = equals.end + strcspn(equals.end, " \t");
+    append_option(call->options, name, equals.end, end);
+    return end > equals.end ? end : NULL;
   }
-  if (g_str_equal(name, "range") && *end == ',')
-    end = words_expression_end(words_skip_space(end + 1));
-  if (g_str_equal(name, "x")) {
+  const char *value = first.start, *end = expression_end(first);
+  Token next = token_next_from(first, end);
+  if (token_is(option, "range") && token_is(next, ",") && !next.follows_space)
+    end = expression_end(token_next(next));
+  if (token_is(option, "x")) {
     g_autoptr(GString) label = g_string_new(NULL);
     append_option(label, "xlabel", value, end);
     g_string_prepend(call->options, label->str);
   }
   g_string_append_printf(call->options, ", ::tandem::%s(%.*s)", name, (int)(end - value), value);
+  return end > value && !first.is_unterminated ? end : NULL;
+}
+
+// This function and the next return where what they add ends, or NULL on failure.
+static const char *add_option(Call *call, Token option, const char *options, GError **error) {
+  g_autofree char *name = lexer_spelling(&option);
+  g_auto(GStrv) known = g_strsplit(options, ", ", -1);
+  if (!g_strv_contains((const char *const *)known, name)) {
+    error_set(error, "unknown option '%s'; there are %s", name, options);
+    return NULL;
+  }
+  const char *end = add_value(call, option, name, token_next(option));
+  if (!end)
+    error_set(error, "the value of '%s' is missing, or lacks its closing quote", name);
+  return end;
+}
+
+static const char *add_argument(Call *call, const char *line, Token first, GError **error) {
+  const char *end = expression_end(first);
+  if (end == first.start) {
+    error_set(error, "an argument is missing before a comma");
+    return NULL;
+  }
+  if (call->labels->len)
+    g_string_append_c(call->arguments, ',');
+  while (call->arguments->len < (gsize)(first.start - line))
+    g_string_append_c(call->arguments, ' ');
+  g_string_append_len(call->arguments, first.start, end - first.start);
+  append_option(call->labels, "label", first.start, end);
   return end;
 }
 
 static gboolean parse(Call *call, const char *line, const char *options, GError **error) {
-  for (const char *at = words_skip_space(line), *end = NULL; *at;) {
-    const char *equals = words_name_end(at);
-    if (equals > at && equals[0] == '=' && equals[1] != '=') {
-      g_autofree char *name = g_strndup(at, equals - at);
-      g_auto(GStrv) known = g_strsplit(options, ", ", -1);
-      if (!g_strv_contains((const char *const *)known, name))
-        return error_set(error, "unknown option '%s'; there are %s", name, options);
-      end = add_option(call, name, equals + 1);
-      if (end == equals + 1 || (equals[1] == '"' && (end == equals + 2 || end[-1] != '"')))
-        return error_set(error, "the value of '%s' is missing, or lacks its closing quote", name);
-    } else {
-      end = words_expression_end(at);
-      if (end == at)
-        return error_set(error, "an argument is missing before a comma");
-      if (call->labels->len)
-        g_string_append_c(call->arguments, ',');
-      while (call->arguments->len < (gsize)(at - line))
-        g_string_append_c(call->arguments, ' ');
-      g_string_append_len(call->arguments, at, end - at);
-      append_option(call->labels, "label", at, end);
-    }
-    at = words_skip_space(end);
-    at = words_skip_space(at + (*at == ','));
+  for (Token token = token_first(line); token.kind != TOKEN_END;) {
+    Token next = token_next(token);
+    gboolean is_option =
+        token.kind == TOKEN_IDENTIFIER && token_is(next, "=") && !next.follows_space;
+    const char *end = is_option ? add_option(call, token, options, error)
+                                : add_argument(call, line, token, error);
+    if (!end)
+      return FALSE;
+    token = token_next_from(token, end);
+    if (token_is(token, ","))
+      token = token_next(token);
   }
   return call->labels->len || error_set(error, "there is no data to look at");
 }
@@ -77,7 +96,7 @@ static gboolean run(Session *session, const Source *source, guint line, const ch
     typed[strlen(typed) - 1] = '\0';
   if (!parse(&(Call){.arguments = arguments, .options = named, .labels = labels}, typed, options,
              error) ||
-      !words_check_closed(arguments->str, error))
+      !expression_check_closed(arguments->str, error))
     return FALSE;
   g_autofree char *before = g_strdup_printf("::tandem::%s(", name);
   g_string_append_printf(arguments, "\n#line %u\n%s%s)", line, named->str, labels->str);

@@ -1,10 +1,10 @@
 #include "offload/commands/inspect/declarations.h"
 
-#include "offload/cells/draft.h"
+#include "offload/cells/tokens.h"
 #include "offload/commands/inspect/comment.h"
 #include "offload/session/query.h"
 
-enum { MOST_DECLARATIONS = 24 };
+enum { MOST_DECLARATIONS = 24, MOST_TOKENS_SEARCHED = 8192 };
 
 static void add_signature(GString *text, const QueryName *name) {
   const char *folder = name->origin == COMPILER_FROM_LIBRARY ? strrchr(name->place, '/') : NULL;
@@ -34,47 +34,76 @@ static char *describe(const QueryNames *names) {
   return g_utf8_make_valid(text->str, -1);
 }
 
-static char *describe_word(Session *session, const char *code, gsize at) {
-  gsize start = draft_word_start(code, at), end = draft_word_end(code, at);
-  if (start == end || g_ascii_isdigit(code[start]))
+// Whether the name is not written as a member, and a declaration could end after it.
+static gboolean may_be_declared_here(const char *code, Token name) {
+  Token token = token_first(code);
+  gboolean is_member = FALSE;
+  for (; token.start < name.start; token = token_next(token))
+    is_member = token_is(token, ". -> ::");
+  while (token.kind != TOKEN_END && !token_is(token, "; {"))
+    token = token_next(token);
+  return !is_member && token.kind != TOKEN_END;
+}
+
+static char *describe_name(Session *session, const char *code, Token name) {
+  if (name.kind != TOKEN_IDENTIFIER)
     return NULL;
+  gsize start = name.start - code, end = name.end - code;
   g_autoptr(QueryNames) names = query_names(session, code, start, end, COMPILER_FIND_DECLARATIONS);
-  gboolean is_qualified = start > 0 && strchr(".>:", code[start - 1]);
-  if (!names || names->all->len > 0 || is_qualified || !strpbrk(code + end, ";{"))
+  if (!names || names->all->len > 0 || !may_be_declared_here(code, name))
     return describe(names);
-  // The name may be declared right here, so look it up again as if it were used after the cell.
-  g_autofree char *longer = g_strdup_printf("%s\n;%.*s", code, (int)(end - start), code + start);
+  // Look the name up again as if it were used after the cell.
+  g_autofree char *longer = g_strdup_printf("%s\n;%.*s", code, (int)(end - start), name.start);
   gsize size = strlen(longer);
   g_autoptr(QueryNames) later =
       query_names(session, longer, size - (end - start), size, COMPILER_FIND_DECLARATIONS);
   return describe(later);
 }
 
-// Moves back over space and over anything in angle brackets, as in `k<float><<<1, 32>>>`.
-static gsize name_before(const char *code, gsize at) {
-  for (guint depth = 0; at > 0; at--) {
-    char c = code[at - 1];
-    if (c == ';' || (depth == 0 && c != '>' && !g_ascii_isspace(c)))
-      break;
-    depth += (c == '>' && (at < 2 || code[at - 2] != '-')) - (c == '<');
+// Returns an array of the last tokens that start before the cursor, back to a semicolon or brace.
+static GArray *tokens_before(const char *code, gsize cursor) {
+  GArray *tokens = g_array_new(FALSE, FALSE, sizeof(Token));
+  for (Token token = token_first(code); token.start < code + cursor; token = token_next(token)) {
+    if (tokens->len == 2 * MOST_TOKENS_SEARCHED)
+      g_array_remove_range(tokens, 0, MOST_TOKENS_SEARCHED);
+    if (token_is(token, "; { }"))
+      g_array_set_size(tokens, 0);
+    else
+      g_array_append_val(tokens, token);
   }
-  return at;
+  return tokens;
 }
 
-static char *describe_callee(Session *session, const char *code, gsize at) {
-  for (guint depth = 0; at > 0 && !strchr(";{}", code[at - 1]); at--) {
-    gboolean opens_launch = at >= 3 && depth == 0 && g_str_has_prefix(code + at - 3, "<<<");
-    if (opens_launch || (code[at - 1] == '(' && depth == 0))
-      return describe_word(session, code, name_before(code, at - (opens_launch ? 3 : 1)));
-    depth += (code[at - 1] == ')') - (code[at - 1] == '(');
+// Returns the last of the first `count` tokens that is not in angle brackets, such as the `k` of
+// `k<float><<<1, 32>>>`, or TOKEN_END.
+static Token name_before(const GArray *tokens, guint count) {
+  for (int depth = 0; count > 0; count--) {
+    Token token = g_array_index(tokens, Token, count - 1);
+    if (depth <= 0 && token_angle_change(token) >= 0)
+      return token;
+    depth = token_is(token, "<<<") ? 0 : depth - token_angle_change(token);
   }
-  return NULL;
+  return (Token){.kind = TOKEN_END};
+}
+
+// Returns the name of the call or launch that is still open after the tokens, or TOKEN_END.
+static Token find_callee(const GArray *tokens) {
+  for (guint count = tokens->len, depth = 0; count > 0; count--) {
+    Token token = g_array_index(tokens, Token, count - 1);
+    if (depth == 0 && token_is(token, "( <<<"))
+      return name_before(tokens, count - 1);
+    depth += token_is(token, ")") - token_is(token, "(");
+  }
+  return (Token){.kind = TOKEN_END};
 }
 
 char *declarations_describe(Session *session, const char *code, gsize cursor) {
-  char *found = describe_word(session, code, cursor);
-  gsize end = name_before(code, cursor);
-  if (!found && end < cursor && code[cursor - 1] == '>')
-    found = describe_word(session, code, end);
-  return found ? found : describe_callee(session, code, cursor);
+  char *found = describe_name(session, code, token_touching(code, cursor));
+  if (found)
+    return found;
+  g_autoptr(GArray) tokens = tokens_before(code, cursor);
+  Token last = tokens->len ? g_array_index(tokens, Token, tokens->len - 1) : (Token){0};
+  if (token_angle_change(last) < 0 && last.end >= code + cursor)
+    found = describe_name(session, code, name_before(tokens, tokens->len));
+  return found ? found : describe_name(session, code, find_callee(tokens));
 }

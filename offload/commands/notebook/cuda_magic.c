@@ -1,6 +1,7 @@
 #include "offload/commands/notebook/cuda_magic.h"
 
 #include "offload/cells/notebook.h"
+#include "offload/cells/tokens.h"
 #include "offload/commands/notebook/nvcc_options.h"
 #include "offload/session/call.h"
 #include "offload/session/checking.h"
@@ -11,7 +12,6 @@
 #include "offload/session/run.h"
 
 #define SPACE " \t\r\n"
-#define MAIN "^[^/\"\\r\\n]*?\\b(int|void|auto)\\s++main\\s*+\\("
 // A line that installs or loads nvcc4jupyter, or inspects the machine. No such line is valid C++.
 #define SETUP_LINE                                                                                 \
   "^(%(re)?load_ext\\s|%pip\\s|!\\s*(pip3?\\s|apt(-get)?\\s|python3?\\s+-|nvcc\\s+-|nvidia-smi))"
@@ -212,6 +212,17 @@ static gboolean is_setup(const char *text) {
   return has_setup;
 }
 
+// This must be known before the cell is compiled, since it decides which session compiles it.
+static gboolean declares_main(const char *code) {
+  for (Token token = token_first(code), next; token.kind != TOKEN_END; token = next) {
+    next = token_next(token);
+    if (token_is(next, "main") && token_is(token, "int void auto") &&
+        token_is(token_next(next), "("))
+      return TRUE;
+  }
+  return FALSE;
+}
+
 static void take_cuda_cell(Session *session, const Source *source, const char *text, guint line,
                            const char *place) {
   const char *start = text + strspn(text, SPACE), *end = start + strcspn(start, "\r\n");
@@ -225,7 +236,7 @@ static void take_cuda_cell(Session *session, const Source *source, const char *t
   }
   // The %%cuda line becomes a comment, so that the other lines keep their numbers.
   g_autofree char *code = g_strdup_printf("%.*s//%s", (int)(start - text), text, end);
-  gboolean has_main = g_regex_match_simple(MAIN, code, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+  gboolean has_main = declares_main(code);
   if (!has_main && (magic.times || magic.profiles))
     call_report(session, TANDEM_MESSAGE_DIAGNOSTIC,
                 "%s: warning: there is no main to measure; %%time and %%profile take a statement\n",

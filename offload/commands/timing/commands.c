@@ -1,7 +1,7 @@
 #include "offload/commands/timing/commands.h"
 
 #include "base/util/error.h"
-#include "offload/cells/words.h"
+#include "offload/cells/expression.h"
 #include "offload/commands/display/text.h"
 #include "offload/commands/timing/ending.h"
 #include "offload/commands/timing/progress_line.h"
@@ -55,7 +55,7 @@ static const char *read_options(const char *text, RepeatPlan *plan, char **path,
   const char *at = text;
   while (at[0] == '-' && at[1] && strchr(path ? "nro" : "nr", at[1]) &&
          (g_ascii_isspace(at[2]) || g_ascii_isdigit(at[2]))) {
-    const char *start = words_skip_space(at + 2);
+    const char *start = at + 2 + strspn(at + 2, " \t");
     gboolean is_quoted = *start == '"';
     const char *end = start + is_quoted + strcspn(start + is_quoted, is_quoted ? "\"" : " \t");
     g_autofree char *value = g_strndup(start + is_quoted, end - start - is_quoted);
@@ -66,11 +66,11 @@ static const char *read_options(const char *text, RepeatPlan *plan, char **path,
       g_free(*path);
       *path = g_steal_pointer(&value);
     }
-    at = words_skip_space(end + (*end == '"'));
+    at = token_first(end + (*end == '"')).start;
   }
   plan->indent += at - text;
-  if (*words_skip_space(at))
-    return words_check_closed(at, error) ? at : NULL;
+  if (token_first(at).kind != TOKEN_END)
+    return expression_check_closed(at, error) ? at : NULL;
   error_set(error, "there is no statement to time");
   return NULL;
 }

@@ -1,7 +1,7 @@
 #include "offload/commands/timing/parameters.h"
 
 #include "base/util/error.h"
-#include "offload/cells/words.h"
+#include "offload/cells/tokens.h"
 #include <string.h>
 
 static gboolean refuse_size(GError **error) {
@@ -27,64 +27,84 @@ static gboolean add_range(GPtrArray *values, const char *range, GError **error) 
   return TRUE;
 }
 
-// A value has no space in it, except within brackets.
-static const char *value_end(const char *at) {
-  while (*at && *at != ',' && *at != ';' && !g_ascii_isspace(*at)) {
-    const char *end = words_token_end(at, TRUE);
-    at = words_name_end(at) > at ? words_skip_arguments(end) : end;
+// A value is the tokens up to a comma, a semicolon or a space, none of them counting inside
+// brackets.
+typedef struct {
+  Token first;
+  const char *end;
+  Token next; // The token after the value.
+} Value;
+
+// Reads the value that follows an '=' or a comma.
+static Value value_after(Token separator) {
+  Token token = token_next(separator);
+  Value value = {.first = token, .end = token.start, .next = token};
+  while (value.next.kind != TOKEN_END && !token_is(value.next, ", ;") &&
+         (value.next.start == value.first.start || !value.next.follows_space)) {
+    Token last = token_term_end(value.next);
+    value.end = last.end;
+    value.next = token_next(last);
   }
-  return at;
+  return value;
 }
 
-// Returns where the statement or the next parameter starts, or NULL if this is the statement. An
-// assignment such as `x=1` differs from a parameter in that nothing, or a semicolon, follows it.
-static const char *parameter_end(const char *at) {
-  const char *end = words_name_end(at);
-  if (end == at || end[0] != '=' || end[1] == '=' || value_end(end + 1) == end + 1)
-    return NULL;
-  do
-    end = value_end(words_skip_space(end + 1));
-  while (*end == ',');
-  end = words_skip_space(end);
-  return *end && !strchr(";+/<>=?|", *end) ? end : NULL;
+static gboolean has_another(Value value) {
+  return token_is(value.next, ",") && value.next.start == value.end;
 }
 
-static gboolean add_parameter(GArray *parameters, const char *at, GError **error) {
-  const char *end = words_name_end(at);
-  Parameter parameter = {.name = g_strndup(at, end - at),
+// Whether NAME=VALUES starts here, and not the statement. An assignment such as `x=1` differs from
+// a parameter in that nothing, a semicolon or a binary operator follows it.
+static gboolean is_parameter(Token name) {
+  Token equals = token_next(name);
+  if (name.kind != TOKEN_IDENTIFIER || !token_is(equals, "=") || equals.follows_space)
+    return FALSE;
+  Value value = value_after(equals);
+  if (value.first.follows_space || value.end == value.first.start)
+    return FALSE;
+  while (has_another(value))
+    value = value_after(value.next);
+  return value.next.kind != TOKEN_END && !token_is(value.next, "; + / < << <= > >> >= = == ? | ||");
+}
+
+// Adds the parameter that starts at *token, and moves *token past it.
+static gboolean add_parameter(GArray *parameters, Token *token, GError **error) {
+  Parameter parameter = {.name = lexer_spelling(token),
                          .values = g_ptr_array_new_with_free_func(g_free)};
   g_array_append_val(parameters, parameter);
   for (guint i = 0; i + 1 < parameters->len; i++)
     if (g_str_equal(g_array_index(parameters, Parameter, i).name, parameter.name))
       return error_set(error, "'%s' is given twice", parameter.name);
+  Value value = {.next = token_next(*token)};
   do {
-    at = words_skip_space(end + 1);
-    end = value_end(at);
-    g_autofree char *value = g_strndup(at, end - at);
-    if (!*value)
+    value = value_after(value.next);
+    g_autofree char *text = g_strndup(value.first.start, value.end - value.first.start);
+    if (!*text)
       return error_set(error, "a value of '%s' is missing", parameter.name);
-    if (!strstr(value, "..") || *value == '"')
-      g_ptr_array_add(parameter.values, g_steal_pointer(&value));
-    else if (!add_range(parameter.values, value, error))
+    if (!strstr(text, "..") || token_is_string(value.first))
+      g_ptr_array_add(parameter.values, g_steal_pointer(&text));
+    else if (!add_range(parameter.values, text, error))
       return FALSE;
-  } while (*end == ',');
+  } while (has_another(value));
+  *token = value.next;
   return (parameter.values->len <= PARAMETERS_MOST_COMBINATIONS &&
           parameters_count(parameters) <= PARAMETERS_MOST_COMBINATIONS) ||
          refuse_size(error);
 }
 
-// Whether the token is this name, and not a member of the same name.
-static gboolean is_use(const char *statement, const char *at, const char *name) {
-  if (!g_str_has_prefix(at, name) || words_name_end(at) != at + strlen(name))
-    return FALSE;
-  if (at >= statement + 2 && (g_str_has_prefix(at - 2, "->") || g_str_has_prefix(at - 2, "::")))
-    return FALSE;
-  return at == statement || at[-1] != '.';
+// Returns the next identifier that is not named as a member of a class or namespace, or TOKEN_END.
+static Token next_unqualified_name(Token token) {
+  for (;;) {
+    gboolean is_member = token_is(token, ". -> ::");
+    token = token_next(token);
+    if (token.kind == TOKEN_END || (token.kind == TOKEN_IDENTIFIER && !is_member))
+      return token;
+  }
 }
 
 static gboolean uses(const char *statement, const char *name) {
-  for (const char *at = statement; *at; at = words_token_end(at, FALSE))
-    if (is_use(statement, at, name))
+  Token token = token_before(statement, strlen(statement));
+  while ((token = next_unqualified_name(token)).kind != TOKEN_END)
+    if (token_is(token, name))
       return TRUE;
   return FALSE;
 }
@@ -97,9 +117,11 @@ static void parameter_clear(Parameter *parameter) {
 GArray *parameters_parse(const char **text, GError **error) {
   g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(Parameter));
   g_array_set_clear_func(parameters, (GDestroyNotify)parameter_clear);
-  for (const char *end = NULL; (end = parameter_end(*text)); *text = end)
-    if (!add_parameter(parameters, *text, error))
+  Token token = token_first(*text);
+  while (is_parameter(token))
+    if (!add_parameter(parameters, &token, error))
       return NULL;
+  *text = token.start;
   if (parameters->len == 0) {
     error_set(error, "a sweep takes values and a statement, as in "
                      "%%sweep B=64,128,256 kernel<<<n / B, B>>>(data)");
@@ -131,28 +153,29 @@ const char *parameters_value(const GArray *parameters, guint parameter, guint co
 
 // A type must not be put in brackets, and `1<<10` or `n/2` must.
 static gboolean needs_brackets(const char *value) {
-  for (const char *at = value, *end = NULL; *at; at = end) {
-    end = words_token_end(at, TRUE);
-    if (words_name_end(at) > at)
-      end = words_skip_arguments(end);
-    else if (strchr("+-*/%&|^<>?", *at) && *end)
+  gboolean has_operator = FALSE;
+  for (Token token = token_first(value); token.kind != TOKEN_END;
+       token = token_next(token_term_end(token))) {
+    // An operator that only '*' and '&' follow is part of a type such as `float**`.
+    if (has_operator && !token_is(token, "* & &&"))
       return TRUE;
+    has_operator = token.kind == TOKEN_PUNCTUATOR && token_bracket_change(token) == 0 &&
+                   !token_is(token, ":: . ! ~");
   }
   return FALSE;
 }
 
 char *parameters_apply(const GArray *parameters, guint combination, const char *statement) {
   GString *code = g_string_new(NULL);
-  for (const char *at = statement, *end = NULL; *at; at = end) {
-    end = words_token_end(at, FALSE);
-    const char *value = NULL;
+  const char *copied = statement;
+  Token token = token_before(statement, strlen(statement));
+  while ((token = next_unqualified_name(token)).kind != TOKEN_END)
     for (guint i = 0; i < parameters->len; i++)
-      if (is_use(statement, at, g_array_index(parameters, Parameter, i).name))
-        value = parameters_value(parameters, i, combination);
-    if (value)
-      g_string_append_printf(code, needs_brackets(value) ? "(%s)" : "%s", value);
-    else
-      g_string_append_len(code, at, end - at);
-  }
-  return g_string_free(code, FALSE);
+      if (token_is(token, g_array_index(parameters, Parameter, i).name)) {
+        const char *value = parameters_value(parameters, i, combination);
+        g_string_append_len(code, copied, token.start - copied);
+        g_string_append_printf(code, needs_brackets(value) ? "(%s)" : "%s", value);
+        copied = token.end;
+      }
+  return g_string_free(g_string_append(code, copied), FALSE);
 }

@@ -48,6 +48,10 @@ class Files(KernelTest):
         self.assertIn("out-of-bounds write", errors)
         self.assertEqual(self.tandem(notebook("%check off", overrun), "--check"), ("", ""))
 
+    def test_a_main_in_a_comment_does_not_make_a_separate_program(self):
+        shared = "%%cuda\n/*\nint main() {}\n*/\nint a = 2;"
+        self.assertEqual(self.tandem(notebook(shared, "a")), ("(int) 2\n", ""))
+
     def test_tags_mean_what_they_do_to_nbclient(self):
         document = json.loads(notebook("exit(2);", "1", "2"))
         document["cells"][1]["metadata"] = {"tags": ["raises-exception"]}

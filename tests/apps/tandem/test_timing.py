@@ -172,6 +172,13 @@ class Sweep(ProgramTest):
         self.assertLessEqual({"T", "char", "double", "N=1", "N=4+4"}, texts)
         self.assertTrue([each for each in texts if "not a GPU's time" in (each or "")])
 
+    def test_only_whole_unqualified_names_are_replaced(self):
+        statement = r"""printf(R"(%d "N" %d;)" "\n", s . N, N * 2)"""
+        out, _ = self.tandem(
+            stdin=f"struct {{ int N = 7; }} s;\n%sweep -n 1 -r 1 N=1'000+1 {statement}\n"
+        )
+        self.assertIn('7 "N" 2002;', out.splitlines())
+
     def test_a_value_that_fails_does_not_stop_the_others(self):
         out, errors = self.tandem(
             stdin="#define B 1\n__global__ void k() {}\n%sweep -n 1 -r 1 B=2048,64 k<<<1, B>>>()\n",

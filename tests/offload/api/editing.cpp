@@ -82,6 +82,10 @@ TEST_F(Editing, CompletesNames) {
       {"::zsc^", "zscale"},
       {"namespace outer { using namespace geometry; } outer::Tu^", "Turn"},
       {"namespace geometry { Tu^", "Turn"},
+      {"/* Don't\n don't */ origin.le^", "length"},
+      {"int n = 1'000; ZB^", "ZBLOCK"},
+      {"%:define HALF(a) a / ZB^", "ZBLOCK"},
+      {"# /* which */ include <unordered_m^", "unordered_map>"},
       {"int größe; grö^", "größe"},
       {"#include <unordered_m^", "unordered_map>"},
       {"#include <unordered_m^>", "unordered_map"},
@@ -135,7 +139,9 @@ TEST_F(Editing, CompletesCommandsAndTheirArguments) {
 TEST_F(Editing, Inspects) {
   std::string kernel = "__global__ void zscale(Point *points, int count)  // <cell 1>:7\n"
                        "  Multiplies in place.\n";
-  for (const char *code : {"zsc^ale", "zscale<<<1, ^", "zscale<<<1, 1>>>(nullptr, (1), ^"})
+  for (const char *code :
+       {"zsc^ale", "zscale<<<1, ^", "zscale<<<1, 1>>>(nullptr, (1), ^",
+        "zscale<<<1 << 2, 64 >> 1>>>(^", "zscale<<<1, 1>>>(f(\");\"), /* ( */ ^"})
     EXPECT_EQ(inspect(code), kernel) << code;
   EXPECT_STREQ(tandem_evaluate(session.interpreter, "?zscale")->output, kernel.c_str());
   EXPECT_STREQ(tandem_evaluate(session.interpreter, "zscale?")->output, kernel.c_str());
