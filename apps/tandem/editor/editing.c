@@ -1,6 +1,7 @@
 #include "apps/tandem/editor/editing.h"
 
 #include "apps/tandem/editor/recall.h"
+#include "apps/tandem/editor/syntax.h"
 #include "apps/tandem/input/keys.h"
 
 enum { MAX_PASTE_MIB = 4 };
@@ -46,16 +47,28 @@ EditorOutcome key_break_line(Editor *editor) {
   return editor_replace(editor, is_blank ? strlen(indent) : 0, added);
 }
 
+// Returns the brace that a '}' at the cursor would close, or NULL.
+static const wchar_t *find_opening_brace(const Editor *editor) {
+  gsize cursor = 0;
+  g_autofree char *text = editor_text(editor, &cursor);
+  text[cursor] = '\0';
+  g_autofree char *code = syntax_without_text(text);
+  // If the newline before the cursor has been blanked, the cursor is inside a comment or a string.
+  if (!strchr(text, '\n') || code[strrchr(text, '\n') - text] != '\n')
+    return NULL;
+  for (int depth = 1; cursor-- > 0;)
+    if ((depth += (code[cursor] == '}') - (code[cursor] == '{')) == 0)
+      return editor_cell(editor)->buffer + g_utf8_pointer_to_offset(text, text + cursor);
+  return NULL;
+}
+
 EditorOutcome key_close_brace(Editor *editor) {
   const LineInfoW *cell = editor_cell(editor);
-  const wchar_t *at = cell->cursor;
-  int depth = 1;
-  if (editor->is_typed && editor_is_in_indent(editor))
-    for (; depth > 0 && at > cell->buffer; at--)
-      depth += (at[-1] == '}') - (at[-1] == '{');
-  if (depth > 0)
+  const wchar_t *opening =
+      editor->is_typed && editor_is_in_indent(editor) ? find_opening_brace(editor) : NULL;
+  if (!opening)
     return editor_replace(editor, 0, "}");
-  g_autofree char *indent = indent_of(cell, at);
+  g_autofree char *indent = indent_of(cell, opening);
   g_autofree char *added = g_strconcat(indent, "}", NULL);
   return editor_replace(editor, cell->cursor - cell_line_start(cell, cell->cursor), added);
 }
@@ -78,9 +91,10 @@ static gboolean is_ready(Editor *editor) {
   // that line belongs to the next cell.
   if (state != TANDEM_INPUT_COMPLETE && keys_are_waiting(editor->input)) {
     g_autofree char *next = g_strchug(keys_peek_line(editor->input));
-    gboolean is_comment = g_str_has_prefix(next, "//") || g_str_has_prefix(next, "/*");
+    gboolean is_comment = syntax_starts_with_comment(next);
+    g_autofree char *code = syntax_without_text(last);
     ready = is_whole ? !tandem_input_continues(input, next, strlen(next)) ||
-                           (is_comment && state == TANDEM_INPUT_PLAUSIBLE && strchr(last, '}'))
+                           (is_comment && state == TANDEM_INPUT_PLAUSIBLE && strchr(code, '}'))
                      : ready && state == TANDEM_INPUT_EMPTY;
   }
   tandem_input_free(input);

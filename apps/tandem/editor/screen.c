@@ -1,5 +1,6 @@
 #include "apps/tandem/editor/screen.h"
 
+#include "apps/tandem/editor/syntax.h"
 #include <stdio.h>
 #include <sys/ioctl.h>
 
@@ -37,6 +38,7 @@ typedef struct {
   GString *bytes;
   GArray *rows;
   guint cursor_row, cursor_column;
+  const char *color; // The escape sequence whose colour is in effect, or NULL.
 } Layout;
 
 static void layout_clear(Layout *layout) {
@@ -49,7 +51,15 @@ static Row *last_row(const Layout *layout) {
   return &g_array_index(layout->rows, Row, layout->rows->len - 1);
 }
 
+static void set_color(Layout *layout, const char *color) {
+  if (color != layout->color)
+    g_string_append(layout->bytes, color ? color : PLAIN);
+  layout->color = color;
+}
+
+// Every row starts and ends without colour, because only some of the rows may be drawn.
 static void add_row(Layout *layout) {
+  set_color(layout, NULL);
   g_array_append_vals(layout->rows, &(Row){.start = layout->bytes->len}, 1);
 }
 
@@ -60,8 +70,9 @@ static void wrap_if_needed(Layout *layout, guint width) {
   last_row(layout)->is_wrapped = TRUE;
 }
 
-static void put(Layout *layout, gunichar c) {
+static void put(Layout *layout, gunichar c, const char *color) {
   wrap_if_needed(layout, width_of(c));
+  set_color(layout, color);
   g_string_append_unichar(layout->bytes, c);
   last_row(layout)->width += width_of(c);
 }
@@ -75,10 +86,11 @@ static gunichar printable(gunichar c) {
 static void begin_line(Layout *layout, const char *prompt) {
   add_row(layout);
   for (; *prompt; prompt++)
-    put(layout, *prompt);
+    put(layout, *prompt, NULL);
 }
 
-static Layout lay_out(guint columns, const char *text, gsize cursor) {
+static Layout lay_out(const Screen *screen, guint columns, const char *text, gsize cursor) {
+  g_auto(SyntaxColors) colors = screen->has_color ? syntax_colors_of(text) : (SyntaxColors){0};
   const char *start = text;
   Layout layout = {.columns = columns,
                    .bytes = g_string_new(NULL),
@@ -91,17 +103,19 @@ static Layout lay_out(guint columns, const char *text, gsize cursor) {
       layout.cursor_row = layout.rows->len - 1;
       layout.cursor_column = last_row(&layout)->width;
     }
-    if (!c)
+    if (!c) {
+      set_color(&layout, NULL);
       return layout;
+    }
     if (c == '\n') {
       begin_line(&layout, NEXT_PROMPT);
       column = 0;
     } else if (c == '\t') {
       do
-        put(&layout, ' ');
+        put(&layout, ' ', NULL);
       while (++column % TAB_COLUMNS != 0);
     } else {
-      put(&layout, printable(c));
+      put(&layout, printable(c), syntax_color_at(&colors, text - start));
       column += width_of(c);
     }
   }
@@ -114,7 +128,7 @@ static void add_footer_line(Layout *layout, const char *line, gboolean has_color
     if (*line == '\t')
       g_string_append(layout->bytes, has_color ? DIM : "");
     else if (last_row(layout)->width + width_of(c) < layout->columns)
-      put(layout, c);
+      put(layout, c, NULL);
     else
       break;
   }
@@ -155,7 +169,7 @@ void screen_begin(Screen *screen) {
 
 void screen_draw(Screen *screen, const char *text, gsize cursor, const char *footer) {
   Size size = size_of(screen);
-  g_auto(Layout) layout = lay_out(size.columns, text, cursor);
+  g_auto(Layout) layout = lay_out(screen, size.columns, text, cursor);
   if (size.columns != screen->columns) // The terminal was resized, and has reflowed the text.
     screen->cursor_row = layout.cursor_row - MIN(screen->top, layout.cursor_row);
   screen->columns = size.columns;
@@ -183,7 +197,7 @@ void screen_draw(Screen *screen, const char *text, gsize cursor, const char *foo
 }
 
 void screen_end(Screen *screen, const char *text) {
-  g_auto(Layout) layout = lay_out(size_of(screen).columns, text, 0);
+  g_auto(Layout) layout = lay_out(screen, size_of(screen).columns, text, 0);
   g_autoptr(GString) out = paint(screen, &layout, 0, layout.rows->len);
   emit(screen, g_string_append(out, "\r\n" CLEAR_BELOW BRACKETED_PASTE_OFF)->str);
 }

@@ -235,6 +235,34 @@ class Editor(ProgramTest):
             screen.type("cudaMallo", "\t")
             self.assertEqual(bool(re.search(rb"\033\[[\d;]*m", screen.raw)), not no_color)
 
+    def test_the_cell_is_coloured_as_it_is_typed(self):
+        screen = Screen(self)
+        screen.type(control("L"), 'int n = 12 + "a"[0]; /* int')
+        screen.enter("")
+        screen.type("int */ n")
+        screen.shows('tandem> int n = 12 + "a"[0]; /* int', "   ...> int */ n")
+
+        def colors(row, *columns):
+            return [screen.screen.buffer[row][column].fg for column in columns]
+
+        self.assertEqual(
+            colors(0, 0, 8, 12, 16, 21, 32),
+            ["default", "magenta", "default", "brown", "green", "cyan"],
+        )
+        self.assertEqual(colors(1, 3, 8, 15), ["default", "cyan", "default"])
+
+    def test_colour_goes_on_in_a_wrapped_row_whose_start_is_off_the_screen(self):
+        screen = Screen(self, columns=20, rows=4)
+        screen.type(pasted("// " + "x" * 100))
+        screen.shows("x" * 20, "x" * 11)
+        self.assertEqual(screen.screen.buffer[0][0].fg, "cyan")
+
+    def test_a_closing_brace_ignores_braces_in_text(self):
+        screen = Screen(self)
+        screen.enter("void f() {", 'puts("é{"); // {.')
+        screen.type("}")
+        screen.shows("tandem> void f() {", '   ...>   puts("é{"); // {.', "   ...> }")
+
     def test_random_keys(self):
         choices = [UP, DOWN, LEFT, HOME, DELETE, "\033b", "\033d", "\t", "\177", "{", "}", " "]
         choices += [*map(control, "ABEFKNOPRGTUWYL"), "é", "語", "cu", pasted("x\n\033y" * 40)]
