@@ -8,5 +8,5 @@ target_link_options(fuzz_cell PRIVATE -fsanitize=fuzzer)
 target_link_libraries(fuzz_cell PRIVATE tandem_lexer PkgConfig::GLIB)
 
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/found)
-add_test(NAME fuzz_cell COMMAND fuzz_cell -seed=1 -runs=20000 -max_len=600 -verbosity=0 found
-                                ${PROJECT_SOURCE_DIR}/tests/cases/cells)
+tandem_test(NAME fuzz_cell COMMAND fuzz_cell -seed=1 -runs=20000 -max_len=600 -verbosity=0 found
+                                   ${PROJECT_SOURCE_DIR}/tests/cases/cells)

@@ -12,14 +12,18 @@ tandem_test_plugin(probe probe.c)
 add_executable(test_code plugins_test.cpp)
 target_include_directories(test_code PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include)
 target_include_directories(test_code SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
-target_compile_options(test_code PRIVATE -idirafter/usr/local/cuda/include)
 target_compile_definitions(test_code PRIVATE PROBE="$<TARGET_FILE:probe>")
 target_link_libraries(test_code PRIVATE tandem_library PkgConfig::GLIB GTest::gtest_main GTest::gmock)
 add_dependencies(test_code probe find_doubles)
-add_test(NAME code COMMAND test_code)
+tandem_test(NAME code COMMAND test_code)
 
+set(settings TANDEM=$<TARGET_FILE:tandem> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/apps/tandem
+             TANDEM_SANITIZED=$<$<BOOL:${TANDEM_SANITIZE}>:1>)
 foreach(name debugging export listings peer_copies plugins)
-  add_test(NAME code_${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
-  set_tests_properties(code_${name} PROPERTIES ENVIRONMENT
-    "TANDEM=$<TARGET_FILE:tandem>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/apps/tandem;TEST_PYTHON=${TEST_PYTHON};TANDEM_SANITIZED=$<$<BOOL:${TANDEM_SANITIZE}>:1>")
+  tandem_test(NAME code_${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(code_${name} PROPERTIES ENVIRONMENT "${settings}")
 endforeach()
+
+# This test may be skipped, because the kernel's settings decide whether perf can sample.
+add_test(NAME perf COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_perf.py)
+set_tests_properties(perf PROPERTIES ENVIRONMENT "${settings}" SKIP_RETURN_CODE 77)

@@ -1,11 +1,11 @@
-"""-g with a real gdb, and --perf with a real perf."""
+"""-g with a real gdb, and the map that --perf writes."""
 
 import re
-import subprocess
 import unittest
 from pathlib import Path
 
-from support import PATIENCE_SECONDS, TANDEM, ProgramTest
+from support import TANDEM
+from tool_support import ToolTest
 
 PROGRAM = """struct Pair { int a; float b; };
 __device__ int bias = 7;
@@ -39,31 +39,9 @@ scale<<<2, 64>>>(d, Pair{1, 2});
 cudaMemcpy(h, d, sizeof h, cudaMemcpyDeviceToHost);
 printf("h[67] is %g, and the sum %d\\n", h[67], sum(h, 3));
 """
-BUSY = """#include <unistd.h>
-__global__ void spin_kernel(float *x) { for (int i = 0; i < 30000000; i++) *x = *x * *x + .2f; }
-[[gnu::noinline]] void spin_host(int n) { for (volatile int i = 0; i < n; i = i + 1) {} }
-float *x; cudaMalloc(&x, 4);
-spin_kernel<<<1, 1>>>(x); cudaDeviceSynchronize();
-spin_host(200000000);
-"""
 
 
-class Debugging(ProgramTest):
-    def run_tool(self, *command, stdin=""):
-        # LeakSanitizer cannot work in a process that is being traced.
-        ran = subprocess.run(
-            command,
-            cwd=self.folder,
-            env=self.environment | {"ASAN_OPTIONS": "detect_leaks=0", "TMPDIR": str(self.folder)},
-            input=stdin,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=PATIENCE_SECONDS,
-            check=False,
-        )
-        return ran.returncode, ran.stdout
-
+class Debugging(ToolTest):
     def gdb(self, commands, *arguments, stdin=""):
         script = self.write("commands", "\n".join(["set breakpoint pending on", *commands]))
         tandem = [TANDEM, "--device", "cpu", "-g", *arguments]
@@ -122,23 +100,6 @@ class Debugging(ProgramTest):
         out, errors = self.tandem("-g", stdin=cells, status=1)
         self.assertRegex(errors, r"(?s)^<stdin>:1: error: [^\n]*device pointer.*illegal")
         self.assertIn("exact engine: with -g", out)
-
-    def test_perf(self):
-        self.write("k.cu", BUSY)
-        if (
-            self.run_tool("perf", "record", "-e", "cpu-clock:u", "-N", "-operf.data", "true")[0]
-            != 0
-        ):
-            self.skipTest("perf is not allowed to sample here")
-        tandem = [TANDEM, "--device", "cpu", "--perf", "k.cu", "-e", 'printf("<%d>", getpid());']
-        status, out = self.run_tool(
-            "perf", "record", "-e", "cpu-clock:u", "-N", "-operf.data", "-F", "999", *tandem
-        )
-        self.assertEqual(status, 0, out)
-        self.addCleanup(Path("/tmp/perf-{}.map".format(*re.findall(r"<(\d+)>", out))).unlink)
-        _, report = self.run_tool("perf", "report", "-iperf.data", "--stdio", "--sort", "symbol")
-        self.assertIn("spin_host(int)", report)
-        self.assertIn("spin_kernel(float*) [kernel]", report)
 
     def test_the_map_is_written_only_when_asked_for(self):
         cells = "int f() { return getpid(); }\n" + "int f() { return getpid(); }\nf()\n" * 2

@@ -1,17 +1,14 @@
 """%ptx, %ir, %sass and %info."""
 
-import os
 import re
 import shutil
 import subprocess
 import unittest
-from pathlib import Path
 
 from support import ProgramTest
 
 PTXAS = shutil.which("ptxas")
-PACKAGES = Path(os.environ["TEST_PYTHON"]).parents[1]
-NVDISASM = shutil.which("nvdisasm") or next(PACKAGES.glob("**/bin/nvdisasm"), None)
+NVDISASM = shutil.which("nvdisasm")
 
 KERNEL = """__device__ float twice(float v) { return v + v; }
 __global__ void scale(float *x) {
@@ -61,7 +58,6 @@ class Listings(ProgramTest):
 
     @unittest.skipUnless(PTXAS and NVDISASM, "needs ptxas and nvdisasm")
     def test_sass(self):
-        self.environment["PATH"] += f":{Path(NVDISASM).parent}"
         out, _ = self.tandem("--arch", "sm_90", stdin=KERNEL + "%sass scale\n")
         self.check_lines(out, "<stdin>", "BAR.SYNC", "FADD", "FMNMX")
 
