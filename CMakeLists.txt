@@ -14,7 +14,7 @@ add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed LINKER:--b
 # Generated code converts bfloat16 through functions that GCC 12's support library lacks.
 add_link_options(--rtlib=compiler-rt --unwindlib=libgcc)
 if(TANDEM_SANITIZE)
-  # JIT code has no room for the type tag that -fsanitize=function reads before a function.
+  # JIT code has no space for the type tag that -fsanitize=function reads before a function.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=function,vptr -fno-sanitize-recover=all)
   add_compile_options(${sanitizers})
   add_link_options(${sanitizers})

@@ -150,7 +150,7 @@ def main() -> None:
     )
     with piped(ours) as process:
         time_cells(process, f'%run {TOUR}\nputs("ready");\n', "ready")
-        print(f"memory after the tour: {megabytes(process.pid):.0f} MB")
+        print(f"memory after tour.cu: {megabytes(process.pid):.0f} MB")
     second_run("Thrust includes", ours, INCLUDES)
     second_run("Thrust sort", ours, INCLUDES + SORT)
 

@@ -20,6 +20,18 @@ function(tandem_test_suite name)
   tandem_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
+# Compiles a CUDA file of the current folder to NVPTX bitcode, and gives a test program its path as a macro.
+function(tandem_test_bitcode target source macro)
+  set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${source}.bc)
+  add_custom_command(OUTPUT ${bitcode}
+    COMMAND ${CMAKE_CXX_COMPILER} -x cuda --cuda-device-only --offload-arch=sm_80 --cuda-feature=+ptx78
+      -nocudainc -nocudalib -Wno-unknown-cuda-version -O2 -Xclang -disable-llvm-passes
+      -gline-tables-only -emit-llvm -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${bitcode}
+    DEPENDS ${source} VERBATIM)
+  target_sources(${target} PRIVATE ${bitcode})
+  target_compile_definitions(${target} PRIVATE ${macro}="${bitcode}")
+endfunction()
+
 # scripts/test fills this environment from the requirements.txt files of the folders here.
 set(TEST_PYTHON ${PROJECT_SOURCE_DIR}/build/test-python/bin/python)
 # It installs NVIDIA's toolkit here. This is empty until it has.

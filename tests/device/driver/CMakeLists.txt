@@ -1,14 +1,5 @@
 tandem_test_suite(driver tandem_device)
-
-set(module ${CMAKE_CURRENT_BINARY_DIR}/module.bc)
-add_custom_command(OUTPUT ${module}
-  COMMAND ${CMAKE_CXX_COMPILER} -x cuda --cuda-device-only --offload-arch=sm_80 --cuda-feature=+ptx78
-    -nocudainc -nocudalib -Wno-unknown-cuda-version -O2 -Xclang -disable-llvm-passes
-    -gline-tables-only -emit-llvm -c ${CMAKE_CURRENT_SOURCE_DIR}/module.cu -o ${module}
-  DEPENDS module.cu VERBATIM)
-add_custom_target(test_driver_module DEPENDS ${module})
-add_dependencies(test_driver test_driver_module)
-target_compile_definitions(test_driver PRIVATE MODULE_PATH="${module}")
+tandem_test_bitcode(test_driver module.cu MODULE_PATH)
 
 # A libcuda.so.1 for tests, which find it through LD_LIBRARY_PATH.
 file(GLOB sources CONFIGURE_DEPENDS standin/*.c)
