@@ -27,3 +27,11 @@ typedef enum {
   COMPILER_FROM_LANGUAGE,
   COMPILER_FROM_LIBRARY,
 } CompilerOrigin;
+
+typedef struct {
+  const char *text;
+  CompilerNameKind kind;
+  CompilerOrigin origin;
+  const char *signature;       // Empty in a long list of a library's names.
+  const char *place, *comment; // Of a declaration: FILE:LINE, and the comment as written.
+} QueryName;

@@ -84,14 +84,6 @@ QueryRequest query_request_decode(GVariant *encoded);
 void query_request_clear(QueryRequest *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QueryRequest, query_request_clear)
 
-typedef struct {
-  const char *text;
-  CompilerNameKind kind;
-  CompilerOrigin origin;
-  const char *signature;       // Empty in a long list of a library's names.
-  const char *place, *comment; // Of a declaration: FILE:LINE, and the comment as written.
-} QueryName;
-
 // The reply to MESSAGE_QUERY.
 typedef struct {
   Plan *findings; // What to add to the plan for a better attempt.

@@ -150,18 +150,10 @@ CompilerSyntax bridge_syntax(Bridge *bridge);
 GVariant *bridge_generate(Bridge *bridge);
 
 typedef struct {
-  const char *text;
-  CompilerNameKind kind;
-  CompilerOrigin origin;
-  const char *signature;       // Empty in a long list of a library's names.
-  const char *place, *comment; // Of a declaration: FILE:LINE, and the comment as written.
-} BridgeName;
-
-typedef struct {
   guint cursor;     // An offset into the cell's text.
   const char *word; // What stands just before it.
   CompilerGoal goal;
-  void (*found)(const BridgeName *name, void *data);
+  void (*found)(const QueryName *name, void *data);
   void *data;
 } BridgeQuery;
 

@@ -265,8 +265,8 @@ private:
     PresumedLoc at = bridge.sources().getPresumedLoc(location);
     std::string place =
         at.isValid() ? (Twine(at.getFilename()) + ":" + Twine(at.getLine())).str() : "";
-    BridgeName found = {text.c_str(),   name.kind,     name.origin,
-                        detail.c_str(), place.c_str(), comment.c_str()};
+    QueryName found = {text.c_str(),   name.kind,     name.origin,
+                       detail.c_str(), place.c_str(), comment.c_str()};
     query.found(&found, query.data);
   }
 

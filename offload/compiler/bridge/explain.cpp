@@ -47,43 +47,62 @@ std::string printed(const Decl *declaration, const PrintingPolicy &policy) {
   return plain.str();
 }
 
-// The lines of comment that stand by themselves just above a place.
-StringRef comment_above(StringRef before) {
-  // Only such things as attributes may come between.
-  size_t line = before.rfind('\n') + 1;
-  if (before.substr(line).find_first_of(";{},(") != StringRef::npos)
-    return "";
-  before = before.take_front(line);
-  // A macro that stands for nothing is not a part of the declaration.
-  line = before.drop_back(!before.empty()).rfind('\n') + 1;
-  if (StringRef word = before.substr(line).trim(); isValidAsciiIdentifier(word))
-    before = before.take_front(line);
-  StringRef rest = before;
-  while (!rest.empty()) {
-    StringRef above = rest.drop_back();
-    size_t start = above.rtrim(" \t\r").ends_with("*/") ? above.rfind("/*") : above.size();
-    if (start == StringRef::npos)
-      break;
-    start = above.take_front(start).rfind('\n') + 1;
-    StringRef text = above.substr(start).ltrim();
-    if (!text.starts_with("//") && !text.starts_with("/*"))
-      break;
-    rest = above.take_front(start);
-    if (text.starts_with("/*") && text.contains('\n'))
-      break;
+// Visits each token and comment of a text from an offset on, with its spelling and the space before
+// it, until visit returns false.
+void each_token(Bridge &bridge, StringRef text, size_t offset,
+                llvm::function_ref<bool(const Token &, StringRef, StringRef)> visit) {
+  Lexer lexer(SourceLocation(), bridge.ast().getLangOpts(), text.begin(), text.begin() + offset,
+              text.end());
+  lexer.SetCommentRetentionState(true);
+  Token token;
+  for (const char *previous = text.begin() + offset;; previous = lexer.getBufferLocation()) {
+    lexer.LexFromRawLexer(token);
+    StringRef spelling(lexer.getBufferLocation() - token.getLength(), token.getLength());
+    if (token.is(tok::eof) ||
+        !visit(token, spelling, {previous, size_t(spelling.begin() - previous)}))
+      return;
   }
-  return before.substr(rest.size());
 }
 
-// A comment that follows the end of a declaration, on the same line.
-StringRef comment_beside(StringRef after) {
-  StringRef line = after.take_until([](char c) { return c == '\n'; });
-  size_t start = std::min(line.find("//"), line.find("/*"));
-  if (start == StringRef::npos || line.take_front(start).contains('"') ||
-      line.take_front(start).count(';') > 1)
-    return "";
-  return line.substr(start).starts_with("//") ? line.substr(start)
-                                              : after.slice(start, after.find("*/", start));
+// The comments on lines of their own just above an offset. Words such as attributes, and macros
+// that expand to nothing, may stand between.
+StringRef comment_above(Bridge &bridge, StringRef text, size_t offset) {
+  StringRef found;
+  bool follows_code = false;
+  each_token(bridge, text, 0, [&](const Token &token, StringRef spelling, StringRef space) {
+    if (space.count('\n') > 1)
+      found = "";
+    if (spelling.begin() >= text.begin() + offset)
+      return false;
+    if (token.isNot(tok::comment)) {
+      if (token.isOneOf(tok::semi, tok::l_brace, tok::r_brace, tok::comma, tok::l_paren, tok::hash))
+        found = "";
+      follows_code = true;
+    } else if (follows_code && !space.contains('\n')) {
+      found = "";
+    } else {
+      bool extends = !found.empty() && !follows_code && !spelling.contains('\n');
+      found = extends ? StringRef(found.begin(), spelling.end() - found.begin()) : spelling;
+      follows_code = false;
+    }
+    return true;
+  });
+  return found;
+}
+
+// A comment that follows the end of a declaration, on the same line and before the next one ends.
+StringRef comment_beside(Bridge &bridge, StringRef text, size_t offset) {
+  StringRef found;
+  int semicolons = 0;
+  each_token(bridge, text, offset, [&](const Token &token, StringRef spelling, StringRef space) {
+    semicolons += token.is(tok::semi);
+    if (space.contains('\n') || semicolons > 1)
+      return false;
+    if (token.is(tok::comment))
+      found = spelling;
+    return found.empty();
+  });
+  return found;
 }
 
 std::string comment_at(Bridge &bridge, SourceLocation begin, SourceLocation end) {
@@ -94,9 +113,11 @@ std::string comment_at(Bridge &bridge, SourceLocation begin, SourceLocation end)
   if (sources.getBufferName(sources.getLocForStartOfFile(file)).contains("/__clang_cuda"))
     return "";
   StringRef text = sources.getBufferDataOrNone(file).value_or("");
-  StringRef comment = comment_above(text.take_front(first));
+  if (text.empty())
+    return "";
+  StringRef comment = comment_above(bridge, text, first);
   if (comment.empty() && last_file == file && !text.slice(first, last).contains('\n'))
-    comment = comment_beside(text.substr(last));
+    comment = comment_beside(bridge, text, last);
   return comment.str();
 }
 

@@ -161,15 +161,7 @@ static void parse(Worker *worker, const CellRequest *request, const BridgeQuery 
   edit_parse(worker->edit);
 }
 
-static void on_name(const BridgeName *name, void *names) {
-  query_name_encode(&(QueryName){.text = name->text,
-                                 .kind = name->kind,
-                                 .origin = name->origin,
-                                 .signature = name->signature,
-                                 .place = name->place,
-                                 .comment = name->comment},
-                    names);
-}
+static void on_name(const QueryName *name, void *names) { query_name_encode(name, names); }
 
 static GVariant *find_names(Worker *worker, GVariant *request) {
   g_auto(QueryRequest) query = query_request_decode(request);

@@ -29,6 +29,8 @@ class Conformance(jupyter_kernel_test.KernelTests):
     code_inspect_sample = "cudaMalloc"
     code_history_pattern = "6 ? 7*"
     supported_history_operations = ("tail", "range", "search")
+    # Tandem has no pager, and no way for a cell to clear its output.
+    test_pager = test_clear_output = None
 
     def setUp(self):
         # The suite waits only a tenth of a second for some messages, too little on a busy machine.
