@@ -65,7 +65,7 @@ static gboolean enters_loop(const IrBlock *block) {
 // have a forward edge to it. So the two sides of a branch stay in source order, even after an
 // optimiser has inverted the condition.
 static void follow_layout(IrGraph *graph, LLVMValueRef function) {
-  g_autofree gboolean *is_placed = g_new0(gboolean, graph->blocks->len);
+  gboolean *is_placed = g_new0(gboolean, graph->blocks->len);
   g_autoptr(GPtrArray) placed = g_ptr_array_new();
   g_autoptr(GPtrArray) pending = g_ptr_array_new();
   IR_EACH_BLOCK (basic, function) {
@@ -86,6 +86,7 @@ static void follow_layout(IrGraph *graph, LLVMValueRef function) {
       g_ptr_array_set_size(pending, (gint)count - 1);
     }
   }
+  g_free(is_placed);
   g_ptr_array_set_size(graph->blocks, 0);
   IR_EACH_OF (IrBlock, block, placed)
     append_block(graph, block);
@@ -196,6 +197,7 @@ gboolean ir_graph_nest(IrGraph *graph) {
       return FALSE;
 
   guint count = graph->blocks->len;
+  g_assert(count > 0);
   GQueue *children = g_new0(GQueue, count);
   for (guint order = 1; order < count; order++) {
     IrBlock *block = ir_graph_at(graph, order);

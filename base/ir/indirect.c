@@ -37,18 +37,11 @@ static gboolean mentions(LLVMValueRef value, LLVMValueRef variable) {
   return value == variable;
 }
 
-// Rebuilds a constant expression as instructions that use the variable's run-time address. An
-// expression that has no equivalent instruction is returned unchanged.
-static LLVMValueRef expand(const Rewrite *rewrite, LLVMValueRef constant) {
-  LLVMBuilderRef builder = rewrite->builder;
-  if (constant == rewrite->variable)
-    return rewrite->find(builder, rewrite->data);
-  if (!mentions(constant, rewrite->variable))
-    return constant;
+// The instruction that applies a constant expression's operation to other operands. An expression
+// that has no equivalent instruction is returned unchanged.
+static LLVMValueRef build_like(LLVMBuilderRef builder, LLVMValueRef constant,
+                               LLVMValueRef *operands) {
   unsigned count = LLVMGetNumOperands(constant);
-  g_autofree LLVMValueRef *operands = g_new0(LLVMValueRef, count + 2);
-  for (unsigned i = 0; i < count; i++)
-    operands[i] = expand(rewrite, LLVMGetOperand(constant, i));
   LLVMOpcode opcode = LLVMGetConstOpcode(constant);
   if (opcode == LLVMGetElementPtr)
     return LLVMBuildGEP2(builder, LLVMGetGEPSourceElementType(constant), operands[0], operands + 1,
@@ -57,6 +50,21 @@ static LLVMValueRef expand(const Rewrite *rewrite, LLVMValueRef constant) {
     return LLVMBuildBinOp(builder, opcode, operands[0], operands[1], "");
   return count == 1 ? LLVMBuildCast(builder, opcode, operands[0], LLVMTypeOf(constant), "")
                     : constant;
+}
+
+// Rebuilds a constant expression as instructions that use the variable's run-time address.
+static LLVMValueRef expand(const Rewrite *rewrite, LLVMValueRef constant) {
+  if (constant == rewrite->variable)
+    return rewrite->find(rewrite->builder, rewrite->data);
+  if (!mentions(constant, rewrite->variable))
+    return constant;
+  unsigned count = LLVMGetNumOperands(constant);
+  LLVMValueRef *operands = g_new0(LLVMValueRef, count + 2);
+  for (unsigned i = 0; i < count; i++)
+    operands[i] = expand(rewrite, LLVMGetOperand(constant, i));
+  LLVMValueRef result = build_like(rewrite->builder, constant, operands);
+  g_free(operands);
+  return result;
 }
 
 // A phi's operand is computed in the predecessor that it comes from. LLVM requires all edges from

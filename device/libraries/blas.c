@@ -13,7 +13,7 @@ enum {
 };
 
 void *blas_open(GError **error) {
-  g_autofree Blas *blas = g_new0(Blas, 1);
+  Blas *blas = g_new0(Blas, 1);
   // OpenBLAS keeps a pool of threads, so its code must never be unmapped.
   blas->library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NODELETE);
   gboolean is_complete = blas->library != NULL;
@@ -25,12 +25,13 @@ void *blas_open(GError **error) {
   if (!is_complete) {
     error_set(error, "cuBLAS on the CPU device needs OpenBLAS (Debian's libopenblas0): %s",
               dlerror());
+    g_free(blas);
     return NULL;
   }
   g_mutex_init(&blas->lock);
   blas->handles = g_hash_table_new_full(NULL, NULL, g_free, NULL);
   blas->jobs = g_hash_table_new_full(NULL, NULL, g_free, NULL);
-  return g_steal_pointer(&blas);
+  return blas;
 }
 
 void blas_close(void *state) {

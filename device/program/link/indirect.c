@@ -11,11 +11,12 @@ static void append_type(GString *key, LLVMTypeRef type) {
   else if (kind == LLVMArrayTypeKind)
     g_string_append_printf(key, ":%" G_GUINT64_FORMAT, LLVMGetArrayLength2(type));
   unsigned count = LLVMGetNumContainedTypes(type);
-  g_autofree LLVMTypeRef *parts = g_new(LLVMTypeRef, count + 1);
+  LLVMTypeRef *parts = g_new(LLVMTypeRef, count + 1);
   LLVMGetSubtypes(type, parts);
   g_string_append_c(key, '(');
   for (unsigned i = 0; i < count; i++)
     append_type(key, parts[i]);
+  g_free(parts);
   g_string_append_c(key, ')');
 }
 
@@ -60,7 +61,7 @@ static LLVMValueRef id_of(Lowering *lowering, const char *name) {
 static void copy_parameter_attributes(LLVMValueRef function, LLVMValueRef call) {
   for (unsigned index = LLVMAttributeReturnIndex; index <= LLVMCountParams(function); index++) {
     unsigned count = LLVMGetAttributeCountAtIndex(function, index);
-    g_autofree LLVMAttributeRef *attributes = g_new(LLVMAttributeRef, count + 1);
+    LLVMAttributeRef *attributes = g_new(LLVMAttributeRef, count + 1);
     LLVMGetAttributesAtIndex(function, index, attributes);
     for (unsigned i = 0; i < count; i++)
       LLVMAddCallSiteAttribute(call, index, attributes[i]);
@@ -76,10 +77,11 @@ static LLVMBasicBlockRef begin_block(Lowering *lowering, LLVMValueRef function) 
 static LLVMBasicBlockRef build_case(Lowering *lowering, LLVMValueRef dispatcher,
                                     LLVMValueRef target) {
   LLVMBasicBlockRef block = begin_block(lowering, dispatcher);
-  g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, LLVMCountParams(dispatcher));
+  LLVMValueRef *arguments = g_new(LLVMValueRef, LLVMCountParams(dispatcher));
   LLVMGetParams(dispatcher, arguments);
   LLVMValueRef call = LLVMBuildCall2(lowering->builder, LLVMGlobalGetValueType(target), target,
                                      arguments, LLVMCountParams(target), "");
+  g_free(arguments);
   copy_parameter_attributes(target, call);
   if (LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind)
     LLVMBuildRetVoid(lowering->builder);
@@ -101,12 +103,13 @@ static LLVMBasicBlockRef build_trap(Lowering *lowering, LLVMValueRef dispatcher)
 // indirect call, followed by the pointer.
 static LLVMValueRef build_dispatcher(Lowering *lowering, LLVMTypeRef type) {
   unsigned count = LLVMCountParamTypes(type);
-  g_autofree LLVMTypeRef *parameters = g_new(LLVMTypeRef, count + 1);
+  LLVMTypeRef *parameters = g_new(LLVMTypeRef, count + 1);
   LLVMGetParamTypes(type, parameters);
   parameters[count] = LLVMPointerTypeInContext(lowering->context, 0);
   LLVMValueRef dispatcher =
       LLVMAddFunction(lowering->module, "tandem.call",
                       LLVMFunctionType(LLVMGetReturnType(type), parameters, count + 1, FALSE));
+  g_free(parameters);
   ir_add_attribute(dispatcher, "convergent");
   ir_add_attribute(dispatcher, "nounwind");
 
@@ -136,7 +139,7 @@ static void lower_call(Lowering *lowering, LLVMValueRef call) {
     g_hash_table_insert(lowering->dispatchers, type, dispatcher);
   }
   unsigned count = LLVMGetNumArgOperands(call);
-  g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count + 1);
+  LLVMValueRef *arguments = g_new(LLVMValueRef, count + 1);
   for (unsigned i = 0; i < count; i++)
     arguments[i] = LLVMGetOperand(call, i);
   arguments[count] = LLVMGetCalledValue(call);
@@ -144,6 +147,7 @@ static void lower_call(Lowering *lowering, LLVMValueRef call) {
   LLVMSetCurrentDebugLocation2(lowering->builder, LLVMInstructionGetDebugLoc(call));
   LLVMReplaceAllUsesWith(call, LLVMBuildCall2(lowering->builder, LLVMGlobalGetValueType(dispatcher),
                                               dispatcher, arguments, count + 1, ""));
+  g_free(arguments);
   LLVMInstructionEraseFromParent(call);
 }
 

@@ -317,12 +317,13 @@ static gboolean mark_function(Lowering *lowering, LLVMValueRef function, const S
   analysis.is_for_rows = analysis.needs_rows;
   if (analysis.is_for_rows)
     follow_blocks(&analysis);
-  g_autofree BlockContents *contents = g_new(BlockContents, graph->blocks->len);
+  BlockContents *contents = g_new(BlockContents, graph->blocks->len);
   for (guint order = 0; order < graph->blocks->len; order++)
     contents[order] =
         (BlockContents){.has_accesses = blocks[order].end_step > blocks[order].first_step,
                         .is_marked = blocks[order].is_marked};
   lower_pin_around_markers(&lowering->emit, graph, contents);
+  g_free(contents);
   return TRUE;
 }
 

@@ -36,8 +36,8 @@ static gboolean controls_marker(const Pinner *pinner, IrBlock *block) {
 // first has a marker. The order of such regions is observable. The caller frees the array.
 static gboolean *find_forks(const Pinner *pinner) {
   guint count = pinner->graph->blocks->len;
-  g_autofree guint *sides = g_new0(guint, count);
-  g_autofree BlockContents *regions = g_memdup2(pinner->blocks, count * sizeof(BlockContents));
+  guint *sides = g_new0(guint, count);
+  BlockContents *regions = g_memdup2(pinner->blocks, count * sizeof(BlockContents));
   gboolean *is_fork = g_new0(gboolean, count);
   for (guint order = count - 1; order > 0; order--) {
     BlockContents *parent = &regions[ir_graph_at(pinner->graph, order)->parent->order];
@@ -49,6 +49,8 @@ static gboolean *find_forks(const Pinner *pinner) {
         !ir_block_always_follows_parent(pinner->graph, block) &&
         sides[block->parent->order]++ > 0 && regions[block->order].is_marked)
       is_fork[block->parent->order] = TRUE;
+  g_free(regions);
+  g_free(sides);
   return is_fork;
 }
 

@@ -107,6 +107,9 @@ std::vector<llvm::Function *> listed_functions(llvm::Module &module, StringRef n
   return {functions.begin(), functions.end()};
 }
 
+// A copy that lasts as long as the saver, which ends each with a NUL.
+const char *c_string(llvm::StringSaver &names, StringRef text) { return names.save(text).begin(); }
+
 // Initialisers that belong to no line of the cell, such as those of headers and templates, run
 // first. Every step's function gets a name that no other cell has.
 void add_module_steps(Bridge &bridge, llvm::Module &module) {
@@ -138,9 +141,9 @@ std::vector<CompiledStep> take_steps(Bridge &bridge,
     if (function && function->hasLocalLinkage() && !function->getName().starts_with("_Z"))
       function->setName("_Z.step." + Twine(bridge.cell) + "." + Twine(index));
     steps.push_back({.kind = step.kind,
-                     .function = function ? names.save(function->getName()).data() : "",
-                     .variable = names.save(step.variable).data(),
-                     .replaces = names.save(step.replaces).data(),
+                     .function = function ? c_string(names, function->getName()) : "",
+                     .variable = c_string(names, step.variable),
+                     .replaces = c_string(names, step.replaces),
                      .line = step.line});
   }
   bridge.steps.clear();
@@ -160,8 +163,8 @@ std::vector<DeviceSymbol> take_device_symbols(llvm::Module &module,
         continue;
       llvm::Value *host = call->getArgOperand(1)->stripPointerCasts();
       const Decl *declaration = declarations.lookup(host->getName());
-      symbols.push_back({.host_name = names.save(stable_name(host->getName(), declaration)).data(),
-                         .device_name = names.save(stable_name(device_name, declaration)).data(),
+      symbols.push_back({.host_name = c_string(names, stable_name(host->getName(), declaration)),
+                         .device_name = c_string(names, stable_name(device_name, declaration)),
                          .is_kernel = isa<llvm::Function>(host)});
     }
   for (StringRef name : {"__cuda_module_ctor", "__cuda_module_dtor", "__cuda_register_globals"})

@@ -38,7 +38,8 @@ FileID enter_text(Bridge &bridge, const std::string &text, StringRef directory,
   preprocessor.ExitCachingLexMode();
 
   std::string path = (directory + "/<text " + Twine(sources.local_sloc_entry_size()) + ">").str();
-  FileEntryRef file = sources.getFileManager().getVirtualFileRef(path, text.size(), 0);
+  FileEntryRef file =
+      sources.getFileManager().getVirtualFileRef(path, static_cast<off_t>(text.size()), 0);
   sources.overrideFileContents(file, llvm::MemoryBuffer::getMemBufferCopy(text, path));
   preprocessor.getHeaderSearchInfo().getFileInfo(file);
   if (cursor) {

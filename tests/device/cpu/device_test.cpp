@@ -298,7 +298,7 @@ TEST(Ranges, FreedRangesJoinUpAgainInAnyOrder) {
                              : std::prev(after)->first + std::prev(after)->second);
       taken[address] = bytes;
     } else if (!taken.empty()) {
-      auto victim = std::next(taken.begin(), g_rand_int_range(random, 0, taken.size()));
+      auto victim = std::next(taken.begin(), g_rand_int_range(random, 0, gint32(taken.size())));
       cpu_ranges_give(ranges, victim->first, victim->second);
       taken.erase(victim);
     }

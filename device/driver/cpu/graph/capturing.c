@@ -44,12 +44,13 @@ CUresult cpu_capturing_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction
                                         void **arguments, void **extra) {
   CPU_REQUIRE(config && (config->attrs || !config->numAttrs), CUDA_ERROR_INVALID_VALUE);
   const CUlaunchAttribute *attributes = config->attrs;
-  for (unsigned i = 0; i < config->numAttrs; i++)
+  const unsigned count = config->numAttrs;
+  for (unsigned i = 0; i < count; i++)
     CPU_REQUIRE(attributes[i].id != CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE ||
                     !attributes[i].value.deviceUpdatableKernelNode.deviceUpdatable,
                 CUDA_ERROR_NOT_SUPPORTED);
   CPU_TRY(launch(config, function, arguments, extra));
-  for (unsigned i = 0; i < config->numAttrs; i++)
+  for (unsigned i = 0; i < count; i++)
     if (attributes[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
         attributes[i].id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
       CPU_TRY(cpu_capturing_cuEventRecord(attributes[i].value.programmaticEvent.event,
