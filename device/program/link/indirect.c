@@ -65,6 +65,7 @@ static void copy_parameter_attributes(LLVMValueRef function, LLVMValueRef call) 
     LLVMGetAttributesAtIndex(function, index, attributes);
     for (unsigned i = 0; i < count; i++)
       LLVMAddCallSiteAttribute(call, index, attributes[i]);
+    g_free(attributes);
   }
 }
 
