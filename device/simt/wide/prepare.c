@@ -8,10 +8,14 @@
 
 // No pass here duplicates control flow or widens induction variables, since both make vector code
 // much slower. Loops are only unrolled fully, which lets small arrays become registers.
-#define OPTIMIZE                                                                                   \
-  "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),"              \
-  "loop(loop-unroll-full),sroa,scalarizer<load-store>,early-cse<memssa>,"                          \
+#define OPTIMIZE(unroll)                                                                           \
+  "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm)," unroll       \
+  ",sroa,scalarizer<load-store>,early-cse<memssa>,"                                                \
   "instcombine<no-verify-fixpoint>,simplifycfg,scalarizer<load-store>)"
+#define UNROLL "loop(loop-unroll-full)"
+// LLVM counts each marker as a call towards a loop's size, though it becomes no code. So a kernel
+// with markers gets -O3's higher limit, to unroll the loops that would be unrolled without them.
+#define UNROLL_MARKED "loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound>"
 
 // For rows up to this length, padding would waste more time in unused lanes than gathers cost.
 enum { LONGEST_UNPADDED_ROW = 4 };
@@ -172,7 +176,9 @@ gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **rea
   describe_argument(plan, 0, "noalias", 0);
   describe_argument(plan, 0, "readonly", 0);
   describe_argument(plan, 1, "align", 128);
-  if (!ir_run_passes(plan->ir->module, OPTIMIZE, machine, reason))
+  const char *passes =
+      use == WARPS_MARKED && !plan->is_quick ? OPTIMIZE(UNROLL_MARKED) : OPTIMIZE(UNROLL);
+  if (!ir_run_passes(plan->ir->module, passes, machine, reason))
     return FALSE;
   choose_gang(plan, use);
   return TRUE;
