@@ -54,6 +54,7 @@ static gboolean run_pipeline(Lowering *lowering) {
   // clang-format off
   return run_hook(lowering, LOWER_STAGE_AS_WRITTEN) &&
          lower_cleanups(lowering) &&
+         lower_conditions(lowering) &&
          zero_variables(lowering) &&
          lower_entry(lowering) &&
          lower_half_math(lowering) &&

@@ -13,6 +13,7 @@ struct Lowering {
 };
 
 gboolean lower_cleanups(Lowering *lowering);
+gboolean lower_conditions(Lowering *lowering);
 gboolean lower_entry(Lowering *lowering);
 gboolean lower_half_math(Lowering *lowering);
 gboolean lower_calls(Lowering *lowering);

@@ -37,6 +37,16 @@ __global__ void both_sides_twice(int *out) {
     atomicAdd(out, part[t + 1]);
 }
 
+__global__ void sides_of_either(int *out, int never) {
+  __shared__ int part[32];
+  int t = threadIdx.x;
+  part[t] = 1;
+  if (t == 0 || t == never)
+    part[t] = 100;
+  else
+    atomicAdd(out, part[t - 1]);
+}
+
 __global__ void after_uneven_loop(int *out) {
   __shared__ volatile int counts[32];
   int t = threadIdx.x;
@@ -80,6 +90,8 @@ int main() {
   show("reduction over rows");
   both_sides_twice<<<1, 32>>>(out);
   show("both sides");
+  sides_of_either<<<1, 32>>>(out, -1);
+  show("sides of either");
   after_uneven_loop<<<1, 32>>>(out);
   show("after a loop");
   sides_of_unrolled_loop<<<1, 32>>>(out);
