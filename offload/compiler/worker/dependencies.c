@@ -100,6 +100,9 @@ static gboolean must_wait(Walk *walk, const Definition *user, const Definition *
                           const char *name, gboolean is_used) {
   if (!is_used || other->is_declared || has_prototype(walk->all, other, name))
     return FALSE;
+  // The recorded use may have come from a macro's old definition.
+  if (walk->is_forced && user->has_new_macro)
+    return FALSE;
   if (!definition_declares(other, name) && other->unit->adl_name)
     return !walk->is_forced && need_for_function(walk, user, other, name) != NEED_NONE;
   if (!definition_belongs_to(other, name))
