@@ -10,13 +10,6 @@
 // No driver reads the CPU device's code, so this only has to be new enough for NVIDIA's headers.
 #define CPU_PTX_VERSION 88
 
-gboolean device_parse_arch(const char *arch, int *number, GError **error) {
-  const Arch *found = arch_find(arch, error);
-  if (found && number)
-    *number = found->number;
-  return found != NULL;
-}
-
 static Device *new_device(GpuDriver *gpu, CpuDevice *cpu) {
   Device *device = g_new(Device, 1);
   *device = (Device){.gpu = gpu, .cpu = cpu, .driver = gpu ? &gpu->table : cpu_driver()};

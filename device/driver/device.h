@@ -13,10 +13,6 @@
 typedef struct Device Device;
 typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } DeviceChoice;
 
-// Converts a name such as "sm_86" or "sm_90a" to its number, 86 or 90. number may be NULL. An
-// architecture that Tandem cannot compile for is an error that names it.
-gboolean device_parse_arch(const char *arch, int *number, GError **error);
-
 enum { DEVICE_ALL_GPUS = -1, DEVICE_MAX_COUNT = 64 };
 
 typedef struct {

@@ -41,8 +41,7 @@ static void set_linkage(Executor *executor, LLVMModuleRef module, const IrDefini
 // Code that reaches an `unreachable` must trap, instead of running on into the next function.
 static void trap_unreachable(LLVMModuleRef module) {
   g_auto(LLVMBuilderRef) builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
-  LLVMValueRef trap = LLVMGetIntrinsicDeclaration(
-      module, LLVMLookupIntrinsicID("llvm.trap", strlen("llvm.trap")), NULL, 0);
+  LLVMValueRef trap = LLVMGetIntrinsicDeclaration(module, ir_intrinsic_id("llvm.trap"), NULL, 0);
   IR_EACH_FUNCTION (function, module)
     IR_EACH_BLOCK (block, function)
       if (LLVMIsAUnreachableInst(LLVMGetBasicBlockTerminator(block))) {

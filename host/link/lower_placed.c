@@ -18,7 +18,7 @@ static LLVMValueRef ask_address(LLVMBuilderRef builder, void *place) {
     ir_add_attribute(function, "nounwind");
     ir_add_attribute(function, "willreturn");
     ir_add_attribute(function, "speculatable");
-    unsigned memory = LLVMGetEnumAttributeKindForName("memory", strlen("memory"));
+    unsigned memory = ir_attribute_kind("memory");
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                             LLVMCreateEnumAttribute(context, memory, READS_ONLY_HIDDEN_MEMORY));
   }

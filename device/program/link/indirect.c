@@ -93,7 +93,7 @@ static LLVMBasicBlockRef build_case(Lowering *lowering, LLVMValueRef dispatcher,
 
 static LLVMBasicBlockRef build_trap(Lowering *lowering, LLVMValueRef dispatcher) {
   LLVMBasicBlockRef block = begin_block(lowering, dispatcher);
-  unsigned id = LLVMLookupIntrinsicID("llvm.trap", strlen("llvm.trap"));
+  unsigned id = ir_intrinsic_id("llvm.trap");
   LLVMValueRef trap = LLVMGetIntrinsicDeclaration(lowering->module, id, NULL, 0);
   LLVMBuildCall2(lowering->builder, LLVMGlobalGetValueType(trap), trap, NULL, 0, "");
   LLVMBuildUnreachable(lowering->builder);

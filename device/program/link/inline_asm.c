@@ -7,7 +7,7 @@
 enum { READS_AND_WRITES_INACCESSIBLE_MEMORY = 3 << 2 };
 
 void inline_asm_keep_distinct(LLVMModuleRef module) {
-  unsigned memory = LLVMGetEnumAttributeKindForName("memory", strlen("memory"));
+  unsigned memory = ir_attribute_kind("memory");
   EMIT_EACH_INSTRUCTION (call, module) {
     if (!LLVMIsACallInst(call) || !LLVMIsAInlineAsm(LLVMGetCalledValue(call)) ||
         !LLVMGetCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, memory))
