@@ -1,10 +1,11 @@
 #include "base/ir/slices.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>
 
-// Cutting a slice costs two clones of it, so it waits until as many have been wasted. A clone is
-// wasted if it keeps less than a quarter of the definitions.
-enum { WASTED_CLONES = 2, WASTE_RATIO = 4, SMALLEST_TO_CUT = 16 };
+// A clone is wasted if it keeps less than a quarter of the definitions. Cutting a slice costs about
+// as much as several of those, so it waits for them.
+enum { WASTED_CLONES = 6, WASTE_RATIO = 4, SMALLEST_TO_CUT = 16 };
 
 // A module that has a range of the definitions, or else two halves that have them.
 struct IrSlices {
@@ -42,11 +43,55 @@ static GPtrArray *definitions_of(LLVMModuleRef module) {
   return definitions;
 }
 
+// A function's body while it is out of its module.
+typedef struct {
+  LLVMValueRef function;
+  LLVMMetadataRef subprogram;
+  guint end; // The index after that of its last block, in the list of all such blocks.
+} Body;
+
+// A variable may hold the addresses of such a function's blocks.
+static gboolean has_computed_goto(LLVMValueRef function) {
+  IR_EACH_BLOCK (block, function)
+    if (LLVMIsAIndirectBrInst(LLVMGetLastInstruction(block)))
+      return TRUE;
+  return FALSE;
+}
+
+static Body take_body(LLVMValueRef function, GPtrArray *blocks) {
+  IR_EACH_BLOCK (block, function) {
+    LLVMRemoveBasicBlockFromParent(block);
+    g_ptr_array_add(blocks, block);
+  }
+  Body body = {.function = function, .subprogram = LLVMGetSubprogram(function), .end = blocks->len};
+  LLVMSetSubprogram(function, NULL);
+  return body;
+}
+
+// Unwanted functions lose their bodies for the moment, so that they are cloned as declarations.
+static LLVMModuleRef clone_wanted(LLVMModuleRef module, GHashTable *names, gboolean keeps_named) {
+  g_autoptr(GArray) bodies = g_array_new(FALSE, FALSE, sizeof(Body));
+  g_autoptr(GPtrArray) blocks = g_ptr_array_new();
+  IR_EACH_FUNCTION (function, module)
+    if (!LLVMIsDeclaration(function) &&
+        g_hash_table_contains(names, ir_name(function)) != keeps_named &&
+        !has_computed_goto(function))
+      g_array_append_vals(bodies, (Body[]){take_body(function, blocks)}, 1);
+  LLVMModuleRef clone = LLVMCloneModule(module);
+  for (guint i = 0, next = 0; i < bodies->len; i++) {
+    const Body *body = &g_array_index(bodies, Body, i);
+    while (next < body->end)
+      LLVMAppendExistingBasicBlock(body->function, blocks->pdata[next++]);
+    LLVMSetSubprogram(body->function, body->subprogram);
+  }
+  return clone;
+}
+
 // Links the definitions that are among the names, or those that are not. Linking leaves out the
 // declarations that they do not use.
 static gboolean link_clone(LLVMModuleRef module, GHashTable *names, gboolean keeps_named,
                            LLVMModuleRef destination) {
-  LLVMModuleRef clone = LLVMCloneModule(module);
+  LLVMModuleRef clone = clone_wanted(module, names, keeps_named);
   g_autoptr(GPtrArray) definitions = definitions_of(clone);
   for (guint i = 0; i < definitions->len; i++)
     if (g_hash_table_contains(names, ir_name(definitions->pdata[i])) != keeps_named)
