@@ -1,7 +1,7 @@
 // cuBLASLt's matrix product, with its descriptors and epilogues. There is only one algorithm.
 #include "device/libraries/compute_type.h"
 #include "device/libraries/entries.h"
-#include "device/libraries/routine.h"
+#include "device/libraries/gemm.h"
 
 #include <math.h>
 
@@ -262,10 +262,9 @@ static void compute_product(const Routine *routine, void *arguments) {
   Number one = 0, zero = 0;
   element_store(&one, 0, type, 1);
   g_autofree void *sums = g_malloc0_n((gsize)step * *x->n + 1, element_size(type));
-  void (*gemm)(char *, char *, int *, int *, int *, void *, void *, int *, void *, int *, void *,
-               void *, int *) = routine->function;
-  gemm(x->a.operation, x->b.operation, x->m, x->n, x->k, &one, x->a.elements, x->a.step,
-       x->b.elements, x->b.step, &zero, sums, &step);
+  gemm_compute(routine, (void *[ROUTINE_MOST_ARGUMENTS]){
+                            x->a.operation, x->b.operation, x->m, x->n, x->k, &one, x->a.elements,
+                            x->a.step, x->b.elements, x->b.step, &zero, sums, &step});
   double scales[SCALES], largest = 0;
   for (int i = 0; i < SCALES; i++)
     scales[i] = x->scales[i] ? *(float *)x->scales[i] : 1;
@@ -390,8 +389,7 @@ static int cublasLtMatmul(LibraryHandle *handle, const Product *product, const v
                           G_GNUC_UNUSED size_t workspace_size, CUstream stream) {
   LIBRARY_TRY(
       check_product(handle, product, (const Layout *[]){a_layout, b_layout, c_layout, d_layout}));
-  cudaDataType type = compute_working_type(compute_scalar_type(product->compute, a_layout->type));
-  Routine routine = routine_begin_as(handle, type, "gemm");
+  Routine routine = gemm_begin(handle, a_layout->type, product->compute);
   routine.handle.stream = stream;
   routine.handle.has_device_scalars = product->pointer_mode;
   routine.compute = compute_product;

@@ -1,7 +1,7 @@
 // cuBLAS's routines on two or three matrices.
 #include "device/libraries/compute_type.h"
 #include "device/libraries/entries.h"
-#include "device/libraries/routine.h"
+#include "device/libraries/gemm.h"
 
 // General products
 
@@ -52,7 +52,7 @@ static int multiply(LibraryHandle *handle, Product product) {
   if (scalars == CUDA_R_32I && ((guintptr)a.elements | (guintptr)b.elements | a.step | b.step) % 4)
     return library_fail(LIBRARY_STATUS(unsupported),
                         "an integer product needs A, B, lda and ldb to be multiples of 4");
-  Routine routine = routine_begin_as(handle, compute_working_type(scalars), "gemm");
+  Routine routine = gemm_begin(handle, a.type, product.compute);
   routine.batches = product.batches;
   routine.is_indirect = product.is_indirect;
   routine_option(&routine, ROUTINE_OPERATIONS, product.a_operation);

@@ -1,5 +1,5 @@
 // cublasComputeType_t, which cuBLAS and cuBLASLt share. The variants of a type differ only in how
-// much precision they allow cuBLAS to give up, so they are treated alike.
+// much precision they allow cuBLAS to give up, so they have the same scalars.
 #pragma once
 #include "device/libraries/elements.h"
 
@@ -7,6 +7,7 @@ enum {
   COMPUTE_16F = 64,
   COMPUTE_16F_PEDANTIC = 65,
   COMPUTE_32F = 68,
+  COMPUTE_32F_PEDANTIC = 69,
   COMPUTE_64F = 70,
   COMPUTE_64F_PEDANTIC = 71,
   COMPUTE_32I = 72,

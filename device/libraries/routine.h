@@ -42,6 +42,13 @@ typedef struct {
 
 enum { ROUTINE_MOST_ARGUMENTS = 32 };
 
+// How gemm.c computes a product on tensor cores. The capability is 0 for any other routine.
+typedef struct {
+  int capability;
+  gboolean has_halves; // Otherwise the inputs are bfloat16s.
+  guint threads;
+} RoutineTensorCores;
+
 typedef struct Routine {
   LibraryJob job;
   LibraryHandle handle;
@@ -51,6 +58,7 @@ typedef struct Routine {
   // If it is not NULL, this is called for each batch in place of the function. It gets the address
   // of each argument, and may call routine_invoke.
   void (*compute)(const struct Routine *routine, void *arguments);
+  RoutineTensorCores tensor_cores;
   int batches;
   gboolean is_indirect;      // The default for the matrices and vectors that are added.
   gboolean uses_host_memory; // Arrays may also be in ordinary host memory.

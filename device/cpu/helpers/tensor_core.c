@@ -433,6 +433,44 @@ INLINE void multiply(TensorCoreModel model, PtxProduct product,
   }
 }
 
+// Matrices in memory
+
+enum { TILE_PANELS = TENSOR_CORE_TILE / ROWS };
+
+// Decodes some of the lines' elements, from `start` to `end`, and fills the panels up with zeros.
+INLINE void pack(Panel panels[TILE_PANELS], const TensorCoreLines *lines, size_t start, size_t end,
+                 PtxElement type) {
+  memset(panels, 0, (lines->count + ROWS - 1) / ROWS * sizeof *panels);
+  for (size_t line = 0; line < lines->count; line++)
+    for (size_t i = start; i < end; i++)
+      ((float *)&panels[line / ROWS].values[i - start])[line % ROWS] =
+          lines->first[line * lines->line_step + i * lines->element_step];
+  for (Panel *panel = panels; panel < panels + (lines->count + ROWS - 1) / ROWS; panel++)
+    for (size_t pair = 0; pair < MOST_DEPTH / 2; pair++)
+      panel->exponents[pair] =
+          exponents_of(panel->values[2 * pair], panel->values[2 * pair + 1], type);
+}
+
+INLINE void multiply_lines(TensorCoreModel model, PtxElement type, const TensorCoreLines *rows,
+                           const TensorCoreLines *columns, size_t depth,
+                           float sums[TENSOR_CORE_TILE][TENSOR_CORE_TILE]) {
+  PtxProduct product = {.c = PTX_ELEMENT_F32, .d = PTX_ELEMENT_F32};
+  Panel a[TILE_PANELS], b[TILE_PANELS];
+  Words blocks[TILE_PANELS][TILE_PANELS][ROWS] = {0};
+  for (size_t start = 0; start < depth; start += MOST_DEPTH) {
+    size_t count = __builtin_elementwise_min(depth - start, (size_t)MOST_DEPTH);
+    pack(a, rows, start, start + count, type);
+    pack(b, columns, start, start + count, type);
+    count = (count + model.block - 1) / model.block * model.block;
+    for (size_t down = 0; down * ROWS < rows->count; down++)
+      for (size_t across = 0; across * ROWS < columns->count; across++)
+        multiply_reals(blocks[down][across], &a[down], &b[across], count, model, product);
+  }
+  for (size_t row = 0; row < TENSOR_CORE_TILE; row++)
+    for (size_t across = 0; across < TILE_PANELS; across++)
+      memcpy(&sums[row][across * ROWS], &blocks[row / ROWS][across][row % ROWS], sizeof(Words));
+}
+
 // Defines two copies of a call of an inline function. DISPATCH chooses the one for this processor.
 #define DISPATCHED(name, parameters, call)                                                         \
   __attribute__((target("avx2,fma"))) static void name##_with_avx2 parameters { call; }            \
@@ -444,6 +482,17 @@ DISPATCHED(dense, (TensorCoreModel model, PtxProduct product, const TensorCoreOp
            multiply(model, product, operands))
 DISPATCHED(doubles, (PtxProduct product, SimtWarpRegisters *registers),
            multiply_doubles(product, registers->wide))
+DISPATCHED(lines,
+           (TensorCoreModel model, PtxElement type, const TensorCoreLines *rows,
+            const TensorCoreLines *columns, size_t depth,
+            float sums[TENSOR_CORE_TILE][TENSOR_CORE_TILE]),
+           multiply_lines(model, type, rows, columns, depth, sums))
+
+void tensor_core_multiply_lines(TensorCoreModel model, PtxElement type, const TensorCoreLines *rows,
+                                const TensorCoreLines *columns, size_t depth,
+                                float sums[TENSOR_CORE_TILE][TENSOR_CORE_TILE]) {
+  DISPATCH(lines)(model, type, rows, columns, depth, sums);
+}
 
 // Sparse products
 

@@ -34,3 +34,17 @@ void tensor_core_multiply_operands(TensorCoreModel model, PtxProduct product,
                                    const TensorCoreOperands *operands);
 // Replaces a warp's registers of A, B and C with those of D, as operations.h numbers them.
 void tensor_core_multiply(TensorCoreModel model, PtxProduct product, SimtWarpRegisters *registers);
+
+// Rows of A or columns of B, as floats. The steps are in elements.
+enum { TENSOR_CORE_TILE = 64 };
+typedef struct {
+  const float *first;
+  size_t line_step, element_step;
+  size_t count; // At most TENSOR_CORE_TILE.
+} TensorCoreLines;
+
+// Sets each sum to what a chain of instructions with float accumulators gives for a row and a
+// column. Their elements must be values of `type`, which is f16 or bf16.
+void tensor_core_multiply_lines(TensorCoreModel model, PtxElement type, const TensorCoreLines *rows,
+                                const TensorCoreLines *columns, size_t depth,
+                                float sums[TENSOR_CORE_TILE][TENSOR_CORE_TILE]);
