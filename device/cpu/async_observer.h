@@ -18,6 +18,7 @@ typedef struct {
   guint32 group;    // How many groups of that kind the thread has committed so far.
   CpuWorker *owner; // For shared memory, the worker that runs its block.
   guint64 address, size;
+  guint64 barrier;     // For a write to shared memory, the mbarrier that tracks it.
   gboolean is_grouped; // FALSE for a read that an mbarrier tracks, whose end is not reported.
   gboolean reduces;    // A write is an atomic reduction.
 } CpuAsyncAccess;

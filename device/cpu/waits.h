@@ -24,8 +24,9 @@ typedef struct {
   guint hopeless_rounds;
 } CpuWaits;
 
-// A cluster barrier's first word counts arrivals for the checker, and its second counts phases.
-enum { CPU_CLUSTER_BARRIER_BYTES = 8 };
+// A cluster barrier's second word counts phases. Its first and third count arrivals for the
+// checker.
+enum { CPU_CLUSTER_BARRIER_BYTES = 16 };
 
 typedef struct {
   guint64 words;

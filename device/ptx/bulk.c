@@ -44,6 +44,14 @@ static LLVMValueRef read_tensor(Ptx *ptx, const PtxOperand *operand, guint axes)
                      IR_SPACE_GENERIC);
 }
 
+static void read_offsets(Ptx *ptx, const PtxOperand *operand, guint axes) {
+  for (guint i = 0; i < axes - 2; i++) {
+    LLVMValueRef offset =
+        ptx_value(ptx, ptx_element(ptx, operand, i, axes - 2), ptx_type_named("b16"));
+    ptx_put(ptx, PTX_BULK_WORDS + axes + i, emit_resize(ptx->ir, offset, 32, FALSE));
+  }
+}
+
 // `space` is an index in SPACES.
 static LLVMValueRef read_side(Ptx *ptx, guint position, int space, guint axes) {
   const PtxOperand *operand = ptx_operand(ptx, position);
@@ -72,12 +80,13 @@ void ptx_lower_bulk_copy(Ptx *ptx) {
     copy.axes = 1 + ptx_require(ptx, "1d 2d 3d 4d 5d");
     ptx_ignore(ptx, "tile");
   }
-  if (ptx_take_one(ptx, "im2col im2col_no_offs im2col::w im2col::w::128") >= 0)
-    ptx_fail(ptx, "the CPU device has no tensor copies in im2col mode");
+  if (ptx_take_one(ptx, "im2col::w im2col::w::128 tile::gather4 tile::scatter4") >= 0)
+    ptx_fail(ptx, "the CPU device does not support Blackwell's modes of tensor copy");
   int to = ptx_require(ptx, SPACES), from = ptx_require_another(ptx, SPACES);
   copy.kind = !to ? PTX_BULK_STORE : !from ? PTX_BULK_LOAD : PTX_BULK_FROM_SHARED;
   if ((!to && !from) || (copy.axes && to && from))
     ptx_fail(ptx, "it cannot copy between those state spaces");
+  copy.is_im2col = copy.axes > 2 && ptx_take(ptx, to ? "im2col" : "im2col_no_offs");
   ptx_require(ptx, to ? TRACKED : "bulk_group");
   if (ptx_take(ptx, "reduce")) {
     copy.reduction = take_reduction(ptx);
@@ -89,6 +98,8 @@ void ptx_lower_bulk_copy(Ptx *ptx) {
   if (!copy.axes)
     ptx_put(ptx, PTX_BULK_BYTES, ptx_read_word(ptx, next++));
   LLVMValueRef barrier = to ? ptx_address(ptx, ptx_operand(ptx, next++), IR_SPACE_CLUSTER) : NULL;
+  if (copy.is_im2col && to)
+    read_offsets(ptx, ptx_operand(ptx, next++), copy.axes);
   copy.is_multicast = copy.kind == PTX_BULK_LOAD && ptx_take(ptx, "multicast::cluster");
   if (copy.is_multicast)
     ptx_put(ptx, PTX_BULK_TARGETS,

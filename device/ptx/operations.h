@@ -70,6 +70,8 @@ static inline unsigned ptx_product_operations(PtxProduct product) {
 #define PTX_WARPGROUP_NAME "ptx.warpgroup.multiply" // void (i32 PtxWarpgroupProduct.bits)
 // void (): waits for the other warps of the warpgroup.
 #define PTX_WARPGROUP_SYNC_NAME "ptx.warpgroup.sync"
+// void (): a wgmma.fence, which matters only to the checker.
+#define PTX_WARPGROUP_FENCE_NAME "ptx.warpgroup.fence"
 
 typedef union {
   struct {
@@ -131,7 +133,8 @@ typedef union {
 // The 64-bit registers, which hold generic addresses. For a tensor copy, the address in global
 // memory is that of the tensor map.
 enum { PTX_BULK_TO, PTX_BULK_FROM, PTX_BULK_BARRIER };
-// The 32-bit registers. The words are a tensor's coordinates, or the value that is stored.
+// The 32-bit registers. The words are the value that is stored, or a tensor's coordinates and then
+// the offsets of an im2col load.
 enum { PTX_BULK_BYTES, PTX_BULK_TARGETS, PTX_BULK_WORDS };
 
 // A store belongs to a group. The others go to shared memory, and an mbarrier tracks them.
@@ -154,7 +157,7 @@ typedef union {
   struct {
     uint32_t kind : 2;
     uint32_t axes : 3; // 0 unless it is a tensor copy.
-    uint32_t is_multicast : 1;
+    uint32_t is_multicast : 1, is_im2col : 1;
     uint32_t reduction : 4;
     uint32_t type : 4; // The PtxTensorType of a reduction that has no tensor map.
   };

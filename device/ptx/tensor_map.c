@@ -4,9 +4,19 @@
 #include "device/ptx/lowering.h"
 
 enum { UNIT_BYTES = 16, LONGEST_STEP = 8, WIDEST_SWIZZLE = 3, STRIDE_BITS = 40 };
+enum { MOST_PIXELS = 1024 };
+
+static const char *im2col_fault(const PtxTensorMap *map) {
+  if (map->box[1] < 1 || map->box[1] > MOST_PIXELS)
+    return "its columns must have from 1 to 1024 pixels";
+  for (guint axis = 1; axis < map->last_axis; axis++)
+    if (map->lower[axis - 1] >= ptx_tensor_size(map, axis) + map->upper[axis - 1])
+      return "its corners must enclose a pixel";
+  return NULL;
+}
 
 static const char *axis_fault(const PtxTensorMap *map, guint axis) {
-  if (map->box[axis] < 1 || map->box[axis] > PTX_TENSOR_LONGEST_BOX)
+  if ((!axis || !map->is_im2col) && (map->box[axis] < 1 || map->box[axis] > PTX_TENSOR_LONGEST_BOX))
     return "each side of its box must be from 1 to 256 elements";
   if (map->steps[axis] < 1 || map->steps[axis] > LONGEST_STEP)
     return "each of its element strides must be from 1 to 8";
@@ -17,24 +27,26 @@ static const char *axis_fault(const PtxTensorMap *map, guint axis) {
 
 const char *ptx_tensor_map_fault(const PtxTensorMap *map) {
   if (map->signature != PTX_TENSOR_MAP_SIGNATURE)
-    return "it does not come from cuTensorMapEncodeTiled";
+    return "it does not come from cuTensorMapEncodeTiled or cuTensorMapEncodeIm2col";
   if (map->last_axis >= PTX_TENSOR_AXES)
     return "its rank must be from 1 to 5";
-  if (map->type >= PTX_TENSOR_TYPE_COUNT || map->interleave || map->swizzle > WIDEST_SWIZZLE)
-    return "the CPU device has no interleaved layouts, nor Blackwell's packed types and swizzles";
+  if (map->type >= PTX_TENSOR_TYPE_COUNT || map->swizzle > WIDEST_SWIZZLE)
+    return "the CPU device does not support Blackwell's packed types and swizzles";
+  if ((map->is_im2col || map->interleave) && map->last_axis < 2)
+    return "in im2col mode or with interleaving, its rank must be at least 3";
   if (map->address % UNIT_BYTES)
     return "its address must be a multiple of 16";
   for (guint axis = 0; axis <= map->last_axis; axis++)
     if (axis_fault(map, axis))
       return axis_fault(map, axis);
   guint row = map->box[0] * ptx_tensor_type_bytes(map->type);
-  if (row % UNIT_BYTES)
+  if (!map->interleave && row % UNIT_BYTES)
     return "the innermost side of its box must be a multiple of 16 bytes";
-  if (map->swizzle && row > (guint)UNIT_BYTES << map->swizzle)
+  if (!map->interleave && map->swizzle && row > (guint)UNIT_BYTES << map->swizzle)
     return "the innermost side of its box must be no longer than the swizzle's span";
   if (map->fills_with_nan && map->type < PTX_TENSOR_FLOAT16)
     return "only a floating-point type can be filled with NaN";
-  return NULL;
+  return map->is_im2col ? im2col_fault(map) : NULL;
 }
 
 #define SCALAR(field) {offsetof(PtxTensorMap, field), sizeof((PtxTensorMap *)NULL)->field, 0}

@@ -111,7 +111,6 @@ static void multiply(Ptx *ptx) {
                EMIT_CALL(ir, PTX_GET_NAME "32", ir->i32, emit_i32(ir, i)), FALSE);
 }
 
-// wgmma.fence orders accesses to registers, which are in order here anyway.
 static void lower_warpgroup(Ptx *ptx, int variant G_GNUC_UNUSED) {
   enum { MULTIPLY, COMMIT, WAIT };
   Emitter *ir = ptx->ir;
@@ -125,6 +124,8 @@ static void lower_warpgroup(Ptx *ptx, int variant G_GNUC_UNUSED) {
   } else if (operation == WAIT) {
     EMIT_CALL(ir, PTX_WAIT_NAME, ir->none, completion, ptx_read_word(ptx, 0));
     emit_named_call(ir, PTX_WARPGROUP_SYNC_NAME, ir->none, NULL, 0);
+  } else {
+    emit_named_call(ir, PTX_WARPGROUP_FENCE_NAME, ir->none, NULL, 0);
   }
 }
 

@@ -42,6 +42,25 @@ static void read_tensor_map(CpuWorker *worker, guint64 address, PtxTensorMap *ma
   if (fault)
     cpu_worker_fail(worker, CUDA_ERROR_ILLEGAL_INSTRUCTION, "a tensor copy with a bad map: %s",
                     fault);
+  if (map->interleave)
+    cpu_worker_fail(worker, CUDA_ERROR_NOT_SUPPORTED,
+                    "the CPU device does not support tensor copies with an interleaved layout");
+}
+
+static void validate_image_axis(CpuWorker *worker, const CpuTensorBox *box, guint axis) {
+  gint64 first = box->map.lower[axis - 1];
+  gint64 last = ptx_tensor_size(&box->map, axis) + box->map.upper[axis - 1] - 1;
+  if (box->corner[axis] < first || box->corner[axis] > last)
+    cpu_worker_fail(
+        worker, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+        "an im2col copy whose coordinate %u is %d, outside its map's corners, %" G_GINT64_FORMAT
+        " and %" G_GINT64_FORMAT,
+        axis, box->corner[axis], first, last);
+  guint bits = ptx_image_axis_bits(box->map.last_axis + 1);
+  if (box->offsets[axis - 1] >> bits)
+    cpu_worker_fail(worker, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                    "an im2col copy with the offset %u, which must be below %u",
+                    box->offsets[axis - 1], 1U << bits);
 }
 
 static void validate_box(CpuWorker *worker, const CpuBulkCopy *copy) {
@@ -58,13 +77,12 @@ static void validate_box(CpuWorker *worker, const CpuBulkCopy *copy) {
     if (box->corner[axis] < 0)
       cpu_worker_fail(worker, CUDA_ERROR_ILLEGAL_INSTRUCTION,
                       "a tensor store at the negative coordinate %d", box->corner[axis]);
-  if (box->map.swizzle && cpu_box_rows(box) > 1 &&
-      cpu_box_row_bytes(box) < (guint)BULK_ALIGNMENT << box->map.swizzle)
-    cpu_worker_fail(
-        worker, CUDA_ERROR_NOT_SUPPORTED,
-        "a tensor copy whose rows, of %u bytes, are shorter than its swizzle's span: PTX "
-        "does not say where those go",
-        cpu_box_row_bytes(box));
+  if (box->map.is_im2col != copy->form.is_im2col)
+    cpu_worker_fail(worker, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                    "a tensor copy in %s mode, whose map is for the other mode",
+                    copy->form.is_im2col ? "im2col" : "tiled");
+  for (guint axis = 1; box->map.is_im2col && axis < box->map.last_axis; axis++)
+    validate_image_axis(worker, box, axis);
   guint64 offset =
       ((is_store(copy) ? copy->from : copy->to) - worker->shared_start) % CPU_CLUSTER_STRIDE;
   if (offset % TENSOR_ALIGNMENT)
@@ -97,6 +115,8 @@ static CpuBulkCopy read_operands(const CpuWarpCall *call, guint lane) {
     read_tensor_map(call->worker, is_store(&copy) ? copy.to : copy.from, &copy.box.map);
     for (guint axis = 0; axis < copy.form.axes; axis++)
       copy.box.corner[axis] = (gint32)registers->narrow[PTX_BULK_WORDS + axis][lane];
+    for (guint i = 0; copy.form.is_im2col && !is_store(&copy) && i + 2 < copy.form.axes; i++)
+      copy.box.offsets[i] = registers->narrow[PTX_BULK_WORDS + copy.form.axes + i][lane];
     copy.bytes = cpu_box_rows(&copy.box) * cpu_box_row_bytes(&copy.box);
     copy.form.type = copy.box.map.type;
   } else {
@@ -140,14 +160,36 @@ static void use_global(CpuWorker *worker, CpuBulkCopy *copy) {
   }
 }
 
-static void use_shared(CpuWorker *worker, CpuBulkCopy *copy, CpuWorker *owner, gboolean writes) {
-  guint64 address = writes ? copy->to : copy->from;
-  cpu_require_shared(worker, owner, address, copy->bytes, name_of(copy));
-  observe(worker, copy,
-          (CpuAsyncAccess){.kind = writes ? CPU_ASYNC_WRITES_SHARED : CPU_ASYNC_COPY_READS_SHARED,
+static gboolean has_gaps(const CpuBulkCopy *copy) {
+  return copy->form.axes && cpu_box_pitch(&copy->box) > cpu_box_row_bytes(&copy->box);
+}
+
+// A copy's bytes in shared memory are one piece, unless its rows have gaps between them.
+static guint64 piece_size(const CpuBulkCopy *copy) {
+  return has_gaps(copy) ? BULK_ALIGNMENT : copy->bytes;
+}
+
+// The address of the piece that comes after `done` bytes of a copy to or from `start`.
+static guint64 locate_piece(const CpuBulkCopy *copy, const CpuWorker *owner, guint64 start,
+                            guint done) {
+  if (!has_gaps(copy))
+    return start;
+  guint row = cpu_box_row_bytes(&copy->box);
+  guint offset = start - owner->shared_start + done / row * cpu_box_pitch(&copy->box) + done % row;
+  return owner->shared_start + cpu_swizzle(offset, copy->box.map.swizzle);
+}
+
+// `barrier` is 0 for the copy's source.
+static void use_shared(CpuWorker *worker, CpuBulkCopy *copy, CpuWorker *owner, guint64 barrier) {
+  CpuAsyncAccess access = {.kind = barrier ? CPU_ASYNC_WRITES_SHARED : CPU_ASYNC_COPY_READS_SHARED,
                            .owner = owner,
-                           .address = address,
-                           .size = copy->bytes});
+                           .size = piece_size(copy),
+                           .barrier = barrier};
+  for (guint done = 0; done < copy->bytes; done += access.size) {
+    access.address = locate_piece(copy, owner, barrier ? copy->to : copy->from, done);
+    cpu_require_shared(worker, owner, access.address, access.size, name_of(copy));
+    observe(worker, copy, access);
+  }
 }
 
 // Gives a copy to the barrier of the block that it writes to.
@@ -157,7 +199,7 @@ static void deliver(CpuWorker *worker, CpuBulkCopy copy, guint64 barrier) {
     cpu_worker_fail(worker, CUDA_ERROR_ILLEGAL_ADDRESS,
                     "%s whose mbarrier is not in the block that it writes to", name_of(&copy));
   cpu_require_shared(worker, owner, barrier, sizeof(guint64), "an mbarrier");
-  use_shared(worker, &copy, owner, TRUE);
+  use_shared(worker, &copy, owner, barrier);
   cpu_mbarrier_track(owner, barrier,
                      &(CpuTracked){.change = -(copy.bytes << PTX_BYTES_SHIFT),
                                    .bulk = g_memdup2(&copy, sizeof copy)});
@@ -183,7 +225,7 @@ void cpu_issue_bulk_copies(const CpuWarpCall *call) {
       cpu_worker_fail(worker, CUDA_ERROR_ILLEGAL_ADDRESS, "%s that is larger than shared memory",
                       name_of(&copy));
     if (is_store(&copy) || copy.form.kind == PTX_BULK_FROM_SHARED)
-      use_shared(worker, &copy, worker, FALSE);
+      use_shared(worker, &copy, worker, 0);
     if (is_store(&copy) || copy.form.kind == PTX_BULK_LOAD)
       use_global(worker, &copy);
     if (is_store(&copy))
@@ -211,8 +253,10 @@ static void move_bytes(const CpuBulkCopy *copy, guint64 shared) {
 void cpu_bulk_copy_complete(CpuWorker *owner, const CpuBulkCopy *copy) {
   if (!copy->is_skipped)
     move_bytes(copy, owner->shared_start);
-  if (owner->async_observer && !is_store(copy))
-    owner->async_observer->land(owner, copy->to, copy->bytes);
+  if (!owner->async_observer || is_store(copy))
+    return;
+  for (guint done = 0; done < copy->bytes; done += piece_size(copy))
+    owner->async_observer->land(owner, locate_piece(copy, owner, copy->to, done), piece_size(copy));
 }
 
 void cpu_bulk_copies_wait(const CpuWarpCall *call) {

@@ -1,5 +1,6 @@
 // The box of a tensor that one tensor copy moves between global and shared memory. In shared memory
-// its rows follow each other, and the map's swizzle then permutes their units of 16 bytes.
+// its rows follow each other, and the map's swizzle then permutes their units of 16 bytes. In
+// im2col mode a row is one pixel's channels.
 #pragma once
 #include "device/ptx/operations.h"
 #include "device/ptx/tensor_map.h"
@@ -9,6 +10,7 @@
 typedef struct {
   PtxTensorMap map; // It is valid.
   gint32 corner[PTX_TENSOR_AXES];
+  guint16 offsets[PTX_IMAGE_AXES]; // In im2col mode, these are added to each pixel's coordinates.
 } CpuTensorBox;
 
 // The part of one row that lies inside the tensor.
@@ -18,6 +20,8 @@ typedef struct {
 } CpuTensorRow;
 
 guint cpu_box_row_bytes(const CpuTensorBox *box);
+// The distance between rows in shared memory. With a swizzle it is the span, even for shorter rows.
+guint cpu_box_pitch(const CpuTensorBox *box);
 guint64 cpu_box_rows(const CpuTensorBox *box);
 CpuTensorRow cpu_box_row(const CpuTensorBox *box, guint number);
 

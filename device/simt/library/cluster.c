@@ -41,13 +41,20 @@ uint32_t system_ptx_cluster_address(const void *pointer) {
   return (uint64_t)pointer - (uint64_t)simt_shared();
 }
 
-// Native code counts the arrivals, and adds 1 to the second word when all are in. The accesses to
-// the first word only tell the checker what the barrier orders.
-static uint32_t *barrier_words(void) { return cpu_cluster_barrier(simt_context()); }
+// Native code counts the arrivals, and adds 1 to the second word when all are in.
+static uint32_t current_phase(void) {
+  return __atomic_load_n(cpu_cluster_barrier(simt_context()) + 1, __ATOMIC_RELAXED);
+}
+
+// The accesses to the first and third words only tell the checker what the barrier orders. Phases
+// use them in turn, since a thread may arrive again before another has left its wait.
+static uint32_t *ordering_word(uint32_t phase) {
+  return cpu_cluster_barrier(simt_context()) + (phase & 1) * 2UL;
+}
 
 #define ARRIVE(name, ordering)                                                                     \
   void name(void) {                                                                                \
-    __atomic_fetch_add(barrier_words(), 1, ordering);                                              \
+    __atomic_fetch_add(ordering_word(current_phase()), 1, ordering);                               \
     call_alone(SIMT_ARRIVE_IN_CLUSTER, 0);                                                         \
   }
 ARRIVE(nvvm_barrier_cluster_arrive, __ATOMIC_RELEASE)
@@ -56,12 +63,13 @@ ARRIVE(nvvm_barrier_cluster_arrive_relaxed, __ATOMIC_RELAXED)
 // Lanes that wait together leave together, so the wide engine can see that the loop is uniform.
 void nvvm_barrier_cluster_wait(void) {
   bool waits = true;
+  uint32_t awaited = 0;
   do {
     call_alone(SIMT_WAIT_IN_CLUSTER, 0);
-    uint32_t awaited = cpu_warp_get32(simt_context(), thread_rank(), 0);
-    waits = __atomic_load_n(barrier_words() + 1, __ATOMIC_RELAXED) == awaited;
+    awaited = cpu_warp_get32(simt_context(), thread_rank(), 0);
+    waits = current_phase() == awaited;
   } while (simt_ballot(simt_active_mask(), waits));
-  (void)__atomic_load_n((volatile uint32_t *)barrier_words(), __ATOMIC_ACQUIRE);
+  (void)__atomic_load_n((volatile uint32_t *)ordering_word(awaited), __ATOMIC_ACQUIRE);
 }
 
 // lower/copies.c adds a call wherever a thread exits.

@@ -162,6 +162,7 @@ gboolean lower_copies(Lowering *lowering) {
   if (lower_is_called(emit, PTX_BULK_NAME) || lower_is_called(emit, PTX_WARPGROUP_NAME))
     describe_native_accesses(lowering);
   describe_cluster_barrier(lowering);
+  remove_calls(emit, PTX_WARPGROUP_FENCE_NAME);
   if (!is_tracked)
     remove_calls(emit, PTX_FORGET_NAME);
   if (is_tracked || has_copies || lower_is_called(emit, PTX_WARPGROUP_NAME) ||

@@ -41,10 +41,10 @@ static void enter_region(CheckRun *run, guint32 number, CheckRegion *region) {
   guint kinds =
       check_conflicts(site->flags & CHECK_AWAITS_VALUE ? CHECK_ATOMIC_WRITE : site->kind) |
       check_conflicts(site->kind);
-  state->records =
-      region->space == CHECK_SHARED
-          ? !(site->flags & CHECK_IS_ALONE) || site->flags & CHECK_AWAITS_VALUE || run->async
-          : (kinds & shadow->kinds) != 0;
+  state->records = region->space == CHECK_SHARED
+                       ? !(site->flags & CHECK_IS_ALONE) || site->flags & CHECK_AWAITS_VALUE ||
+                             run->async || check_has_neighbours(run)
+                       : (kinds & shadow->kinds) != 0;
   if (!state->records && shadow->wants_uses) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->launch->lock);
     state->note = check_shadow_note_code(shadow, number);

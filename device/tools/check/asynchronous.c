@@ -214,7 +214,11 @@ static gboolean on_issue(CpuWorker *worker, const CpuAsyncAccess *access) {
   gang->first = access->thread;
   gang->operands[0].values[0] = gang->operands[1].values[0] = access->address;
   gang->operands[2].values[0] = access->size;
-  return check_access(run, run->issue_site + use, gang) != 0;
+  gboolean is_valid = check_access(run, run->issue_site + use, gang) != 0;
+  // The kernel releases only to the barrier that it names, which for a multicast is its own.
+  if (access->barrier && access->owner != worker && access->owner->observer)
+    check_release(run, access->thread, &(ToolSite){.flags = CHECK_RELEASES}, access->barrier);
+  return is_valid;
 }
 
 static void on_land(CpuWorker *owner, guint64 address, guint64 size) {
@@ -244,5 +248,16 @@ void check_report_accumulator(CheckRun *run, guint32 site, guint rank) {
   CheckDraft *draft = check_draft(run, CHECK_ACCUMULATOR_IN_USE, site, rank,
                                   "early use of the accumulator of a wgmma");
   check_note(draft, draft->places[0], "no wgmma.wait_group has covered its group yet");
+  check_submit(run->launch->checker, draft);
+}
+
+void check_report_unfenced_product(CheckRun *run, guint32 site, guint rank) {
+  if (!check_is_new(run, CHECK_NO_PRODUCT_FENCE, site))
+    return;
+  CheckDraft *draft =
+      check_draft(run, CHECK_NO_PRODUCT_FENCE, site, rank, "missing wgmma.fence before a wgmma");
+  check_note(draft, draft->places[0],
+             "PTX requires one before the first wgmma, and after the accumulator or the registers "
+             "of A are set");
   check_submit(run->launch->checker, draft);
 }

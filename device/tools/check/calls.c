@@ -24,6 +24,9 @@ static gboolean call_for_lane(const CheckCall *call, guint lane) {
   case CHECK_ACCUMULATOR:
     check_report_accumulator(run, call->site, rank);
     break;
+  case CHECK_UNFENCED_PRODUCT:
+    check_report_unfenced_product(run, call->site, rank);
+    break;
   case CHECK_LOCAL_VARIABLE:
     check_add_local(run, rank, OPERAND(0), OPERAND(1));
     break;

@@ -1,8 +1,11 @@
 // Connects the runs of a cluster's blocks. They are all on one thread, so they need no lock. An
-// access to another block's shared memory is checked for bounds and initialisation, but not
-// recorded for races.
+// access to another block's shared memory uses that block's regions, flags and shadows.
 #include "device/cpu/cluster.h"
 #include "device/tools/check/private.h"
+
+gboolean check_has_neighbours(const CheckRun *run) {
+  return run->worker->cluster && run->worker->cluster->count > 1;
+}
 
 CheckRun *check_run_at(CheckRun *run, guint64 address) {
   const CpuWorker *worker = run->worker;

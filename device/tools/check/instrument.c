@@ -94,6 +94,8 @@ static void find_call_point(Instrumenter *instrumenter, LLVMValueRef call) {
     add_point(instrumenter, call, CHECK_ISSUE, 0);
   } else if (g_str_equal(name, CHECK_MARK_ACCUMULATOR)) {
     add_point(instrumenter, call, CHECK_ACCUMULATOR, 0);
+  } else if (g_str_equal(name, CHECK_MARK_PRODUCT)) {
+    add_point(instrumenter, call, CHECK_UNFENCED_PRODUCT, 0);
   } else if (g_str_equal(name, "cpu_free") || g_str_equal(name, "cpu_malloc")) {
     add_point(instrumenter, call, g_str_equal(name, "cpu_free") ? CHECK_FREE : CHECK_MALLOC, 0);
   } else if (!skips_bad_accesses(instrumenter) && has_side_effect(call)) {
@@ -254,7 +256,8 @@ static void instrument_other(const Instrumenter *instrumenter, CheckPoint *point
   case CHECK_ISSUE:
     instrument_issue(lowering, point->site);
     break;
-  case CHECK_ACCUMULATOR: {
+  case CHECK_ACCUMULATOR:
+  case CHECK_UNFENCED_PRODUCT: {
     LLVMValueRef call = check_emit_call(lowering, point->site, NULL, NULL, NULL);
     check_emit_guard(emit, LLVMGetOperand(instruction, 0), call, call);
     break;

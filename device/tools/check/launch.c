@@ -118,7 +118,7 @@ static CheckShadow *shadow_new(CheckLaunch *launch, const CheckRegion *region) {
 CheckShadow *check_shadow_of(CheckRun *run, const CheckRegion *region) {
   CheckLaunch *launch = run->launch;
   if (region->space != CHECK_GLOBAL)
-    return region->run == run ? run->shared_shadows[region - run->shared] : NULL;
+    return region->run ? region->run->shared_shadows[region - region->run->shared] : NULL;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
   CheckShadow *shadow = g_hash_table_lookup(launch->shadows, region);
   if (!shadow) {
@@ -211,6 +211,8 @@ void check_begin_block(CheckRun *run, const guint64 index[3]) {
   memset(run->shared_initialized, FALSE, run->shared_bytes);
   for (guint i = 0; i < run->shared_count; i++)
     atomic_store_explicit(&run->shared[i].is_initialized, FALSE, memory_order_relaxed);
+  for (guint i = 0; check_has_neighbours(run) && i < run->shared_count; i++)
+    check_shadow_clear(run->shared_shadows[i]);
   check_order_begin_block(run);
   if (run->async)
     check_async_begin_block(run);

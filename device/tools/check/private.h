@@ -241,8 +241,11 @@ void check_async_fence(CheckRun *run, guint rank);
 // Called before writes to the site's current region, which is in shared memory.
 void check_async_write(const CheckCall *call, const CheckBatch *batch);
 void check_report_accumulator(CheckRun *run, guint32 site, guint rank);
+void check_report_unfenced_product(CheckRun *run, guint32 site, guint rank);
 
 // clusters.c
+// Whether other blocks can access the shared memory of the run's block.
+gboolean check_has_neighbours(const CheckRun *run);
 // The run of the block whose shared memory has this address. That is `run` itself for an address
 // that is no other block's, and NULL if the block is not running under the checker.
 CheckRun *check_run_at(CheckRun *run, guint64 address);
@@ -307,6 +310,7 @@ typedef struct {
   guint64 block;
   guint rank;
   guint64 address;
+  gboolean is_shared;      // The address is in shared memory.
   gboolean is_flag;        // A thread has waited for the word to have a certain value.
   gboolean has_same_value; // Both are writes, and the current one changes nothing.
 } CheckConflict;

@@ -74,8 +74,8 @@ INLINED Visit visit_new(const CheckCall *call, CheckShadow *shadow) {
       .kind = site->kind,
       .planes = check_planes_of(check_conflicts(site->kind)),
       // A worker runs its blocks in increasing order, so in shared memory all lower records are
-      // old.
-      .order = {.oldest = is_global ? block : 0,
+      // old. In a cluster they may be a neighbour's, and old ones have been removed.
+      .order = {.oldest = is_global || check_has_neighbours(run) ? block : 0,
                 .barrier =
                     block + (gint64)(MIN(run->barrier_time, latest + 1) << launch->time_shift),
                 .warp_sync = block + (gint64)(MIN(warp->time, latest + 1) << launch->time_shift),
@@ -194,7 +194,8 @@ static __attribute__((noinline)) void judge(const CheckCall *call, const CheckRe
   CheckConflict conflict = {.site = site_of(launch, record),
                             .block = record >> launch->block_shift,
                             .rank = rank_of(launch, record),
-                            .address = region->start + offset};
+                            .address = region->start + offset,
+                            .is_shared = region->space == CHECK_SHARED};
   if (call->run->site_states[call->site].raced_with == conflict.site)
     return;
   conflict.is_flag = is_flag(call->run, page, offset % CHECK_PAGE_BYTES >> page->shift);

@@ -55,6 +55,9 @@ static const CheckRule rules[] = {
     [CHECK_NO_PROXY_FENCE] =
         {.id = "missing-proxy-fence",
          .summary = "A wgmma or a bulk copy reads what threads wrote, with no fence.proxy.async."},
+    [CHECK_NO_PRODUCT_FENCE] =
+        {.id = "missing-wgmma-fence",
+         .summary = "A wgmma uses registers that were set after the last wgmma.fence."},
     [CHECK_ABSENT_BLOCK] = {.id = "absent-block",
                             .summary =
                                 "A kernel uses the shared memory of a block that is not running.",
@@ -172,7 +175,8 @@ CheckDraft *check_draft_new(CheckFinding finding, CheckPlace place, char *text) 
   *draft =
       (CheckDraft){.report = {.rule = &rules[finding],
                               .places = draft->places,
-                              .is_error = finding != CHECK_INCOMPLETE && finding != CHECK_IDIOM,
+                              .is_error = finding != CHECK_INCOMPLETE && finding != CHECK_IDIOM &&
+                                          finding != CHECK_NO_PRODUCT_FENCE,
                               .notes = g_array_new(FALSE, FALSE, sizeof(CheckNote))},
                    .finding = finding,
                    .places = {place}};

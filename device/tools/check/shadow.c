@@ -46,6 +46,15 @@ void check_shadow_refine(CheckShadow *shadow, CheckPage *page, guint shift) {
   }
 }
 
+void check_shadow_clear(CheckShadow *shadow) {
+  for (guint64 number = 0; number < page_count(shadow->region); number++) {
+    const CheckPage *page = shadow->pages[number];
+    for (guint plane = 0; page && plane < CHECK_PLANES; plane++)
+      if (page->planes[plane])
+        memset(page->planes[plane], 0, unit_count(page) * sizeof(gint64));
+  }
+}
+
 guint8 check_shadow_note_code(CheckShadow *shadow, guint32 site) {
   for (guint code = 1; code <= shadow->note_count; code++)
     if (shadow->noted_sites[code] == site)

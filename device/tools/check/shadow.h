@@ -52,6 +52,9 @@ static inline CheckPage *check_shadow_page(CheckShadow *shadow, guint64 offset) 
 gint64 *check_shadow_add_plane(CheckShadow *shadow, CheckPage *page, guint plane);
 void check_shadow_refine(CheckShadow *shadow, CheckPage *page, guint shift);
 
+// Removes all records.
+void check_shadow_clear(CheckShadow *shadow);
+
 // The code with which a site's accesses are noted. The caller holds the launch's lock.
 guint8 check_shadow_note_code(CheckShadow *shadow, guint32 site);
 // Notes a use that needs no record. A write replaces an earlier note.

@@ -23,7 +23,8 @@ typedef enum {
   CHECK_FREE,        // The argument.
   // Before a bulk copy or a wgmma. A site follows for each CheckIssueSite, and has no call.
   CHECK_ISSUE,
-  CHECK_ACCUMULATOR, // A use of a wgmma's accumulator before its wait.
+  CHECK_ACCUMULATOR,      // A use of a wgmma's accumulator before its wait.
+  CHECK_UNFENCED_PRODUCT, // A wgmma that lacks a wgmma.fence.
 } CheckOperation;
 
 // How far after a CHECK_ISSUE is the site for each kind of access that native code reports.
@@ -105,6 +106,8 @@ gboolean check_mark_strict(Lowering *lowering);
 // accumulators.c: adds a call of this, with whether it is too early, at each use of an accumulator.
 gboolean check_mark_accumulators(Lowering *lowering);
 #define CHECK_MARK_ACCUMULATOR LOWER_TOOL_PREFIX "accumulator"
+// It also adds a call of this, with whether a wgmma.fence is missing, at each wgmma.
+#define CHECK_MARK_PRODUCT LOWER_TOOL_PREFIX "product"
 // check_mark_strict gives a load this flag for CHECK_FEEDS_SCAN.
 #define CHECK_SCAN_FLAG "tandem.feeds.scan"
 // A struct's copy gets this column in its debug location. The loads and stores that the optimiser

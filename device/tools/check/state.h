@@ -134,6 +134,7 @@ typedef enum {
   CHECK_TILE_IN_USE,
   CHECK_ACCUMULATOR_IN_USE,
   CHECK_NO_PROXY_FENCE,
+  CHECK_NO_PRODUCT_FENCE, // A warning, since ptxas supplies the fence.
   CHECK_ABSENT_BLOCK,
   CHECK_FINDINGS
 } CheckFinding;

@@ -24,7 +24,9 @@ static Verdict find_verdict(const CheckRun *run, guint32 number, guint rank,
                             const CheckConflict *conflict) {
   const ToolSite *site = &run->sites[number], *other = &run->sites[conflict->site];
   gboolean is_same_block = conflict->block == run->block;
-  gboolean is_out_of_scope = !is_same_block && (site->flags | other->flags) & CHECK_IS_NARROW;
+  // The blocks of a cluster are checked together, and their shared memory has only one scope.
+  gboolean is_distant = !is_same_block && !conflict->is_shared;
+  gboolean is_out_of_scope = is_distant && (site->flags | other->flags) & CHECK_IS_NARROW;
   if (site->kind == CHECK_WRITE && other->kind == CHECK_WRITE &&
       (conflict->has_same_value ||
        (site->flags & other->flags & CHECK_STORES_CONSTANT && site->size == other->size &&
@@ -44,7 +46,7 @@ static Verdict find_verdict(const CheckRun *run, guint32 number, guint rank,
   if (!site->is_users && !other->is_users && run->launch->library_signals)
     return CORRECT;
   // The fences that order the two may be in a block that was not checked.
-  if (!is_same_block && run->launch->releases && run->launch->sample.is_partial)
+  if (is_distant && run->launch->releases && run->launch->sample.is_partial)
     return CORRECT;
   if (guards(site, other) || guards(other, site))
     return GUARDED_ATOMIC;
@@ -56,7 +58,7 @@ static Verdict find_verdict(const CheckRun *run, guint32 number, guint rank,
 }
 
 static void add_advice(CheckRun *run, CheckDraft *draft, Verdict verdict, const ToolSite *site,
-                       const ToolSite *other, gboolean is_same_block) {
+                       const ToolSite *other, gboolean is_near) {
   guint32 lock = run->launch->unfenced_lock;
   if (verdict == WARP_SYNCHRONOUS)
     check_note(draft, draft->places[0],
@@ -66,7 +68,7 @@ static void add_advice(CheckRun *run, CheckDraft *draft, Verdict verdict, const 
     check_note(draft, draft->places[!(site->flags & CHECK_IS_GUARD)],
                "a stale value here is harmless, since it only decides whether to make the atomic "
                "operation; to say so, read it with cuda::atomic_ref's load(memory_order_relaxed)");
-  else if (!is_same_block && (site->flags | other->flags) & CHECK_IS_NARROW)
+  else if (!is_near && (site->flags | other->flags) & CHECK_IS_NARROW)
     check_note(draft, draft->places[!(site->flags & CHECK_IS_NARROW)],
                "this is atomic only within its block");
   else if (lock)
@@ -97,7 +99,7 @@ void check_judge(CheckRun *run, guint32 site, guint rank, guint64 size, const Ch
   check_note(draft, draft->places[1], "nothing orders it with this %s by %s",
              check_name_access(&run->sites[other]), thread);
   add_advice(run, draft, verdict, &run->sites[site], &run->sites[other],
-             conflict->block == run->block);
+             conflict->block == run->block || conflict->is_shared);
   check_note_region(draft, region, conflict->address);
   check_submit(run->launch->checker, draft);
 }

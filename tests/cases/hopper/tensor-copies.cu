@@ -19,6 +19,21 @@ __global__ void move(const __grid_constant__ CUtensorMap from, const __grid_cons
   wait_for_stores();
 }
 
+// Rows of 32 bytes lie 128 bytes apart, and the bytes between them are left alone.
+__global__ void move_short_rows(const __grid_constant__ CUtensorMap from, const __grid_constant__ CUtensorMap to) {
+  __shared__ alignas(1024) float tile[4 * 32];
+  __shared__ Barrier full;
+  full.init(1);
+  tile[swizzled(128 + 32, 3) / 4] = -1;
+  fence_proxy();
+  full.expect(4 * 32);
+  load_box(tile, from, 0, 0, full);
+  full.wait(0);
+  printf("%g %g ", tile[swizzled(3 * 128 + 16, 3) / 4], tile[swizzled(128 + 32, 3) / 4]);
+  store_box(to, 8, 1, tile);
+  wait_for_stores();
+}
+
 __global__ void load_three_axes(const __grid_constant__ CUtensorMap map) {
   __shared__ alignas(128) float tile[2][2][4];
   __shared__ Barrier full;
@@ -60,4 +75,8 @@ int main() {
   cuTensorMapEncodeTiled(&map, type, 3, from.data, sizes, strides, box, steps, {}, {}, {}, {});
   load_three_axes<<<1, 1>>>(map);
   cudaDeviceSynchronize();
+
+  move_short_rows<<<1, 1>>>(from.map(type, 4, 8, 3), to.map(type, 4, 8, 3));
+  cudaDeviceSynchronize();
+  printf("%g\n", to[4][15]);
 }

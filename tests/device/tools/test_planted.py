@@ -1,7 +1,7 @@
 """Each planted bug is reported on its line and nowhere else, and the corrected code is not.
 
 Comments in planted/*.cu say what is expected of their lines, as regular expressions:
-  // error: TEXT     // note: TEXT     // race: SPACE, on the line or two lines of a race
+  // error: TEXT   // warning: TEXT   // note: TEXT   // race: SPACE, on the line or two lines of a race
 A line "// options: OPTIONS" gives the options that a file needs.
 """
 
@@ -25,17 +25,21 @@ def cells_of(path):
     for number, line in enumerate(path.read_text().splitlines(), 1):
         if line.startswith("// %%"):
             cells.append([])
-        elif found := re.search(r"// (error|note|race): (.*)", line):
+        elif found := re.search(r"// (error|warning|note|race): (.*)", line):
             cells[-1].append((number, *found.groups()))
     return [cell for cell in cells if cell]
 
 
 def reports_of(path, stderr):
-    """Each of the checker's errors with its notes, as lists of (line, text)."""
+    """Each of the checker's errors with its notes, as lists of (line, text).
+
+    Warnings count too, in a file that expects some.
+    """
     reports = []
-    for place, kind, text in re.findall(r"^(?:(\S+): )?(error|note): (.*)$", stderr, re.MULTILINE):
+    kinds = "error|note" + "|warning" * ("// warning: " in path.read_text())
+    for place, kind, text in re.findall(rf"^(?:(\S+): )?({kinds}): (.*)$", stderr, re.MULTILINE):
         line = int(place.rpartition(":")[2]) if place.startswith(f"{path.name}:") else None
-        if kind == "error":
+        if kind != "note":
             reports.append([])
         reports[-1].append((line, text))
     return [report for report in reports if "failed: deadlock" not in report[0][1]]
@@ -48,7 +52,7 @@ def fits(cell, report):
             holds = report[0][1].startswith(f"race in {text} memory")
             holds = holds and {report[0][0], report[1][0]} == racing
         else:
-            among = report[:1] if kind == "error" else report[1:]
+            among = report[1:] if kind == "note" else report[:1]
             holds = any(line == at and re.search(text, said) for at, said in among)
         if not holds:
             return False

@@ -100,6 +100,36 @@ __global__ void scales_early(MAPS) {
 }
 run(scales_early);
 // %%
+__global__ void scales_after_the_fence(MAPS) {
+  PRODUCE;
+  for (int i = 0; i < 4; i++) {
+    pipeline.full[i % 2].wait(i / 2);
+    begin_products();
+    for (float &sum : d)
+      sum *= 2;
+    UNLESS_PLANTED(begin_products());
+    multiply(d, describe(pipeline.left[i % 2], 16, 1024, 3), describe(pipeline.right[i % 2], 16, 1024, 3)); // warning: missing wgmma.fence
+    commit_products();
+    wait_for_products<0>();
+    pipeline.empty[i % 2].arrive();
+  }
+}
+run(scales_after_the_fence);
+// %%
+__global__ void never_fences(MAPS) {
+  PRODUCE;
+  for (int i = 0; i < 4; i++) {
+    pipeline.full[i % 2].wait(i / 2);
+    if (CHOOSE(false, i == 0))
+      begin_products();
+    multiply(d, describe(pipeline.left[i % 2], 16, 1024, 3), describe(pipeline.right[i % 2], 16, 1024, 3)); // warning: missing wgmma.fence
+    commit_products();
+    wait_for_products<0>();
+    pipeline.empty[i % 2].arrive();
+  }
+}
+run(never_fences);
+// %%
 __global__ void stores_without_a_fence(MAPS) {
   PRODUCE;
   pipeline.consume(d);
@@ -140,6 +170,31 @@ __global__ void __cluster_dims__(2) outlives_its_neighbour(int *out) {
   UNLESS_PLANTED(sync_cluster());
 }
 outlives_its_neighbour<<<2, 1>>>(Ints(2));
+// %%
+__global__ void __cluster_dims__(1, 2) overwrites_what_a_neighbour_reads(int *out) {
+  __shared__ int own[32];
+  int *other = (int *)__cluster_map_shared_rank(own, 1 - blockIdx.y), sum = 0;
+  for (int i = 0; i < 3; i++) {
+    own[threadIdx.x] = i; // race: shared
+    sync_cluster();
+    sum += other[threadIdx.x]; // race: shared
+    UNLESS_PLANTED(sync_cluster());
+  }
+  sync_cluster();
+  out[(blockIdx.x * 2 + blockIdx.y) * 32 + threadIdx.x] = sum;
+}
+overwrites_what_a_neighbour_reads<<<dim3(3, 2), 32>>>(Ints(6 * 32));
+// %%
+__global__ void __cluster_dims__(2) counts_in_one_block(int *out) {
+  __shared__ int count;
+  count = 0;
+  sync_cluster();
+  int *first = (int *)__cluster_map_shared_rank(&count, 0);
+  CHOOSE(++*first, atomicAdd(first, 1)); // race: shared
+  sync_cluster();
+  out[blockIdx.x] = count;
+}
+counts_in_one_block<<<4, 1>>>(Ints(4));
 // %%
 __global__ void strides_too_far(MAPS) {
   PRODUCE;
