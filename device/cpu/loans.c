@@ -6,7 +6,6 @@
 #include "device/target/capacity.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,14 +17,16 @@
 #define MREMAP_DONTUNMAP 4
 #endif
 
-// Fewer bytes than this are copied sooner than their pages are moved.
+// A loan that has to copy its ends copies everything, unless it can move this many bytes.
 enum { FEWEST_MOVED_BYTES = 32 << 10, WAIT_NANOSECONDS = 100000 };
 enum { READ_WRITE = PROT_READ | PROT_WRITE };
 
 typedef struct {
   guint64 start, end;
+  gboolean owns_pages;
   guint64 mapped_start, mapped_end; // The backing pages that no earlier loan has mapped.
-  guint64 moved_start, moved_end;   // The pages that have moved. The rest is copied.
+  guint64 moved_start, moved_end;   // The pages that have moved.
+  guint64 first;                    // The bytes before this are in pages that earlier loans moved.
 } Loan;
 
 struct CpuLoans {
@@ -39,7 +40,7 @@ static struct {
   _Atomic guint32 generation; // Odd while there are loans.
   _Atomic pid_t lender;
   _Atomic guint64 retried; // The generation and the thread of the last access that was retried.
-  struct sigaction previous;
+  const GArray *each;      // The loans that exist. Only the lender reads this.
 } process;
 
 gboolean cpu_loans_exist(void) { return process.generation % 2 != 0; }
@@ -55,27 +56,23 @@ static gboolean may_be_lent(void) {
   return atomic_exchange(&process.retried, attempt) != attempt;
 }
 
-static void on_fault(int signal, siginfo_t *info, void *context) {
-  int saved = errno;
-  gboolean retries = info->si_code == SEGV_ACCERR && may_be_lent();
-  errno = saved;
-  if (retries)
-    return;
-  sigaction(signal, &process.previous, NULL);
-  if (process.previous.sa_flags & SA_SIGINFO)
-    process.previous.sa_sigaction(signal, info, context);
-  else if (info->si_code <= 0) // A true fault comes again when the handler returns.
-    raise(signal);
+gboolean cpu_loans_resolve_fault(const siginfo_t *info) {
+  return info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR && may_be_lent();
 }
 
-void cpu_loans_prepare(void) {
-  static gsize once;
-  if (!g_once_init_enter(&once))
-    return;
-  sigaction(SIGSEGV,
-            &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK},
-            &process.previous);
-  g_once_init_leave(&once, 1);
+gboolean cpu_loans_overlap(guint64 address, guint64 size) {
+  const GArray *each = cpu_loans_exist() && process.lender == gettid() ? process.each : NULL;
+  for (guint i = 0; each && i < each->len; i++) {
+    const Loan *loan = &g_array_index(each, Loan, i);
+    if (address < MAX(loan->end, loan->moved_end) &&
+        address + size > MIN(loan->start, loan->moved_start))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+void *cpu_loans_find_bytes(const void *address) {
+  return cpu_loans_overlap((guint64)address, 1) ? cpu_backing((guint64)address) : (void *)address;
 }
 
 gboolean cpu_can_lend(guint64 address) { return (gint64)cpu_backing(address) > 0; }
@@ -105,17 +102,19 @@ static gboolean move_out(guint64 start, gsize size) {
 }
 
 static void copy_out(guint64 start, guint64 end) {
-  memcpy(cpu_backing(start), (void *)start, end - start);
+  if (start < end)
+    memcpy(cpu_backing(start), (void *)start, end - start);
 }
 
 // Memory that kernels have not changed may be read-only.
 static void copy_back(guint64 start, guint64 end) {
-  if (memcmp((void *)start, cpu_backing(start), end - start) != 0)
+  if (start < end && memcmp((void *)start, cpu_backing(start), end - start) != 0)
     memcpy((void *)start, cpu_backing(start), end - start);
 }
 
-static gboolean lend(Loan *loan, guint64 mapped_end) {
-  loan->mapped_start = MAX(page_of(loan->start), mapped_end);
+static gboolean lend(Loan *loan, const Loan *earlier) {
+  loan->first = MAX(loan->start, MAX(earlier->first, earlier->moved_end));
+  loan->mapped_start = MAX(page_of(loan->start), earlier->mapped_end);
   loan->mapped_end = cpu_round_up(loan->end, CPU_PAGE_BYTES);
   void *backing = cpu_backing(loan->mapped_start);
   gsize size = loan->mapped_end - loan->mapped_start;
@@ -123,12 +122,13 @@ static gboolean lend(Loan *loan, guint64 mapped_end) {
       mmap(backing, size, READ_WRITE,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) != backing)
     return FALSE;
-  loan->moved_start = cpu_round_up(loan->start, CPU_PAGE_BYTES);
-  loan->moved_end = page_of(loan->end);
-  if (loan->moved_end < loan->moved_start + FEWEST_MOVED_BYTES ||
+  loan->moved_start =
+      loan->owns_pages ? loan->mapped_start : cpu_round_up(loan->start, CPU_PAGE_BYTES);
+  loan->moved_end = loan->owns_pages ? loan->mapped_end : page_of(loan->end);
+  if (loan->moved_end < loan->moved_start + (loan->owns_pages ? 1 : FEWEST_MOVED_BYTES) ||
       !move_out(loan->moved_start, loan->moved_end - loan->moved_start))
     loan->moved_start = loan->moved_end = loan->end;
-  copy_out(loan->start, loan->moved_start);
+  copy_out(loan->first, loan->moved_start);
   copy_out(loan->moved_end, loan->end);
   return TRUE;
 }
@@ -141,7 +141,7 @@ static void take_back(const Loan *loan) {
     map_afresh(host, moved);
     copy_back(loan->moved_start, loan->moved_end);
   }
-  copy_back(loan->start, loan->moved_start);
+  copy_back(loan->first, loan->moved_start);
   copy_back(loan->moved_end, loan->end);
   munmap(cpu_backing(loan->mapped_start), loan->mapped_end - loan->mapped_start);
 }
@@ -158,15 +158,20 @@ static GArray *merge(CpuMemory *memory, const CpuLoanRange *ranges, guint count)
     if (range->size && !cpu_memory_owns(memory, range->address) &&
         !cpu_memory_find(memory, range->address, &known))
       g_array_append_vals(each,
-                          &(Loan){.start = range->address, .end = range->address + range->size}, 1);
+                          &(Loan){.start = range->address,
+                                  .end = range->address + range->size,
+                                  .owns_pages = range->owns_pages},
+                          1);
   g_array_sort(each, compare_loans);
   Loan *loans = (Loan *)each->data;
   guint kept = 0;
   for (guint i = 0; i < each->len; i++)
-    if (kept && loans[i].start < loans[kept - 1].end)
+    if (kept && loans[i].start < loans[kept - 1].end) {
       loans[kept - 1].end = MAX(loans[kept - 1].end, loans[i].end);
-    else
+      loans[kept - 1].owns_pages &= loans[i].owns_pages;
+    } else {
       loans[kept++] = loans[i];
+    }
   return g_array_set_size(each, kept);
 }
 
@@ -176,10 +181,11 @@ CpuLoans *cpu_loans_begin(CpuMemory *memory, const CpuLoanRange *ranges, guint c
   *loans = (CpuLoans){.memory = memory, .each = merge(memory, ranges, count)};
   g_mutex_lock(&process.lock);
   process.lender = gettid();
+  process.each = loans->each;
   process.generation++;
   for (guint i = 0; i < loans->each->len; i++) {
     Loan *loan = &g_array_index(loans->each, Loan, i);
-    if (!cpu_can_lend(loan->start) || !lend(loan, i ? loan[-1].mapped_end : 0)) {
+    if (!cpu_can_lend(loan->start) || !lend(loan, i ? loan - 1 : &(Loan){0})) {
       error_set(error, "the CPU device cannot map the host's memory at %p", (void *)loan->start);
       g_array_set_size(loans->each, i);
       cpu_loans_end(loans);

@@ -7,15 +7,15 @@
 #pragma once
 #include "device/cpu/memory.h"
 
+#include <signal.h>
+
 typedef struct CpuLoans CpuLoans;
 
 typedef struct {
   guint64 address, size;
+  gboolean owns_pages; // No other object has bytes in its first or last page, so those move too.
 } CpuLoanRange;
 
-// Installs the handler that makes other threads wait. Call it while no other handler of SIGSEGV is
-// installed only for a while, since the handler has to stay.
-void cpu_loans_prepare(void);
 // Whether memory at this address can be lent. The heap of a program that is not
 // position-independent cannot, since it has no backing address.
 gboolean cpu_can_lend(guint64 address);
@@ -28,3 +28,11 @@ CpuLoans *cpu_loans_begin(CpuMemory *memory, const CpuLoanRange *ranges, guint c
 void cpu_loans_end(CpuLoans *loans);
 // Whether any memory is on loan. Async-signal-safe.
 gboolean cpu_loans_exist(void);
+// For a handler of faults, which must be installed before the first loan and for good. If another
+// thread may have lent the memory, this waits for the loan to end, and returns that the access
+// should be tried again.
+gboolean cpu_loans_resolve_fault(const siginfo_t *info);
+// Whether this thread has lent any of the range, so that it is not host memory for now.
+gboolean cpu_loans_overlap(guint64 address, guint64 size);
+// Where the bytes at a host address are now: elsewhere if this thread has lent them.
+void *cpu_loans_find_bytes(const void *address);

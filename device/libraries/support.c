@@ -1,6 +1,7 @@
 // Implements the libraries' objects, handles and jobs.
 #include "device/libraries/support.h"
 
+#include "device/cpu/loans.h"
 #include <dlfcn.h>
 
 static _Thread_local gboolean is_in_job;
@@ -164,7 +165,7 @@ int library_scalar(const LibraryHandle *handle, const char *name, const void *po
     scalar->place = (void *)pointer;
     return library_map(name, &scalar->place, 1, type);
   }
-  scalar->value = element_load(pointer, 0, type);
+  scalar->value = element_load(cpu_loans_find_bytes(pointer), 0, type);
   return 0;
 }
 
@@ -176,6 +177,7 @@ int library_map_result(const LibraryHandle *handle, void **pointer, cudaDataType
   LIBRARY_REQUIRE(*pointer && element_size(type));
   if (handle->has_device_scalars)
     return library_map("the result", pointer, 1, type);
+  *pointer = cpu_loans_find_bytes(*pointer);
   // Writing now makes a bad pointer fault in the cell, and not on a thread of the device.
   element_store(*pointer, 0, type, 0);
   return 0;

@@ -117,8 +117,9 @@ __attribute__((used)) _Unwind_Reason_Code guard_personality(
     G_GNUC_UNUSED int version, _Unwind_Action actions,
     G_GNUC_UNUSED _Unwind_Exception_Class language, struct _Unwind_Exception *exception,
     G_GNUC_UNUSED struct _Unwind_Context *context) {
-  if (actions & _UA_FORCE_UNWIND) { // pthread_exit.
-    current = current->outer;
+  if (actions & _UA_FORCE_UNWIND || current->library_function) { // The first is pthread_exit.
+    if (actions & _UA_CLEANUP_PHASE)
+      current = current->outer;
     return _URC_CONTINUE_UNWIND;
   }
   if (actions & _UA_SEARCH_PHASE) {
@@ -139,14 +140,15 @@ static void unlock_stream(FILE *stream) {
   funlockfile(stream);
 }
 
-void guard_call(void *function, void *first, void *second, void *third, Ending *ending) {
+void guard_enter(Guard *guard, void *function, void *first, void *second, void *third) {
+  Ending *ending = guard->ending;
   *ending = (Ending){.kind = ENDING_RETURNED};
   const guint depth = progress_depth();
-  Guard guard = {.ending = ending, .outer = current};
-  if (sigsetjmp(guard.resume, TRUE) == 0) {
-    current = &guard;
+  guard->outer = current;
+  if (sigsetjmp(guard->resume, TRUE) == 0) {
+    current = guard;
     ending->value = guard_trampoline(first, second, third, function);
-    current = guard.outer;
+    current = guard->outer;
     return;
   }
   Guard *ended = current;
@@ -156,6 +158,10 @@ void guard_call(void *function, void *first, void *second, void *third, Ending *
     __cxa_guard_abort(ended->statics[i]);
   unlock_stream(stdout);
   unlock_stream(stderr);
+}
+
+void guard_call(void *function, void *first, void *second, void *third, Ending *ending) {
+  guard_enter(&(Guard){.ending = ending}, function, first, second, third);
 }
 
 void guard_exit(int status) {

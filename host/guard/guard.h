@@ -44,16 +44,19 @@ int guard_begin_static(gint64 *flag);
 void guard_end_static(gint64 *flag);
 void guard_abandon_static(gint64 *flag);
 
-// The rest is for signals.c.
+// The rest is for the files of this folder.
 typedef struct Guard {
   sigjmp_buf resume;
   Ending *ending;
   struct Guard *outer;
+  void *library_function; // Set for a call of library_calls.h, which lets exceptions pass.
   gint64 *statics[16];
   guint static_count;
   volatile gboolean is_tracing, is_diverted;
 } Guard;
 
+// As guard_call, under a guard whose ending has been set.
+void guard_enter(Guard *guard, void *function, void *first, void *second, void *third);
 Guard *guard_current(void);
 // Fills in the ending's frames from the stack.
 void guard_trace(Guard *guard);

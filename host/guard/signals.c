@@ -1,7 +1,7 @@
 #include "host/guard/signals.h"
 
 #include "base/util/progress.h"
-#include "host/guard/guard.h"
+#include "base/util/signal_chain.h"
 #include <errno.h>
 #include <execinfo.h>
 #include <stdatomic.h>
@@ -48,15 +48,7 @@ static _Thread_local volatile gboolean is_taking_backtrace;
 unsigned *__cxa_get_globals(void);
 
 static void pass_on(int signal, siginfo_t *info, void *context) {
-  struct sigaction *other = &process.previous[signal];
-  if (other->sa_flags & SA_SIGINFO) {
-    other->sa_sigaction(signal, info, context);
-  } else if (other->sa_handler != SIG_DFL && other->sa_handler != SIG_IGN) {
-    other->sa_handler(signal);
-  } else {
-    sigaction(signal, other, NULL);
-    raise(signal);
-  }
+  signal_pass_on(&process.previous[signal], signal, info, context);
 }
 
 static const char *cause_of(int signal, const siginfo_t *info, greg_t stack) {
@@ -102,16 +94,7 @@ static void set_watchdog(SignalWatch *watch) {
   program_timer(watch, (struct itimerspec){.it_interval.tv_nsec = 100000, .it_value.tv_sec = 2});
 }
 
-static void on_fault(int signal, siginfo_t *info, void *context) {
-  Guard *guard = guard_current();
-  // If the stack is too damaged to unwind, the call ends with the frames found so far.
-  if (guard && guard->is_tracing)
-    abandon_trace(guard, signal == SIGABRT);
-  process.on_fault(signal, info, context);
-  if (!guard) {
-    pass_on(signal, info, context);
-    return;
-  }
+void signals_begin_ending(Guard *guard, int signal, const siginfo_t *info, void *context) {
   greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
   Ending *ending = guard->ending;
   g_strlcpy(ending->cause, cause_of(signal, info, registers[REG_RSP]), sizeof ending->cause);
@@ -126,6 +109,21 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
     registers[REG_RIP] = *(greg_t *)registers[REG_RSP] - 1;
     registers[REG_RSP] += sizeof(void *);
   }
+}
+
+static void on_fault(int signal, siginfo_t *info, void *context) {
+  Guard *guard = guard_current();
+  if (guard && guard->library_function) // library_calls.c handles its faults.
+    guard = NULL;
+  // If the stack is too damaged to unwind, the call ends with the frames found so far.
+  if (guard && guard->is_tracing)
+    abandon_trace(guard, signal == SIGABRT);
+  process.on_fault(signal, info, context);
+  if (!guard) {
+    pass_on(signal, info, context);
+    return;
+  }
+  signals_begin_ending(guard, signal, info, context);
   if (innermost && guard != innermost->outer_guard)
     set_watchdog(innermost);
   guard_trace(guard);
@@ -258,6 +256,17 @@ static void install_handlers(void) {
                                .sa_flags = SA_SIGINFO | (is_fault ? SA_ONSTACK | SA_NODEFER : 0)};
     sigaction(handled[i], &action, &process.previous[handled[i]]);
   }
+}
+
+void signals_install_lasting(int signal, const struct sigaction *action,
+                             struct sigaction *previous) {
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&process.lock);
+  if (!process.watches) {
+    sigaction(signal, action, previous);
+    return;
+  }
+  *previous = process.previous[signal];
+  process.previous[signal] = *action;
 }
 
 SignalWatch *signals_begin(const SignalHooks *hooks) {

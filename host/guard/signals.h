@@ -2,7 +2,8 @@
 // the whole process, so they are installed only between signals_begin and signals_end, and they
 // pass any signal that is not for user code to the previous handlers.
 #pragma once
-#include <glib.h>
+#include "host/guard/guard.h"
+
 #include <signal.h>
 
 typedef void (*SignalFaultHook)(int signal, siginfo_t *info, void *context);
@@ -39,3 +40,11 @@ int signals_backtrace(void **addresses, int most);
 // Returns NULL if it has one already.
 void *signals_add_stack(void);
 void signals_remove_stack(void *stack);
+
+// The rest is for library_calls.c.
+
+// As sigaction, for a fault's handler that outlasts the watches. Theirs pass signals on to it.
+void signals_install_lasting(int signal, const struct sigaction *action,
+                             struct sigaction *previous);
+// Records a fault in the guard's ending, and prepares the handler's context for a backtrace.
+void signals_begin_ending(Guard *guard, int signal, const siginfo_t *info, void *context);

@@ -28,6 +28,9 @@ typedef struct {
   const char *before;  /* It gets the same arguments. */
   const char *instead; /* It has the same signature. */
   const char *after;   /* It gets no argument, and is also called if the function throws. */
+  /* It takes the place of the three above, and is a `void around(void (*call)(void *), void *data)`
+   * that makes the call with call(data). */
+  const char *around;
 } TandemHook;
 
 typedef struct {
@@ -50,6 +53,13 @@ const TandemResult *tandem_module_open(TandemInterpreter *interpreter, const cha
 /* Waits for the device, and reports what has failed in the modules' own CUDA calls, as the end of a
  * cell does. */
 const TandemResult *tandem_module_finish(TandemInterpreter *interpreter);
+/* Calls function(data), which is in a module, and returns NULL. Exceptions pass through. A fault
+ * ends the call, without running destructors, if no other library's code is under way in it. The
+ * result is then the error message, which the caller frees. This needs no other call to have ended,
+ * and installs lasting handlers for faults. So that a `static` survives a fault in its initialiser,
+ * hook
+ * __cxa_guard_acquire, _release and _abort with __tandem_guard_acquire and so on. */
+char *tandem_module_call(TandemInterpreter *interpreter, void (*function)(void *), void *data);
 /* Gives the text behind a name that a #line directive uses, so that reports can read it. */
 void tandem_module_add_source(TandemInterpreter *interpreter, const char *name, const char *text);
 
@@ -58,6 +68,7 @@ typedef struct {
   void *data;
   size_t size, element_size; /* In bytes. */
   const char *description;   /* For reports, such as "a float32 tensor of shape [2, 3]". */
+  bool owns_pages;           /* No other object has bytes in its first or last page. */
 } TandemLoan;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/util/error.h"
 #include "device/driver/cpu/library.h"
 #include "device/target/arch.h"
+#include "host/guard/guard.h"
 #include "host/link/openmp.h"
 #include "offload/commands/commands.h"
 #include "offload/commands/profile/commands.h"
@@ -219,10 +220,17 @@ static void *find_function(Session *session, const char *name) {
 }
 
 static void *find_without_session(const char *name) {
-  if (g_str_equal(name, IMPORT_REGISTER))
-    return register_file;
-  if (g_str_equal(name, IMPORT_MANAGED))
-    return managed_address;
+  static const struct {
+    const char *name;
+    void *function;
+  } own[] = {{IMPORT_REGISTER, register_file},
+             {IMPORT_MANAGED, managed_address},
+             {"__tandem_guard_acquire", guard_begin_static},
+             {"__tandem_guard_release", guard_end_static},
+             {"__tandem_guard_abort", guard_abandon_static}};
+  for (gsize i = 0; i < G_N_ELEMENTS(own); i++)
+    if (g_str_equal(name, own[i].name))
+      return own[i].function;
   g_autoptr(GError) error = NULL;
   void *function = openmp_find(name, &error);
   if (error)

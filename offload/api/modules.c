@@ -2,6 +2,7 @@
 #include "tandem/module.h"
 
 #include "device/cpu/loans.h"
+#include "host/guard/library_calls.h"
 #include "offload/api/executable.h"
 #include "offload/api/interpreter.h"
 #include "offload/session/call.h"
@@ -15,6 +16,8 @@ const TandemResult *tandem_module_build(TandemInterpreter *interpreter,
                                         const TandemModule *module) {
   if (!call_begin(interpreter->session))
     return tandem_result(interpreter);
+  // The user waits for the build too, so its time counts towards the budget for checking.
+  checking_begin_run(interpreter->session);
   modules_build(interpreter->session, module);
   return call_end(interpreter->session);
 }
@@ -27,7 +30,6 @@ const TandemResult *tandem_module_open(TandemInterpreter *interpreter, const cha
   g_autofree char *failure = dlopen(path, RTLD_NOW | RTLD_NODELETE) ? NULL : g_strdup(dlerror());
   if (!call_begin(session))
     return tandem_result(interpreter);
-  checking_begin_run(session);
   const char *symbol = failure ? strstr(failure, "undefined symbol: ") : NULL;
   g_autofree char *name = symbol ? ir_demangle(strrchr(symbol, ' ') + 1) : NULL;
   if (name)
@@ -48,10 +50,15 @@ void tandem_module_add_source(TandemInterpreter *interpreter, const char *name, 
   sources_add(session_sources(interpreter->session), name, 1, text);
 }
 
+char *tandem_module_call(TandemInterpreter *interpreter, void (*function)(void *), void *data) {
+  library_calls_prepare(cpu_loans_resolve_fault);
+  return run_module_call(interpreter->session, function, data);
+}
+
 bool tandem_can_lend(const void *address) { return cpu_can_lend((guint64)address); }
 
 bool tandem_begin_loans(TandemInterpreter *interpreter, const TandemLoans *loans) {
-  cpu_loans_prepare();
+  library_calls_prepare(cpu_loans_resolve_fault);
   if (!call_begin(interpreter->session))
     return false;
   if (loans_begin(interpreter->session, loans))

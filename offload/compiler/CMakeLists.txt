@@ -37,6 +37,7 @@ target_link_options(tandem_compiler PRIVATE -no-pie
                     LINKER:--wrap=_ZN5clang4Sema22ActOnUninitializedDeclEPNS_4DeclE
                     LINKER:--wrap=_ZN5clang4Sema10ActOnBinOpEPNS_5ScopeENS_14SourceLocationENS_3tok9TokenKindEPNS_4ExprES7_
                     LINKER:--wrap=_ZN5clang4Sema14isTemplateNameEPNS_5ScopeERNS_12CXXScopeSpecEbRKNS_13UnqualifiedIdENS_9OpaquePtrINS_8QualTypeEEEbRNS8_INS_12TemplateNameEEERbb
+                    LINKER:--wrap=_ZN5clang10ASTContext17DeclMustBeEmittedEPKNS_4DeclE
                     LINKER:--wrap=_ZN5clang12Preprocessor3LexERNS_5TokenE
                     LINKER:--wrap=_ZN5clang6Parser24ParseExternalDeclarationERNS_16ParsedAttributesES2_PNS_15ParsingDeclSpecE
                     LINKER:--wrap=_ZN5clang4Sema10LookupNameERNS_12LookupResultEPNS_5ScopeEbb

@@ -16,8 +16,8 @@ static LLVMValueRef declare(Emitter *emit, const char *name) {
 
 // The attributes of parameters and results are part of the calling convention. `to` is a function
 // or a call.
-static void copy_attributes(LLVMValueRef from, LLVMValueRef to, gboolean has_result) {
-  for (unsigned index = !has_result; index <= LLVMCountParams(from); index++) {
+static void copy_attributes(LLVMValueRef from, LLVMValueRef to, gboolean with_result) {
+  for (unsigned index = !with_result; index <= LLVMCountParams(from); index++) {
     unsigned count = LLVMGetAttributeCountAtIndex(from, index);
     g_autofree LLVMAttributeRef *attributes = g_new(LLVMAttributeRef, count + 1);
     LLVMGetAttributesAtIndex(from, index, attributes);
@@ -52,31 +52,85 @@ static void emit_cleanup(Emitter *emit, const char *hook) {
   LLVMBuildResume(emit->builder, pad);
 }
 
-static void wrap(Emitter *emit, LLVMValueRef function, const TandemHook *hook) {
-  LLVMTypeRef type = LLVMGlobalGetValueType(function);
-  LLVMValueRef wrapper = LLVMAddFunction(emit->module, "tandem.hooked", type);
-  LLVMSetLinkage(wrapper, LLVMInternalLinkage);
-  copy_attributes(function, wrapper, TRUE);
-  LLVMReplaceAllUsesWith(function, wrapper);
-  unsigned count = LLVMCountParams(function);
-  g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count + 1);
-  LLVMGetParams(wrapper, arguments);
+static gboolean has_result(Emitter *emit, LLVMValueRef function) {
+  return LLVMGetReturnType(LLVMGlobalGetValueType(function)) != emit->none;
+}
 
-  emit_begin_function(emit, wrapper);
+static LLVMValueRef begin_function(Emitter *emit, const char *name, LLVMTypeRef type) {
+  LLVMValueRef function = LLVMAddFunction(emit->module, name, type);
+  LLVMSetLinkage(function, LLVMInternalLinkage);
+  emit_begin_function(emit, function);
   LLVMSetCurrentDebugLocation2(emit->builder, NULL);
+  return function;
+}
+
+static void emit_hooked_call(Emitter *emit, LLVMValueRef wrapper, LLVMValueRef function,
+                             const TandemHook *hook, LLVMValueRef *arguments) {
   if (hook->before)
     emit_before_hook(emit, function, hook->before, arguments);
   LLVMBasicBlockRef returned = LLVMAppendBasicBlockInContext(emit->context, wrapper, "");
   LLVMBasicBlockRef thrown = LLVMAppendBasicBlockInContext(emit->context, wrapper, "");
   LLVMValueRef callee = hook->instead ? declare(emit, hook->instead) : function;
   LLVMValueRef result =
-      LLVMBuildInvoke2(emit->builder, type, callee, arguments, count, returned, thrown, "");
+      LLVMBuildInvoke2(emit->builder, LLVMGlobalGetValueType(function), callee, arguments,
+                       LLVMCountParams(function), returned, thrown, "");
   copy_attributes(function, result, TRUE);
   LLVMPositionBuilderAtEnd(emit->builder, thrown);
   emit_cleanup(emit, hook->after);
   LLVMPositionBuilderAtEnd(emit->builder, returned);
   emit_after_hook(emit, hook->after);
-  LLVMBuildRet(emit->builder, LLVMGetReturnType(type) == emit->none ? NULL : result);
+  LLVMBuildRet(emit->builder, has_result(emit, function) ? result : NULL);
+}
+
+// The fields of `record` are the function's arguments, and then any result.
+static LLVMValueRef add_thunk(LLVMValueRef function, LLVMTypeRef record) {
+  g_auto(Emitter) emit = emitter_new(LLVMGetGlobalParent(function));
+  LLVMValueRef thunk =
+      begin_function(&emit, "tandem.call", LLVMFunctionType(emit.none, &emit.pointer, 1, FALSE));
+  unsigned count = LLVMCountParams(function);
+  LLVMValueRef *arguments = g_newa(LLVMValueRef, count + 1), data = LLVMGetParam(thunk, 0);
+  for (unsigned i = 0; i < count; i++)
+    arguments[i] = LLVMBuildLoad2(emit.builder, LLVMStructGetTypeAtIndex(record, i),
+                                  LLVMBuildStructGEP2(emit.builder, record, data, i, ""), "");
+  LLVMValueRef result = emit_call(&emit, function, arguments);
+  copy_attributes(function, result, TRUE);
+  if (has_result(&emit, function))
+    LLVMBuildStore(emit.builder, result,
+                   LLVMBuildStructGEP2(emit.builder, record, data, count, ""));
+  LLVMBuildRetVoid(emit.builder);
+  return thunk;
+}
+
+static void emit_around_hook(Emitter *emit, LLVMValueRef function, const char *hook,
+                             LLVMValueRef *arguments) {
+  unsigned count = LLVMCountParams(function);
+  LLVMTypeRef *types = g_newa(LLVMTypeRef, count + 1), type = LLVMGlobalGetValueType(function);
+  LLVMGetParamTypes(type, types);
+  types[count] = LLVMGetReturnType(type);
+  LLVMTypeRef record =
+      LLVMStructTypeInContext(emit->context, types, count + has_result(emit, function), FALSE);
+  LLVMValueRef data = emit_variable(emit, record);
+  for (unsigned i = 0; i < count; i++)
+    LLVMBuildStore(emit->builder, arguments[i],
+                   LLVMBuildStructGEP2(emit->builder, record, data, i, ""));
+  EMIT_CALL(emit, hook, emit->none, add_thunk(function, record), data);
+  LLVMBuildRet(emit->builder,
+               has_result(emit, function)
+                   ? LLVMBuildLoad2(emit->builder, types[count],
+                                    LLVMBuildStructGEP2(emit->builder, record, data, count, ""), "")
+                   : NULL);
+}
+
+static void wrap(Emitter *emit, LLVMValueRef function, const TandemHook *hook) {
+  LLVMValueRef wrapper = begin_function(emit, "tandem.hooked", LLVMGlobalGetValueType(function));
+  copy_attributes(function, wrapper, TRUE);
+  LLVMReplaceAllUsesWith(function, wrapper);
+  LLVMValueRef *arguments = g_newa(LLVMValueRef, LLVMCountParams(function) + 1);
+  LLVMGetParams(wrapper, arguments);
+  if (hook->around)
+    emit_around_hook(emit, function, hook->around, arguments);
+  else
+    emit_hooked_call(emit, wrapper, function, hook, arguments);
 }
 
 gboolean hooks_apply(LLVMModuleRef module, const TandemHook *hooks, gsize count, GError **error) {

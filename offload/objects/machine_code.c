@@ -79,8 +79,7 @@ static void list_constructors(LLVMModuleRef module) {
   }
 }
 
-// The compiler has removed the groups by which a linker keeps one copy of an inline definition.
-static void add_comdats(LLVMModuleRef module) {
+void machine_code_add_groups(LLVMModuleRef module) {
   g_autoptr(GPtrArray) globals = ir_globals(module);
   for (guint i = 0; i < globals->len; i++) {
     LLVMLinkage linkage = LLVMGetLinkage(globals->pdata[i]);
@@ -92,6 +91,5 @@ static void add_comdats(LLVMModuleRef module) {
 GBytes *machine_code_generate(LLVMModuleRef module, int level, GError **error) {
   g_auto(LLVMTargetMachineRef) machine = new_machine(level);
   list_constructors(module);
-  add_comdats(module);
   return ir_emit(module, machine, LLVMObjectFile, error);
 }

@@ -24,4 +24,7 @@ void machine_code_emit_at_exit(Emitter *emit, LLVMValueRef function, LLVMValueRe
 // `extensions` may be NULL. level is 0 to 3.
 gboolean machine_code_optimize(LLVMModuleRef module, int level, Extensions *extensions,
                                GError **error);
+// Restores the groups by which a linker keeps one copy of an inline definition. Without them it
+// uses one copy, and keeps all.
+void machine_code_add_groups(LLVMModuleRef module);
 GBytes *machine_code_generate(LLVMModuleRef module, int level, GError **error);

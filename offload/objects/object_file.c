@@ -140,7 +140,7 @@ static gboolean add_imports(LLVMModuleRef module, const ObjectFileSettings *sett
 
 static int choose_level(LLVMModuleRef module, const ObjectFileSettings *settings,
                         const IrTools *tools) {
-  if (!settings->optimizes_only_loops)
+  if (!settings->is_for_module)
     return settings->level;
   IR_EACH_FUNCTION (function, module)
     if (!LLVMIsDeclaration(function) && lines_is_users(tools, LLVMGetSubprogram(function)) &&
@@ -186,5 +186,7 @@ GBytes *object_file_build(const Translation *file, const ObjectFileSettings *set
       !machine_code_optimize(module, level, NULL, error) || !add_imports(module, settings, error))
     return NULL;
   add_kernel_names(module, file->host);
+  if (!settings->is_for_module)
+    machine_code_add_groups(module);
   return machine_code_generate(module, level, error);
 }

@@ -10,8 +10,9 @@ typedef struct {
   int level;
 
   // The rest is for a module of tandem/module.h, which may have C and C++ files too.
-  // Unless the user's own host code has a loop, it is not optimised, whatever the level.
-  gboolean optimizes_only_loops;
+  // It is built again at each edit. So unless the user's own host code has a loop, it is not
+  // optimised, and its inline functions get no sections of their own, which are slow to link.
+  gboolean is_for_module;
   // If set, the functions to import, in place of the whole runtime API, as a regular expression.
   const char *imports;
   const TandemHook *hooks;

@@ -92,7 +92,8 @@ gboolean loans_begin(Session *session, const TandemLoans *wanted) {
   CpuLoanRange *ranges = g_new(CpuLoanRange, loans->each->len + 1);
   for (guint i = 0; i < loans->each->len; i++)
     ranges[i] = (CpuLoanRange){.address = (guint64)loan_at(loans, i)->data,
-                               .size = loan_at(loans, i)->size};
+                               .size = loan_at(loans, i)->size,
+                               .owns_pages = loan_at(loans, i)->owns_pages};
   g_autoptr(GError) error = NULL;
   loans->made = cpu_loans_begin(device->memory, ranges, loans->each->len, &error);
   g_free(ranges);

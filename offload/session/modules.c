@@ -69,6 +69,7 @@ static char *identify(const Translation *file, const ObjectFileSettings *setting
     add_text(sum, hook->before);
     add_text(sum, hook->instead);
     add_text(sum, hook->after);
+    add_text(sum, hook->around);
   }
   g_autofree char *library = setup_resource("../libtandem.so.0");
   GStatBuf status = {0};
@@ -114,7 +115,7 @@ static gboolean link_module(Session *session, const TandemModule *module,
     TranslationSettings translation = {
         .device = session->device, .toolkit = session->toolkit, .arguments = sources[i].arguments};
     ObjectFileSettings settings = {.translation = &translation,
-                                   .optimizes_only_loops = TRUE,
+                                   .is_for_module = TRUE,
                                    .imports = device_is_gpu(session->device) ? RUNTIME_PATTERN
                                                                              : CPU_DEVICE_PATTERN,
                                    .hooks = module->hooks,

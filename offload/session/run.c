@@ -1,5 +1,6 @@
 #include "offload/session/run.h"
 
+#include "host/guard/library_calls.h"
 #include "offload/session/call.h"
 #include "offload/session/checking.h"
 #include "offload/session/locate.h"
@@ -21,22 +22,34 @@ static char *locate(Session *session, const Ending *ending) {
   return NULL;
 }
 
-static void report_failure(Session *session, const Ending *ending, const char *place) {
-  g_autofree char *exact = locate(session, ending);
-  place = exact ? exact : place;
+static char *describe_failure(Session *session, const Ending *ending) {
   if (ending->kind == ENDING_INTERRUPTED)
-    call_fail(session, place, "interrupted");
-  else if (!ending->is_bad_access)
-    call_fail(session, place, "%s", ending->cause);
-  else if (device_owns_address(session->device, ending->address))
-    call_fail(session, place,
-              "%s: host code used the device pointer %p; copy with cudaMemcpy, or allocate with "
-              "cudaMallocManaged",
-              ending->cause, ending->address);
-  else if ((gsize)ending->address < 4096)
-    call_fail(session, place, "%s: a null pointer was used", ending->cause);
-  else
-    call_fail(session, place, "%s: invalid memory access at %p", ending->cause, ending->address);
+    return g_strdup("interrupted");
+  if (!ending->is_bad_access)
+    return g_strdup(ending->cause);
+  if (device_owns_address(session->device, ending->address))
+    return g_strdup_printf("%s: host code used the device pointer %p; copy with cudaMemcpy, or "
+                           "allocate with cudaMallocManaged",
+                           ending->cause, ending->address);
+  if ((gsize)ending->address < 4096)
+    return g_strdup_printf("%s: a null pointer was used", ending->cause);
+  return g_strdup_printf("%s: invalid memory access at %p", ending->cause, ending->address);
+}
+
+static void report_failure(Session *session, const Ending *ending, const char *place) {
+  g_autofree char *exact = locate(session, ending), *message = describe_failure(session, ending);
+  call_fail(session, exact ? exact : place, "%s", message);
+}
+
+char *run_module_call(Session *session, void *function, void *argument) {
+  Ending ending;
+  library_call(function, argument, &ending);
+  if (ending.kind == ENDING_RETURNED)
+    return NULL;
+  g_autofree char *place = NULL, *message = describe_failure(session, &ending);
+  for (int i = 0; !place && i < ending.frame_count; i++)
+    place = locate_linked_code(session, ending.frames[i]);
+  return g_strdup_printf("%s%serror: %s\n", place ? place : "", place ? ": " : "", message);
 }
 
 // Whether the code ended inside a function of Tandem's that user code had called. That function

@@ -5,6 +5,9 @@
 
 // Calls function(argument), and returns whether it returned normally.
 gboolean run_call(Session *session, void *function, void *argument, const char *place);
+// The same for a function of a module, on any thread and outside a call of the API. Returns NULL,
+// or the message for a fault, which the caller frees.
+char *run_module_call(Session *session, void *function, void *argument);
 // Waits for the device, and reports what has gone wrong there or on another thread.
 void run_finish(Session *session, const char *place);
 // Runs the main that a cell left unrun under TANDEM_DEFER_MAIN, if there is one.

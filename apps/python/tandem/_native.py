@@ -179,7 +179,7 @@ class ModuleFile(Structure):
 
 
 class Hook(Structure):
-    _fields_ = [(name, c_char_p) for name in ("pattern", "before", "instead", "after")]
+    _fields_ = [(name, c_char_p) for name in ("pattern", "before", "instead", "after", "around")]
 
 
 class Module(Structure):

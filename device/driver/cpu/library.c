@@ -1,6 +1,7 @@
 #include "device/driver/cpu/library.h"
 
 #include "base/jit/stubs.h"
+#include "base/util/signal_chain.h"
 #include "device/driver/cpu/cpu.h"
 #include "device/driver/cpu/entries/entries.h"
 #include "device/target/arch.h"
@@ -20,15 +21,7 @@ static struct {
 // A signal that no kernel has raised goes to the handler that the program had before.
 static void on_fault(int signal, siginfo_t *info, void *context) {
   cpu_handle_fault(signal, info, context);
-  const struct sigaction *previous = &library.previous[signal];
-  if (previous->sa_handler == SIG_DFL || previous->sa_handler == SIG_IGN) {
-    sigaction(signal, previous, NULL);
-    raise(signal);
-  } else if (previous->sa_flags & SA_SIGINFO) {
-    previous->sa_sigaction(signal, info, context);
-  } else {
-    previous->sa_handler(signal);
-  }
+  signal_pass_on(&library.previous[signal], signal, info, context);
 }
 
 void cpu_library_catch_faults(void) {

@@ -78,5 +78,8 @@ GBytes *object_build(const ObjectParts *parts, GError **error) {
       module && add_constructor(parts, module, error) &&
       machine_code_optimize(module, parts->level, parts->tools->extensions, error) &&
       check_references(module, error);
-  return is_built ? machine_code_generate(module, parts->level, error) : NULL;
+  if (!is_built)
+    return NULL;
+  machine_code_add_groups(module);
+  return machine_code_generate(module, parts->level, error);
 }

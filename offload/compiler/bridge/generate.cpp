@@ -1,6 +1,7 @@
 // Generates a parsed cell's IR, and finds in it the steps to run and the kernels to register.
 #include "offload/compiler/bridge/state.h"
 
+#include "offload/compiler/bridge/wrap.h"
 #include "offload/compiler/compiled_cell.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -211,6 +212,19 @@ std::unique_ptr<llvm::Module> release_module(Bridge &bridge,
   return module;
 }
 } // namespace
+
+WRAP(must_be_emitted, "_ZN5clang10ASTContext17DeclMustBeEmittedEPKNS_4DeclE", bool,
+     (ASTContext *, const Decl *))
+
+// Clang generates a class's key function in every file that defines it, even if it is inline and so
+// will be discarded. One of pybind11's leads to 3,000 others. A library's now waits for a use.
+bool must_be_emitted(ASTContext *context, const Decl *declaration) {
+  const auto *method = dyn_cast<CXXMethodDecl>(declaration);
+  return original_must_be_emitted(context, declaration) &&
+         !(method && method->isFromASTFile() && method->isVirtual() &&
+           !method->hasAttr<UsedAttr>() &&
+           context->GetGVALinkageForFunction(method) == GVA_DiscardableODR);
+}
 
 Deferrer::Deferrer(Bridge &owner, std::unique_ptr<CodeGenerator> target)
     : bridge(owner), generator(std::move(target)) {}

@@ -56,6 +56,26 @@ __global__ void spin(volatile float *x) {
 
 static float *kept;
 
+float read_on_host(const float *from) {
+  return *from; // HOST
+}
+
+int descend(int depth) { return depth ? descend(depth + 1) + 1 : 0; }
+
+struct FaultsInBackward : torch::autograd::Function<FaultsInBackward> {
+  static torch::Tensor forward(torch::autograd::AutogradContext *, torch::Tensor x) {
+    return x.clone();
+  }
+  static torch::autograd::variable_list backward(torch::autograd::AutogradContext *,
+                                                 torch::autograd::variable_list gradients) {
+    return {gradients[0] * read_on_host(nullptr)};
+  }
+};
+
+double read_address(int64_t address) { return read_on_host((float *)address); }
+
+TORCH_LIBRARY(kernels, m) { m.def("read_address", read_address); }
+
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   using torch::Tensor;
   m.def("scale", scale);
@@ -86,6 +106,34 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("race", [](Tensor x) { race<<<1, 64>>>(x.data_ptr<float>()); });
   m.def("spin", [](Tensor x) { spin<<<1, 1>>>(x.data_ptr<float>()); });
   m.def("greet", [] { greet<<<1, 1>>>(); });
+  m.def("read_on_host", [](long address) {
+    const torch::NoGradGuard without_gradients;
+    const pybind11::gil_scoped_release without_gil;
+    static const float first = read_on_host((float *)address);
+    return first;
+  });
+  m.def("read_device_memory", [] {
+    float *memory = nullptr, copy[256];
+    cudaMalloc(&memory, sizeof copy);
+    std::memcpy(copy, memory, size_t(read_on_host(std::data({1024.0f}))));
+  });
+  m.def("call", [](long address) { ((void (*)())address)(); });
+  m.def("trap", [] { __builtin_trap(); });
+  m.def("descend", descend);
+  m.def("faults_in_backward", [](Tensor x) { return FaultsInBackward::apply(x); });
+  m.def("sum_at", [](long address) { return torch::from_blob((void *)address, {4}).sum(); });
+  m.def("upload", [](Tensor x, long bytes) {
+    at::DataPtr memory = at::cuda::getCUDADeviceAllocator()->allocate(bytes);
+    AT_CUDA_CHECK(cudaMemcpy(memory.get(), x.data_ptr(), bytes, cudaMemcpyHostToDevice));
+  });
+  // Each scalar is a tensor, though cuBLAS takes it for host memory.
+  m.def("scaled_norm", [](Tensor x, Tensor factor) {
+    Tensor norm = torch::zeros({});
+    cublasHandle_t handle = at::cuda::getCurrentCUDABlasHandle();
+    cublasSscal(handle, x.numel(), factor.data_ptr<float>(), x.data_ptr<float>(), 1);
+    cublasSnrm2(handle, x.numel(), x.data_ptr<float>(), 1, norm.data_ptr<float>());
+    return norm;
+  });
   m.def("looks_like_cuda", [](Tensor x) {
     return x.device().type() == at::DeviceType::CUDA && x.device() == x.cuda().device() &&
            x.options().device().is_cuda() && x.get_device() == 0 && torch::cuda::is_available() &&

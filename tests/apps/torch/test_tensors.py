@@ -1,8 +1,10 @@
 """An extension's kernels on CPU tensors, and how their mistakes are reported."""
 
 import ctypes
+import faulthandler
 import mmap
 import os
+import resource
 import signal
 import threading
 from pathlib import Path
@@ -16,7 +18,7 @@ from tandem.testing import assert_matches
 
 SOURCE = Path(__file__).with_name("kernels.cu")
 MAP_32BIT = 0x40
-LARGE = 1 << 18  # Elements. Such a tensor's pages are moved, where a small one is copied.
+LARGE = 1 << 18  # Elements. So many fill pages that move, whoever has allocated them.
 
 
 def line_of(mark):
@@ -61,6 +63,29 @@ def test_pages_are_moved_and_not_copied(kernels):
     assert x[1] == 7 and (states & 1).mean() < 0.25
 
 
+@pytest.mark.parametrize("count", [1, 1000, 1 << 24])
+def test_no_part_of_a_new_tensor_is_copied(kernels, count):
+    """Only if its own pages have moved can a kernel see what lies beside the tensor."""
+    x, seen = torch.empty(count), torch.zeros(2)
+    for index, at in enumerate([-1, count]):
+        ctypes.c_float.from_address(x.data_ptr() + 4 * at).value = 7
+        kernels.copy_one(x, at, seen, index, 1)
+    assert seen.tolist() == [7, 7]
+
+
+def test_tensors_past_the_allocators_limit_work_too(kernels):
+    many = [torch.full((3,), float(i)) for i in range(10000)]
+    assert [kernels.scale(many[i])[2] for i in (0, 1, 9999)] == [0, 3, 29997]
+    assert [each[0] for each in many[::999]] == list(range(0, 10000, 999))
+
+
+def test_a_forked_child_has_its_own_tensors(kernels):
+    x = kernels.scale(torch.ones(4))
+    if not (child := os.fork()):
+        os._exit(int(x.add_(torch.ones(4)).sum()))
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 16 and x.sum() == 12
+
+
 @pytest.mark.filterwarnings("ignore:.*not writable")
 def test_reads_a_file_that_is_mapped_read_only(kernels, tmp_path):
     np.save(tmp_path / "x.npy", np.arange(LARGE, dtype=np.float32))
@@ -73,6 +98,11 @@ def test_views_of_one_storage_may_overlap_or_touch(kernels):
     kernels.copy_one(x[:100], 99, x[100:], 0, 1)
     kernels.copy_one(x[50:], 0, x[:60], 1, 1)
     assert (x[100], x[1]) == (99, 50)
+    # These share a page, and only one is known to be from the allocator.
+    alias = torch.from_numpy(x.numpy())
+    kernels.copy_one(x[2:3], 0, alias[4:], 0, 1)
+    kernels.copy_one(x[8:], 0, alias[5:6], 0, 1)
+    assert x[2:7].tolist() == [2, 3, 2, 8, 6]
 
 
 def test_memory_at_a_low_address_is_copied_for_the_call(kernels):
@@ -122,6 +152,7 @@ def test_streams_events_and_cublas(kernels):
     a, b = torch.arange(6.0).reshape(2, 3), torch.arange(12.0).reshape(3, 4)
     assert torch.equal(kernels.scale_in_stream(a), a * 3)
     assert torch.equal(kernels.product(a, b), a @ b)
+    assert kernels.scaled_norm(torch.tensor([3.0, 4.0]), torch.tensor(2.0)) == 10
 
 
 def test_a_kernel_prints_to_pythons_stream(kernels, capsys):
@@ -138,6 +169,52 @@ def test_failures_are_exceptions_and_python_goes_on(kernels):
     with pytest.raises(tandem.torch.ExtensionError, match=f"kernels.cu:{line_of('COPY')}: error"):
         kernels.copy_one(x, 0, x, 1 << 33, 1)
     assert torch.equal(kernels.scale(x), x * 3)
+
+
+def test_a_copy_that_overruns_its_tensor_is_refused(kernels):
+    with pytest.raises(RuntimeError, match="invalid argument"):
+        kernels.upload(torch.ones(LARGE)[:100], 4 * LARGE)
+
+
+def test_a_fault_in_host_code_is_an_exception_and_leaves_no_guard_in_force(kernels):
+    message = f"kernels.cu:{line_of('HOST')}: error: segmentation fault: a null pointer"
+    with pytest.raises(tandem.torch.ExtensionError, match=message):
+        kernels.read_on_host(0)
+    assert torch.is_grad_enabled()
+    x = torch.full((1,), 5.0)
+    assert kernels.read_on_host(x.data_ptr()) == 5
+    with pytest.raises(tandem.torch.ExtensionError, match=message):
+        torch.ops.kernels.read_address(0)
+    y = kernels.faults_in_backward(x.requires_grad_())
+    for _ in range(2):
+        with pytest.raises(RuntimeError, match=message):
+            y.backward(retain_graph=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "cause"),
+    [
+        ("read_device_memory", [], "host code used the device pointer"),
+        ("call", [1 << 20], "invalid memory access at 0x100000"),
+        ("trap", [], "trap or illegal instruction"),
+        ("descend", [1], "stack overflow"),
+    ],
+)
+def test_other_faults_in_host_code(kernels, name, arguments, cause):
+    with pytest.raises(tandem.torch.ExtensionError, match=rf"kernels.cu:\d+: error: .*{cause}"):
+        getattr(kernels, name)(*arguments)
+    assert kernels.scale(torch.ones(1)) == 3
+
+
+def test_a_fault_inside_pytorch_still_ends_the_process(kernels):
+    if not (child := os.fork()):
+        faulthandler.enable(os.open(os.devnull, os.O_WRONLY))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        try:
+            kernels.sum_at(4096)
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGSEGV
 
 
 def test_ctrl_c_ends_a_kernel_and_gives_its_tensors_back(kernels):

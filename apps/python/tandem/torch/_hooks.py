@@ -9,10 +9,24 @@ def _hook(pattern: str, **functions: str) -> Hook:
 
 
 # The operators that an extension registers are removed when it is replaced.
-EVERY_EXTENSION = [_hook(r"^_ZN5torch7LibraryC[12]ENS0_4Kind", before="note_library")]
+_EVERY_EXTENSION = [_hook(r"^_ZN5torch7LibraryC[12]ENS0_4Kind", before="note_library")]
 
 # PyTorch's next operator would not notice a failed launch, since it has a CUDA runtime of its own.
-CUDA_ON_GPU = [_hook(r"^__tandem_ignore_launch$", after="finish")]
+_CUDA_ON_GPU = [_hook(r"^__tandem_ignore_launch$", after="finish")]
+
+# A fault skips the frames inside the guard, so it stands as near to the user's function as it can.
+_GUARDED = [
+    r"^_ZNO8pybind116detail15argument_loaderI.*E9call_implI",
+    r"^_ZN3c104impl6detail\d+WrapFunctionInto(Runtime)?Functor_I.*EclE",
+    r"^_ZN.*8backwardEPN5torch8autograd15AutogradContextE",
+]
+_HOST_FAULTS = [
+    _hook("|".join(_GUARDED), around="guard"),
+    *(
+        Hook(pattern=b"^__cxa_guard_%s$" % step, instead=b"__tandem_guard_" + step)
+        for step in (b"acquire", b"release", b"abort")
+    ),
+]
 
 _ENTRY_POINTS = [
     r"8pybind1112cpp_function10dispatcherE",
@@ -28,7 +42,7 @@ _MEMORY_USERS = [
 ]
 
 # CPU tensors stand for CUDA tensors, and are lent to the CPU device for each call that may use them.
-CUDA_ON_CPU_DEVICE = [
+_CUDA_ON_CPU_DEVICE = [
     _hook(r"^tandem_torch_treats_cpu_as_cuda$", instead="true"),
     _hook(r"^_ZN5torch4cuda12is_availableEv$", instead="true"),
     _hook(r"^_ZN5torch4cuda12device_countEv$", instead="device_count"),
@@ -44,3 +58,9 @@ CUDA_ON_CPU_DEVICE = [
     _hook(r"^cudaLaunchKernelExC(_ptsz)?$", before="begin_launch_ex", after="end_work"),
     _hook(f"^({'|'.join(_MEMORY_USERS)})", before="begin_work", after="end_work"),
 ]
+
+
+def choose(uses_cuda: bool, is_gpu: bool) -> list[Hook]:
+    if is_gpu:
+        return _EVERY_EXTENSION + (_CUDA_ON_GPU if uses_cuda else [])
+    return _EVERY_EXTENSION + _HOST_FAULTS + (_CUDA_ON_CPU_DEVICE if uses_cuda else [])

@@ -21,7 +21,7 @@ from typing import NamedTuple
 import torch
 
 from .. import _native
-from .._native import Hook, encode, library, strings
+from .._native import Hook, decode, encode, library, strings
 from .._session import Session
 from ..errors import CellError
 from . import _layout
@@ -164,6 +164,10 @@ class ExtensionSession(Session):
     def finish(self) -> None:
         """support.cpp calls this after a launch has failed on a GPU, to raise the failure."""
         self.call(library.tandem_module_finish)
+
+    def fail(self, message: bytes) -> None:
+        """support.cpp calls this after a fault in host code."""
+        raise ExtensionError(decode(message))
 
     @functools.cached_property
     def support(self) -> ctypes.PyDLL:

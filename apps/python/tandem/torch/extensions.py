@@ -145,9 +145,6 @@ def _load(
 
     host = session()
     uses_cuda = with_cuda or any(path.suffix == ".cu" for path in texts)
-    hooks = _hooks.EVERY_EXTENSION
-    if uses_cuda:
-        hooks = hooks + (_hooks.CUDA_ON_GPU if host.is_gpu else _hooks.CUDA_ON_CPU_DEVICE)
     linker_options = [
         each
         for each in _sources.words(ldflags)
@@ -159,7 +156,7 @@ def _load(
             name,
             files,
             folder=folder,
-            hooks=hooks,
+            hooks=_hooks.choose(uses_cuda, host.is_gpu),
             compiler_arguments=list(dict.fromkeys(arguments)),
             linker_options=[
                 "-Wl,--no-as-needed",
@@ -171,6 +168,8 @@ def _load(
         )
         for source, text in strings.items():
             library.tandem_module_add_source(host.ready(), encode(source), encode(text))
+        if uses_cuda and not host.is_gpu:
+            host.support.tandem_torch_use_pages()
         _forget_operators(name)
         host.open(built)
         return _import(name, built) if is_python_module else built

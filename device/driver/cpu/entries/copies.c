@@ -6,6 +6,7 @@
 // copies are exempt from that rule.
 #include "device/driver/cpu/entries/copies.h"
 
+#include "device/cpu/loans.h"
 #include "device/cpu/pages.h"
 #include "device/driver/cpu/entries/allocations.h"
 #include "device/driver/cpu/entries/arrays.h"
@@ -141,6 +142,7 @@ static CUresult resolve(CpuDevice *device, const Transfer *transfer, CUdeviceptr
   if (side->start)
     return CUDA_SUCCESS;
   CPU_REQUIRE(!cpu_memory_owns(device->memory, address) &&
+                  !cpu_loans_overlap(address, rows + planes) &&
                   cpu_pages_are_mapped(address, rows + planes),
               CUDA_ERROR_INVALID_VALUE);
   side->start = (char *)address;

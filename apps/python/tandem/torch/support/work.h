@@ -1,26 +1,13 @@
 // Surrounds each CUDA call that may use tensors. They are lent to the CPU device, and the device is
 // waited for, since what follows may be one of ATen's operators, which run on the CPU at once.
 #pragma once
+#include "pages.h"
+#include "session.h"
 #include "tensors.h"
 
 #include <deque>
 
 namespace tandem_torch {
-inline TandemInterpreter *interpreter;
-inline PyObject *session; // The ExtensionSession.
-
-// Throws what the method raises.
-inline void call_session(const char *method) {
-  PyGILState_STATE state = PyGILState_Ensure();
-  PyObject *result = PyObject_CallMethod(session, method, nullptr);
-  std::exception_ptr failure =
-      result ? nullptr : std::make_exception_ptr(pybind11::error_already_set());
-  Py_XDECREF(result);
-  PyGILState_Release(state);
-  if (failure)
-    std::rethrow_exception(failure);
-}
-
 class Work {
 public:
   void begin(const void *kernel, void *const *arguments) {
@@ -53,9 +40,10 @@ private:
     StrongStorage storage = view.lock();
     if (!storage)
       return std::nullopt;
+    bool owns_pages = PageAllocator::get().owns(storage->data());
     held.push_back(std::move(storage));
     return TandemLoan{view.data, view.size, c10::elementSize(view.type),
-                      descriptions.emplace_back(view.describe()).c_str()};
+                      descriptions.emplace_back(view.describe()).c_str(), owns_pages};
   }
 
   // The caller is C. A tensor that cannot be lent makes the kernel fault instead.
@@ -89,13 +77,6 @@ struct Extent {
 } // namespace tandem_torch
 
 extern "C" {
-void tandem_torch_start(TandemInterpreter *interpreter, PyObject *session) {
-  tandem_torch::interpreter = interpreter;
-  tandem_torch::session = session;
-}
-
-void tandem_torch_finish() { tandem_torch::call_session("finish"); }
-
 void tandem_torch_begin_work() { tandem_torch::begin_work(nullptr, nullptr); }
 
 void tandem_torch_begin_launch(const void *kernel, tandem_torch::Extent /*grid*/,
