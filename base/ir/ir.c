@@ -235,6 +235,14 @@ LLVMValueRef ir_drop_definition(LLVMValueRef global) {
   return declaration;
 }
 
+guint ir_count_instructions(LLVMModuleRef module) {
+  guint count = 0;
+  IR_EACH_FUNCTION (function, module)
+    IR_EACH_INSTRUCTION_OF (instruction, function)
+      count++;
+  return count;
+}
+
 GPtrArray *ir_globals(LLVMModuleRef module) {
   GPtrArray *globals = g_ptr_array_new();
   IR_EACH_VARIABLE (variable, module)

@@ -85,6 +85,7 @@ unsigned ir_call_alignment(LLVMValueRef call, unsigned index);
 // Turns a definition into a declaration, and returns the declaration. A function is deleted and
 // replaced by a new value. A variable stays the same value.
 LLVMValueRef ir_drop_definition(LLVMValueRef global);
+guint ir_count_instructions(LLVMModuleRef module);
 // The module's variables and functions, without intrinsics. The caller frees the array.
 GPtrArray *ir_globals(LLVMModuleRef module);
 

@@ -14,21 +14,13 @@
 enum { FEWEST_INSTRUCTIONS = 1500 };
 enum { CACHE_LIMIT_BYTES = 256 << 20, HASH_LENGTH = 32 };
 
-static gboolean is_large(LLVMModuleRef module) {
-  guint count = 0;
-  IR_EACH_FUNCTION (function, module)
-    IR_EACH_INSTRUCTION_OF (instruction, function)
-      if (++count == FEWEST_INSTRUCTIONS)
-        return TRUE;
-  return FALSE;
-}
-
 // Returns NULL if the result is not to be cached. LLVM is linked into this library, so the
 // library's file stands for its version and its options.
 static char *find_entry(LLVMModuleRef module, const char *job, LLVMTargetMachineRef machine) {
   Dl_info library;
   struct stat status;
-  if (!is_large(module) || !dladdr(find_entry, &library) || stat(library.dli_fname, &status) != 0)
+  if (ir_count_instructions(module) < FEWEST_INSTRUCTIONS || !dladdr(find_entry, &library) ||
+      stat(library.dli_fname, &status) != 0)
     return NULL;
   g_autofree char *folder = cache_folder_path("code");
   if (!cache_open(folder))

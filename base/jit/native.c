@@ -64,6 +64,19 @@ void native_jit_free(NativeJit *jit) {
   g_free(jit);
 }
 
+NativeJitPool *native_jit_pool_new(void) {
+  return g_async_queue_new_full((GDestroyNotify)native_jit_free);
+}
+
+void native_jit_pool_free(NativeJitPool *pool) { g_async_queue_unref(pool); }
+
+NativeJitLoan native_jit_borrow(NativeJitPool *pool) {
+  NativeJit *idle = g_async_queue_try_pop(pool);
+  return (NativeJitLoan){.jit = idle ? idle : native_jit_new(), .pool = pool};
+}
+
+void native_jit_return(NativeJitLoan *loan) { g_async_queue_push_front(loan->pool, loan->jit); }
+
 LLVMTargetMachineRef native_jit_machine(NativeJit *jit, int level) {
   if (jit->machines[level])
     return jit->machines[level];

@@ -1,5 +1,6 @@
 // Turns a module into machine code in this process, through ORC. Both host cells and the CPU
-// device's kernels use it. One thread at a time may use a NativeJit and its NativeCodes.
+// device's kernels use it. One thread at a time may use a NativeJit, but any thread may free a
+// NativeCode meanwhile.
 #pragma once
 #include "base/ir/ir.h"
 
@@ -13,6 +14,20 @@ typedef void *(*NativeResolver)(const char *name, void *data);
 NativeJit *native_jit_new(void);
 // Every NativeCode of the JIT must have been freed.
 void native_jit_free(NativeJit *jit);
+
+// JITs for threads that build at the same time. It grows to as many as have been borrowed at once.
+typedef GAsyncQueue NativeJitPool;
+NativeJitPool *native_jit_pool_new(void);
+// As for native_jit_free, and none may be borrowed.
+void native_jit_pool_free(NativeJitPool *pool);
+typedef struct {
+  NativeJit *jit;
+  NativeJitPool *pool;
+} NativeJitLoan;
+NativeJitLoan native_jit_borrow(NativeJitPool *pool);
+void native_jit_return(NativeJitLoan *loan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NativeJitLoan, native_jit_return)
+
 // The machine for this processor at a code generation level of 0 to 3. The JIT owns it.
 LLVMTargetMachineRef native_jit_machine(NativeJit *jit, int level);
 

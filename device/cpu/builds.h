@@ -11,11 +11,12 @@ typedef struct CpuBuild {
   WideVariant variant;
   WideCode *wide; // Exactly one of wide and exact is set.
   const ExactCode *exact;
-  char *reason; // Why the wide engine is not used, or NULL.
+  char *reason;       // Why the wide engine is not used, or NULL.
+  gint64 nanoseconds; // The processor time that building it took.
   struct CpuBuild *next;
 } CpuBuild;
 
-// The owner sets the first five fields.
+// The owner sets the first five fields, and the others start as zeros.
 typedef struct {
   CpuDevice *device;
   const SimtKernel *simt;
@@ -24,9 +25,11 @@ typedef struct {
   gboolean needs_exact; // The code makes calls that only the exact engine can.
   ExactCode *exact;     // One build for the exact engine serves every variant.
   _Atomic(CpuBuild *) first;
+  GMutex lock;              // Guards the IR's context, and additions to the list.
+  _Atomic(GThread *) ahead; // The thread that cpu_builds_start made last.
 } CpuBuilds;
 
-// The caller holds the device's build lock.
+// Waits for a build that is under way.
 void cpu_builds_clear(CpuBuilds *builds);
 // The code for a launch of this shape, or NULL if it has not been built. Thread-safe.
 const CpuBuild *cpu_builds_find(const CpuBuilds *builds, const guint32 grid_size[3],
@@ -35,3 +38,6 @@ const CpuBuild *cpu_builds_find(const CpuBuilds *builds, const guint32 grid_size
 // run it, so it is built quickly. Thread-safe.
 const CpuBuild *cpu_builds_get(CpuBuilds *builds, const guint32 grid_size[3],
                                const guint32 block_size[3], gboolean is_brief, GError **error);
+// Starts building that code on another thread, so that cpu_builds_get has less or nothing to do. A
+// failure is found again, and reported, by cpu_builds_get.
+void cpu_builds_start(CpuBuilds *builds, const guint32 grid_size[3], const guint32 block_size[3]);

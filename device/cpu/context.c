@@ -9,17 +9,16 @@ void cpu_device_init(CpuDevice *device) {
                             .output = &device->output,
                             .multiprocessors = device->multiprocessors};
   device->queue = cpu_queue_new(resources, device->threads);
-  g_mutex_init(&device->build_lock);
-  device->jit = native_jit_new();
+  device->jits = native_jit_pool_new();
+  device->builds_in_parallel = g_get_num_processors() > 1;
   g_mutex_init(&device->lock);
 }
 
 void cpu_device_clear(CpuDevice *device) {
   cpu_queue_free(device->queue);
-  native_jit_free(device->jit);
+  native_jit_pool_free(device->jits);
   cpu_output_clear(&device->output);
   cpu_failure_clear(&device->first_failure);
-  g_mutex_clear(&device->build_lock);
   g_mutex_clear(&device->lock);
 }
 

@@ -69,8 +69,8 @@ struct CpuDevice {
   CpuFailure first_failure;
   CpuOutput output;
   CpuQueue *queue;
-  GMutex build_lock; // Guards the JIT and every kernel's IR.
-  NativeJit *jit;
+  NativeJitPool *jits;
+  gboolean builds_in_parallel; // The process may use more than one processor.
   GMutex lock; // Guards the sets above, the contexts' peers and the driver's events.
 };
 

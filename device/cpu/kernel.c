@@ -26,6 +26,7 @@ static CpuInstrumented *add_instrumented(CpuKernel *kernel, const CpuTool *tool,
     return NULL;
   }
   instrumented->context = context;
+  instrumented->instruction_count = ir_count_instructions(instrumented->lowered.simt.module);
   instrumented->is_thorough = cpu_tool_is_thorough(tool);
   instrumented->builds = (CpuBuilds){.device = kernel->device,
                                      .simt = &instrumented->lowered.simt,
@@ -39,13 +40,15 @@ static CpuInstrumented *add_instrumented(CpuKernel *kernel, const CpuTool *tool,
 typedef struct {
   CpuKernel *kernel;
   CpuTool *tool;
+  gint64 nanoseconds;
 } Preparation;
 
 // A failure is found again, and reported, when a launch needs the copy.
 static void *prepare_for_tool(void *data) {
-  const Preparation *preparation = data;
+  Preparation *preparation = data;
   NO_THROW;
   add_instrumented(preparation->kernel, preparation->tool, NULL);
+  preparation->nanoseconds = cpu_thread_nanoseconds();
   return NULL;
 }
 
@@ -53,22 +56,24 @@ static gboolean is_likely_checked(const CpuKernelSource *source) {
   const CpuTool *tool = source->checker;
   if (!tool || debug_is_prepared(source->module))
     return FALSE;
-  guint instructions = 0;
-  EMIT_EACH_INSTRUCTION (instruction, source->module)
-    instructions++;
   return cpu_tool_is_thorough(tool) ||
-         (instructions <= MOST_LIKELY_CHECKED && tool->ops->has_budget(tool));
+         (ir_count_instructions(source->module) <= MOST_LIKELY_CHECKED &&
+          tool->ops->has_budget(tool));
 }
 
 // The checker's copy is lowered on another thread meanwhile, so that the user hardly waits for it.
 static gboolean lower(CpuKernel *kernel, const CpuKernelSource *source, GError **error) {
   Preparation preparation = {.kernel = kernel, .tool = source->checker};
-  GThread *thread = kernel->device->threads > 1 && is_likely_checked(source)
+  GThread *thread = kernel->device->builds_in_parallel && is_likely_checked(source)
                         ? cpu_start_thread(prepare_for_tool, &preparation)
                         : NULL;
+  gint64 start = cpu_thread_nanoseconds();
   gboolean is_lowered = cpu_lower(&kernel->lowered, kernel->device->memory, error);
-  if (thread)
-    g_thread_join(thread);
+  if (!thread)
+    return is_lowered;
+  gint64 own = cpu_thread_nanoseconds() - start;
+  g_thread_join(thread);
+  source->checker->ops->charge_build(source->checker, MAX(preparation.nanoseconds - own, 0));
   return is_lowered;
 }
 
@@ -91,8 +96,7 @@ CpuKernel *cpu_kernel_new(CpuDevice *device, const CpuKernelSource *source, GErr
   kernel->dynamic_shared_limit = CPU_DEFAULT_SHARED_BYTES - (int)kernel->lowered.shared_bytes;
   kernel->carveout = -1;
   kernel->is_debugged = debug_is_prepared(kernel->lowered.simt.module);
-  EMIT_EACH_INSTRUCTION (instruction, kernel->lowered.simt.module)
-    kernel->instruction_count++;
+  kernel->instruction_count = ir_count_instructions(kernel->lowered.simt.module);
   kernel->calls_runtime = calls(kernel, "cpu_runtime_call");
   if (calls(kernel, "cpu_printf"))
     kernel->limits |= 1U << CU_LIMIT_PRINTF_FIFO_SIZE;
@@ -102,7 +106,6 @@ CpuKernel *cpu_kernel_new(CpuDevice *device, const CpuKernelSource *source, GErr
 }
 
 void cpu_kernel_free(CpuKernel *kernel) {
-  g_mutex_lock(&kernel->device->build_lock);
   cpu_builds_clear(&kernel->builds);
   for (CpuInstrumented *instrumented = kernel->instrumented, *next = NULL; instrumented;
        instrumented = next) {
@@ -112,7 +115,7 @@ void cpu_kernel_free(CpuKernel *kernel) {
     instrumented->ops->free(instrumented, kernel->device);
     LLVMContextDispose(context);
   }
-  g_mutex_unlock(&kernel->device->build_lock);
+  g_mutex_clear(&kernel->instrumenting);
   cpu_lowered_clear(&kernel->lowered, kernel->device->memory);
   LLVMContextDispose(kernel->context);
   g_bytes_unref(kernel->bitcode);
@@ -133,10 +136,10 @@ CpuInstrumented *cpu_kernel_instrument(CpuKernel *kernel, const CpuTool *tool, G
     return instrumented;
   PROGRESS_COMPILING;
   guint64 start = cpu_nanoseconds();
-  g_mutex_lock(&kernel->device->build_lock);
+  g_mutex_lock(&kernel->instrumenting);
   if (!(instrumented = cpu_kernel_find_instrumented(kernel, tool)))
     instrumented = add_instrumented(kernel, tool, error);
-  g_mutex_unlock(&kernel->device->build_lock);
+  g_mutex_unlock(&kernel->instrumenting);
   cpu_queue_discount_build(kernel->device->queue, start);
   return instrumented;
 }

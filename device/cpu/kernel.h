@@ -21,8 +21,9 @@ typedef struct CUfunc_st {
   CpuToolHistory history;
   GBytes *bitcode;         // The NVPTX IR, which is lowered again for each tool.
   const CpuPtxModule *ptx; // NULL unless the kernel was loaded as PTX.
-  _Atomic(CpuInstrumented *)
-      instrumented; // A list, with one item for each tool that has been used.
+  // A list, with one item for each tool that has been used, and the lock for adding to it.
+  _Atomic(CpuInstrumented *) instrumented;
+  GMutex instrumenting;
 } CpuKernel;
 
 typedef struct {

@@ -6,12 +6,12 @@
 #include "device/cpu/hang.h"
 #include "device/simt/address.h"
 
-// A tool is expected to take all the blocks of a launch with up to this many threads. The kernel's
-// own code is then built only if it turns out to be needed.
+// A tool is expected to take all the blocks of a launch with up to this many threads. The launch
+// then waits for the kernel's own code only if that turns out to be needed.
 enum { MOST_THREADS_FOR_TOOL_ALONE = 1 << 16 };
-// About this share of the time that generating a tool's code takes would go on the kernel's own
-// code.
-enum { OWN_BUILD_PERCENT = 55 };
+// A tool's copy has about this many times the kernel's instructions, and optimised code takes at
+// least this many times as long to build as quick code.
+enum { TOOL_GROWTH = 2, OPTIMIZING_COST = 2 };
 
 static const CpuBuild *build_for(const CpuLaunch *launch, CpuBuilds *builds, gboolean is_brief,
                                  GError **error) {
@@ -32,7 +32,7 @@ static const CpuBuild *own_build(const CpuLaunch *launch, CpuWorker *worker) {
 }
 
 static void run_code(const CpuLaunch *launch, CpuWorker *worker, guint64 first, guint64 count,
-                     const CpuInstrumented *tool, jmp_buf *restart) {
+                     const CpuInstrumented *tool) {
   const CpuBuild *build = tool ? launch->instrumented_build : own_build(launch, worker);
   CpuGrid grid = {.kernel = tool ? &tool->lowered : &launch->kernel->lowered,
                   .parameters = launch->parameters,
@@ -44,9 +44,8 @@ static void run_code(const CpuLaunch *launch, CpuWorker *worker, guint64 first, 
     grid.end_turn = cpu_hang_end_turn;
   SimtBlocks blocks = cpu_worker_begin_blocks(worker, &grid, first, count);
   worker->async_observer = NULL;
-  worker->observer = tool ? tool->ops->begin_run(launch->tool_launch, worker, &blocks,
-                                                 build->wide ? restart : NULL)
-                          : NULL;
+  worker->observer =
+      tool ? tool->ops->begin_run(launch->tool_launch, worker, &blocks, !build->wide) : NULL;
   if (build->wide)
     cpu_worker_run_wide(worker, build->wide, &blocks);
   else
@@ -56,14 +55,22 @@ static void run_code(const CpuLaunch *launch, CpuWorker *worker, guint64 first, 
     tool->ops->end_run(worker->observer, &blocks);
 }
 
+typedef struct {
+  const CpuLaunch *launch;
+  CpuWorker *worker;
+  guint64 first, count;
+} Batch;
+
+static void run_instrumented(void *data) {
+  const Batch *batch = data;
+  run_code(batch->launch, batch->worker, batch->first, batch->count, batch->launch->instrumented);
+}
+
 // Returns FALSE if the tool has given the blocks up.
 static gboolean run_under_tool(const CpuLaunch *launch, CpuWorker *worker, guint64 first,
                                guint64 count) {
-  jmp_buf restart;
-  if (setjmp(restart))
-    return FALSE;
-  run_code(launch, worker, first, count, launch->instrumented, &restart);
-  return TRUE;
+  Batch batch = {.launch = launch, .worker = worker, .first = first, .count = count};
+  return cpu_worker_attempt(worker, run_instrumented, &batch);
 }
 
 static void run_blocks(CpuWork *work, CpuWorker *worker, guint64 first, guint64 count) {
@@ -74,7 +81,7 @@ static void run_blocks(CpuWork *work, CpuWorker *worker, guint64 first, guint64 
     if (tool && !tool->is_thorough)
       step = tool->ops->choose_blocks(launch->tool_launch, first, end - first, &uses_tool);
     if (!uses_tool || !run_under_tool(launch, worker, first, step))
-      run_code(launch, worker, first, step, NULL, NULL);
+      run_code(launch, worker, first, step, NULL);
     if (cpu_failure_status(worker->resources.failure))
       return;
   }
@@ -89,7 +96,7 @@ static void run_cluster(CpuWork *work, CpuWorker *worker, guint64 item,
   guint blocks = cpu_cluster_blocks(launch->clusters.size);
   if (worker->cluster) {
     if (!worker->cluster->uses_tool || !run_under_tool(launch, worker, item, 1))
-      run_code(launch, worker, item, 1, NULL, NULL);
+      run_code(launch, worker, item, 1, NULL);
   } else if (item % blocks == 0) {
     gboolean uses_tool = tool != NULL;
     if (tool && !tool->is_thorough)
@@ -133,35 +140,40 @@ static gboolean build_for_tool(CpuLaunch *launch, const CpuTool *tool, GError **
   return launch->instrumented != NULL;
 }
 
-static gboolean is_built(const CpuLaunch *launch, const CpuBuilds *builds) {
-  return cpu_builds_find(builds, launch->shape.grid_size, launch->shape.block_size) != NULL;
+static const CpuBuild *find_build(const CpuLaunch *launch, const CpuBuilds *builds) {
+  return cpu_builds_find(builds, launch->shape.grid_size, launch->shape.block_size);
 }
 
-// The tool is not charged for the kernel's own build that it has put off, until that is needed.
+// The kernel's own code is built on another thread meanwhile, so the tool is charged only for the
+// time by which its build outlasts that one.
 static void offer_to_tool(CpuLaunch *launch, CpuTool *tool, gboolean is_small) {
   CpuKernel *kernel = launch->kernel;
   const CpuInstrumented *known = cpu_kernel_find_instrumented(kernel, tool);
   CpuToolRequest request = request_for(launch);
-  guint saved = 0;
-  if (!known || !is_built(launch, &known->builds)) {
-    saved = is_small && !is_built(launch, &kernel->builds) ? OWN_BUILD_PERCENT : 0;
-    request.instructions_to_build = (guint64)kernel->instruction_count * (100 - saved) / 100;
+  gboolean overlaps = FALSE;
+  if (!known || !find_build(launch, &known->builds)) {
+    overlaps = kernel->device->builds_in_parallel && !find_build(launch, &kernel->builds);
+    guint all = known ? known->instruction_count : TOOL_GROWTH * kernel->instruction_count;
+    guint hidden = overlaps ? kernel->instruction_count * (is_small ? 1 : OPTIMIZING_COST) : 0;
+    // How much a tool adds is a guess until its copy has been lowered.
+    request.instructions_to_build =
+        MAX(all - MIN(all, hidden), known ? 1 : kernel->instruction_count / 4);
   }
   // A debugger must see the kernel's own code.
   gboolean can_run = !kernel->device->is_timed && !kernel->is_debugged;
-  if (!tool->ops->admits(tool, &kernel->history, can_run ? &request : NULL)) {
-    if (kernel->history.put_off)
-      tool->ops->charge_build(tool, atomic_exchange(&kernel->history.put_off, 0));
+  if (!tool->ops->admits(tool, &kernel->history, can_run ? &request : NULL))
     return;
-  }
+  if (overlaps)
+    cpu_builds_start(&kernel->builds, launch->shape.grid_size, launch->shape.block_size);
   gint64 start = cpu_thread_nanoseconds();
-  gboolean is_lowered = cpu_kernel_instrument(kernel, tool, NULL) != NULL;
-  gint64 lowered = cpu_thread_nanoseconds();
-  if (!is_lowered || !build_for_tool(launch, tool, NULL))
+  if (!build_for_tool(launch, tool, NULL))
     tool->ops->admits(tool, &kernel->history, NULL);
-  gint64 time = cpu_thread_nanoseconds() - lowered;
-  kernel->history.put_off += time * saved / 100;
-  tool->ops->charge_build(tool, lowered - start + time * (100 - saved) / 100);
+  gint64 time = cpu_thread_nanoseconds() - start;
+  if (overlaps) {
+    const CpuBuild *own = find_build(launch, &kernel->builds);
+    time = own ? MAX(time - own->nanoseconds, 0) : 0;
+  }
+  tool->ops->charge_build(tool, time);
 }
 
 static gboolean may_wait(const CpuBuild *build) {

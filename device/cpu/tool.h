@@ -5,8 +5,6 @@
 #include "device/cpu/builds.h"
 #include "device/cpu/lowering.h"
 
-#include <setjmp.h>
-
 typedef struct CpuToolOps CpuToolOps;
 
 // The first member of a checker or a profiler.
@@ -34,6 +32,7 @@ typedef struct CpuInstrumented {
   LLVMContextRef context;
   gboolean has_independent_blocks; // The tool has found that no block can wait for another.
   CpuLowered lowered;
+  guint instruction_count; // Of the SIMT form.
   CpuBuilds builds;
   struct CpuInstrumented *next;
 } CpuInstrumented;
@@ -49,7 +48,7 @@ typedef struct {
   CpuShape shape;
   const char *parameters;
   guint parameter_bytes;
-  guint instructions_to_build; // A measure of the build that the tool would add, or 0.
+  guint instructions_to_build; // A measure of how long the tool's build would delay it, or 0.
 } CpuToolRequest;
 
 // What a tool that is not thorough remembers about a kernel's launches. The kernel owns it.
@@ -57,7 +56,6 @@ typedef struct {
   guint64 run;
   guint64 launches, launches_in_run, offers_in_run;
   guint32 digests[16];
-  _Atomic gint64 put_off; // The expected time of the kernel's own build, if that has been put off.
 } CpuToolHistory;
 
 // A thorough tool has this many bytes after the block's shared memory, where an access does not
@@ -77,10 +75,10 @@ struct CpuToolOps {
   void *(*begin_launch)(CpuTool *tool, const CpuInstrumented *kernel,
                         const CpuToolRequest *request);
   // Called on a worker before each batch of blocks. Its result is the worker's `observer`.
-  // `restart` is NULL on the exact engine. A tool that is not thorough may jump to it, once it has
-  // undone what the batch did, and the kernel's own code then runs the batch.
+  // A tool that is not thorough may call cpu_worker_give_up, once it has undone what the batch did,
+  // and the kernel's own code then runs the batch.
   ExactObserver *(*begin_run)(void *launch, CpuWorker *worker, const SimtBlocks *blocks,
-                              jmp_buf *restart);
+                              gboolean is_exact);
   // Optional. Called after the batch, unless it has faulted.
   void (*end_run)(ExactObserver *observer, const SimtBlocks *blocks);
   // Called under the queue's lock, when the launch has finished or been cancelled.
@@ -94,7 +92,7 @@ struct CpuToolOps {
   gboolean (*admits)(CpuTool *tool, CpuToolHistory *history, const CpuToolRequest *request);
   // Whether a small kernel's first launch would now be admitted.
   gboolean (*has_budget)(const CpuTool *tool);
-  // Tells the tool how much processor time its code took to build.
+  // Tells the tool how long its code has delayed a launch, in processor time.
   void (*charge_build)(CpuTool *tool, gint64 nanoseconds);
   // Says whether to run block `first` under the tool, and returns how many of the `count` blocks
   // from there go the same way.

@@ -110,11 +110,30 @@ static void run_items(void *data) {
   worker->work->run(worker->work, worker, worker->first_item, worker->item_count);
 }
 
-static void recover(CpuWorker *worker) {
+// An exact block's fibers were abandoned part of the way through, so the block cannot be reused.
+static void forget_abandoned(CpuWorker *worker) {
   worker->was_aborted = FALSE;
   wide_switch_run(NULL);
   cpu_fiber_forget_frames((char *)__builtin_frame_address(0) - KERNEL_STACK_BYTES,
                           KERNEL_STACK_BYTES);
+  g_clear_pointer(&worker->exact, exact_block_free);
+}
+
+gboolean cpu_worker_attempt(CpuWorker *worker, void (*function)(void *), void *data) {
+  cpu_fiber_call(&worker->attempt, function, data);
+  if (!worker->was_aborted)
+    return TRUE;
+  forget_abandoned(worker);
+  return FALSE;
+}
+
+void cpu_worker_give_up(CpuWorker *worker) {
+  worker->was_aborted = TRUE;
+  cpu_fiber_resume(&worker->attempt, worker->attempt);
+}
+
+static void recover(CpuWorker *worker) {
+  forget_abandoned(worker);
   stack_t signal_stack;
   sigaltstack(NULL, &signal_stack);
   cpu_fiber_forget_frames(signal_stack.ss_sp, signal_stack.ss_size);
@@ -132,8 +151,6 @@ static void recover(CpuWorker *worker) {
   }
   worker->signal = 0;
   worker->fault = (SimtFault){0};
-  // The block's fibers were abandoned part of the way through, so the block cannot be reused.
-  g_clear_pointer(&worker->exact, exact_block_free);
 }
 
 void cpu_worker_run(CpuWorker *worker, CpuWork *work, guint64 first, guint64 count) {
@@ -232,7 +249,6 @@ SimtBlocks cpu_worker_begin_blocks(CpuWorker *worker, const CpuGrid *grid, guint
   worker->lowered = kernel;
   worker->grid_size = size;
   worker->end_turn = grid->end_turn;
-  wide_switch_run(NULL); // A tool may have given up the last one.
   worker->shared_size = kernel->shared_bytes + grid->dynamic_shared_bytes;
   worker->shared_start = reserve_shared(worker, worker->shared_size + grid->spare_bytes);
   cpu_memory_protect_freed(worker->resources.memory);

@@ -87,7 +87,7 @@ struct CpuWorker {
   GString *printed;
   GString *texts[3]; // Buffers for helpers, which would leak their own when a fault ends them.
 
-  void *recovery; // The stack pointer that cpu_worker_run saved.
+  void *recovery, *attempt; // The stack pointers that cpu_worker_run and cpu_worker_attempt saved.
   gboolean was_aborted;
   int signal; // The one that has ended the batch, or 0.
   SimtFault fault;
@@ -102,6 +102,10 @@ CpuWorker *cpu_current_worker(void);
 
 // Runs a batch of items, and records a fault in them as the device's failure.
 void cpu_worker_run(CpuWorker *worker, CpuWork *work, guint64 first, guint64 count);
+// Calls a function that runs blocks. Returns FALSE if that has called cpu_worker_give_up, which
+// abandons them from any call depth and any fiber.
+gboolean cpu_worker_attempt(CpuWorker *worker, void (*function)(void *), void *data);
+void cpu_worker_give_up(CpuWorker *worker);
 
 // The remaining functions are for code that runs inside a batch.
 

@@ -5,8 +5,6 @@
 #include "host/link/callers.h"
 #include "host/link/private.h"
 
-#define BODY_SUFFIX ".body"
-
 // Makes direct calls go to the body, where they can be inlined, and every other use of the
 // function's address get its stub.
 static void split_from_stub(LLVMValueRef function) {

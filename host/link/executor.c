@@ -68,6 +68,8 @@ void executor_use_tools(Executor *executor, const IrTools *tools, int level) {
 void executor_watch(Executor *executor, const ExecutorWatch *watch) {
   executor->watch = *watch;
   executor_define(executor, WATCHED_ACCESS, watch->on_access);
+  executor_define(executor, WATCH_FLAGS, (void *)watch->flags);
+  executor_define(executor, WATCH_OBSERVER, watch->observer);
 }
 
 static void mark_stale(Executor *executor, Batch *batch) {

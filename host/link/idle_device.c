@@ -49,7 +49,8 @@ static gboolean is_idle_after(GHashTable *known, LLVMValueRef instruction, gbool
 static void add_function(GHashTable *idle, GHashTable *known, LLVMValueRef function) {
   g_autoptr(IrGraph) graph = ir_graph_new(function);
   g_autofree gboolean *is_busy = g_new0(gboolean, graph->blocks->len);
-  is_busy[0] = !g_str_equal(ir_name(function), "main");
+  is_busy[0] =
+      !g_strv_contains((const char *[]){"main", "main" BODY_SUFFIX, NULL}, ir_name(function));
   for (gboolean changed = TRUE; changed;) {
     changed = FALSE;
     IR_EACH_OF (IrBlock, block, graph->blocks) {

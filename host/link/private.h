@@ -46,10 +46,13 @@ struct Executor {
   ExecutorWatch watch;
 };
 
+#define BODY_SUFFIX ".body"
 #define THREAD_LOCAL_ADDRESS "tandem.thread_local"
 #define LIBRARY_THREAD_LOCAL_ADDRESS "tandem.library_thread_local"
 #define PLACED_ADDRESS "tandem.placed"
 #define WATCHED_ACCESS "tandem.watched_access"
+#define WATCH_FLAGS "tandem.watch_flags"
+#define WATCH_OBSERVER "tandem.watch_observer"
 
 // symbols.c
 Symbol *symbols_function(Executor *executor, const char *name);

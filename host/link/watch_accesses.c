@@ -4,7 +4,8 @@
 // The pass runs after the optimiser, so loops are vectorised as usual. The accesses between two
 // calls share one test of the observer's flags, which comes after the last of them. Even that test
 // can slow a tight loop by a fifth, so the observer may do with only the first and last iterations
-// of such a loop, which are reported after it.
+// of such a loop, which are reported after it. The code has no absolute address, so it can be
+// cached.
 #include "base/ir/emit.h"
 #include "host/link/private.h"
 
@@ -25,8 +26,9 @@ typedef struct {
   Emitter emit;
   const ExecutorWatch *watch;
   ExecutorWatching watching;
-  GHashTable *idle; // Instructions that need no report, or NULL.
-  GArray *pending;  // The Accesses since the last test.
+  GHashTable *idle;  // Instructions that need no report, or NULL.
+  GArray *pending;   // The Accesses since the last test.
+  GHashTable *sites; // A debug location or an instruction → the variable that stands for it.
 } Pass;
 
 // The arguments of a library function are numbered from 1 here, and 0 means none.
@@ -69,6 +71,22 @@ static void add(Pass *pass, Access access) {
     g_array_append_val(pass->pending, access);
 }
 
+static LLVMValueRef declare(Emitter *emit, const char *name) {
+  LLVMValueRef known = LLVMGetNamedGlobal(emit->module, name);
+  return known ? known : LLVMAddGlobal(emit->module, emit->i8, name);
+}
+
+static LLVMValueRef site_for(Pass *pass, void *key) {
+  LLVMValueRef site = g_hash_table_lookup(pass->sites, key);
+  if (site)
+    return site;
+  site = LLVMAddGlobal(pass->emit.module, pass->emit.i8, "site");
+  LLVMSetLinkage(site, LLVMPrivateLinkage);
+  LLVMSetInitializer(site, LLVMConstNull(pass->emit.i8));
+  g_hash_table_insert(pass->sites, key, site);
+  return site;
+}
+
 static void emit_report(Pass *pass, const Access *access, LLVMValueRef next, gboolean is_atomic) {
   Emitter *emit = &pass->emit;
   // An access that has been moved out of a loop has lost its line.
@@ -79,10 +97,9 @@ static void emit_report(Pass *pass, const Access *access, LLVMValueRef next, gbo
   if (access->count)
     size = emit_op(emit, LLVMMul, size, emit_resize(emit, access->count, 64, FALSE));
   // The copies of an access in an unrolled loop have the same debug location.
-  guint64 site = has_line ? (guint64)line : (guint64)access->instruction;
-  EMIT_CALL(emit, WATCHED_ACCESS, emit->none, emit_i64(emit, (guint64)pass->watch->observer),
-            access->address, size, emit_i64(emit, site), emit_i32(emit, access->is_write),
-            emit_i32(emit, is_atomic));
+  LLVMValueRef site = site_for(pass, has_line ? (void *)line : access->instruction);
+  EMIT_CALL(emit, WATCHED_ACCESS, emit->none, declare(emit, WATCH_OBSERVER), access->address, size,
+            site, emit_i32(emit, access->is_write), emit_i32(emit, is_atomic));
 }
 
 // Emits the value that an expression had in the first iteration of a loop of one block. Returns
@@ -121,9 +138,7 @@ static void flush(Pass *pass, LLVMValueRef next, gboolean is_atomic, LLVMBasicBl
     return;
   emit_before(emit, next);
   LLVMBasicBlockRef rest = emit_split_before(emit, next);
-  LLVMValueRef address =
-      LLVMConstIntToPtr(emit_i64(emit, (guint64)pass->watch->flags), emit->pointer);
-  LLVMValueRef flags = LLVMBuildLoad2(emit->builder, emit->i8, address, "");
+  LLVMValueRef flags = LLVMBuildLoad2(emit->builder, emit->i8, declare(emit, WATCH_FLAGS), "");
   LLVMValueRef bit = emit_op_n(emit, LLVMAnd, flags,
                                is_atomic ? pass->watch->atomic_flag : pass->watch->plain_flag);
   emit_expect(emit, emit_jump(emit, emit_icmp_n(emit, LLVMIntEQ, bit, 0), rest),
@@ -220,11 +235,13 @@ void watch_accesses(LLVMModuleRef module, const ExecutorWatch *watch, ExecutorWa
   g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Access));
   g_autoptr(GHashTable) idle =
       watching == EXECUTOR_WATCH_LOOP_ENDS ? find_idle_instructions(module) : NULL;
+  g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
   Pass pass = {.emit = emitter_new(module),
                .watch = watch,
                .watching = watching,
                .idle = idle,
-               .pending = pending};
+               .pending = pending,
+               .sites = sites};
   for (guint i = 0; i < instructions->len; i++)
     visit(&pass, instructions->pdata[i]);
   emitter_clear(&pass.emit);

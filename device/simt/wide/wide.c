@@ -41,7 +41,8 @@ WideCode *wide_code_new(const SimtKernel *kernel, const WideVariant *variant,
   *code = (WideCode){.kernel = *kernel, .variant = *variant, .tools = *tools};
   WideTier *tier = is_quick ? &code->quick : &code->optimized;
   gint64 start = g_get_monotonic_time();
-  if (!wide_compile(tier, kernel, variant, tools->jit, tools->resolve, is_quick, reason))
+  g_auto(NativeJitLoan) loan = native_jit_borrow(tools->jits);
+  if (!wide_compile(tier, kernel, variant, loan.jit, tools->resolve, is_quick, reason))
     return NULL;
   code->scratch_size = tier->scratch_size;
   code->may_wait = tier->may_wait;
@@ -66,8 +67,9 @@ gboolean wide_code_may_wait(const WideCode *code) { return code->may_wait; }
 static void optimize(WideCode *code) {
   PROGRESS_COMPILING;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(code->tools.lock);
-  gboolean is_usable = wide_compile(&code->optimized, &code->kernel, &code->variant,
-                                    code->tools.jit, code->tools.resolve, FALSE, NULL) &&
+  g_auto(NativeJitLoan) loan = native_jit_borrow(code->tools.jits);
+  gboolean is_usable = wide_compile(&code->optimized, &code->kernel, &code->variant, loan.jit,
+                                    code->tools.resolve, FALSE, NULL) &&
                        code->optimized.scratch_size <= code->scratch_size;
   code->final_tier = is_usable ? &code->optimized : &code->quick;
 }

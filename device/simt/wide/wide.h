@@ -17,15 +17,15 @@ enum { WIDE_SHARED_MARGIN = 128 };
 // What the engine needs to build code. All of it must outlive the code, as must the kernel's
 // module.
 typedef struct {
-  NativeJit *jit;
+  NativeJitPool *jits;
   NativeResolver resolve; // Gives the helpers' addresses.
-  GMutex *lock;           // Guards the JIT and the module's context.
+  GMutex *lock;           // Guards the module's context.
 } WideTools;
 
 // For a kernel that needs the exact engine, this returns NULL with a reason such as "it uses
 // recursion or function pointers". grid_size is that of the first launch. A small launch starts
 // with code that is quick to build, unless TANDEM_CPU_TIER is "quick" or "optimized". The caller
-// must hold the tools' lock, here and in wide_code_free.
+// must hold the tools' lock.
 WideCode *wide_code_new(const SimtKernel *kernel, const WideVariant *variant,
                         const guint32 grid_size[3], const WideTools *tools, GError **reason);
 void wide_code_free(WideCode *code);

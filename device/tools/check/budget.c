@@ -8,19 +8,23 @@
 #include "device/tools/check/budget.h"
 
 #include "device/cpu/clock.h"
+#include "device/cpu/context.h"
 #include "device/tools/check/private.h"
 
 // Times are in nanoseconds. The margins below 10 ms and a tenth are for what cannot be stopped once
 // it has begun, and for costs between launches.
-enum { LEAST_BUDGET = 8000000, SHARE_OF_RUN = 12 };
+enum { LEAST_BUDGET = 7000000, SHARE_OF_RUN = 14 };
 // One launch may take the first if that lets it be checked whole, and otherwise takes the second.
 enum { WHOLE_LAUNCH = 5000000, FIRST_BLOCKS = 500000 };
 // No block is checked faster than this.
 enum { LEAST_BLOCK = 100 };
-// The expected cost of building a kernel, for each instruction of its SIMT form, and at least.
+// The expected cost of building a kernel, for each instruction that checking adds, and at least.
 enum { BUILD_PER_INSTRUCTION = 80000, LEAST_BUILD = 1000000 };
 // A kernel's first launches are checked even if they are alike, since the data may differ.
 enum { FIRST_LAUNCHES = 2 };
+// Blocks are taken to be long if there are at most this many, and each has this much data. The
+// second size is for kernels with asynchronous instructions, which use their data many times.
+enum { FEW_BLOCKS = 64, LONG_BLOCK_BYTES = 1 << 20, LONG_PIPELINE_BYTES = 64 << 10 };
 // In one file or cell, how many of a kernel's launches are checked, and how many are considered.
 enum { MOST_CHECKED_IN_RUN = 8, MOST_OFFERS_IN_RUN = 1000 };
 
@@ -97,8 +101,25 @@ gboolean check_has_budget(const CpuTool *tool) {
 
 void check_charge_build(CpuTool *tool, gint64 nanoseconds) { charge((Checker *)tool, nanoseconds); }
 
+// A block that cannot be undone has to finish on checked code, which is several times slower. That
+// would cost far more than the budget where one block is much of a long launch.
+static gboolean is_stuck_with_long_blocks(const CheckLaunch *launch) {
+  gboolean is_final = launch->has_issues;
+  guint64 bytes = launch->has_issues ? cpu_memory_largest(launch->checker->device->memory) : 0;
+  GHashTableIter iterator;
+  g_hash_table_iter_init(&iterator, launch->kinds);
+  const CheckRegion *region = NULL;
+  for (void *kinds = NULL; g_hash_table_iter_next(&iterator, (void **)&region, &kinds);) {
+    is_final |= GPOINTER_TO_UINT(kinds) >> CHECK_ATOMIC_WRITE != 0;
+    bytes += region ? region->size : 0;
+  }
+  guint64 blocks = launch->work->count;
+  return is_final && blocks <= FEW_BLOCKS &&
+         bytes / blocks >= (launch->has_issues ? LONG_PIPELINE_BYTES : LONG_BLOCK_BYTES);
+}
+
 void check_sample_begin(CheckLaunch *launch) {
-  if (!launch->is_thorough)
+  if (!launch->is_thorough && !is_stuck_with_long_blocks(launch))
     launch->sample.allowance = CLAMP(time_left(launch->checker), FIRST_BLOCKS, WHOLE_LAUNCH);
 }
 
@@ -117,8 +138,9 @@ guint64 check_choose_blocks(void *data, guint64 first, guint64 count, gboolean *
   gboolean is_early = (gint64)first < FIRST_BLOCKS / MAX(each, LEAST_BLOCK) && spent < FIRST_BLOCKS;
   gboolean may_fit =
       (double)MAX(each, LEAST_BLOCK) * (double)blocks <= 2.0 * (double)sample->allowance;
-  *is_chosen = !first || (is_last ? each < sample->allowance / 2
-                                  : is_early || (may_fit && spent < sample->allowance));
+  *is_chosen = sample->allowance &&
+               (!first || (is_last ? each < sample->allowance / 2
+                                   : is_early || (may_fit && spent < sample->allowance)));
   if (*is_chosen)
     // Each batch is short enough to be timed before much of the allowance is gone.
     return checked ? CLAMP((guint64)(FIRST_BLOCKS / 4 / MAX(each, LEAST_BLOCK)), 1, count) : 1;
@@ -128,7 +150,7 @@ guint64 check_choose_blocks(void *data, guint64 first, guint64 count, gboolean *
 
 void check_sample_begin_run(CheckRun *run) {
   run->is_paused = FALSE;
-  run->can_undo = run->may_undo && run->restart;
+  run->can_undo = run->may_undo;
   g_byte_array_set_size(run->undo_log, 0);
   run->started = run->launch->is_thorough ? 0 : cpu_thread_nanoseconds();
 }
@@ -151,7 +173,7 @@ void check_sample_poll(CheckRun *run) {
     return;
   check_undo(run);
   run->launch->sample.checked_blocks++;
-  longjmp(*run->restart, TRUE);
+  cpu_worker_give_up(run->worker);
 }
 
 void check_sample_end_run(CheckRun *run, guint64 blocks) {

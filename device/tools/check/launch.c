@@ -177,7 +177,7 @@ static CheckRun *run_new(CheckLaunch *launch, CpuWorker *worker, const SimtBlock
 }
 
 static ExactObserver *begin_run(void *data, CpuWorker *worker, const SimtBlocks *blocks,
-                                jmp_buf *restart) {
+                                gboolean is_exact) {
   CheckLaunch *launch = data;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
   CheckRun *run = g_hash_table_lookup(launch->runs, worker);
@@ -185,8 +185,7 @@ static ExactObserver *begin_run(void *data, CpuWorker *worker, const SimtBlocks 
   // memory.
   if (!run || run->shared_start != blocks->shared)
     g_hash_table_insert(launch->runs, worker, run = run_new(launch, worker, blocks));
-  run->is_exact = !restart;
-  run->restart = restart;
+  run->is_exact = is_exact;
   // The log of writes has nothing for copies in flight, or for what a cluster's other blocks have
   // seen.
   run->may_undo &= !run->async && !worker->cluster;

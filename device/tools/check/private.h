@@ -11,7 +11,7 @@
 // How much of a launch is checked, when checking is not thorough. Times are in nanoseconds of the
 // workers' processor time.
 typedef struct {
-  gint64 allowance;
+  gint64 allowance; // 0 if no block is to be checked.
   _Atomic gint64 spent;
   _Atomic guint64 checked_blocks;
   atomic_bool is_partial; // Some block has run unchecked, in whole or in part.
@@ -135,7 +135,6 @@ typedef struct CheckRun {
   gboolean may_undo; // Later batches may be undone.
   gboolean can_undo; // This batch can still be undone.
   GByteArray *undo_log;
-  jmp_buf *restart; // Where to go after undoing the batch.
 
   CheckRegion parameters, *shared;
   CheckShadow **shared_shadows;

@@ -37,7 +37,7 @@ static void *begin_launch(CpuTool *tool, const CpuInstrumented *instrumented,
 }
 
 static ExactObserver *begin_run(void *data, CpuWorker *worker, const SimtBlocks *blocks,
-                                G_GNUC_UNUSED jmp_buf *restart) {
+                                G_GNUC_UNUSED gboolean is_exact) {
   Launch *launch = data;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->profiler->lock);
   ProfileRun *run = g_hash_table_lookup(launch->runs, worker);

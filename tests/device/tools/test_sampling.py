@@ -73,17 +73,35 @@ class Sampling(unittest.TestCase):
             "1 1 1\n",
         )
 
+    def test_a_block_that_the_exact_engine_gives_up_writes_once(self):
+        self.assert_quiet(
+            "__device__ int walk(int *a, int n) {\n"
+            "  return n < 2 ? *a : walk(a, n - 1) + walk(a, n - 2);\n"
+            "}\n"
+            "__global__ void add(int *a) {\n"
+            "  a[threadIdx.x] += 1;\n"
+            "  a[64 + threadIdx.x] = walk(a + threadIdx.x, 20);\n"
+            "}\n"
+            "int *a = zeros<int>(128);\n"
+            "add<<<1, 64>>>(a);\n"
+            'printf("%d %d\\n", at(a + 63), at(a + 127));\n',
+            "1 10946\n",
+        )
+
     def test_a_long_block_with_side_effects_runs_once(self):
-        for effect, printed in [("atomicAdd(a + n, 1)", "1 1\n"), ('printf("x")', "x1 0\n")]:
+        for effect, printed in [
+            ("atomicAdd(a + 4096, 1)", "2048 1\n"),
+            ('printf("x")', "x2048 0\n"),
+        ]:
             with self.subTest(effect=effect):
                 self.assert_quiet(
                     "__global__ void add(int *a, int n) {\n"
                     f"  if (threadIdx.x == 0) {effect};\n"
-                    "  for (int i = threadIdx.x; i < n; i += blockDim.x) a[i] += 1;\n"
+                    "  for (int i = threadIdx.x; i < n; i += blockDim.x) a[i % 4096] += 1;\n"
                     "}\n"
-                    "int *a = zeros<int>((1 << 23) + 1);\n"
+                    "int *a = zeros<int>(4097);\n"
                     "add<<<1, 256>>>(a, 1 << 23);\n"
-                    'printf("%d %d\\n", at(a), at(a + (1 << 23)));\n',
+                    'printf("%d %d\\n", at(a), at(a + 4096));\n',
                     printed,
                 )
 
