@@ -5,6 +5,7 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
@@ -28,6 +29,10 @@ void ir_initialize(void) {
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
+  // With the first, addresses in shared, constant and local memory get 32 bits, as they have with
+  // nvcc. Without the second, reading bitcode that has line tables would verify all of it.
+  const char *const words[] = {"tandem", "-nvptx-short-ptr", "-disable-auto-upgrade-debug-info"};
+  LLVMParseCommandLineOptions(G_N_ELEMENTS(words), words, NULL);
   g_once_init_leave(&done, 1);
 }
 
@@ -40,6 +45,7 @@ static void keep_error(LLVMDiagnosticInfoRef diagnostic, G_GNUC_UNUSED void *dat
 }
 
 LLVMContextRef ir_context_new(void) {
+  ir_initialize();
   LLVMContextRef context = LLVMContextCreate();
   LLVMContextSetDiagnosticHandler(context, keep_error, NULL);
   return context;

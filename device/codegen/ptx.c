@@ -24,7 +24,6 @@
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Linker.h>
-#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -60,20 +59,10 @@ void ptx_compiler_use_tools(PtxCompiler *compiler, const IrTools *tools) {
   compiler->tools = *tools;
 }
 
-// Addresses in shared, constant and local memory get 32 bits, as they have with nvcc. LLVM has only
-// a global option for that, which no other target reads.
-static void *use_short_pointers(G_GNUC_UNUSED void *unused) {
-  const char *const words[] = {"tandem", "-nvptx-short-ptr"};
-  LLVMParseCommandLineOptions(G_N_ELEMENTS(words), words, NULL);
-  return NULL;
-}
-
 static LLVMTargetMachineRef machine_of(PtxCompiler *compiler) {
   if (compiler->machine)
     return compiler->machine;
   ir_initialize();
-  static GOnce once = G_ONCE_INIT;
-  g_once(&once, use_short_pointers, NULL);
   int for_toolkit = arch_newest_ptx(toolkit_version(compiler->toolkit));
   compiler->version = MAX(MIN(compiler->version, for_toolkit), compiler->arch->oldest_ptx);
   g_autofree char *features = g_strdup_printf("+ptx%d", compiler->version);

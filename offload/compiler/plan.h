@@ -9,6 +9,9 @@
 // that found no new action of higher priority, because the errors that those explain may be what
 // caused them.
 typedef enum {
+  // The plan's replacement of id is a guess, not a finding. As a finding, this says that the guess
+  // was wrong, and the next attempt starts from an empty plan.
+  PLAN_GUESS,
   PLAN_REPLACE, // The declaration at position defines id again, or only its part named by detail.
   // The specialization at position comes after an instantiation, so its template must be declared
   // again.

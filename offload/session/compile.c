@@ -8,7 +8,7 @@
 
 typedef struct {
   Plan *plan;
-  gboolean has_lost_compiler;
+  gboolean has_lost_compiler, was_guess_wrong;
   CompilerArrayBound *bound;
 } Attempts;
 
@@ -23,14 +23,17 @@ static GVariant *request_for(Session *session, const Source *source, const Part 
                                          .plan = plan_encode(plan)}));
 }
 
-// Adds the findings of both sides to the plan, and returns whether it grew. Where both sides give a
-// reason, the host's is kept.
-static gboolean extend_plan(Plan *plan, const CompileReply *replies[SIDES]) {
+// Adds the findings of both sides to the plan, and returns whether it changed. Where both sides
+// give a reason, the host's is kept.
+static gboolean extend_plan(Attempts *attempts, const CompileReply *replies[SIDES]) {
   g_autoptr(Plan) findings = plan_new();
   for (int side = 0; side < SIDES; side++)
     for (guint i = 0; i < replies[side]->findings->len; i++)
       plan_add(findings, *plan_at(replies[side]->findings, i));
-  return plan_extend(plan, findings, PLAN_BREAK);
+  if (!plan_find(findings, PLAN_GUESS, ""))
+    return plan_extend(attempts->plan, findings, PLAN_BREAK);
+  g_array_set_size(attempts->plan, 0);
+  return attempts->was_guess_wrong = TRUE;
 }
 
 static gboolean has_errors(const CompileReply *reply) {
@@ -110,9 +113,9 @@ static Outcome try_plan(Session *session, const Source *source, const Part *part
   g_auto(CompileReply) from_host = compile_reply_decode(host);
   g_auto(CompileReply) from_device = compile_reply_decode(device);
   const CompileReply *replies[SIDES] = {&from_host, &from_device};
-  Outcome outcome = from_host.code && from_device.code     ? TRY_COMPILED
-                    : extend_plan(attempts->plan, replies) ? TRY_AGAIN
-                                                           : TRY_FAILED;
+  Outcome outcome = from_host.code && from_device.code ? TRY_COMPILED
+                    : extend_plan(attempts, replies)   ? TRY_AGAIN
+                                                       : TRY_FAILED;
   if (outcome != TRY_AGAIN && lines && command_lines_judge(lines, part, &from_host.syntax))
     outcome = TRY_WRONGLY_SPLIT;
   else if (outcome == TRY_FAILED && find_array_bound(replies, attempts->bound))
@@ -135,12 +138,13 @@ gboolean compile_part(Session *session, const Source *source, const Part *part, 
       prepare_for(session, source, part) > COMPILER_REPLACED)
     return FALSE;
   session->compilers.cell_count++;
-  g_autoptr(GHashTable) heads = heads_of(part->code->str);
-  if (heads_expect_collision(session->compilers.heads, heads))
+  g_autoptr(CellHeads) heads =
+      heads_of(part->code->str, source->name, part->line, session->compilers.cell_count);
+  g_autoptr(Plan) plan = plan_new();
+  if (!heads_guess(session->compilers.heads, heads, plan))
     for (int side = 0; side < SIDES; side++)
       compiler_use_copy(session->compilers.sides[side]);
   precompiled_includes_apply(session, part->code->str, source->directory);
-  g_autoptr(Plan) plan = plan_new();
   Attempts attempts = {.plan = plan, .bound = bound};
   Outcome outcome = TRY_AGAIN;
   while (outcome == TRY_AGAIN)
@@ -148,6 +152,6 @@ gboolean compile_part(Session *session, const Source *source, const Part *part, 
   if (outcome == TRY_FAILED)
     call_set_status(session, TANDEM_FAILED);
   else if (outcome == TRY_COMPILED)
-    heads_learn(session->compilers.heads, heads, plan->len > 0);
+    heads_learn(session->compilers.heads, heads, plan, attempts.was_guess_wrong);
   return outcome == TRY_COMPILED;
 }

@@ -1,14 +1,14 @@
 // The session's host and device compilers, which are kept in step. For this folder only.
 #pragma once
-#include "offload/cells/heads.h"
 #include "offload/cells/library_includes.h"
 #include "offload/compiler/compiler.h"
+#include "offload/session/heads.h"
 #include "offload/session/session.h"
 
 typedef struct {
   Compiler *sides[SIDES];
   char *folder;     // Their working folder.
-  Heads *heads;     // Predicts whether a cell redefines something.
+  Heads *heads;     // Predicts what a cell redefines.
   guint cell_count; // How many cells they have been given, including those that failed.
 } Compilers;
 

@@ -90,6 +90,11 @@ void edit_reorder(Edit *edit, Definition *definition) {
     definition->postponement = POSTPONED_UNTIL_NAMED;
 }
 
+void edit_doubt_guess(Edit *edit, const char *id) {
+  if (plan_find(edit->plan, PLAN_GUESS, id))
+    plan_add(edit->findings, (PlanEntry){.action = PLAN_GUESS});
+}
+
 void edit_begin(Edit *edit, GVariant *plan) {
   edit->start = ++edit->all->clock;
   edit->is_parsed = edit->has_cascading_error = FALSE;
@@ -100,6 +105,10 @@ void edit_begin(Edit *edit, GVariant *plan) {
   for (guint i = 0; i < edit->plan->len; i++) {
     const PlanEntry *entry = plan_at(edit->plan, i);
     Definition *definition = g_hash_table_lookup(edit->all->by_id, entry->id);
+    // Of a definition with several names, the cell may replace only some.
+    if (entry->action == PLAN_REPLACE &&
+        (!definition || definition->state != DEFINITION_LIVE || definition->unit->names->len != 1))
+      edit_doubt_guess(edit, entry->id);
     if (entry->action == PLAN_REPLACE && !is_in_order(edit))
       replace(edit, entry);
     if (entry->action == PLAN_REORDER && definition)
@@ -377,6 +386,7 @@ void edit_end(Edit *edit, GPtrArray *notices) {
     Definition *definition = all->touched->pdata[i];
     if (definition->state != DEFINITION_REPLACING)
       continue;
+    edit_doubt_guess(edit, definition->unit->id);
     definitions_invalidate_users(all, definition, FALSE);
     gboolean is_gone = definition->is_generated || successors_exist(edit, definition);
     definitions_set_state(all, definition, is_gone ? DEFINITION_GONE : DEFINITION_WAITING);

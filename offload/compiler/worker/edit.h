@@ -4,12 +4,6 @@
 // each successor is declared, whatever used the old definition is hidden too, and is replayed
 // (parsed again) as soon as all that it uses is declared again. A definition whose replay fails
 // goes into the plan as broken.
-//
-// The interpreter tries a cell, learns from Clang's errors which earlier definitions it collides
-// with, goes back to the checkpoint and tries again with those in the plan. They are hidden when
-// the cell begins. As each successor appears, whatever used the old one is hidden too, and is
-// replayed, which is to say parsed again, as soon as all that it uses is back. One that fails is
-// put in the plan as broken.
 #pragma once
 #include "offload/compiler/plan.h"
 #include "offload/compiler/worker/definitions.h"
@@ -50,6 +44,8 @@ void edit_explain_error(Edit *edit, const char *message, GString *text);
 gboolean edit_names_any(Edit *edit, GPtrArray *names);
 // Applies the plan's PLAN_REORDER entries for a definition, if it has any.
 void edit_reorder(Edit *edit, Definition *definition);
+// If the plan only guesses that the definition is replaced, notes that the guess is wrong.
+void edit_doubt_guess(Edit *edit, const char *id);
 const char *edit_position(Edit *edit);
 
 // successors.c: for the bridge's listener.

@@ -203,6 +203,9 @@ static Definition *add_definition(Edit *edit, BridgeUnit *unit) {
   gboolean is_new = TRUE;
   EACH_NAME (name, unit->names) {
     Definition *old = find_predecessor(edit, unit, name);
+    if (old && (unit->predecessor != old->unit ||
+                g_strcmp0(g_hash_table_lookup(edit->positions, old), edit_position(edit)) != 0))
+      edit_doubt_guess(edit, old->unit->id);
     if (old)
       succeed(all, definition, old, name);
     // A prototype stands for the hidden definition, and may also replace a prototype.
