@@ -72,6 +72,8 @@ static inline gboolean wide_plan_is_scheduled(const WidePlan *plan) {
 
 // Specialises the scalar kernel for the block size, optimises it, and chooses the widths.
 gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **reason);
+// parameters.c. Removes each copy of a struct parameter that is only read.
+void wide_read_parameters_in_place(const WidePlan *plan);
 // Rewrites the kernel so that every getelementptr has one index, there are no allocas, and every
 // access uses an address in this process.
 gboolean wide_lower_addresses(WidePlan *plan, GError **reason);

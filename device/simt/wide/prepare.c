@@ -185,6 +185,28 @@ static void keep_waits_rolled(const WidePlan *plan) {
   }
 }
 
+static guint count_locals(const WidePlan *plan) {
+  guint count = 0;
+  IR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(plan->kernel))
+    count += LLVMIsAAllocaInst(instruction) != NULL;
+  return count;
+}
+
+// An iterator may hold both an array and the index into it. It can become registers only once the
+// index has been propagated, and that may free the structs that it points to.
+static gboolean remove_locals(const WidePlan *plan, LLVMTargetMachineRef machine, GError **reason) {
+  for (guint before = 0; (before = count_locals(plan));) {
+    wide_read_parameters_in_place(plan);
+    if (!ir_run_passes(plan->ir->module, "function(sroa)", machine, reason))
+      return FALSE;
+    if (count_locals(plan) >= before)
+      break;
+    if (!ir_run_passes(plan->ir->module, OPTIMIZE(UNROLL), machine, reason))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **reason) {
   if (!check_functions(plan, reason))
     return FALSE;
@@ -210,7 +232,8 @@ gboolean wide_prepare(WidePlan *plan, LLVMTargetMachineRef machine, GError **rea
   describe_argument(plan, 1, "align", 128);
   const char *passes =
       use == WARPS_MARKED && !plan->is_quick ? OPTIMIZE(UNROLL_MARKED) : OPTIMIZE(UNROLL);
-  if (!ir_run_passes(plan->ir->module, passes, machine, reason))
+  if (!ir_run_passes(plan->ir->module, passes, machine, reason) ||
+      !remove_locals(plan, machine, reason))
     return FALSE;
   choose_gang(plan, use);
   return TRUE;
