@@ -190,3 +190,5 @@ LLVMValueRef emit_end_loop(Emitter *emit, LLVMBasicBlockRef header, LLVMValueRef
 // Sets a loop's metadata to one hint, such as "llvm.loop.unroll.full". It ignores the insertion
 // point.
 void emit_loop_hint(Emitter *emit, LLVMValueRef latch, const char *hint);
+// The same, to have the loop unrolled `count` times on the assumption that it ends.
+void emit_unroll_finite(Emitter *emit, LLVMValueRef latch, guint count);

@@ -134,12 +134,27 @@ LLVMValueRef emit_end_loop(Emitter *emit, LLVMBasicBlockRef header, LLVMValueRef
   return emit_jump(emit, repeats, header);
 }
 
-void emit_loop_hint(Emitter *emit, LLVMValueRef latch, const char *hint) {
+// `second` may be NULL.
+static void set_loop_hints(Emitter *emit, LLVMValueRef latch, LLVMMetadataRef first,
+                           LLVMMetadataRef second) {
   // LLVM requires the first operand of a loop's metadata node to be the node itself.
-  LLVMMetadataRef name = metadata_string(emit, hint);
-  LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(emit->context, NULL, 0),
-                                LLVMMDNodeInContext2(emit->context, &name, 1)};
-  LLVMMetadataRef loop = LLVMMDNodeInContext2(emit->context, operands, G_N_ELEMENTS(operands));
+  LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(emit->context, NULL, 0), first, second};
+  LLVMMetadataRef loop = LLVMMDNodeInContext2(emit->context, operands, second ? 3 : 2);
   LLVMMetadataReplaceAllUsesWith(operands[0], loop);
   set_metadata(emit, latch, "llvm.loop", loop);
+}
+
+static LLVMMetadataRef loop_hint(Emitter *emit, const char *name, LLVMValueRef value) {
+  LLVMMetadataRef operands[] = {metadata_string(emit, name),
+                                value ? LLVMValueAsMetadata(value) : NULL};
+  return LLVMMDNodeInContext2(emit->context, operands, value ? 2 : 1);
+}
+
+void emit_loop_hint(Emitter *emit, LLVMValueRef latch, const char *hint) {
+  set_loop_hints(emit, latch, loop_hint(emit, hint, NULL), NULL);
+}
+
+void emit_unroll_finite(Emitter *emit, LLVMValueRef latch, guint count) {
+  set_loop_hints(emit, latch, loop_hint(emit, "llvm.loop.mustprogress", NULL),
+                 loop_hint(emit, "llvm.loop.unroll.count", emit_i32(emit, count)));
 }

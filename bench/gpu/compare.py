@@ -4,7 +4,8 @@
 It needs nvcc, ptxas and nvdisasm on PATH, and no GPU. It prints a line for each kernel, and then:
 
   memory     The share of kernels whose memory instructions have nvcc's state spaces, and in each
-             space are as wide as nvcc's at their narrowest and at their widest.
+             space are as wide as nvcc's at their narrowest and at their widest. Where nvcc has
+             a generic address, any space will do.
   spills     The share that spill no registers, or do so with nvcc too.
   occupancy  The share whose registers allow as many resident warps as nvcc's.
   loops      Instructions for each unit of work in the innermost loops, over nvcc's. A loop is paired
@@ -29,6 +30,7 @@ from sass import Kernel, Loop, disassemble, read_kernels, run
 ROOT = Path(__file__).resolve().parents[2]
 SAME_MIX = 0.98  # The cosine above which two loops are taken to come from one loop of the source.
 SIMILAR_MIX = 0.9  # The cosine below which two loops are not compared.
+GENERIC = {"LDG": "LD", "LDS": "LD", "STG": "ST", "STS": "ST"}
 RESIDENT_WARPS = {"sm_75": 32, "sm_86": 48, "sm_87": 48, "sm_89": 48, "sm_120": 48}
 
 
@@ -73,6 +75,9 @@ def worse_accesses(pair: Pair) -> list[str]:
             [width for each, width in kernel.accesses if each == opcode]
             for kernel in (pair.ours, pair.theirs)
         )
+        theirs = theirs or [
+            width for each, width in pair.theirs.accesses if each == GENERIC.get(opcode)
+        ]
         if not theirs or min(ours) < min(theirs) or max(ours) < max(theirs):
             worse.append(opcode)
     return worse

@@ -157,7 +157,13 @@ static gboolean run_pipeline(PtxCompiler *compiler, LLVMModuleRef module, GError
   if (ptx_copy_changed_parameters(module) &&
       !ir_run_passes(module, "function(sroa,instcombine<no-verify-fixpoint>)", machine, error))
     return FALSE;
+  if (ptx_unroll_strided_loops(module) &&
+      !ir_run_passes(module,
+                     "function(loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg)",
+                     machine, error))
+    return FALSE;
   ptx_merge_fields(module);
+  ptx_split_mixed_accesses(module);
   ptx_undo_sinking(module);
   ptx_round_shared_products(module);
   ptx_invert_loop_tests(module);

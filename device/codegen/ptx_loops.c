@@ -7,6 +7,8 @@
 // The size of a thread's 255 registers.
 #define REGISTER_BYTES 1020
 
+enum { STRIDED_UNROLLING = 4, LONGEST_STRIDED_LOOP = 50, DIVISION_LENGTH = 30 };
+
 static gboolean holds_array(LLVMTypeRef type) {
   if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
     for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++)
@@ -102,6 +104,77 @@ void ptx_unroll_for_registers(LLVMModuleRef module) {
       if (LLVMIsAAllocaInst(instruction))
         unroll_for(&emit, instruction, graph);
   }
+}
+
+static gboolean has_variable_step(const IrGraph *graph, const IrLoop *loop) {
+  LLVMValueRef latch = LLVMGetBasicBlockTerminator(loop->latch->basic);
+  LLVMValueRef test =
+      LLVMIsABranchInst(latch) && LLVMIsConditional(latch) ? LLVMGetCondition(latch) : NULL;
+  if (!test || !LLVMIsAICmpInst(test) || LLVMGetICmpPredicate(test) < LLVMIntSGT ||
+      ir_loop_defines(graph, loop, LLVMGetOperand(test, 1)))
+    return FALSE;
+  LLVMValueRef next = LLVMGetOperand(test, 0);
+  if (!LLVMIsAInstruction(next) || ir_opcode(next) != LLVMAdd || !LLVMGetNSW(next))
+    return FALSE;
+  for (unsigned side = 0; side < 2; side++) {
+    LLVMValueRef counter = LLVMGetOperand(next, side), step = LLVMGetOperand(next, 1 - side);
+    if (LLVMIsAPHINode(counter) && LLVMGetInstructionParent(counter) == loop->header->basic &&
+        !LLVMIsConstant(step) && !ir_loop_defines(graph, loop, step))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean has_effects_beyond_stores(LLVMValueRef instruction) {
+  if (ir_address_operand(instruction) >= 0)
+    return LLVMGetVolatile(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) ||
+           LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+  return LLVMIsAFenceInst(instruction) ||
+         (LLVMIsACallInst(instruction) && !ir_is_pure_call(instruction));
+}
+
+// ptxas expands a division.
+static guint length_of(LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  return opcode >= LLVMUDiv && opcode <= LLVMFRem ? DIVISION_LENGTH : 1;
+}
+
+// Whether the loop is short, has no inner loop, and is left only at its latch.
+static gboolean is_simple(const IrGraph *graph, const IrLoop *loop) {
+  guint length = 0;
+  for (guint i = loop->header->order; i <= loop->latch->order; i++) {
+    const IrBlock *block = ir_graph_at(graph, i);
+    if (block->loop != loop)
+      return FALSE;
+    IR_EACH_OF (IrBlock, next, block->successors)
+      if (block != loop->latch && next->loop != loop)
+        return FALSE;
+    IR_EACH_INSTRUCTION (instruction, block->basic)
+      if ((length += length_of(instruction)) > LONGEST_STRIDED_LOOP ||
+          has_effects_beyond_stores(instruction))
+        return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean ptx_unroll_strided_loops(LLVMModuleRef module) {
+  g_auto(Emitter) emit = emitter_new(module);
+  gboolean has_marked = FALSE;
+  IR_EACH_FUNCTION (function, module) {
+    if (LLVMIsDeclaration(function))
+      continue;
+    g_autoptr(IrGraph) graph = ir_graph_new(function);
+    ir_graph_find_loops(graph);
+    IR_EACH_OF (IrLoop, loop, graph->loops) {
+      LLVMValueRef latch = LLVMGetBasicBlockTerminator(loop->latch->basic);
+      if (graph->is_irreducible || ptx_has_unroll_pragma(latch) ||
+          !has_variable_step(graph, loop) || !is_simple(graph, loop))
+        continue;
+      emit_unroll_finite(&emit, latch, STRIDED_UNROLLING);
+      has_marked = TRUE;
+    }
+  }
+  return has_marked;
 }
 
 static const LLVMIntPredicate opposites[] = {

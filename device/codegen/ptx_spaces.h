@@ -9,3 +9,6 @@
 LLVMValueRef ptx_cast_to_space(Emitter *emit, LLVMValueRef pointer);
 // Gives the loads and stores of WMMA fragments their spaces.
 void ptx_place_matrices(LLVMModuleRef module);
+// LLVM merges a load or store of shared memory with one of other memory in the opposite branch,
+// which makes the address generic. This gives each its own access again.
+void ptx_split_mixed_accesses(LLVMModuleRef module);
