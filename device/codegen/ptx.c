@@ -11,6 +11,7 @@
 #include "device/codegen/ptx_copies.h"
 #include "device/codegen/ptx_lines.h"
 #include "device/codegen/ptx_loops.h"
+#include "device/codegen/ptx_offsets.h"
 #include "device/codegen/ptx_options.h"
 #include "device/codegen/ptx_pressure.h"
 #include "device/codegen/ptx_products.h"
@@ -167,6 +168,7 @@ static gboolean run_pipeline(PtxCompiler *compiler, LLVMModuleRef module, GError
   ptx_undo_sinking(module);
   ptx_round_shared_products(module);
   ptx_invert_loop_tests(module);
+  ptx_share_indices(module);
   ptx_separate_strides(module);
   ptx_rematerialize(module);
   return TRUE;
