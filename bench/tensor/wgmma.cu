@@ -1,5 +1,5 @@
 // Times a TMA and wgmma product of 1024 x 1024 matrices, and cuBLAS's SGEMM of the same size. On the
-// CPU device that is OpenBLAS's. Needs --arch sm_90a.
+// CPU device that is OpenBLAS's. It also times cuBLAS's product of bfloat16s. Needs --arch sm_90a.
 #include "../../tests/cases/hopper/hopper.h"
 
 #include <algorithm>
@@ -86,8 +86,11 @@ int main() {
   cublasHandle_t handle;
   cublasCreate(&handle);
   float one = 1, zero = 0;
+  double library = measure([&] {
+    cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, N, N, N, &one, narrow.data, CUDA_R_16BF, N, narrow.data, CUDA_R_16BF, N, &zero, expected.data, CUDA_R_32F, N, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+  });
   double base = measure([&] { cublasSgemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, N, N, N, &one, wide.data, N, wide.data, N, &zero, expected.data, N); });
   cublasDestroy(handle);
-  printf("wgmma %.0f ms, SGEMM %.1f ms: %.1fx\n", own, base, own / base);
+  printf("wgmma %.0f ms, SGEMM %.1f ms: %.1fx. cuBLAS with bfloat16s %.0f ms\n", own, base, own / base, library);
   return !tandem::compare(product.data, expected.data, N * N, 1e-3);
 }
