@@ -68,11 +68,11 @@ inline double elapsed_milliseconds() {
   return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
-// The first runs may be checked, or run quick code, so there are at least 6 and up to 0.4 s of
-// them.
+// The first runs may be checked, or run quick code, so there are at least 6, and they go on for
+// long enough that a large kernel reaches its optimised code.
 template <class T, class Job> void measure(const char *name, const Array<T> &result, Job job) {
   double best = 1e30, total = 0;
-  for (int run = 0; run < 6 || (total < 400 && run < 60); run++) {
+  for (int run = 0; run < 6 || total < 1500; run++) {
     double start = elapsed_milliseconds();
     job();
     finish();

@@ -192,6 +192,42 @@ STEP void blend(const Sampler *sampler, unsigned channel, SimtLanes *restrict su
   }
 }
 
+// The common case of words from a line or a plane of under 2 GiB, with no filter, and with every
+// coordinate inside. Returns FALSE if this is not that case.
+STEP gboolean read_inside(const Sampler *sampler, unsigned wanted, SimtFetch *restrict fetch) {
+  const CpuImage *image = sampler->image;
+  guint32 offsets[SIMT_WARP_SIZE] = {0}, is_outside = FALSE;
+  if (sampler->blends || sampler->channel_bytes != 4 || sampler->axes > 2 ||
+      sampler->shape & (CPU_IMAGE_LAYERED | CPU_IMAGE_CUBE) || wanted >> image->channels ||
+      (guint64)image->size[0] * MAX(image->size[1], 1) * image->channels >= 1U << 29 ||
+      (guint64)image->pitch * image->size[1] >= 1U << 31)
+    return FALSE;
+  for (unsigned axis = 0; axis < MAX(sampler->axes, 1); axis++) {
+    const SimtLanes *places = &fetch->operands[SIMT_FETCH_X + axis];
+    guint32 size = image->size[axis], stride = axis ? image->pitch : image->channels * 4;
+    float scale = image->sampling.flags & CU_TRSF_NORMALIZED_COORDINATES ? (float)size : 1;
+    SimtLanes indices;
+    if (sampler->shape & CPU_IMAGE_INDEXED)
+      EACH_LANE (lane)
+        indices.bits[lane] = places->bits[lane];
+    else
+      EACH_LANE (lane) {
+        float place = places->reals[lane] * scale;
+        indices.integers[lane] = (gint32)(place >= 0 && place < FARTHEST ? place : -1);
+      }
+    EACH_LANE (lane) {
+      is_outside |= indices.bits[lane] >= size;
+      offsets[lane] += indices.bits[lane] * stride;
+    }
+  }
+  SIMT_EACH_BIT (channel, is_outside ? 0 : wanted) {
+    const char *start = cpu_backing(image->address + channel * sizeof(guint32));
+    EACH_LANE (lane)
+      fetch->results[channel].bits[lane] = *(const guint32 *)(start + offsets[lane]);
+  }
+  return !is_outside;
+}
+
 STEP void sample(const CpuImage *image, unsigned shape, unsigned wanted, unsigned lanes,
                  SimtFetch *fetch) {
   Span spans[3];
@@ -204,6 +240,8 @@ STEP void sample(const CpuImage *image, unsigned shape, unsigned wanted, unsigne
                                            image->sampling.filterMode == CU_TR_FILTER_MODE_LINEAR),
                      .channel_bytes = image->channel_bytes,
                      .spans = spans};
+  if (read_inside(&sampler, wanted, fetch))
+    return;
   if (shape & (CPU_IMAGE_LAYERED | CPU_IMAGE_CUBE))
     find_planes(&sampler, fetch->operands);
   for (unsigned axis = 0; axis < MAX(sampler.axes, 1); axis++)

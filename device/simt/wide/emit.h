@@ -95,6 +95,9 @@ typedef struct {
   // Variables with the lanes that collectives have gone on without since the last barrier, and the
   // lanes that called those collectives. NULL unless the plan has partial collectives.
   LLVMValueRef awaited, waiting;
+  // A variable that says whether a fence has been put off until after a barrier, and the latest
+  // such barrier.
+  LLVMValueRef owed_fence, sharing_barrier;
 
   // Stack buffers for access to single lanes. Each source instruction reuses them.
   GPtrArray *buffers;
@@ -289,6 +292,9 @@ gboolean wide_emit_fetch(WideEmitter *emitter, LLVMValueRef source);
 void wide_emit_access(WideEmitter *emitter, LLVMValueRef source);
 void wide_emit_prefetch(const WideEmitter *emitter, LLVMValueRef access);
 void wide_emit_atomic(WideEmitter *emitter, LLVMValueRef source);
+void wide_emit_fence(WideEmitter *emitter, LLVMValueRef source);
+// Follows a barrier, in case the fences before it have been put off.
+void wide_emit_owed_fence(WideEmitter *emitter, LLVMValueRef barrier);
 void wide_emit_collective(WideEmitter *emitter, LLVMValueRef source);
 void wide_emit_gang_call(WideEmitter *emitter, LLVMValueRef source);
 void wide_emit_warp_call(WideEmitter *emitter, LLVMValueRef source);

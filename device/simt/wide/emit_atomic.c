@@ -146,10 +146,27 @@ static LLVMValueRef update_serially(WideEmitter *emitter, Serial *serial, LLVMVa
   return emit_load_unaligned(emitter->ir, LLVMTypeOf(start), serial->variable);
 }
 
-static WideVector add_together(WideEmitter *emitter, Serial *serial, LLVMValueRef address) {
-  LLVMValueRef sum = update_serially(emitter, serial, LLVMConstNull(LLVMTypeOf(serial->source)));
-  LLVMValueRef old = emit_copy(emitter->ir, serial->source, (LLVMValueRef[]){address, sum});
-  WideVector results = wide_lanes_to_vector(emitter, &serial->results);
+// Returns the sum of a whole gang's equal operands, and sets the sum of those before each lane.
+static LLVMValueRef sum_equal_operands(const WideEmitter *emitter, LLVMValueRef operand,
+                                       WideVector *before) {
+  Emitter *ir = emitter->ir;
+  WIDE_EACH_CHUNK (chunk, emitter)
+    before->chunks[chunk] =
+        emit_op(ir, LLVMMul, wide_splat(emitter, operand),
+                wide_series(emitter, LLVMTypeOf(operand), wide_first_lane(emitter, chunk), 1));
+  return emit_op_n(ir, LLVMMul, operand, emitter->plan->widths.gang);
+}
+
+static WideVector add_together(WideEmitter *emitter, Serial *serial, WideScalarForm update) {
+  WideVector results = {0};
+  LLVMValueRef sum = NULL;
+  if (serial->operands.same && emitter->mask.is_full) {
+    sum = sum_equal_operands(emitter, serial->operands.same, &results);
+  } else {
+    sum = update_serially(emitter, serial, LLVMConstNull(LLVMTypeOf(serial->source)));
+    results = wide_lanes_to_vector(emitter, &serial->results);
+  }
+  LLVMValueRef old = update(emitter, serial->source, (LLVMValueRef[]){serial->address, sum, NULL});
   WIDE_EACH_CHUNK (chunk, emitter)
     results.chunks[chunk] =
         emit_op(emitter->ir, LLVMAdd, results.chunks[chunk], wide_splat(emitter, old));
@@ -180,23 +197,23 @@ static gboolean update_one_address(WideEmitter *emitter, LLVMValueRef source, gb
   LLVMValueRef address = wide_uniform(emitter, LLVMGetOperand(source, 0));
   if (type == ir->pointer || LLVMSizeOfTypeInBits(emitter->plan->layout, type) > 64)
     return FALSE;
+  WideScalarForm update = is_private ? update_unlocked : update_locked;
   if (!LLVMGetFirstUse(source) && operation < G_N_ELEMENTS(reductions) &&
       reductions[operation].intrinsic) {
     WideVector operands = wide_vector(emitter, LLVMGetOperand(source, 1), 0);
     LLVMValueRef all = wide_reduce(emitter, operation, &operands, &emitter->mask.lanes);
-    (is_private ? update_unlocked : update_locked)(emitter, source,
-                                                   (LLVMValueRef[]){address, all, NULL});
+    update(emitter, source, (LLVMValueRef[]){address, all, NULL});
     return TRUE;
   }
-  if (is_private)
+  if (is_private && operation != LLVMAtomicRMWBinOpAdd)
     return FALSE;
   Serial serial = {.source = source,
                    .address = address,
                    .variable = emit_variable(ir, type),
                    .operands = wide_lanes_of(emitter, LLVMGetOperand(source, 1), 0),
                    .results = wide_lanes_new(emitter, type)};
-  *result = (operation == LLVMAtomicRMWBinOpAdd ? add_together : swap_together)(emitter, &serial,
-                                                                                address);
+  *result = operation == LLVMAtomicRMWBinOpAdd ? add_together(emitter, &serial, update)
+                                               : swap_together(emitter, &serial, address);
   return TRUE;
 }
 

@@ -108,7 +108,7 @@ static void emit_here(WideEmitter *emitter, LLVMValueRef source) {
     wide_emit_atomic(emitter, source);
     break;
   case LLVMFence:
-    emit_copy(emitter->ir, source, NULL);
+    wide_emit_fence(emitter, source);
     break;
   case LLVMCall:
     emit_any_call(emitter, source);

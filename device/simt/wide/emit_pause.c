@@ -126,6 +126,7 @@ void wide_emit_barrier(WideEmitter *emitter, LLVMValueRef source) {
     count = wait_for_all_warps(emitter, count);
   else if (emitter->plan->has_barriers)
     count = wait_for_round(emitter, count);
+  wide_emit_owed_fence(emitter, source);
   if (operation != SIMT_BARRIER)
     wide_define(emitter, source)->chunks[0] =
         operation == SIMT_BARRIER_ALL   ? LLVMBuildIsNull(ir->builder, count, "")
