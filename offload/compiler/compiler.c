@@ -10,9 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// Reviving a checkpoint compiles at most MOST_REPEATED_CELLS again. For the newest checkpoints,
-// which an error or the usual undo goes back to, those took at most QUICK_MICROSECONDS together.
-enum { MOST_REPEATED_CELLS = 7, RECENT_PROCESSES = 2, QUICK_MICROSECONDS = 30000 };
+// Reviving a checkpoint compiles again either at most MOST_QUICK_CELLS that took at most
+// QUICK_MICROSECONDS together, or at most MOST_SLOW_CELLS. The latter is never so for the newest
+// checkpoints, which an error or the usual undo goes back to.
+enum { MOST_QUICK_CELLS = 31, QUICK_MICROSECONDS = 30000 };
+enum { MOST_SLOW_CELLS = 7, RECENT_PROCESSES = 2 };
 
 // The working process, or a checkpoint.
 typedef struct {
@@ -231,8 +233,8 @@ static CompilerState replace(Compiler *compiler, Process *process, RequestLog *l
   return is_restored ? COMPILER_REPLACED : COMPILER_LOST;
 }
 
-static gboolean can_reach(const RequestLog *state, const Process *earlier) {
-  return is_connected(earlier) && request_log_can_repeat(state, earlier->log, MOST_REPEATED_CELLS);
+static gboolean can_reach(const RequestLog *state, const Process *earlier, guint cells) {
+  return is_connected(earlier) && request_log_can_repeat(state, earlier->log, cells);
 }
 
 // Makes dormant the checkpoint whose process is the next after the recent ones, unless it, or a
@@ -247,7 +249,7 @@ static void thin_checkpoints(Compiler *compiler) {
   const RequestLog *farthest = checkpoint->log;
   for (const Process *later = checkpoint + 1; later->dormant_state; later++)
     farthest = later->dormant_state;
-  if (!can_reach(farthest, with_process(compiler, age + 1)))
+  if (!can_reach(farthest, with_process(compiler, age + 1), MOST_SLOW_CELLS))
     return;
   RequestLog *state = request_log_ref(checkpoint->log);
   end_process(checkpoint);
@@ -259,7 +261,7 @@ static void thin_checkpoints(Compiler *compiler) {
 void compiler_checkpoint_cell(Compiler *compiler) {
   RequestLog *state = compiler->worker.log;
   if (compiler->was_restored || compiler->unsaved_time > QUICK_MICROSECONDS ||
-      !can_reach(state, with_process(compiler, 1)))
+      !can_reach(state, with_process(compiler, 1), MOST_QUICK_CELLS))
     compiler_checkpoint(compiler);
   else
     g_array_append_vals(compiler->checkpoints,
