@@ -175,7 +175,8 @@ static guint64 locate_piece(const CpuBulkCopy *copy, const CpuWorker *owner, gui
   if (!has_gaps(copy))
     return start;
   guint row = cpu_box_row_bytes(&copy->box);
-  guint offset = start - owner->shared_start + done / row * cpu_box_pitch(&copy->box) + done % row;
+  guint offset = done / row * cpu_box_pitch(&copy->box) + done % row;
+  offset += start - owner->shared_start;
   return owner->shared_start + cpu_swizzle(offset, copy->box.map.swizzle);
 }
 

@@ -42,7 +42,7 @@ static gint64 index_in_tile(const CpuTensorBox *box, guint axis, guint *steps) {
 static gint64 index_in_column(const CpuTensorBox *box, guint axis, guint *steps) {
   const PtxTensorMap *map = &box->map;
   gint64 first = box->corner[axis], stride = map->steps[axis], step = *steps;
-  if (axis == map->last_axis)
+  if (axis == map->last_axis || axis > PTX_IMAGE_AXES)
     return first + step * stride;
   gint64 end = ptx_tensor_size(map, axis) + map->upper[axis - 1];
   gint64 remaining = (end - first + stride - 1) / stride;
