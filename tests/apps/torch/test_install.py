@@ -1,8 +1,11 @@
 """install() on a machine with no GPU."""
 
+import os
+
 import pytest
 import torch
 import torch.utils.cpp_extension
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import tandem
 
@@ -15,12 +18,15 @@ def installed():
     tandem.torch.uninstall()
 
 
-def test_can_be_undone():
+def test_can_be_undone(monkeypatch):
+    monkeypatch.delenv("TRITON_INTERPRET", raising=False)
     original = torch.utils.cpp_extension.load_inline
     tandem.torch.install()
     assert torch.utils.cpp_extension.load_inline is tandem.torch.load_inline
     assert torch.utils.cpp_extension.load is tandem.torch.load and torch.cuda.is_available()
+    assert torch.utils.cpp_extension.CUDA_HOME and os.environ["TRITON_INTERPRET"] == "1"
     tandem.torch.uninstall()
+    assert "TRITON_INTERPRET" not in os.environ
     assert torch.utils.cpp_extension.load_inline is original and not torch.cuda.is_available()
     assert not torch.ones(1).is_cuda
 
@@ -73,6 +79,14 @@ def test_trains_a_model_with_a_function_of_its_own(installed, kernels):
     assert model.weight.is_cuda and model.weight.grad.tolist() == [[3, 3]]
     torch.optim.SGD(model.parameters(), lr=1).step()
     torch.testing.assert_close(model.weight.detach(), before - 3)
+
+
+def test_attention_runs_with_a_backend_that_only_a_gpu_has(installed):
+    x = torch.randn(1, 1, 4, 8, device="cuda")
+    with sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):
+        y = torch.nn.functional.scaled_dot_product_attention(x, x, x, scale=1)
+        assert not torch.backends.cuda.math_sdp_enabled()
+    assert y.is_cuda and torch.allclose(y, (x @ x.mT).softmax(-1) @ x, atol=1e-5)
 
 
 def test_events_streams_and_properties(installed):

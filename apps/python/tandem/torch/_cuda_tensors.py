@@ -16,7 +16,7 @@ from torch.overrides import TorchFunctionMode
 
 _LABEL = "_tandem_is_cuda"
 _CPU, _CUDA = torch.device("cpu"), torch.device("cuda", 0)
-_Tensor = torch._C.TensorBase if hasattr(torch._C, "TensorBase") else torch._C._TensorBase
+_Tensor = torch._C.TensorBase
 # What a tensor that passes for a CUDA tensor answers, by the name of the property or method.
 _ANSWERS = {"is_cuda": True, "is_cpu": False, "device": _CUDA, "get_device": 0}
 
@@ -114,12 +114,23 @@ def _call(function: Callable[..., Any], arguments: Any, options: dict[str, Any])
     return result if is_cuda is None else _label(result, is_cuda, storages)
 
 
-_METHODS: dict[Any, Callable[..., Any]] = {
+def _attention(*arguments: Any, **options: Any) -> Any:
+    """The backends that sdpa_kernel has chosen may all be a GPU's, so the plain one is added."""
+    was_enabled = torch.backends.cuda.math_sdp_enabled()
+    torch.backends.cuda.enable_math_sdp(True)
+    try:
+        return _call(torch.nn.functional.scaled_dot_product_attention, arguments, options)
+    finally:
+        torch.backends.cuda.enable_math_sdp(was_enabled)
+
+
+_REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     _Tensor.to: _to,
     _Tensor.cuda: _cuda,
     _Tensor.cpu: _cpu,
     _Tensor.pin_memory: lambda tensor, *_, **__: _label(tensor.clone(), False, []),
     _Tensor.record_stream: lambda *_: None,
+    torch.nn.functional.scaled_dot_product_attention: _attention,
 }
 
 
@@ -136,8 +147,8 @@ class CudaOnCpu(TorchFunctionMode):  # type: ignore[misc]
                 return _ANSWERS[name]
         if is_property or function is torch.device:
             return function(*arguments, **(options or {}))
-        if function in _METHODS:
-            return _METHODS[function](*arguments, **(options or {}))
+        if function in _REPLACEMENTS:
+            return _REPLACEMENTS[function](*arguments, **(options or {}))
         return _call(function, arguments, dict(options or {}))
 
 

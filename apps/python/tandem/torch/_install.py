@@ -1,10 +1,11 @@
 """install(), which makes an existing script use Tandem's extensions and, with no GPU, the CPU."""
 
+import os
 import sys
 from contextlib import ExitStack
 from typing import Any
 
-from . import _interpreter, extensions
+from . import _interpreter, _layout, extensions
 from ._cuda_functions import replacements
 from ._cuda_tensors import CudaOnCpu, keep_in_backward
 
@@ -33,10 +34,16 @@ def install() -> None:
             for module in torch.utils.cpp_extension, sys.modules.get("__main__"):
                 if getattr(module, name, None) is original:
                     _replace(undo, module, name, getattr(extensions, name))
+        # Scripts test this to learn whether they can build an extension.
+        if not torch.utils.cpp_extension.CUDA_HOME:
+            _replace(undo, torch.utils.cpp_extension, "CUDA_HOME", str(_layout.toolkit()))
         if not _interpreter.has_gpu():
             mode = undo.enter_context(CudaOnCpu())
             for owner, name, value in *replacements(), *keep_in_backward(mode):
                 _replace(undo, owner, name, value)
+            if "TRITON_INTERPRET" not in os.environ:
+                os.environ["TRITON_INTERPRET"] = "1"
+                undo.callback(os.environ.pop, "TRITON_INTERPRET", None)
         _undo = undo.pop_all()
 
 

@@ -39,11 +39,12 @@ class File(NamedTuple):
     path: str
     text: str | None
     options: Sequence[str]
-    precompiled: str | None
+    precompiled: str
 
     def native(self) -> _native.ModuleFile:
-        text, precompiled = (None if each is None else encode(each) for each in self[1::2])
-        return _native.ModuleFile(encode(self.path), text, strings(self.options), precompiled)
+        text = None if self.text is None else encode(self.text)
+        options, precompiled = strings(self.options), encode(self.precompiled)
+        return _native.ModuleFile(encode(self.path), text, options, precompiled)
 
 
 class _Progress:

@@ -66,10 +66,14 @@ def compiler_arguments(is_gpu: bool) -> list[str]:
     return arguments
 
 
+def toolkit() -> Path:
+    """Where PyTorch would look for the CUDA toolkit, which need not be there."""
+    return Path(os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda")
+
+
 def library_folders() -> list[str]:
     """The linker's options for the folders in which PyTorch lets an extension name libraries."""
-    toolkit = Path(os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda")
-    folders = [_TORCH / "lib", toolkit / "lib64", toolkit / "lib"]
+    folders = [_TORCH / "lib", toolkit() / "lib64", toolkit() / "lib"]
     return [f"-L{each}" for each in folders if each.is_dir()]
 
 
