@@ -75,7 +75,7 @@ void *cpu_loans_find_bytes(const void *address) {
   return cpu_loans_overlap((guint64)address, 1) ? cpu_backing((guint64)address) : (void *)address;
 }
 
-gboolean cpu_can_lend(guint64 address) { return (gint64)cpu_backing(address) > 0; }
+gboolean cpu_can_lend(guint64 address) { return address > (guint64)-CPU_BACKING_OFFSET; }
 
 static guint64 page_of(guint64 address) { return address / CPU_PAGE_BYTES * CPU_PAGE_BYTES; }
 
@@ -125,8 +125,9 @@ static gboolean lend(Loan *loan, const Loan *earlier) {
   loan->moved_start =
       loan->owns_pages ? loan->mapped_start : cpu_round_up(loan->start, CPU_PAGE_BYTES);
   loan->moved_end = loan->owns_pages ? loan->mapped_end : page_of(loan->end);
-  if (loan->moved_end < loan->moved_start + (loan->owns_pages ? 1 : FEWEST_MOVED_BYTES) ||
-      !move_out(loan->moved_start, loan->moved_end - loan->moved_start))
+  gint64 whole = (gint64)(loan->moved_end - loan->moved_start);
+  if (whole <= 0 || (!loan->owns_pages && whole < FEWEST_MOVED_BYTES) ||
+      !move_out(loan->moved_start, (gsize)whole))
     loan->moved_start = loan->moved_end = loan->end;
   copy_out(loan->first, loan->moved_start);
   copy_out(loan->moved_end, loan->end);
