@@ -42,7 +42,8 @@ void ir_store_remove(IrStore *store, IrUnit *unit);
 GPtrArray *ir_unit_definitions(IrUnit *unit);
 
 typedef struct {
-  // Whether an inline definition is needed by something outside the store.
+  // Whether an inline definition is needed by something outside the store, or will not be emitted
+  // again.
   gboolean (*keeps)(const IrDefinition *definition, void *data);
   void (*freeing)(IrUnit *unit, void *data); // Called before a unit is freed. May be NULL.
   void *data;

@@ -1,6 +1,7 @@
 // The linker's state, and the search of the store that finds what a kernel needs.
 #include "device/program/link/link.h"
 
+#include "base/ir/library.h"
 #include "base/ir/outdated.h"
 #include "base/jit/outlines.h"
 #include "device/program/link/indirect.h"
@@ -57,10 +58,10 @@ typedef struct {
   void *data;
 } Collection;
 
-// Whether a definition may be in use even though no IR refers to it. The host launches kernels, and
-// memory may hold a function's id.
+// Whether a definition may be in use even though no IR refers to it. The host launches kernels,
+// memory may hold a function's id, and a later cell may call a library's function.
 static gboolean is_used_outside_ir(const IrDefinition *definition, void *collection) {
-  return link_is_kernel(definition->value) ||
+  return link_is_kernel(definition->value) || ir_is_librarys(definition->value) ||
          g_hash_table_contains(((Collection *)collection)->linker->function_ids, definition->name);
 }
 

@@ -2,15 +2,9 @@
 // `*(float4 *)&tile[i]` is one access. Clang keeps the element's alignment when it can see the
 // array, and for every cast to a reference. It does not look through a pointer to void, so one is
 // put under each such cast just before a function's code is generated.
-#include "offload/compiler/bridge/clang.h"
-#include "offload/compiler/bridge/wrap.h"
+#include "offload/compiler/bridge/state.h"
 
-using namespace clang;
-
-WRAP(generate_code,
-     "_ZN5clang7CodeGen15CodeGenFunction12GenerateCodeENS_10GlobalDeclEPN4llvm8FunctionERKNS0_"
-     "14CGFunctionInfoE",
-     void, (void *, GlobalDecl, llvm::Function *, const void *))
+using namespace tandem;
 
 namespace {
 bool is_more_aligned(const ASTContext &context, QualType target, QualType source) {
@@ -60,15 +54,10 @@ void hide_operands(const ASTContext &context, Stmt *root) {
 }
 } // namespace
 
-void generate_code(void *generator, GlobalDecl declaration, llvm::Function *function,
-                   const void *signature) {
-  const auto *source = cast<FunctionDecl>(declaration.getDecl());
-  const ASTContext &context = source->getASTContext();
-  if (context.getLangOpts().CUDAIsDevice) {
-    hide_operands(context, source->getBody());
-    if (const auto *constructor = dyn_cast<CXXConstructorDecl>(source))
-      for (const CXXCtorInitializer *initializer : constructor->inits())
-        hide_operands(context, initializer->getInit());
-  }
-  original_generate_code(generator, declaration, function, signature);
+void tandem::promise_alignment(const FunctionDecl *function) {
+  const ASTContext &context = function->getASTContext();
+  hide_operands(context, function->getBody());
+  if (const auto *constructor = dyn_cast<CXXConstructorDecl>(function))
+    for (const CXXCtorInitializer *initializer : constructor->inits())
+      hide_operands(context, initializer->getInit());
 }

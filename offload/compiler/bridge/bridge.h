@@ -7,6 +7,7 @@
 #include "offload/compiler/code.h"
 #include "offload/compiler/names.h"
 #include <glib.h>
+#include <llvm-c/Types.h>
 
 G_BEGIN_DECLS
 
@@ -70,6 +71,8 @@ typedef struct {
   void (*diagnosed)(const BridgeDiagnostic *diagnostic, void *data);
   void (*undefined)(const char *macro, void *data); // An #undef of one of the user's macros.
   void (*found_array_bound)(const CompilerArrayBound *bound, void *data);
+  // It may simplify a module of device code, unless that has variables' debug information.
+  void (*generated)(LLVMModuleRef module);
   void *data;
 } BridgeListener;
 

@@ -131,3 +131,7 @@ void report_error(Bridge &bridge, SourceLocation location, StringRef message) {
   engine.Report(location, engine.getCustomDiagID(DiagnosticsEngine::Error, "%0")) << message;
 }
 } // namespace tandem
+
+Bridge *tandem::bridge_of(const ASTContext &context) {
+  return static_cast<Reporter *>(context.getDiagnostics().getClient())->bridge;
+}

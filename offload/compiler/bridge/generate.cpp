@@ -285,6 +285,9 @@ GVariant *bridge_generate(Bridge *bridge) {
     bridge->context = std::move(context); // The code generator still uses it.
     return nullptr;
   }
+  declare_earlier_functions(*module);
+  if (bridge->is_device() && !bridge->instance->getCodeGenOpts().hasReducedDebugInfo())
+    bridge->listener.generated(llvm::wrap(module.get()));
   return encode_module(*bridge, *module, declarations);
 }
 

@@ -219,6 +219,16 @@ std::string placed_text(Bridge &bridge, const Unit &unit, StringRef text);
 // The bridge of a Sema that parses cells, or NULL for one that precompiles.
 Bridge *bridge_of(Sema &sema);
 
+// diagnostics.cpp
+Bridge *bridge_of(const ASTContext &context);
+
+// alignment.cpp
+void promise_alignment(const FunctionDecl *function);
+
+// functions.cpp
+// Turns the functions that were not generated again into proper declarations.
+void declare_earlier_functions(llvm::Module &module);
+
 // blocks.cpp
 // The text that opens a namespace or a linkage specification, and the text that closes it.
 std::pair<std::string, std::string> block_text(const Decl *block);

@@ -6,6 +6,7 @@
 #include "offload/compiler/payloads.h"
 #include "offload/compiler/worker/edit.h"
 #include "offload/compiler/worker/file_cache.h"
+#include "offload/compiler/worker/forwarders.h"
 #include "offload/compiler/worker/listing.h"
 #include "offload/compiler/worker/prelude.h"
 #include <unistd.h>
@@ -112,6 +113,7 @@ Worker *worker_new(void) {
                                                 .diagnosed = on_diagnostic,
                                                 .undefined = on_undefined,
                                                 .found_array_bound = on_array_bound,
+                                                .generated = forwarders_inline,
                                                 .data = worker});
   worker->definitions = definitions_new(worker->bridge);
   worker->diagnostics = g_array_new(FALSE, FALSE, sizeof(CompilerDiagnostic));
