@@ -15,6 +15,7 @@
 #include "device/codegen/ptx_options.h"
 #include "device/codegen/ptx_pressure.h"
 #include "device/codegen/ptx_products.h"
+#include "device/codegen/ptx_selects.h"
 #include "device/codegen/ptx_sinking.h"
 #include "device/codegen/ptx_spaces.h"
 #include "device/codegen/ptx_strides.h"
@@ -163,6 +164,7 @@ static gboolean run_pipeline(PtxCompiler *compiler, LLVMModuleRef module, GError
                      "function(loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg)",
                      machine, error))
     return FALSE;
+  ptx_select_values(module);
   ptx_merge_fields(module);
   ptx_split_mixed_accesses(module);
   ptx_undo_sinking(module);

@@ -182,6 +182,11 @@ static gboolean is_short_and_plain(LLVMBasicBlockRef block) {
   return TRUE;
 }
 
+// Later passes look for the calls of Tandem's own functions.
+static gboolean is_mark(LLVMValueRef function) {
+  return strstr(LLVMGetValueName2(function, &(size_t){0}), "__tandem_") != NULL;
+}
+
 // Simplifies a function of one basic block, after its callees. Returns whether it is a forwarder.
 static gboolean visit(const Inliner *inliner, LLVMValueRef function, guint depth) {
   void *verdict = NULL;
@@ -201,7 +206,7 @@ static gboolean visit(const Inliner *inliner, LLVMValueRef function, guint depth
     has_changed = forward_stores(inliner, block);
     has_changed |= remove_unused(inliner, block);
   }
-  if (!is_short_and_plain(block))
+  if (!is_short_and_plain(block) || is_mark(function))
     return FALSE;
   g_hash_table_insert(inliner->verdicts, function, function);
   return TRUE;
