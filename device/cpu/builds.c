@@ -106,16 +106,23 @@ typedef struct {
 static void *build_ahead(void *data) {
   g_autofree Request *request = data;
   find_or_add(request->builds, request->grid_size, request->block_size, FALSE, NULL);
+  request->builds->device->builds_ahead--;
   return NULL;
 }
 
-void cpu_builds_start(CpuBuilds *builds, const guint32 grid_size[3], const guint32 block_size[3]) {
+gboolean cpu_builds_start(CpuBuilds *builds, const guint32 grid_size[3],
+                          const guint32 block_size[3]) {
   Request *request = g_new(Request, 1);
   request->builds = builds;
   memcpy(request->grid_size, grid_size, sizeof request->grid_size);
   memcpy(request->block_size, block_size, sizeof request->block_size);
+  builds->device->builds_ahead++;
   GThread *thread = cpu_start_thread(build_ahead, request);
-  if (!thread)
+  if (thread) {
+    replace_thread(builds, thread);
+  } else {
+    builds->device->builds_ahead--;
     g_free(request);
-  replace_thread(builds, thread);
+  }
+  return thread != NULL;
 }

@@ -39,5 +39,7 @@ const CpuBuild *cpu_builds_find(const CpuBuilds *builds, const guint32 grid_size
 const CpuBuild *cpu_builds_get(CpuBuilds *builds, const guint32 grid_size[3],
                                const guint32 block_size[3], gboolean is_brief, GError **error);
 // Starts building that code on another thread, so that cpu_builds_get has less or nothing to do. A
-// failure is found again, and reported, by cpu_builds_get.
-void cpu_builds_start(CpuBuilds *builds, const guint32 grid_size[3], const guint32 block_size[3]);
+// failure is found again, and reported, by cpu_builds_get. Returns FALSE if there is no such
+// thread.
+gboolean cpu_builds_start(CpuBuilds *builds, const guint32 grid_size[3],
+                          const guint32 block_size[3]);

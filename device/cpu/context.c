@@ -10,7 +10,7 @@ void cpu_device_init(CpuDevice *device) {
                             .multiprocessors = device->multiprocessors};
   device->queue = cpu_queue_new(resources, device->threads);
   device->jits = native_jit_pool_new();
-  device->builds_in_parallel = g_get_num_processors() > 1;
+  device->processors = g_get_num_processors();
   g_mutex_init(&device->lock);
 }
 

@@ -50,7 +50,8 @@ struct CpuDevice {
   int arch;                // The compute capability, such as 80.
   guint threads, multiprocessors;
   CpuEngine engine;
-  atomic_bool is_timed; // Launches are being timed, so they must run optimised code.
+  atomic_bool is_timed;          // Launches are being timed, so they must run optimised code.
+  atomic_bool has_timing_events; // The program has made an event that can give a time.
   char *name;
   CpuMemory *memory;
   NativeResolver resolve_helper; // Finds the native functions that kernels call.
@@ -70,8 +71,9 @@ struct CpuDevice {
   CpuOutput output;
   CpuQueue *queue;
   NativeJitPool *jits;
-  gboolean builds_in_parallel; // The process may use more than one processor.
-  GMutex lock; // Guards the sets above, the contexts' peers and the driver's events.
+  guint processors;         // Those that the process may use.
+  atomic_uint builds_ahead; // The threads of cpu_builds_start that are at work.
+  GMutex lock;              // Guards the sets above, the contexts' peers and the driver's events.
 };
 
 // The caller has set `threads`, `multiprocessors` and `memory`. No thread is started yet.

@@ -6,6 +6,7 @@
 #include "base/util/progress.h"
 #include "device/cpu/clock.h"
 #include "device/cpu/pool.h"
+#include "device/simt/accesses.h"
 
 enum { TYPICAL_BLOCK_THREADS = 256 };
 // Default checking seldom has time for a kernel with more unoptimised instructions than this.
@@ -64,7 +65,7 @@ static gboolean is_likely_checked(const CpuKernelSource *source) {
 // The checker's copy is lowered on another thread meanwhile, so that the user hardly waits for it.
 static gboolean lower(CpuKernel *kernel, const CpuKernelSource *source, GError **error) {
   Preparation preparation = {.kernel = kernel, .tool = source->checker};
-  GThread *thread = kernel->device->builds_in_parallel && is_likely_checked(source)
+  GThread *thread = kernel->device->processors > 1 && is_likely_checked(source)
                         ? cpu_start_thread(prepare_for_tool, &preparation)
                         : NULL;
   gint64 start = cpu_thread_nanoseconds();
@@ -97,6 +98,8 @@ CpuKernel *cpu_kernel_new(CpuDevice *device, const CpuKernelSource *source, GErr
   kernel->carveout = -1;
   kernel->is_debugged = debug_is_prepared(kernel->lowered.simt.module);
   kernel->instruction_count = ir_count_instructions(kernel->lowered.simt.module);
+  EMIT_EACH_INSTRUCTION (instruction, kernel->lowered.simt.module)
+    kernel->may_poll |= simt_is_ordered_access(instruction) || LLVMIsAFenceInst(instruction);
   kernel->calls_runtime = calls(kernel, "cpu_runtime_call");
   if (calls(kernel, "cpu_printf"))
     kernel->limits |= 1U << CU_LIMIT_PRINTF_FIFO_SIZE;

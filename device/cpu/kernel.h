@@ -8,6 +8,7 @@ typedef struct CUfunc_st {
   LLVMContextRef context;
   CpuLowered lowered;
   gboolean is_debugged;
+  gboolean may_poll;      // It has a fence, or a volatile or atomic access.
   gboolean calls_runtime; // It calls the device runtime API, so it may launch kernels.
   // The value of a pointer to a kernel → that CpuKernel. The module owns the table.
   GHashTable *launchable;

@@ -2,6 +2,7 @@
 // blocks, and the others run the kernel's own code.
 #include "device/cpu/launch.h"
 
+#include "base/util/progress.h"
 #include "device/cpu/clock.h"
 #include "device/cpu/hang.h"
 #include "device/simt/address.h"
@@ -9,6 +10,7 @@
 // A tool is expected to take all the blocks of a launch with up to this many threads. The launch
 // then waits for the kernel's own code only if that turns out to be needed.
 enum { MOST_THREADS_FOR_TOOL_ALONE = 1 << 16 };
+enum { LONG_KERNEL = 300, MOST_SINGLE_BLOCKS = 1 << 14 };
 // A tool's copy has about this many times the kernel's instructions, and optimised code takes at
 // least this many times as long to build as quick code.
 enum { TOOL_GROWTH = 2, OPTIMIZING_COST = 2 };
@@ -144,15 +146,34 @@ static const CpuBuild *find_build(const CpuLaunch *launch, const CpuBuilds *buil
   return cpu_builds_find(builds, launch->shape.grid_size, launch->shape.block_size);
 }
 
+static gboolean start_own_build(const CpuLaunch *launch) {
+  return cpu_builds_start(&launch->kernel->builds, launch->shape.grid_size,
+                          launch->shape.block_size);
+}
+
+// A launch can return before a long build ends, so that the builds of consecutive launches overlap.
+// It does not if a timer would then count the build, or if its caller must hear of a refusal. Its
+// blocks are claimed one by one if they might turn out to wait, so there must not be many of those.
+static gboolean can_run_ahead(const CpuLaunch *launch, gboolean is_small) {
+  const CpuKernel *kernel = launch->kernel;
+  const CpuDevice *device = kernel->device;
+  return (!is_small || kernel->instruction_count >= LONG_KERNEL) && !device->is_timed &&
+         !device->has_timing_events && !progress_has_observer() &&
+         device->engine != CPU_ENGINE_WIDE && !kernel->is_debugged &&
+         (!kernel->may_poll || launch->work.count <= MOST_SINGLE_BLOCKS);
+}
+
 // The kernel's own code is built on another thread meanwhile, so the tool is charged only for the
-// time by which its build outlasts that one.
-static void offer_to_tool(CpuLaunch *launch, CpuTool *tool, gboolean is_small) {
+// time by which its build outlasts that one. That does not apply in a run of launches whose builds
+// would overlap anyway. Returns whether the kernel's own build has been started.
+static gboolean offer_to_tool(CpuLaunch *launch, CpuTool *tool, gboolean is_small) {
   CpuKernel *kernel = launch->kernel;
   const CpuInstrumented *known = cpu_kernel_find_instrumented(kernel, tool);
   CpuToolRequest request = request_for(launch);
   gboolean overlaps = FALSE;
   if (!known || !find_build(launch, &known->builds)) {
-    overlaps = kernel->device->builds_in_parallel && !find_build(launch, &kernel->builds);
+    overlaps = kernel->device->processors > 1 && !find_build(launch, &kernel->builds) &&
+               (!can_run_ahead(launch, is_small) || cpu_queue_is_empty(kernel->device->queue));
     guint all = known ? known->instruction_count : TOOL_GROWTH * kernel->instruction_count;
     guint hidden = overlaps ? kernel->instruction_count * (is_small ? 1 : OPTIMIZING_COST) : 0;
     // How much a tool adds is a guess until its copy has been lowered.
@@ -162,9 +183,8 @@ static void offer_to_tool(CpuLaunch *launch, CpuTool *tool, gboolean is_small) {
   // A debugger must see the kernel's own code.
   gboolean can_run = !kernel->device->is_timed && !kernel->is_debugged;
   if (!tool->ops->admits(tool, &kernel->history, can_run ? &request : NULL))
-    return;
-  if (overlaps)
-    cpu_builds_start(&kernel->builds, launch->shape.grid_size, launch->shape.block_size);
+    return FALSE;
+  overlaps = overlaps && start_own_build(launch);
   gint64 start = cpu_thread_nanoseconds();
   if (!build_for_tool(launch, tool, NULL))
     tool->ops->admits(tool, &kernel->history, NULL);
@@ -174,6 +194,7 @@ static void offer_to_tool(CpuLaunch *launch, CpuTool *tool, gboolean is_small) {
     time = own ? MAX(time - own->nanoseconds, 0) : 0;
   }
   tool->ops->charge_build(tool, time);
+  return overlaps;
 }
 
 static gboolean may_wait(const CpuBuild *build) {
@@ -208,25 +229,34 @@ gboolean cpu_launch_reserve_barriers(CpuLaunch *launch) {
   return clusters->barriers != 0;
 }
 
+static gboolean prepare_own_code(CpuLaunch *launch, CpuTool *tool, GError **error) {
+  const guint32 *size = launch->shape.block_size;
+  CpuKernel *kernel = launch->kernel;
+  gboolean is_small =
+      launch->work.count <= MOST_THREADS_FOR_TOOL_ALONE / (size[0] * size[1] * size[2]);
+  gboolean is_started = tool && offer_to_tool(launch, tool, is_small);
+  if (launch->instrumented && is_small)
+    return TRUE;
+  if (!find_build(launch, &kernel->builds) && can_run_ahead(launch, is_small) &&
+      (is_started || (kernel->device->builds_ahead + 1 < kernel->device->processors &&
+                      start_own_build(launch)))) {
+    launch->work.items_wait = kernel->may_poll;
+    return TRUE;
+  }
+  launch->build = build_for(launch, &kernel->builds, FALSE, error);
+  return launch->build != NULL;
+}
+
 gboolean cpu_launch_prepare(CpuLaunch *launch, CpuTool *tool, GError **error) {
   const guint32 *grid = launch->shape.grid_size, *size = launch->shape.block_size;
   launch->work.run = run_blocks;
   launch->work.on_finished = finish_launch;
   launch->work.count = (guint64)grid[0] * grid[1] * grid[2];
   cpu_kernel_note_launch(launch->kernel, size);
-  if (tool && cpu_tool_is_thorough(tool)) {
-    if (!build_for_tool(launch, tool, error))
-      return FALSE;
-  } else {
-    gboolean is_small =
-        launch->work.count <= MOST_THREADS_FOR_TOOL_ALONE / (size[0] * size[1] * size[2]);
-    if (tool)
-      offer_to_tool(launch, tool, is_small);
-    if (!(launch->instrumented && is_small) &&
-        !(launch->build = build_for(launch, &launch->kernel->builds, FALSE, error)))
-      return FALSE;
-  }
-  launch->work.items_wait = may_wait(launch->build) || may_wait(launch->instrumented_build);
+  if (!(tool && cpu_tool_is_thorough(tool) ? build_for_tool(launch, tool, error)
+                                           : prepare_own_code(launch, tool, error)))
+    return FALSE;
+  launch->work.items_wait |= may_wait(launch->build) || may_wait(launch->instrumented_build);
   arrange_clusters(launch);
   return TRUE;
 }

@@ -323,6 +323,8 @@ gboolean cpu_queue_is_idle(CpuQueue *queue, CpuStream *stream) {
   return is_idle;
 }
 
+gboolean cpu_queue_is_empty(const CpuQueue *queue) { return !queue->backlog; }
+
 void cpu_queue_discount_build(CpuQueue *queue, guint64 start) {
   pthread_mutex_lock(&queue->lock);
   if (!queue->backlog) {

@@ -8,6 +8,10 @@
 
 // Programs test these macros before using a feature. __NVCC__ stays undefined, because NVIDIA's
 // headers would then use extensions that only nvcc has.
+#undef __CUDACC__ // Clang defines it as nothing.
+#define __CUDACC__ 1
+#define __CUDA_API_VER_MAJOR__ __CUDACC_VER_MAJOR__
+#define __CUDA_API_VER_MINOR__ __CUDACC_VER_MINOR__
 #define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
 #define __CUDACC_VER_MINOR__ (CUDART_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0

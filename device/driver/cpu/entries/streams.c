@@ -293,6 +293,8 @@ CUresult cpu_cuEventCreate(CUevent *event, unsigned flags) {
   CPU_REQUIRE(event && !(flags & ~known), CUDA_ERROR_INVALID_VALUE);
   CPU_REQUIRE(!(flags & CU_EVENT_INTERPROCESS) || flags & CU_EVENT_DISABLE_TIMING,
               CUDA_ERROR_INVALID_VALUE);
+  if (!(flags & CU_EVENT_DISABLE_TIMING))
+    device->has_timing_events = TRUE;
   *event = g_memdup2(&(Event){.flags = flags, .context = context}, sizeof(Event));
   cpu_registry_add(device, &event_kind, *event, context);
   return CUDA_SUCCESS;

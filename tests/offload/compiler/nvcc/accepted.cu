@@ -394,3 +394,8 @@ inline __device__ void clear(Pair &pair) { pair = {}; }
 __device__ void put(int *address, int value) {
   asm volatile("st.global.u32 [%1], %0;" ::"r"(value) "l"(address) : "memory");
 }
+
+// %% The macros that name the compiler have values
+#if !__CUDACC__ || __CUDA_API_VER_MAJOR__ < 11
+#error no value
+#endif
