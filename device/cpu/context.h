@@ -81,6 +81,10 @@ void cpu_device_init(CpuDevice *device);
 // All work must have finished, and all kernels must have been freed.
 void cpu_device_clear(CpuDevice *device);
 
+static inline gboolean cpu_has_spare_processor(const CpuDevice *device) {
+  return device->builds_ahead + 1 < device->processors;
+}
+
 static inline CUresult cpu_failure_code(const CpuDevice *device) {
   return cpu_failure_status(&device->first_failure);
 }

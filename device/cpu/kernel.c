@@ -65,7 +65,7 @@ static gboolean is_likely_checked(const CpuKernelSource *source) {
 // The checker's copy is lowered on another thread meanwhile, so that the user hardly waits for it.
 static gboolean lower(CpuKernel *kernel, const CpuKernelSource *source, GError **error) {
   Preparation preparation = {.kernel = kernel, .tool = source->checker};
-  GThread *thread = kernel->device->processors > 1 && is_likely_checked(source)
+  GThread *thread = cpu_has_spare_processor(kernel->device) && is_likely_checked(source)
                         ? cpu_start_thread(prepare_for_tool, &preparation)
                         : NULL;
   gint64 start = cpu_thread_nanoseconds();

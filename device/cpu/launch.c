@@ -10,6 +10,8 @@
 // A tool is expected to take all the blocks of a launch with up to this many threads. The launch
 // then waits for the kernel's own code only if that turns out to be needed.
 enum { MOST_THREADS_FOR_TOOL_ALONE = 1 << 16 };
+// Alone, a build takes about this share of the time that it takes beside another.
+enum { ALONE_PERCENT = 80 };
 enum { LONG_KERNEL = 300, MOST_SINGLE_BLOCKS = 1 << 14 };
 // A tool's copy has about this many times the kernel's instructions, and optimised code takes at
 // least this many times as long to build as quick code.
@@ -173,7 +175,7 @@ static gboolean offer_to_tool(CpuLaunch *launch, CpuTool *tool, gboolean is_smal
   gboolean overlaps = FALSE;
   if (!known || !find_build(launch, &known->builds)) {
     overlaps = kernel->device->processors > 1 && !find_build(launch, &kernel->builds) &&
-               (!can_run_ahead(launch, is_small) || cpu_queue_is_empty(kernel->device->queue));
+               (!can_run_ahead(launch, is_small) || !cpu_queue_continue_run(kernel->device->queue));
     guint all = known ? known->instruction_count : TOOL_GROWTH * kernel->instruction_count;
     guint hidden = overlaps ? kernel->instruction_count * (is_small ? 1 : OPTIMIZING_COST) : 0;
     // How much a tool adds is a guess until its copy has been lowered.
@@ -191,7 +193,7 @@ static gboolean offer_to_tool(CpuLaunch *launch, CpuTool *tool, gboolean is_smal
   gint64 time = cpu_thread_nanoseconds() - start;
   if (overlaps) {
     const CpuBuild *own = find_build(launch, &kernel->builds);
-    time = own ? MAX(time - own->nanoseconds, 0) : 0;
+    time = MAX(time - (own ? own->nanoseconds : time) * ALONE_PERCENT / 100, 0);
   }
   tool->ops->charge_build(tool, time);
   return overlaps;
@@ -238,8 +240,7 @@ static gboolean prepare_own_code(CpuLaunch *launch, CpuTool *tool, GError **erro
   if (launch->instrumented && is_small)
     return TRUE;
   if (!find_build(launch, &kernel->builds) && can_run_ahead(launch, is_small) &&
-      (is_started || (kernel->device->builds_ahead + 1 < kernel->device->processors &&
-                      start_own_build(launch)))) {
+      (is_started || (cpu_has_spare_processor(kernel->device) && start_own_build(launch)))) {
     launch->work.items_wait = kernel->may_poll;
     return TRUE;
   }

@@ -18,7 +18,8 @@ struct CpuQueue {
   GPtrArray *active;
   guint active_limit; // The length of `active` at which its idle streams are retired.
   guint64 submitted, last_stream_id;
-  atomic_uint backlog; // How many pieces of work are unfinished.
+  atomic_bool is_in_run; // See cpu_queue_continue_run.
+  atomic_uint backlog;   // How many pieces of work are unfinished.
   CpuEventCount finished;
   guint64 idle_since, discounted; // In nanoseconds. See cpu_queue_discount_build.
 
@@ -323,7 +324,9 @@ gboolean cpu_queue_is_idle(CpuQueue *queue, CpuStream *stream) {
   return is_idle;
 }
 
-gboolean cpu_queue_is_empty(const CpuQueue *queue) { return !queue->backlog; }
+gboolean cpu_queue_continue_run(CpuQueue *queue) {
+  return atomic_exchange(&queue->is_in_run, TRUE);
+}
 
 void cpu_queue_discount_build(CpuQueue *queue, guint64 start) {
   pthread_mutex_lock(&queue->lock);
@@ -337,6 +340,7 @@ void cpu_queue_discount_build(CpuQueue *queue, guint64 start) {
 
 void cpu_queue_wait(CpuQueue *queue, CpuWork *work) {
   work->is_awaited = TRUE;
+  queue->is_in_run = FALSE;
   for (guint seen = queue->finished.epoch; !work->is_done; seen = queue->finished.epoch)
     cpu_eventcount_wait(&queue->finished, seen, WAIT_SPIN_MICROSECONDS);
 }
@@ -361,6 +365,7 @@ static void note_streams_finished(CpuQueue *queue, CUcontext context, const CpuS
 }
 
 void cpu_queue_drain(CpuQueue *queue, CUcontext context, CpuStream *stream) {
+  queue->is_in_run = FALSE;
   if (queue->backlog) {
     g_autoptr(CpuWork) marker = cpu_work_new(sizeof *marker);
     marker->context = context;

@@ -70,8 +70,8 @@ gboolean cpu_queue_is_clear(CpuQueue *queue, CpuStream *stream);
 // Whether the stream's work has finished. For a legacy stream, that includes the work of the
 // blocking streams of its context.
 gboolean cpu_queue_is_idle(CpuQueue *queue, CpuStream *stream);
-// Whether the work of every stream has finished.
-gboolean cpu_queue_is_empty(const CpuQueue *queue);
+// Returns whether this has been called before, with no wait for the queue since.
+gboolean cpu_queue_continue_run(CpuQueue *queue);
 // Tells the queue that a thread has been compiling from `start`, a time from cpu_nanoseconds, until
 // now. The part of that time in which the device had no work is left out of the times of events.
 void cpu_queue_discount_build(CpuQueue *queue, guint64 start);

@@ -13,7 +13,7 @@
 
 // Times are in nanoseconds. The margins below 10 ms and a tenth are for what cannot be stopped once
 // it has begun, and for costs between launches.
-enum { LEAST_BUDGET = 7000000, SHARE_OF_RUN = 14 };
+enum { LEAST_BUDGET = 6500000, SHARE_OF_RUN = 14 };
 // One launch may take the first if that lets it be checked whole, and otherwise takes the second.
 enum { WHOLE_LAUNCH = 5000000, FIRST_BLOCKS = 500000 };
 // No block is checked faster than this.
