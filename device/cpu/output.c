@@ -21,6 +21,8 @@ void cpu_output_clear(CpuOutput *output) {
 }
 
 void cpu_output_add(CpuOutput *output, FILE *file, guint64 launch, guint64 block, GString *text) {
+  if (output->is_muted)
+    g_string_truncate(text, 0);
   if (text->len == 0)
     return;
   Piece piece = {

@@ -11,7 +11,8 @@ enum { CPU_OUTPUT_HELD_BYTES = 1 << 20 };
 typedef struct {
   GMutex lock;
   GArray *pieces;
-  gsize bytes; // Accessed atomically.
+  gsize bytes;       // Accessed atomically.
+  gboolean is_muted; // All text is dropped. It may be set before the first launch.
 } CpuOutput;
 
 void cpu_output_init(CpuOutput *output);

@@ -259,7 +259,12 @@ void device_raise_fault(Device *device, CUresult code, const char *cause) {
     cpu_fail(device->cpu, code, NULL, "%s", cause);
 }
 
+void device_set_companion(Device *device, Device *companion) { device->companion = companion; }
+
 void device_interrupt(Device *device) {
+  Device *companion = device->companion;
+  if (companion)
+    device_interrupt(companion);
   if (device->cpu)
     cpu_interrupt(device->cpu);
 }

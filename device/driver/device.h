@@ -96,6 +96,9 @@ void device_clear_fault(Device *device);
 // launch. Otherwise a small launch starts on code that is quick to build.
 void device_set_timed(Device *device, gboolean is_timed);
 
+// Makes device_interrupt stop another device too, until this is called again with NULL.
+void device_set_companion(Device *device, Device *companion);
+
 // The rest are async-signal-safe. The device installs no signal handler, so the interpreter's
 // handlers call them.
 

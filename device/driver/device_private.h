@@ -21,6 +21,7 @@ struct Device {
   int count, first;
   DeviceInfo *infos; // By ordinal.
   char *fallback_reason;
+  Device *_Atomic companion;
 
   // The handle of a primary context is NULL until it is first started, and is accessed atomically.
   DeviceContext primaries[DEVICE_MAX_COUNT];

@@ -91,6 +91,11 @@ gboolean program_refill_constants(DeviceProgram *program, GError **error) {
   return fill(program, copies, error);
 }
 
+gboolean device_program_refill_constants(DeviceProgram *program, GError **error) {
+  PROGRAM_LOCK(program);
+  return program_refill_constants(program, error);
+}
+
 const DeviceConstant *device_kernel_constants(const DeviceKernel *kernel, guint *count) {
   *count = kernel->constants->len;
   return (const DeviceConstant *)kernel->constants->data;

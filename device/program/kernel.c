@@ -11,15 +11,6 @@
 
 #define LOG_SIZE 8192
 
-static GBytes *build_for_cpu(DeviceProgram *program, const LinkPlan *plan, GError **error) {
-  g_auto(LLVMModuleRef) module = link_module_for_cpu(program->linker, plan, error);
-  if (!module)
-    return NULL;
-  patch_prepare(module);
-  return patch_addresses(module, program_address_of, program, error) ? ir_write_bitcode(module)
-                                                                     : NULL;
-}
-
 // The error for a kernel that the driver refused. log is the driver's explanation, and may be
 // empty.
 static gboolean fail_load(CUresult result, char *log, GError **error) {
@@ -31,8 +22,9 @@ static gboolean fail_load(CUresult result, char *log, GError **error) {
   return FALSE;
 }
 
-static gboolean load(DeviceKernel *kernel, const void *image, const char *entry, GError **error) {
-  Device *device = kernel->program->device;
+// Sets the kernel's module and function.
+static gboolean load(DeviceKernel *kernel, Device *device, const void *image, const char *entry,
+                     GError **error) {
   const Driver *driver = device_driver(device);
   DEVICE_RELAX_CAPTURE(device);
   char log[LOG_SIZE] = "";
@@ -65,12 +57,30 @@ static gboolean build_for_gpu(DeviceKernel *kernel, const LinkPlan *plan, GError
        !(linked = gpu_linker_add_runtime(program->device, program->toolkit, fatbin, error))))
     return FALSE;
   g_autofree char *entry = ptx_name(kernel->name);
-  if (!load(kernel, g_bytes_get_data(linked ? linked : fatbin, NULL), entry, error))
+  if (!load(kernel, program->device, g_bytes_get_data(linked ? linked : fatbin, NULL), entry,
+            error))
     return FALSE;
   if (program_fill_constants(kernel, constants, error))
     return TRUE;
   device_driver(program->device)->cuModuleUnload(kernel->module);
   return FALSE;
+}
+
+static gboolean build_for_cpu(DeviceKernel *kernel, const LinkPlan *plan, Device *cpu,
+                              IrAddressOf address_of, void *data, GError **error) {
+  DeviceProgram *program = kernel->program;
+  g_auto(LLVMModuleRef) module = link_module_for_cpu(program->linker, plan, error);
+  if (!module)
+    return FALSE;
+  patch_prepare(module);
+  if (!patch_addresses(module, address_of, data, error))
+    return FALSE;
+  g_autoptr(GBytes) bitcode = ir_write_bitcode(module);
+  g_clear_pointer(&module, LLVMDisposeModule);
+  DriverImage image = {.magic = DRIVER_IMAGE_MAGIC, .level = program->level};
+  image.library_folders = linker_tools(program->linker)->library_folders;
+  image.bitcode = g_bytes_get_data(bitcode, &image.size);
+  return load(kernel, cpu, &image, kernel->name, error);
 }
 
 static gboolean build(DeviceKernel *kernel, const LinkPlan *plan, GError **error) {
@@ -79,13 +89,33 @@ static gboolean build(DeviceKernel *kernel, const LinkPlan *plan, GError **error
     return FALSE;
   if (device_is_gpu(program->device))
     return build_for_gpu(kernel, plan, error);
-  g_autoptr(GBytes) bitcode = build_for_cpu(program, plan, error);
-  if (!bitcode)
-    return FALSE;
-  DriverImage image = {.magic = DRIVER_IMAGE_MAGIC, .level = program->level};
-  image.library_folders = linker_tools(program->linker)->library_folders;
-  image.bitcode = g_bytes_get_data(bitcode, &image.size);
-  return load(kernel, &image, kernel->name, error);
+  return build_for_cpu(kernel, plan, program->device, program_address_of, program, error);
+}
+
+typedef struct {
+  DeviceProgram *program;
+  DeviceRelocation relocate;
+  void *data;
+} Relocator;
+
+static gboolean address_of_copy(LLVMValueRef global, guint64 *address, void *data, GError **error) {
+  const Relocator *relocator = data;
+  return program_address_of(global, address, relocator->program, error) &&
+         (LLVMIsAFunction(global) || relocator->relocate(address, relocator->data, error));
+}
+
+gboolean device_program_load_on(DeviceProgram *program, const char *kernel, Device *cpu,
+                                DeviceRelocation relocate, void *data, CUfunction *function,
+                                GError **error) {
+  PROGRAM_LOCK(program);
+  PROGRESS_COMPILING;
+  const IrDefinition *root = program_find_kernel(program, kernel, error);
+  g_autoptr(LinkPlan) plan = root ? link_plan_new(program->linker, &root, 1) : NULL;
+  DeviceKernel built = {.program = program, .name = (char *)kernel};
+  gboolean is_loaded = plan && build_for_cpu(&built, plan, cpu, address_of_copy,
+                                             &(Relocator){program, relocate, data}, error);
+  *function = is_loaded ? built.function : NULL;
+  return is_loaded;
 }
 
 void program_free_kernel(void *data) {

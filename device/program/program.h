@@ -78,6 +78,15 @@ gboolean device_kernel_is_current(DeviceKernel *kernel);
 CUresult device_kernel_set_attribute(DeviceKernel *kernel, CUfunction_attribute attribute,
                                      int value);
 
+// Changes the address of one of the program's variables to that of a copy. It must not call the
+// functions of this header.
+typedef gboolean (*DeviceRelocation)(guint64 *address, void *data, GError **error);
+// Builds a kernel for a CPU device other than the program's own device, and loads it there until
+// that is closed.
+gboolean device_program_load_on(DeviceProgram *program, const char *kernel, Device *cpu,
+                                DeviceRelocation relocate, void *data, CUfunction *function,
+                                GError **error);
+
 // A GPU's driver knows how many registers a kernel needs. The CPU device does not, so there the
 // program asks ptxas, if that is installed and the kernel could need too many.
 //
@@ -104,6 +113,8 @@ const DeviceConstant *device_kernel_constants(const DeviceKernel *kernel, guint 
 void device_program_spread_write(DeviceProgram *program, guint64 variable, gsize offset, gsize size,
                                  CUstream stream);
 void device_program_expose(DeviceProgram *program, guint64 variable);
+// Gives all the copies in the current context their variables' values again.
+gboolean device_program_refill_constants(DeviceProgram *program, GError **error);
 
 // Unloads the kernels and frees the variables that have been removed or replaced. That is deferred
 // until this call, because it has to wait for the device.
@@ -140,6 +151,8 @@ gboolean device_program_variable(DeviceProgram *program, const char *variable, g
 gboolean device_program_owns(DeviceProgram *program, guint64 address);
 // The source name of the variable whose allocation starts here, or NULL. The caller frees it.
 char *device_program_variable_at(DeviceProgram *program, guint64 allocation);
+// Appends the address, as a guint64, of each variable that has storage in any context.
+void device_program_list_variables(DeviceProgram *program, GArray *addresses);
 // Gives every variable its initial value again.
 gboolean device_program_reset(DeviceProgram *program, GError **error);
 

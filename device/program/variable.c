@@ -169,6 +169,16 @@ char *device_program_variable_at(DeviceProgram *program, guint64 allocation) {
   return NULL;
 }
 
+static void add_address(G_GNUC_UNUSED void *variable, void *storage, void *addresses) {
+  g_array_append_val((GArray *)addresses, ((Storage *)storage)->address);
+}
+
+void device_program_list_variables(DeviceProgram *program, GArray *addresses) {
+  PROGRAM_LOCK(program);
+  for (ContextContents *contents = program->contents; contents; contents = contents->next)
+    g_hash_table_foreach(contents->storage, add_address, addresses);
+}
+
 gboolean device_program_reset(DeviceProgram *program, GError **error) {
   PROGRAM_LOCK(program);
   ContextContents *contents = program_current_contents(program);

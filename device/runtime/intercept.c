@@ -14,8 +14,15 @@ Device *runtime_device(const Runtime *runtime) { return runtime->device; }
 
 Runtime *runtime_intercepted(void) { return runtime_current(); }
 
-const char *runtime_intercepted_kernel(void) {
-  return runtime_last_kernel(runtime_current(), runtime_ordinal());
+// For a kernel of the cells, the runtime has just looked it up, and has recorded its name.
+const char *runtime_intercepted_kernel(CUfunction function) {
+  Runtime *runtime = runtime_current();
+  const char *name = runtime_last_kernel(runtime, runtime_ordinal());
+  g_autoptr(DeviceKernel) kernel =
+      name && runtime_context()
+          ? device_program_built_kernel(runtime->program, runtime_context(), name)
+          : NULL;
+  return kernel && device_kernel_function(kernel) == function ? name : NULL;
 }
 
 enum cudaMemoryType runtime_intercepted_memory_type(const void *pointer) {

@@ -15,7 +15,7 @@ Device *runtime_device(const Runtime *runtime);
 
 // The runtime that is serving the call.
 Runtime *runtime_intercepted(void);
-// The linker name of the kernel that is being launched, or NULL if it is not known.
-const char *runtime_intercepted_kernel(void);
+// The linker name of the kernel that is being launched, or NULL if the cells did not define it.
+const char *runtime_intercepted_kernel(CUfunction function);
 // The kind of memory at an address that the call was given.
 enum cudaMemoryType runtime_intercepted_memory_type(const void *pointer);

@@ -335,6 +335,18 @@ void runtime_each_resource(ResourceKind kind, const DeviceContext *context, GFun
       visit(handle, data);
 }
 
+void runtime_list_memory(Runtime *runtime, GArray *addresses) {
+  static const ResourceKind kinds[] = {RESOURCE_MEMORY, RESOURCE_ORDERED, RESOURCE_PINNED,
+                                       RESOURCE_REGISTERED, RESOURCE_MAPPING};
+  RUNTIME_LOCK(runtime->resources);
+  for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
+    guint count = 0;
+    g_autofree void **handles =
+        g_hash_table_get_keys_as_array(runtime->resources->owners[kinds[i]], &count);
+    g_array_append_vals(addresses, handles, count);
+  }
+}
+
 gboolean runtime_holds_graphs(Runtime *runtime) {
   RUNTIME_LOCK(runtime->resources);
   return g_hash_table_size(runtime->resources->owners[RESOURCE_GRAPH]) ||

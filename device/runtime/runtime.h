@@ -64,6 +64,8 @@ static inline GPtrArray *runtime_failures_new(void) {
 // fault. It clears this thread's last error, and on the CPU device any fault or interrupt, so that
 // the next cell can launch again.
 void runtime_finish_cell(Runtime *runtime, GPtrArray *failures);
+// Appends the address, as a guint64, of each allocation that cells hold and that kernels can use.
+void runtime_list_memory(Runtime *runtime, GArray *addresses);
 // Whether a GPU fault has left the device unusable until a new process starts.
 gboolean runtime_is_lost(Runtime *runtime);
 // Whether a stream capture that a cell began is in progress.

@@ -25,5 +25,8 @@ typedef struct {
 
 // Case, spaces and hyphens in the name are ignored. The error lists the cards.
 const Card *card_find(const char *name, GError **error);
+// The card with this compute capability and number of multiprocessors whose memory bandwidth is
+// nearest, or NULL.
+const Card *card_like(int capability, int multiprocessors, double dram_gigabytes);
 // The usual card of a compute capability, or else of the nearest earlier one that has a card.
 const Card *card_for_capability(int capability);

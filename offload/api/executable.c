@@ -146,7 +146,7 @@ static void finish(int status, G_GNUC_UNUSED void *data) {
   if (!session || getpid() != process.process)
     return;
   lifecycle_finish_executable(session);
-  if (process.profile.timeline)
+  if (process.profile.measuring.timeline)
     profile_end(session, &process.profile, TRUE);
   if (status == 0 && checking_is_on(session) && call_status(session) != TANDEM_OK) {
     fflush(NULL);

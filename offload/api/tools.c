@@ -43,7 +43,7 @@ const TandemResult *tandem_begin_profile(TandemInterpreter *interpreter) {
   Session *session = interpreter->session;
   if (!call_begin(session))
     return tandem_result(interpreter);
-  if (interpreter->profile.timeline) {
+  if (interpreter->profile.measuring.timeline) {
     call_fail(session, NULL, "a profile has begun already");
   } else {
     interpreter->profile = profile_begin(session);
@@ -85,7 +85,8 @@ static void read_profile(const Profile *profile, const GArray *entries,
         &(TandemActivity){.what = entry->what, .bytes = entry->bytes, .seconds = entry->seconds},
         reader->data);
   }
-  const GPtrArray *kernels = profile->profiler ? profiler_kernels(profile->profiler) : NULL;
+  const GPtrArray *kernels =
+      profile->measuring.profiler ? profiler_kernels(profile->measuring.profiler) : NULL;
   for (guint i = 0; reader->on_line && kernels && i < kernels->len; i++)
     read_kernel(kernels->pdata[i], reader);
 }
@@ -93,7 +94,7 @@ static void read_profile(const Profile *profile, const GArray *entries,
 static void end_profile(TandemInterpreter *interpreter, const TandemProfileReader *reader) {
   Session *session = interpreter->session;
   Profile profile = interpreter->profile;
-  if (!profile.timeline || call_status(session) == TANDEM_FATAL)
+  if (!profile.measuring.timeline || call_status(session) == TANDEM_FATAL)
     return;
   interpreter->profile = (Profile){0};
   commands_note_profiling(session, FALSE);

@@ -27,6 +27,7 @@ class Estimate:
     milliseconds: float | None
     low: float | None
     high: float | None
+    measured: float | None
     bound: str | None
     parts: dict[str, float]
     launches: int

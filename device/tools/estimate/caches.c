@@ -72,6 +72,23 @@ static double remaining(const EstimateLaunch *launch, ProfileTrafficKind kind) {
          fmax((double)launches->total.traffic[kind].bytes, 1);
 }
 
+// Stores to local memory go through to the L2 cache. Loads miss a cache as far as the arrays of the
+// resident threads exceed it.
+static void add_local_traffic(const EstimateLaunch *launch, double capacity,
+                              EstimateTraffic *traffic) {
+  const guint32 *size = launch->launches->block_size;
+  double sectors = launch->resident * size[0] * size[1] * size[2] *
+                   launch->launches->code->local_bytes / PROFILE_SECTOR_BYTES;
+  double stores = launch->counts.units[PROFILE_LOCAL_STORES];
+  double loads = fmax((double)launch->counts.traffic[PROFILE_LOCAL].cost - stores, 0);
+  double to_l2 = fmax(1 - l1_capacity(launch) / fmax(sectors, 1), 0);
+  double to_dram = fmax(1 - capacity / fmax(sectors * launch->card->multiprocessors, 1), 0);
+  traffic->l2_stores += stores;
+  traffic->l2_loads += loads * to_l2;
+  traffic->dram_stores += stores * to_dram;
+  traffic->dram_loads += loads * to_dram;
+}
+
 EstimateTraffic estimate_traffic(const EstimateLaunch *launch) {
   const ProfileLocality *locality = &launch->launches->locality;
   const ProfileTraffic *loads = &launch->counts.traffic[PROFILE_LOADS];
@@ -109,5 +126,6 @@ EstimateTraffic estimate_traffic(const EstimateLaunch *launch) {
   double moved = traffic.dram_loads + traffic.dram_stores;
   traffic.dram_loads += fmin(updates, traffic.dram_stores);
   traffic.dram_stores *= moved > capacity ? 1 - capacity / moved : 0;
+  add_local_traffic(launch, capacity, &traffic);
   return traffic;
 }

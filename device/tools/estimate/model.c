@@ -11,7 +11,7 @@
 
 // These two are fitted to recorded times.
 #define OVERLAP 3.0 // Two equal times that could overlap take 2^(1/OVERLAP) times as long as one.
-#define UNIT_EFFICIENCY 0.9 // The share of its peak rate that a multiprocessor's unit keeps up.
+#define UNIT_EFFICIENCY 0.95 // The share of its peak rate that a multiprocessor's unit keeps up.
 
 // The cycles between atomic operations on one sector. It is an assumption.
 #define ATOMIC_CYCLES 3
@@ -104,7 +104,9 @@ static double total_cycles(const Times *times, double blocks, double rounds) {
   const EstimateLaunch *launch = times->launch;
   const Demand *demand = &times->demand;
   double warps = launch->resident * warps_of(launch);
-  double busy = overlap(overlap(demand->arithmetic, demand->tensor), demand->l1);
+  // Each warp stays with one scheduler, and the one that has the most warps takes longest.
+  double crowding = ceil(warps / SCHEDULERS) / (warps / SCHEDULERS);
+  double busy = overlap(crowding * overlap(demand->arithmetic, demand->tensor), demand->l1);
   busy = hide(busy * blocks / launch->blocks, rounds * launch->wait.cycles, warps / SCHEDULERS);
   return hide(overlap(busy, times->memory), rounds * times->wait,
               launch->launches->code->has_barriers ? launch->resident : warps);

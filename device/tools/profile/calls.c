@@ -86,7 +86,7 @@ void profile_run_end(ExactObserver *observer, G_GNUC_UNUSED const SimtBlocks *bl
 
 const ProfileBlocks *profile_run_blocks(const ProfileRun *run) { return &run->blocks; }
 
-ProfileBlocks profile_run_take(ProfileRun *run, ProfileLine *lines, double factor) {
+void profile_run_finish(ProfileRun *run, ProfileLine *lines, double factor) {
   const ProfileProgram *program = run->target->program;
   for (guint i = 0; i < program->shares->len; i++) {
     const ProfileShare *share = &g_array_index(program->shares, ProfileShare, i);
@@ -96,11 +96,6 @@ ProfileBlocks profile_run_take(ProfileRun *run, ProfileLine *lines, double facto
   }
   for (guint i = 0; i < program->places->len; i++)
     profile_line_add_scaled(&lines[i], &run->lines[i], factor);
-  memset(run->runs, 0, program->probes->len * sizeof *run->runs);
-  memset(run->lines, 0, program->places->len * sizeof *run->lines);
-  ProfileBlocks blocks = run->blocks;
-  run->blocks = (ProfileBlocks){0};
-  return blocks;
 }
 
 static void enter_block(ProfileRun *run, guint64 block) {
@@ -115,13 +110,15 @@ static void enter_block(ProfileRun *run, guint64 block) {
 }
 
 // A branch has diverged if the warp's next basic block has some of its lanes, but not all.
-static void count_basic_block(ProfileRun *run, guint32 number, const SimtGang *gang) {
+static void count_run(ProfileRun *run, guint32 number, const SimtGang *gang) {
   const ProfileProbe *probe = &run->probes[number];
   Warp *warp = &run->warps[gang->first / SIMT_WARP_SIZE];
-  if (warp->probe && warp->lanes & gang->lanes && warp->lanes & ~gang->lanes)
-    run->lines[warp->probe->branch_line].divergent_branches++;
-  warp->probe = probe->branches ? probe : NULL;
-  warp->lanes = gang->lanes;
+  if (probe->counts_block) {
+    if (warp->probe && warp->lanes & gang->lanes && warp->lanes & ~gang->lanes)
+      run->lines[warp->probe->branch_line].divergent_branches++;
+    warp->probe = probe->branches ? probe : NULL;
+    warp->lanes = gang->lanes;
+  }
   warp->wait.cycles += probe->wait.cycles;
   warp->wait.trips += probe->wait.trips;
   run->effort += probe->effort;
@@ -146,7 +143,12 @@ static void add_charge(ProfileRun *run, const ProfileProbe *probe, ProfileSpace 
   line->units[PROFILE_L1] += charge->l1;
   line->units[PROFILE_HALF_RATE_L1] += charge->half_rate_l1;
   line->units[PROFILE_L1_EXCESS] += charge->l1_excess;
+  if (probe->access.use == PROFILE_READS)
+    return;
   line->units[PROFILE_ATOMIC] += charge->atomic;
+  line->units[PROFILE_LOCAL_STORES] += space == PROFILE_IN_LOCAL ? (double)charge->traffic.cost : 0;
+  line->operations += charge->additions;
+  line->double_operations += probe->access.width == sizeof(double) ? charge->additions : 0;
 }
 
 static ProfileRequest read_request(const SimtGangOperand *operand, guint32 lanes, guint width,
@@ -297,8 +299,8 @@ static guint32 receive_gang(CpuWorker *worker, guint32 number, const SimtGang *g
     return 0;
   if (number == PROFILE_ENTRY_PROBE)
     enter_block(run, simt_gang_value(&gang->operands[0], __builtin_ctz(gang->lanes)));
-  if (probe->counts_block)
-    count_basic_block(run, number, gang);
+  if (probe->counts_runs)
+    count_run(run, number, gang);
   if (probe->starts_bulk_copy)
     run->copy_line = probe->line;
   if (!probe->offsets)

@@ -10,7 +10,7 @@ typedef struct {
   float fma, alu, fp64, sfu, others; // Machine instructions.
   guint flops, double_flops;
   guint latency; // 0 for the sum of the machine instructions' latencies.
-  gboolean joins_addition;
+  gboolean joins_addition, has_branch;
 } Row;
 
 #define REALS "f32|f16|bf16|f16x2|bf16x2"
@@ -22,14 +22,17 @@ static const Row rows[] = {
     {"mov|cvta|ret", ""},
     {"ld|st", "param|param::entry|param::func"},
     {"neg|abs", REALS "|f64"},
-    {"and|or|not", "pred"},
+    {"and|or|xor|not", "pred"},
 
     {"fma|mad", "f64", .fp64 = 1, .double_flops = 2},
     {"add|sub|mul", "f64", .fp64 = 1, .double_flops = 1},
-    {"div", "f64", .fp64 = 8, .sfu = 1, .fma = 1, .others = 4, .flops = 2, .double_flops = 15},
+    {"div", "f64", .fp64 = 8, .sfu = 1, .fma = 1, .others = 4, .flops = 2, .double_flops = 15,
+     .has_branch = TRUE},
     {"rcp", "approx f64", .sfu = 1},
-    {"rcp", "f64", .fp64 = 5, .sfu = 1, .alu = 2, .others = 1, .double_flops = 10},
-    {"sqrt", "f64", .fp64 = 8, .sfu = 1, .alu = 3, .others = 3, .double_flops = 13},
+    {"rcp", "f64", .fp64 = 5, .sfu = 1, .alu = 2, .others = 1, .double_flops = 10,
+     .has_branch = TRUE},
+    {"sqrt", "f64", .fp64 = 8, .sfu = 1, .alu = 3, .others = 3, .double_flops = 13,
+     .has_branch = TRUE},
     {"rsqrt", "ftz f64", .sfu = 1},
     {"rsqrt", "f64", .fp64 = 5, .sfu = 1, .alu = 2, .others = 3, .double_flops = 8},
     {"min|max", "f64", .fp64 = 1, .alu = 3},
@@ -43,13 +46,13 @@ static const Row rows[] = {
     {"add|sub", REALS, .fma = 1, .flops = 1},
     {"div", "approx|full ftz f32", .fma = 1, .sfu = 1, .flops = 1},
     {"div", "approx|full f32", .fma = 3, .sfu = 1, .alu = 1, .flops = 1},
-    {"div", "f32", .fma = 5, .sfu = 1, .alu = 1, .others = 3, .flops = 10},
+    {"div", "f32", .fma = 5, .sfu = 1, .alu = 1, .others = 3, .flops = 10, .has_branch = TRUE},
     {"sin|cos", "", .fma = 1, .sfu = 1, .flops = 1},
     {"rcp|sqrt|rsqrt|ex2|lg2", "approx ftz", .sfu = 1},
     {"tanh", "", .sfu = 1},
     {"rcp|sqrt|rsqrt|ex2|lg2", "approx", .fma = 2, .sfu = 1, .alu = 1},
-    {"rcp", "", .fma = 3, .sfu = 1, .alu = 3, .others = 3, .flops = 5},
-    {"sqrt", "", .fma = 4, .sfu = 1, .alu = 2, .others = 3, .flops = 6},
+    {"rcp", "", .fma = 3, .sfu = 1, .alu = 3, .others = 3, .flops = 5, .has_branch = TRUE},
+    {"sqrt", "", .fma = 4, .sfu = 1, .alu = 2, .others = 3, .flops = 6, .has_branch = TRUE},
 
     {"cvt", "rni|rzi|rmi|rpi", .sfu = 1},
     {"cvt", "f16|bf16|f16x2|bf16x2|tf32", .alu = 1},
@@ -64,10 +67,11 @@ static const Row rows[] = {
     {"mul", "", .fma = 1, .joins_addition = TRUE},
     {"mad|mul24|mad24|dp4a|dp2a", "", .fma = 1},
     {"shl", LONGS, .alu = 2, .joins_addition = TRUE},
-    {"shl", "", .alu = 1, .joins_addition = TRUE},
+    {"shl", "", .others = 1, .latency = ALU_LATENCY, .joins_addition = TRUE},
     {"popc|clz|brev|bfind", "", .sfu = 1},
     {"add|sub|neg|abs|shr|and|or|xor|not|setp|selp|min|max", LONGS, .alu = 2},
     {"selp", "f64", .alu = 2, .latency = ALU_LATENCY},
+    {"add|sub", "", .others = 1, .latency = ALU_LATENCY},
 
     {"shfl|match|redux|movmatrix", "", .others = 1, .latency = SHUFFLE_LATENCY},
     {"bra|brx|call", "", .others = 1, .latency = BRANCH_LATENCY},
@@ -76,6 +80,11 @@ static const Row rows[] = {
     {"ld|ldu|st|atom|red|cp|ldmatrix|stmatrix|tex|tld4|suld|sust", "", .others = 1},
     {NULL, NULL, .alu = 1},
 };
+
+// The subroutines that a division calls, on their path for a dividend of zero.
+static const Row slow_division = {.fma = 4, .alu = 15, .others = 7, .latency = 160};
+static const Row slow_double_division = {
+    .fma = 12, .alu = 24, .fp64 = 11, .sfu = 1, .others = 7, .double_flops = 17, .latency = 320};
 
 // Whether a word is among those between `choices` and `end`, which bars separate.
 static gboolean is_among(const char *word, const char *choices, const char *end) {
@@ -163,11 +172,8 @@ static void add_special_costs(ProfileCost *cost, const PtxStatement *statement) 
   }
   if (profile_is(statement, "tex|tld4|suld|sust"))
     cost->uncounted = "texture and surface accesses";
-  // Shared memory has no floating-point atomic operations, so the thread does the addition.
-  if (profile_is(statement, "atom|red") && profile_has(statement, "shared add f32|f64")) {
-    cost->operations = 1;
-    cost->double_operations = profile_has(statement, "f64");
-  }
+  if (profile_has(statement, "f16|bf16|" PAIRS))
+    cost->half_operations = cost->operations - cost->tensor_operations;
   // A constant at a fixed address is an operand of the instruction that uses it.
   if (profile_is(statement, "ld") && profile_has(statement, "const") &&
       statement->operands->len > 1) {
@@ -178,14 +184,10 @@ static void add_special_costs(ProfileCost *cost, const PtxStatement *statement) 
   }
 }
 
-ProfileCost profile_cost_of(const PtxStatement *statement) {
-  const Row *row = rows;
-  while (row->opcodes &&
-         !(profile_is(statement, row->opcodes) && profile_has(statement, row->modifiers)))
-    row++;
+static ProfileCost cost_of_row(const Row *row) {
   float latency =
       (row->fma + row->alu) * ALU_LATENCY + row->fp64 * DOUBLE_LATENCY + row->sfu * SFU_LATENCY;
-  ProfileCost cost = {
+  return (ProfileCost){
       .units = {[PROFILE_ISSUE] = row->fma + row->alu + row->fp64 + row->sfu + row->others,
                 [PROFILE_FMA] = row->fma,
                 [PROFILE_ALU] = row->alu,
@@ -194,9 +196,30 @@ ProfileCost profile_cost_of(const PtxStatement *statement) {
       .operations = row->flops + row->double_flops,
       .double_operations = row->double_flops,
       .latency = row->latency ? row->latency : (guint)latency,
-      .joins_addition = row->joins_addition};
+      .joins_addition = row->joins_addition,
+      .has_branch = row->has_branch};
+}
+
+ProfileCost profile_cost_of(const PtxStatement *statement) {
+  const Row *row = rows;
+  while (row->opcodes &&
+         !(profile_is(statement, row->opcodes) && profile_has(statement, row->modifiers)))
+    row++;
+  ProfileCost cost = cost_of_row(row);
   add_special_costs(&cost, statement);
   return cost;
+}
+
+ProfileCost profile_addition_cost_of(const PtxStatement *statement) {
+  return cost_of_row(profile_has(statement, "f64") ? &(Row){.fp64 = 1, .double_flops = 1}
+                                                   : &(Row){.fma = 1, .flops = 1});
+}
+
+gboolean profile_slow_cost_of(const PtxStatement *statement, ProfileCost *cost) {
+  if (!profile_is(statement, "div") || !profile_has(statement, "rn|rz|rm|rp"))
+    return FALSE;
+  *cost = cost_of_row(profile_has(statement, "f64") ? &slow_double_division : &slow_division);
+  return TRUE;
 }
 
 // The state space at this position among those that the instruction names.
@@ -265,7 +288,8 @@ guint profile_accesses_of(const PtxStatement *statement, ProfileOperand accesses
                                                : PROFILE_READS,
       .width = type_bits(statement, 0) / 8 * number_after(statement, 'v', 'v', 1),
       .bypasses_l1 = profile_has(statement, "cg|cv|volatile|relaxed|acquire"),
-      .is_combined = profile_has(statement, "add|min|max|and|or|xor s32|u32|b32")};
+      .is_combined = profile_has(statement, "add|min|max|and|or|xor s32|u32|b32"),
+      .is_retried = profile_has(statement, "add f32|f64")};
   if (profile_is(statement, "ldmatrix|stmatrix")) {
     access.form = PROFILE_MATRICES;
     access.width = PROFILE_ROW_BYTES;

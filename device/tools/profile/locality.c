@@ -12,7 +12,7 @@ enum { FIRST_CAPACITY = 1 << 8, LARGEST_CAPACITY = 1 << 21 };
 typedef struct {
   guint64 key;   // The line's number and the ProfileUse, plus 1. It is 0 in an empty slot.
   guint32 words; // A bit for each word that has been used.
-  guint32 times[LINE_SECTORS];
+  guint32 firsts[LINE_SECTORS], lasts[LINE_SECTORS]; // The times of each sector's uses.
 } Line;
 
 // The lines are in a hash table with linear probing.
@@ -68,6 +68,15 @@ static guint sector_words(guint32 words, guint sector) {
   return words >> (sector * SECTOR_WORDS) & ((1U << SECTOR_WORDS) - 1);
 }
 
+// Returns the time from the nearest earlier use. Between a sector's first and last uses, a warp
+// that ran before this one is taken to have used it at the same time, and been charged for that.
+static guint32 use_sector(Line *line, guint sector, guint32 now) {
+  guint32 first = line->firsts[sector] ? line->firsts[sector] : now, last = line->lasts[sector];
+  line->firsts[sector] = MIN(first, now);
+  line->lasts[sector] = MAX(last, now);
+  return now < first ? first - now : now - MIN(last, now);
+}
+
 static void use_line(ProfileTrace *trace, guint64 number, guint32 words, guint32 now,
                      const ProfileAccess *access) {
   ProfileLocality *locality = &trace->locality;
@@ -75,8 +84,7 @@ static void use_line(ProfileTrace *trace, guint64 number, guint32 words, guint32
   for (guint sector = 0; sector < LINE_SECTORS; sector++) {
     if (!sector_words(words, sector))
       continue;
-    guint32 then = line->times[sector], distance = now > then ? now - then : then - now;
-    line->times[sector] = now;
+    guint32 distance = use_sector(line, sector, now);
     if (access->use != PROFILE_READS) {
       locality->stores++;
       continue;

@@ -76,7 +76,7 @@ static void find_low_bits(const ProfileFlow *flow) {
   for (gboolean has_changed = TRUE; has_changed;) {
     has_changed = FALSE;
     for (guint index = 0; index < flow->steps->len; index++) {
-      const ProfileStep *step = &g_array_index(flow->steps, ProfileStep, index);
+      const ProfileStep *step = profile_step_at(flow, index);
       for (guint i = 0; i < step->writes->len; i++) {
         ProfileLowBits *known = &((ProfileRegister *)step->writes->pdata[i])->low_bits;
         ProfileLowBits now = either(*known, evaluate(flow, step));
@@ -155,7 +155,7 @@ void profile_join_accesses(const ProfileFlow *flow) {
   g_autoptr(GArray) loads = g_array_new(FALSE, FALSE, sizeof(Candidate));
   g_autoptr(GArray) stores = g_array_new(FALSE, FALSE, sizeof(Candidate));
   for (guint index = 0; index < flow->steps->len; index++) {
-    ProfileStep *step = &g_array_index(flow->steps, ProfileStep, index);
+    ProfileStep *step = profile_step_at(flow, index);
     const PtxStatement *statement = step->statement;
     ProfileOperand accesses[2];
     gboolean is_shared = profile_accesses_of(statement, accesses) == 1 &&

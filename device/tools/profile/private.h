@@ -41,6 +41,7 @@ typedef struct {
   guint rows, row_bytes, element_bits; // Of a tile, as it lies in memory.
   gboolean bypasses_l1;
   gboolean is_combined; // An atomic operation that a warp makes once if it has only one address.
+  gboolean is_retried;  // One that shared memory lacks, so each lane repeats it until it wins.
 } ProfileAccess;
 
 typedef struct {
@@ -51,9 +52,10 @@ typedef struct {
 // What one warp's run of a PTX instruction costs, apart from its accesses.
 typedef struct {
   double units[PROFILE_UNITS];
-  guint operations, double_operations, tensor_operations; // For each thread.
+  guint operations, double_operations, half_operations, tensor_operations; // For each thread.
   guint latency;
   gboolean joins_addition; // An addition that is its only user becomes part of it.
+  gboolean has_branch;     // Its machine code branches, so nothing is moved across it.
   const char *uncounted;   // As in ProfileCode.
 } ProfileCost;
 
@@ -63,6 +65,11 @@ gboolean profile_has(const PtxStatement *statement, const char *modifiers);
 // Whether its opcode is in a list such as "add|sub".
 gboolean profile_is(const PtxStatement *statement, const char *opcodes);
 ProfileCost profile_cost_of(const PtxStatement *statement);
+// The cost of a floating-point addition of the instruction's type.
+ProfileCost profile_addition_cost_of(const PtxStatement *statement);
+// What a division costs in addition if its result is zero, subnormal, infinite or NaN. For other
+// instructions, returns FALSE.
+gboolean profile_slow_cost_of(const PtxStatement *statement, ProfileCost *cost);
 // Describes the instruction's accesses, and returns how many it has.
 guint profile_accesses_of(const PtxStatement *statement, ProfileOperand accesses[2]);
 
@@ -77,9 +84,10 @@ typedef struct {
 typedef struct {
   guint words; // Its size. A predicate has 0.
   guint uses;
-  guint first, last;              // The statements between which it is live.
-  const PtxStatement *definition; // The last instruction that writes it.
-  gboolean holds_data;            // It depends on a value that was loaded from memory.
+  guint first, last;               // The statements between which it is live.
+  const PtxStatement *definition;  // The last instruction that writes it.
+  gboolean holds_data;             // It depends on a value that was loaded from memory.
+  const PtxStatement *bits_reader; // Its first reader that does no floating-point arithmetic.
   ProfileLowBits low_bits;
 
   // These change as a pass goes through the function.
@@ -94,12 +102,19 @@ typedef struct {
   // If ptxas joins several accesses, the first stands for the wide one, and the others are
   // absorbed.
   guint joined_width;
-  gint64 joined_offset; // From the first's own address.
-  gboolean is_absorbed;
+  gint64 joined_offset;   // From the first's own address.
+  gboolean is_absorbed;   // This is also set for a branch or a selection that is not needed.
+  gboolean is_predicated; // Every warp that reaches the absorbed branch before it issues it.
+  // An absorbed selection has the instruction that ptxas runs in its place, in the lanes where the
+  // predicate has this value. That instruction's own step is marked as chosen.
+  const PtxStatement *chosen;
+  gboolean is_chosen_if, is_chosen;
+  gboolean enters_loop; // The next instruction is the first of a loop.
 } ProfileStep;
 
 typedef struct {
   GHashTable *registers; // Name → ProfileRegister.
+  GHashTable *labels;    // Name → the label's index, from 1.
   GArray *steps;         // A ProfileStep for each statement.
   guint most_live;       // The most words that are live at once.
 } ProfileFlow;
@@ -109,8 +124,15 @@ void profile_flow_clear(ProfileFlow *flow);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileFlow, profile_flow_clear)
 // The register that an operand names, or that is the base of its address, or NULL.
 ProfileRegister *profile_register_of(const ProfileFlow *flow, const PtxOperand *operand);
-// Sets the last three fields of the steps (merging.c).
+// The index, from 1, of the label that a direct branch goes to. 0 for any other statement.
+guint profile_target_of(const ProfileFlow *flow, const PtxStatement *statement);
+static inline ProfileStep *profile_step_at(const ProfileFlow *flow, guint index) {
+  return &g_array_index(flow->steps, ProfileStep, index);
+}
+
+// These mark the steps that ptxas changes (merging.c, predication.c).
 void profile_join_accesses(const ProfileFlow *flow);
+void profile_predicate(const ProfileFlow *flow);
 
 // Waiting (schedule.c)
 
@@ -120,12 +142,13 @@ typedef struct {
     double start; // Of the basic block.
     double floor; // No instruction can be earlier than this.
     double end;
+    double loaded; // When the results of all its accesses are ready.
     double stored[PROFILE_SPACES], copied;
   } at[2];
 } ProfileSchedule;
 
 // `access` is the instruction's first, or NULL.
-void profile_schedule(ProfileSchedule *schedule, const ProfileStep *step, guint latency,
+void profile_schedule(ProfileSchedule *schedule, const ProfileStep *step, const ProfileCost *cost,
                       const ProfileAccess *access);
 // Ends a basic block, and returns its wait.
 ProfileWait profile_schedule_end(ProfileSchedule *schedule);
@@ -148,8 +171,9 @@ typedef struct {
   guint line;                // An index in ProfileProgram.places.
   gboolean starts_bulk_copy; // The next bulk copy, which native code reports, is on that line.
 
-  // The rest is set if it counts the runs of its basic block.
-  gboolean counts_block;
+  // The rest is set if it counts runs: those of its basic block, or of work that only some lanes of
+  // the block do.
+  gboolean counts_runs, counts_block;
   gboolean branches; // The block ends with a conditional branch, on this line:
   guint branch_line;
   double effort; // A measure of the time that the CPU device takes to run the block for a warp.
@@ -202,6 +226,7 @@ typedef struct {
 typedef struct {
   ProfileTraffic traffic;
   double l1, half_rate_l1, l1_excess, atomic; // As the ProfileUnits.
+  guint additions;                            // Those of a retried atomic operation.
 } ProfileCharge;
 
 // Adds the cost of `count` such requests. The space is not PROFILE_IN_ANY.
@@ -249,15 +274,21 @@ void profile_run_free(void *data);
 ExactObserver *profile_run_begin(ProfileRun *run, CpuWorker *worker, const SimtBlocks *blocks);
 void profile_run_end(ExactObserver *observer, const SimtBlocks *blocks);
 const ProfileBlocks *profile_run_blocks(const ProfileRun *run);
-// Adds a multiple of the run's counts to `lines`, which has one for each place, and clears them.
-ProfileBlocks profile_run_take(ProfileRun *run, ProfileLine *lines, double factor);
+// Adds a multiple of the run's counts to `lines`, which has one for each place. It ends the run.
+void profile_run_finish(ProfileRun *run, ProfileLine *lines, double factor);
 // A NativeResolver for the probes and the other helpers.
 void *profile_resolve(const char *name, void *data);
 
+// A stratum's number has a bit for each axis along which its blocks are last. One more has only the
+// first block.
+enum { PROFILE_STRATA = PROFILE_AXIS_SETS + 1 };
+
 typedef struct {
+  const guint32 *grid_size;
   guint64 blocks;
-  guint64 fixed[PROFILE_TRACES + 2]; // The first and last blocks, and then the traced ones.
-  guint end_count, fixed_count;
+  double sizes[PROFILE_STRATA];
+  guint64 fixed[PROFILE_STRATA + PROFILE_TRACES]; // The blocks that always run.
+  guint fixed_count;
   guint64 taken; // How many blocks have been chosen.
   guint64 position, stride;
   double budget; // In the units of ProfileProbe.effort.
@@ -266,11 +297,13 @@ typedef struct {
 
 void profile_choose_traced(const guint32 grid_size[3], guint64 blocks[PROFILE_TRACES]);
 // `spent` is the effort of the earlier launches.
-ProfileSample profile_sample_new(const ProfileTarget *target, guint64 blocks, double spent);
-// `inner` has the blocks that have run, other than the first and the last.
-gboolean profile_sample_next(ProfileSample *sample, const ProfileBlocks *inner, guint64 *block);
-// The relative standard error of the mean effort of the inner blocks.
-double profile_sample_error(const ProfileSample *sample, const ProfileBlocks *inner);
+ProfileSample profile_sample_new(const ProfileTarget *target, const guint32 grid_size[3],
+                                 double spent);
+guint profile_sample_stratum(const ProfileSample *sample, guint64 block);
+// `ran` has the blocks that have run, for each stratum.
+gboolean profile_sample_next(ProfileSample *sample, const ProfileBlocks *ran, guint64 *block);
+// The relative standard error of the launch's effort.
+double profile_sample_error(const ProfileSample *sample, const ProfileBlocks *ran);
 
 struct Profiler {
   CpuTool tool;

@@ -7,6 +7,11 @@
 // instruction of a warp.
 enum { PRODUCTS_PER_EFFORT = 16 };
 
+// The predicate that guards the probe of a division's slow path. No text can have its name.
+#define IS_NORMAL "%(normal)"
+static const PtxVariable is_normal = {
+    .name = IS_NORMAL, .space = PTX_IN_REGISTER, .type = "pred", .vector_length = 1, .scalars = 1};
+
 // A probe of the current block that later accesses may join.
 typedef struct {
   guint probe;
@@ -30,6 +35,8 @@ typedef struct {
   ProfileProbe block;
   guint counter; // The probe that counts its runs, or 0.
   GArray *groups;
+  guint head;                        // The counter of the latest block that is not predicated.
+  gboolean is_predicated, continues; // It goes on into the next block with no branch.
 } Prober;
 
 static void clear_probe(void *data) {
@@ -87,12 +94,15 @@ static void follow_line(Prober *prober, const PtxStatement *statement) {
   g_array_append_val(places, place);
 }
 
-static ProfileShare *current_share(Prober *prober) {
+// The current line's share of the runs that a probe counts. 0 stands for the current block's probe.
+static ProfileShare *find_share(Prober *prober, guint probe) {
   GArray *shares = prober->program->shares;
-  for (guint i = shares->len; i-- > prober->first_share;)
-    if (g_array_index(shares, ProfileShare, i).line == prober->line)
-      return &g_array_index(shares, ProfileShare, i);
-  g_array_append_vals(shares, &(ProfileShare){.line = prober->line}, 1);
+  for (guint i = shares->len; i-- > prober->first_share;) {
+    ProfileShare *share = &g_array_index(shares, ProfileShare, i);
+    if (share->line == prober->line && share->probe == probe)
+      return share;
+  }
+  g_array_append_vals(shares, &(ProfileShare){.probe = probe, .line = prober->line}, 1);
   return &g_array_index(shares, ProfileShare, shares->len - 1);
 }
 
@@ -106,20 +116,26 @@ static GPtrArray *add_list(PtxSyntax *syntax) {
   return syntax->pointer_arrays->pdata[syntax->pointer_arrays->len - 1];
 }
 
-// Makes a new probe, and returns its instruction, which has the place of `beside`.
-static PtxStatement *add_probe(Prober *prober, const PtxStatement *beside) {
-  GArray *probes = prober->program->probes;
-  PtxOperand number = {.kind = PTX_INTEGER, .value = probes->len};
-  g_array_set_size(probes, probes->len + 1);
+// An instruction with no modifiers or operands yet, which has the place of `beside`.
+static PtxStatement *new_instruction(Prober *prober, const char *name, const PtxStatement *beside) {
   PtxStatement statement = {.kind = PTX_INSTRUCTION,
-                            .name = PTX_PROBE_NAME,
+                            .name = name,
                             .modifiers = add_list(prober->syntax),
                             .operands = add_list(prober->syntax),
                             .scope = beside->scope,
                             .line = beside->line,
                             .source = beside->source};
-  g_ptr_array_add(statement.operands, add_node(prober->syntax, &number, sizeof number));
   return add_node(prober->syntax, &statement, sizeof statement);
+}
+
+// Makes a new probe, and returns its instruction.
+static PtxStatement *add_probe(Prober *prober, const PtxStatement *beside) {
+  GArray *probes = prober->program->probes;
+  PtxOperand number = {.kind = PTX_INTEGER, .value = probes->len};
+  g_array_set_size(probes, probes->len + 1);
+  PtxStatement *statement = new_instruction(prober, PTX_PROBE_NAME, beside);
+  g_ptr_array_add(statement->operands, add_node(prober->syntax, &number, sizeof number));
+  return statement;
 }
 
 static void count_offset(GArray *offsets, gint64 offset) {
@@ -219,13 +235,88 @@ static gboolean is_joined(const ProfileStep *step) {
   return FALSE;
 }
 
-static void add_cost(Prober *prober, const ProfileCost *cost) {
-  ProfileShare *share = current_share(prober);
+static void add_units(ProfileShare *share, const ProfileCost *cost) {
   for (int unit = 0; unit < PROFILE_UNITS; unit++)
     share->each_warp.units[unit] += cost->units[unit];
+}
+
+static void add_operations(ProfileShare *share, const ProfileCost *cost) {
   share->each_thread.operations += cost->operations;
   share->each_thread.double_operations += cost->double_operations;
+  share->each_thread.half_operations += cost->half_operations;
   share->each_thread.tensor_operations += cost->tensor_operations;
+}
+
+// Adds a probe that counts the lanes in which a predicate has a value, and returns its share.
+static ProfileShare *probe_lanes(Prober *prober, const PtxStatement *beside, PtxOperand predicate,
+                                 gboolean value) {
+  guint number = prober->program->probes->len;
+  PtxStatement *call = add_probe(prober, beside);
+  predicate.is_negated ^= !value;
+  call->guard = add_node(prober->syntax, &predicate, sizeof predicate);
+  g_ptr_array_add(prober->output, call);
+  probe_at(prober, number)->counts_runs = TRUE;
+  return find_share(prober, number);
+}
+
+static void add_test(Prober *prober, const PtxStatement *division, const char *name,
+                     const char *const *modifiers, const PtxOperand *const *operands) {
+  PtxStatement *test = new_instruction(prober, name, division);
+  for (; *modifiers; modifiers++)
+    g_ptr_array_add(test->modifiers, (char *)*modifiers);
+  g_ptr_array_add(test->modifiers, profile_has(division, "f64") ? "f64" : "f32");
+  for (; *operands; operands++)
+    g_ptr_array_add(test->operands, (void *)*operands);
+  g_ptr_array_add(prober->output, test);
+}
+
+// It follows the division, whose result it tests. To `testp`, zero is a normal number.
+static void probe_slow_path(Prober *prober, const PtxStatement *division) {
+  static const PtxOperand predicate = {.kind = PTX_NAME, .name = IS_NORMAL};
+  static const PtxOperand zero = {.kind = PTX_DOUBLE};
+  ProfileCost cost;
+  if (division->guard || !division->operands->len || !profile_slow_cost_of(division, &cost))
+    return;
+  const PtxOperand *result = division->operands->pdata[0];
+  add_test(prober, division, "testp", (const char *[]){"normal", NULL},
+           (const PtxOperand *[]){&predicate, result, NULL});
+  add_test(prober, division, "setp", (const char *[]){"ne", "and", NULL},
+           (const PtxOperand *[]){&predicate, result, &zero, &predicate, NULL});
+  ProfileShare *share = probe_lanes(prober, division, predicate, FALSE);
+  add_units(share, &cost);
+  add_operations(share, &cost);
+  probe_at(prober, share->probe)->wait.cycles = cost.latency;
+}
+
+// Saturation is part of the arithmetic before it, unless that result has other uses.
+static gboolean saturates_alone(const ProfileStep *step, const ProfileCost *cost) {
+  if (!profile_is(step->statement, "cvt") || cost->units[PROFILE_ISSUE] || !step->reads->len)
+    return FALSE;
+  const ProfileRegister *source = step->reads->pdata[0];
+  return source->uses > 1 || !source->definition ||
+         !profile_is(source->definition, "add|sub|mul|fma");
+}
+
+static ProfileCost cost_of_step(const ProfileStep *step) {
+  ProfileCost cost = profile_cost_of(step->statement);
+  if (saturates_alone(step, &cost))
+    return profile_addition_cost_of(step->statement);
+  if (is_joined(step) || step->is_absorbed) {
+    memset(cost.units, 0, sizeof cost.units);
+    cost.latency = 0;
+  }
+  return cost;
+}
+
+static void add_cost(Prober *prober, const ProfileStep *step, const ProfileCost *cost) {
+  add_units(find_share(prober, step->is_predicated ? prober->head : 0), cost);
+  if (step->chosen) {
+    ProfileCost chosen = profile_cost_of(step->chosen);
+    const PtxOperand *predicate = step->statement->operands->pdata[3];
+    add_operations(probe_lanes(prober, step->statement, *predicate, step->is_chosen_if), &chosen);
+  }
+  if (!step->is_chosen)
+    add_operations(find_share(prober, 0), cost);
   prober->block.effort +=
       cost->units[PROFILE_ISSUE] + cost->units[PROFILE_TENSOR] / PRODUCTS_PER_EFFORT;
   ProfileCode *code = &prober->program->code;
@@ -233,10 +324,23 @@ static void add_cost(Prober *prober, const ProfileCost *cost) {
   code->uncounted = cost->uncounted ? cost->uncounted : code->uncounted;
 }
 
+// A change of sign is part of the arithmetic that uses it. For any other use it takes an addition.
+static void add_sign_changes(Prober *prober, const ProfileStep *step) {
+  for (guint i = 0; i < step->reads->len; i++) {
+    const ProfileRegister *source = step->reads->pdata[i];
+    if (source->bits_reader != step->statement || !source->definition ||
+        !profile_is(source->definition, "neg|abs") || !profile_has(source->definition, "f32|f64"))
+      continue;
+    ProfileCost cost = profile_addition_cost_of(source->definition);
+    add_units(find_share(prober, 0), &cost);
+    add_operations(find_share(prober, 0), &cost);
+  }
+}
+
 static void add_branch(Prober *prober, const ProfileStep *step) {
   prober->block.branches = TRUE;
   prober->block.branch_line = prober->line;
-  current_share(prober)->each_warp.branches++;
+  find_share(prober, 0)->each_warp.branches++;
   for (guint i = 0; i < step->reads->len; i++)
     prober->program->code.branches_on_data |=
         ((ProfileRegister *)step->reads->pdata[i])->holds_data;
@@ -258,12 +362,11 @@ static void add_instruction(Prober *prober, const ProfileStep *step) {
     prober->start = prober->output->len;
   }
   follow_line(prober, statement);
-  ProfileCost cost = profile_cost_of(statement);
-  if (is_joined(step) || step->is_absorbed) {
-    memset(cost.units, 0, sizeof cost.units);
-    cost.latency = 0;
-  }
-  add_cost(prober, &cost);
+  ProfileCost cost = cost_of_step(step);
+  add_cost(prober, step, &cost);
+  add_sign_changes(prober, step);
+  prober->is_predicated = step->is_predicated;
+  prober->continues = step->is_predicated || (step->is_absorbed && profile_is(statement, "bra"));
   ProfileOperand accesses[2];
   guint count = profile_accesses_of(statement, accesses);
   if (count && step->joined_width) {
@@ -277,7 +380,7 @@ static void add_instruction(Prober *prober, const ProfileStep *step) {
   if (profile_is(statement, "cp") && profile_has(statement, "bulk") && statement->operands->len > 1)
     probe_bulk_copy(prober, statement);
   const ProfileAccess *access = count ? &accesses->access : NULL;
-  profile_schedule(&prober->schedule, step, cost.latency, access);
+  profile_schedule(&prober->schedule, step, &cost, access);
   prober->program->may_await_blocks |= may_await_blocks(statement, access);
   for (guint i = 0; i < step->writes->len; i++)
     ((ProfileRegister *)step->writes->pdata[i])->version++;
@@ -295,23 +398,36 @@ static void end_block(Prober *prober) {
     g_ptr_array_insert(prober->output, (int)prober->start, add_probe(prober, prober->first));
   }
   ProfileProbe *probe = probe_at(prober, prober->counter);
-  probe->counts_block = TRUE;
+  probe->counts_runs = probe->counts_block = TRUE;
   probe->branches = prober->block.branches;
   probe->branch_line = prober->block.branch_line;
   probe->effort = prober->block.effort;
-  probe->wait = profile_schedule_end(&prober->schedule);
-  for (GArray *shares = prober->program->shares; prober->first_share < shares->len;)
-    g_array_index(shares, ProfileShare, prober->first_share++).probe = prober->counter;
+  if (!prober->continues)
+    probe->wait = profile_schedule_end(&prober->schedule);
+  if (!prober->is_predicated)
+    prober->head = prober->counter;
+  for (GArray *shares = prober->program->shares; prober->first_share < shares->len;) {
+    ProfileShare *share = &g_array_index(shares, ProfileShare, prober->first_share++);
+    share->probe = share->probe ? share->probe : prober->counter;
+  }
   prober->first = NULL;
   prober->block = (ProfileProbe){0};
   prober->counter = 0;
   g_array_set_size(prober->groups, 0);
 }
 
+static guint local_bytes_of(const PtxStatement *statement) {
+  const PtxVariable *variable = statement->variable;
+  return statement->kind == PTX_DECLARATION && variable->space == PTX_IN_LOCAL
+             ? variable->scalars * g_ascii_strtoull(variable->type + 1, NULL, 10) / 8
+             : 0;
+}
+
 void profile_add_probes(ProfileProgram *program, PtxSyntax *syntax, PtxFunction *function,
                         const char *text_name) {
   g_auto(ProfileFlow) flow = profile_flow_new(function);
   profile_join_accesses(&flow);
+  profile_predicate(&flow);
   g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(Group));
   Prober prober = {.program = program,
                    .syntax = syntax,
@@ -321,13 +437,18 @@ void profile_add_probes(ProfileProgram *program, PtxSyntax *syntax, PtxFunction 
                    .line = G_MAXUINT,
                    .first_share = program->shares->len,
                    .groups = groups};
+  PtxStatement declaration = {.kind = PTX_DECLARATION, .variable = &is_normal};
+  g_ptr_array_add(prober.output, add_node(syntax, &declaration, sizeof declaration));
   for (guint i = 0; i < flow.steps->len; i++) {
-    const ProfileStep *step = &g_array_index(flow.steps, ProfileStep, i);
+    const ProfileStep *step = profile_step_at(&flow, i);
     if (step->statement->kind == PTX_LABEL)
       end_block(&prober);
     if (step->statement->kind == PTX_INSTRUCTION)
       add_instruction(&prober, step);
     g_ptr_array_add(prober.output, (void *)step->statement);
+    if (step->statement->kind == PTX_INSTRUCTION)
+      probe_slow_path(&prober, step->statement);
+    program->code.local_bytes += local_bytes_of(step->statement);
     if (profile_is(step->statement, "bra|brx|ret|exit|trap"))
       end_block(&prober);
   }

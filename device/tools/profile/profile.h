@@ -33,7 +33,7 @@ typedef enum {
 typedef enum {
   PROFILE_ISSUE, // All instructions.
   PROFILE_FMA,   // Single and half precision arithmetic, and integer multiplication.
-  PROFILE_ALU,   // Other integer arithmetic, logic, comparison and selection.
+  PROFILE_ALU,   // Logic, comparison and selection. Either unit can add 32-bit integers.
   PROFILE_FP64,
   PROFILE_SFU,        // Approximate functions, and most conversions.
   PROFILE_TO_FLOAT,   // Conversions from integers, whose unit depends on the architecture.
@@ -47,6 +47,7 @@ typedef enum {
   // Operations of the L2 cache's atomic units: for each sector of a request, the most lanes that
   // have one address.
   PROFILE_ATOMIC,
+  PROFILE_LOCAL_STORES, // In sectors.
   PROFILE_UNITS
 } ProfileUnit;
 
@@ -54,8 +55,8 @@ typedef struct {
   CpuPlace place;
   ProfileTraffic traffic[PROFILE_TRAFFICS];
   guint64 branches, divergent_branches; // Counted for each warp.
-  // Floating-point operations, counted for each thread, and two parts of them.
-  guint64 operations, double_operations, tensor_operations;
+  // Floating-point operations, counted for each thread, and three parts of them.
+  guint64 operations, double_operations, half_operations, tensor_operations;
   double units[PROFILE_UNITS];
 } ProfileLine;
 
@@ -94,6 +95,7 @@ typedef struct {
   GBytes *ptx;   // NULL if the kernel was linked from several texts.
   char *entry, *target;
   guint shared_bytes;   // Static shared memory.
+  guint local_bytes;    // The arrays of one thread.
   guint live_registers; // The most 32-bit values that are live at once in the PTX.
   double instructions;  // The length of the code, in machine instructions.
   gboolean has_barriers;
@@ -137,6 +139,7 @@ typedef struct {
   int level, ptx_version;
   // Of a large launch, only a sample of the blocks runs. Its results are then incomplete.
   gboolean takes_samples;
+  gboolean has_fresh_data; // No launch sees the results of an earlier one's sample.
 } ProfileOptions;
 
 // Starts counting the kernels that the device launches. The options are copied.

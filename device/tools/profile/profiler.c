@@ -11,11 +11,11 @@ typedef struct {
   const ProfileInstrumented *kernel;
   CpuShape shape;
   ProfileTarget target;
-  GHashTable *runs;    // CpuWorker → ProfileRun.
-  ProfileLine *lines;  // For each place, the counts that have been taken from the runs.
-  ProfileBlocks taken; // The same for the blocks, scaled in the same way apart from their number.
-  ProfileSample sample;
-  ProfileRun *latest_run; // A sample has only this one.
+  ProfileSample sample; // It has no blocks unless the launch is sampled.
+  // The ProfileRun of each worker. A sample runs on one worker, and has a run for each stratum.
+  GHashTable *runs;
+  ProfileBlocks ran[PROFILE_STRATA];
+  guint stratum; // Of the sample's latest block.
 } Launch;
 
 static void *begin_launch(CpuTool *tool, const CpuInstrumented *instrumented,
@@ -27,8 +27,7 @@ static void *begin_launch(CpuTool *tool, const CpuInstrumented *instrumented,
                      .kernel = kernel,
                      .shape = request->shape,
                      .target = {.program = kernel->program, .memory = profiler->device->memory},
-                     .runs = g_hash_table_new_full(NULL, NULL, NULL, profile_run_free),
-                     .lines = g_new0(ProfileLine, kernel->program->places->len + 1)};
+                     .runs = g_hash_table_new_full(NULL, NULL, NULL, profile_run_free)};
   profile_choose_traced(request->shape.grid_size, launch->target.traced_blocks);
   for (guint i = 0; i < PROFILE_TRACES; i++)
     if (launch->target.traced_blocks[i] != PROFILE_NO_BLOCK)
@@ -40,22 +39,11 @@ static ExactObserver *begin_run(void *data, CpuWorker *worker, const SimtBlocks 
                                 G_GNUC_UNUSED gboolean is_exact) {
   Launch *launch = data;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->profiler->lock);
-  ProfileRun *run = g_hash_table_lookup(launch->runs, worker);
+  void *key = launch->sample.blocks ? GUINT_TO_POINTER(launch->stratum) : worker;
+  ProfileRun *run = g_hash_table_lookup(launch->runs, key);
   if (!run)
-    g_hash_table_insert(launch->runs, worker, run = profile_run_new(&launch->target));
-  launch->latest_run = run;
+    g_hash_table_insert(launch->runs, key, run = profile_run_new(&launch->target));
   return profile_run_begin(run, worker, blocks);
-}
-
-// Returns the effort that the run's blocks took.
-static double take_run(Launch *launch, ProfileRun *run, double factor) {
-  ProfileBlocks blocks = profile_run_take(run, launch->lines, factor);
-  launch->taken.blocks += blocks.blocks;
-  launch->taken.effort += factor * blocks.effort;
-  launch->taken.most_effort = fmax(launch->taken.most_effort, blocks.most_effort);
-  launch->taken.wait.cycles += factor * blocks.wait.cycles;
-  launch->taken.wait.trips += factor * blocks.wait.trips;
-  return blocks.effort;
 }
 
 static guint64 block_count(const Launch *launch) {
@@ -67,12 +55,16 @@ static gboolean next_sample(void *data, guint64 *block) {
   Launch *launch = data;
   Profiler *profiler = launch->profiler;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profiler->lock);
-  ProfileRun *run = launch->latest_run;
-  if (!run)
-    launch->sample = profile_sample_new(&launch->target, block_count(launch), profiler->effort + 1);
-  else if (launch->sample.taken == launch->sample.end_count)
-    profiler->effort += take_run(launch, run, 1);
-  return profile_sample_next(&launch->sample, run ? profile_run_blocks(run) : NULL, block);
+  const ProfileRun *run = g_hash_table_lookup(launch->runs, GUINT_TO_POINTER(launch->stratum));
+  if (run)
+    launch->ran[launch->stratum] = *profile_run_blocks(run);
+  if (!launch->sample.blocks)
+    launch->sample =
+        profile_sample_new(&launch->target, launch->shape.grid_size, profiler->effort + 1);
+  if (!profile_sample_next(&launch->sample, launch->ran, block))
+    return FALSE;
+  launch->stratum = profile_sample_stratum(&launch->sample, *block);
+  return TRUE;
 }
 
 static guint64 scaled(guint64 count, double factor) {
@@ -90,6 +82,7 @@ void profile_line_add_scaled(ProfileLine *sum, const ProfileLine *line, double f
   sum->divergent_branches += scaled(line->divergent_branches, factor);
   sum->operations += scaled(line->operations, factor);
   sum->double_operations += scaled(line->double_operations, factor);
+  sum->half_operations += scaled(line->half_operations, factor);
   sum->tensor_operations += scaled(line->tensor_operations, factor);
   for (int unit = 0; unit < PROFILE_UNITS; unit++)
     sum->units[unit] += line->units[unit] * factor;
@@ -151,48 +144,58 @@ static gboolean has_events(const ProfileLine *line) {
   return events != 0;
 }
 
-// The blocks of a sample, other than the first and the last, stand for all those between.
-static void take_runs(Launch *launch, ProfileLaunches *launches) {
-  Profiler *profiler = launch->profiler;
-  const ProfileSample *sample = &launch->sample;
-  gboolean is_partial = sample->taken < sample->blocks;
-  launches->follows_sample |= profiler->has_skipped_blocks;
-  profiler->has_skipped_blocks |= is_partial;
+// Sums the runs, and fills in `lines`, which has one for each place. The blocks of a sample stand
+// for their strata, so everything but their number is scaled up.
+static ProfileBlocks sum_runs(const Launch *launch, ProfileLine *lines) {
+  ProfileBlocks sum = {0};
   GHashTableIter iterator;
   g_hash_table_iter_init(&iterator, launch->runs);
-  for (ProfileRun *run = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&run);) {
-    const ProfileBlocks *inner = profile_run_blocks(run);
-    double factor = 1;
-    if (is_partial && inner->blocks) {
-      factor = (double)(sample->blocks - sample->end_count) / (double)inner->blocks;
-      launches->sampling_error =
-          fmax(launches->sampling_error, profile_sample_error(sample, inner));
-    }
-    profiler->effort += take_run(launch, run, factor);
+  for (void *key = NULL, *run = NULL; g_hash_table_iter_next(&iterator, &key, &run);) {
+    const ProfileBlocks *blocks = profile_run_blocks(run);
+    double factor = launch->sample.blocks && blocks->blocks
+                        ? launch->sample.sizes[GPOINTER_TO_UINT(key)] / (double)blocks->blocks
+                        : 1;
+    profile_run_finish(run, lines, factor);
+    sum.blocks += blocks->blocks;
+    sum.effort += factor * blocks->effort;
+    sum.most_effort = fmax(sum.most_effort, blocks->most_effort);
+    sum.wait.cycles += factor * blocks->wait.cycles;
+    sum.wait.trips += factor * blocks->wait.trips;
+    launch->profiler->effort += blocks->effort;
   }
+  return sum;
+}
+
+static void note_sample(const Launch *launch, ProfileLaunches *launches) {
+  Profiler *profiler = launch->profiler;
+  const ProfileSample *sample = &launch->sample;
+  launches->follows_sample |= profiler->has_skipped_blocks && !profiler->options.has_fresh_data;
+  profiler->has_skipped_blocks |= sample->taken < sample->blocks;
+  launches->sampling_error =
+      fmax(launches->sampling_error, profile_sample_error(sample, launch->ran));
 }
 
 // Of the launches' traces, the one that has the most accesses is kept.
 static void add_launch(Launch *launch, ProfileKernel *kernel) {
   ProfileLaunches *launches = find_configuration(kernel, launch);
-  take_runs(launch, launches);
+  note_sample(launch, launches);
   const GArray *places = launch->kernel->program->places;
+  g_autofree ProfileLine *lines = g_new0(ProfileLine, places->len + 1);
+  ProfileBlocks sum = sum_runs(launch, lines);
   for (guint i = 0; i < places->len; i++) {
-    const ProfileLine *line = &launch->lines[i];
+    const ProfileLine *line = &lines[i];
     if (has_events(line))
       profile_line_add(find_line(kernel->lines, g_array_index(places, CpuPlace, i)), line);
     profile_line_add(find_line(launches->lines, g_array_index(places, CpuPlace, i)), line);
     profile_line_add(&launches->total, line);
   }
-  const ProfileBlocks *taken = &launch->taken;
   kernel->launches++;
   launches->launches++;
   launches->blocks += block_count(launch);
-  launches->blocks_run += taken->blocks;
-  launches->wait.cycles += taken->wait.cycles;
-  launches->wait.trips += taken->wait.trips;
-  double imbalance =
-      taken->effort ? taken->most_effort * (double)block_count(launch) / taken->effort : 1;
+  launches->blocks_run += sum.blocks;
+  launches->wait.cycles += sum.wait.cycles;
+  launches->wait.trips += sum.wait.trips;
+  double imbalance = sum.effort ? sum.most_effort * (double)block_count(launch) / sum.effort : 1;
   launches->imbalance += (imbalance - launches->imbalance) / (double)launches->launches;
   ProfileLocality locality = profile_locality(launch->target.traces, launch->target.memory);
   if (locality.loads + locality.stores > launches->locality.loads + launches->locality.stores)
@@ -206,7 +209,6 @@ static void end_launch(void *data) {
   for (guint i = 0; i < PROFILE_TRACES; i++)
     g_clear_pointer(&launch->target.traces[i], profile_trace_free);
   g_hash_table_unref(launch->runs);
-  g_free(launch->lines);
 }
 
 static const CpuToolOps ops = {

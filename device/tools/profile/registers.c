@@ -9,7 +9,6 @@ enum { MOST_TEMPORARIES = 24 };
 typedef struct {
   ProfileFlow flow;
   GHashTable *declarations; // A register's name, or that of its range → its PtxVariable.
-  GHashTable *labels;       // Name → the label's index, from 1.
 } Analysis;
 
 static const PtxVariable *find_declaration(const Analysis *analysis, const char *name) {
@@ -53,6 +52,12 @@ static gboolean has_result(const PtxStatement *statement) {
          (!profile_is(statement, "bar|barrier") || profile_has(statement, "red"));
 }
 
+static gboolean reads_reals(const PtxStatement *statement) {
+  return profile_is(statement, "selp")
+             ? profile_has(statement, "f32")
+             : !profile_is(statement, "st|atom|red") && profile_has(statement, "f32|f64");
+}
+
 static void add_step(Analysis *analysis, const PtxStatement *statement) {
   guint index = analysis->flow.steps->len;
   ProfileStep step = {
@@ -62,7 +67,8 @@ static void add_step(Analysis *analysis, const PtxStatement *statement) {
     g_hash_table_insert(analysis->declarations, (char *)statement->variable->name,
                         (void *)statement->variable);
   if (statement->kind == PTX_LABEL)
-    g_hash_table_insert(analysis->labels, (char *)statement->name, GUINT_TO_POINTER(index + 1));
+    g_hash_table_insert(analysis->flow.labels, (char *)statement->name,
+                        GUINT_TO_POINTER(index + 1));
   if (statement->kind != PTX_INSTRUCTION)
     return;
   if (statement->guard)
@@ -70,8 +76,12 @@ static void add_step(Analysis *analysis, const PtxStatement *statement) {
   for (guint i = 0; i < statement->operands->len; i++)
     collect(analysis, statement->operands->pdata[i], index,
             i == 0 && has_result(statement) ? step.writes : step.reads);
-  for (guint i = 0; i < step.reads->len; i++)
-    ((ProfileRegister *)step.reads->pdata[i])->uses++;
+  for (guint i = 0; i < step.reads->len; i++) {
+    ProfileRegister *source = step.reads->pdata[i];
+    source->uses++;
+    if (!source->bits_reader && !reads_reals(statement))
+      source->bits_reader = statement;
+  }
   for (guint i = 0; i < step.writes->len; i++)
     ((ProfileRegister *)step.writes->pdata[i])->definition = statement;
 }
@@ -92,7 +102,7 @@ static void find_data(ProfileFlow *flow) {
   for (gboolean has_changed = TRUE; has_changed;) {
     has_changed = FALSE;
     for (guint index = 0; index < flow->steps->len; index++) {
-      const ProfileStep *step = &g_array_index(flow->steps, ProfileStep, index);
+      const ProfileStep *step = profile_step_at(flow, index);
       for (guint i = 0; i < step->writes->len; i++) {
         ProfileRegister *written = step->writes->pdata[i];
         if (!written->holds_data && gives_data(step))
@@ -105,17 +115,24 @@ static void find_data(ProfileFlow *flow) {
 // A register that is live at the top of a loop stays live until its end.
 static void extend_through_loops(const Analysis *analysis, const GPtrArray *registers) {
   for (guint end = 0; end < analysis->flow.steps->len; end++) {
-    const PtxStatement *branch = g_array_index(analysis->flow.steps, ProfileStep, end).statement;
-    const PtxOperand *target =
-        profile_is(branch, "bra") && branch->operands->len ? branch->operands->pdata[0] : NULL;
-    guint top = target && target->kind == PTX_NAME
-                    ? GPOINTER_TO_UINT(g_hash_table_lookup(analysis->labels, target->name))
-                    : 0;
+    guint top =
+        profile_target_of(&analysis->flow, profile_step_at(&analysis->flow, end)->statement);
     for (guint i = 0; top && top <= end && i < registers->len; i++) {
       ProfileRegister *each = registers->pdata[i];
       if (each->first < top && each->last >= top)
         each->last = MAX(each->last, end);
     }
+  }
+}
+
+static void find_loop_entries(const ProfileFlow *flow) {
+  for (guint end = 0; end < flow->steps->len; end++) {
+    guint index = profile_target_of(flow, profile_step_at(flow, end)->statement);
+    while (index && index <= end &&
+           profile_step_at(flow, index - 1)->statement->kind != PTX_INSTRUCTION)
+      index--;
+    if (index && index <= end)
+      profile_step_at(flow, index - 1)->enters_loop = TRUE;
   }
 }
 
@@ -140,7 +157,7 @@ static guint count_most_live(const Analysis *analysis) {
   for (guint i = 0; i < analysis->flow.steps->len; i++) {
     live += changes[i];
     most = MAX(most, live);
-    if (g_array_index(analysis->flow.steps, ProfileStep, i).statement->kind == PTX_LABEL)
+    if (profile_step_at(&analysis->flow, i)->statement->kind == PTX_LABEL)
       between_blocks = MAX(between_blocks, live);
   }
   g_free(changes);
@@ -153,24 +170,34 @@ static void clear_step(void *step) {
 }
 
 ProfileFlow profile_flow_new(const PtxFunction *function) {
-  g_autoptr(GHashTable) declarations = g_hash_table_new(g_str_hash, g_str_equal),
-                        labels = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) declarations = g_hash_table_new(g_str_hash, g_str_equal);
   Analysis analysis = {
       .flow = {.registers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+               .labels = g_hash_table_new(g_str_hash, g_str_equal),
                .steps = g_array_new(FALSE, FALSE, sizeof(ProfileStep))},
-      .declarations = declarations,
-      .labels = labels};
+      .declarations = declarations};
   g_array_set_clear_func(analysis.flow.steps, clear_step);
   for (guint i = 0; i < function->statements->len; i++)
     add_step(&analysis, function->statements->pdata[i]);
   find_data(&analysis.flow);
+  find_loop_entries(&analysis.flow);
   analysis.flow.most_live = count_most_live(&analysis);
   return analysis.flow;
 }
 
 void profile_flow_clear(ProfileFlow *flow) {
   g_array_unref(flow->steps);
+  g_hash_table_unref(flow->labels);
   g_hash_table_unref(flow->registers);
+}
+
+guint profile_target_of(const ProfileFlow *flow, const PtxStatement *statement) {
+  const PtxOperand *target = profile_is(statement, "bra") && statement->operands->len
+                                 ? statement->operands->pdata[0]
+                                 : NULL;
+  return target && target->kind == PTX_NAME
+             ? GPOINTER_TO_UINT(g_hash_table_lookup(flow->labels, target->name))
+             : 0;
 }
 
 ProfileRegister *profile_register_of(const ProfileFlow *flow, const PtxOperand *operand) {

@@ -93,15 +93,29 @@ static guint count_atomic_operations(const guint64 *sorted, guint count) {
   return total;
 }
 
+// In each round one lane succeeds at each address, and the others add again.
+static guint count_attempts(const ProfileRequest *request) {
+  guint64 sorted[SIMT_WARP_SIZE];
+  guint count = sort_addresses(request, sorted), total = 0, repeats = 0;
+  for (guint i = 0; i < count; i++) {
+    repeats = i && sorted[i] == sorted[i - 1] ? repeats + 1 : 1;
+    total += repeats;
+  }
+  return total;
+}
+
 static ProfileCharge charge_shared(const ProfileRequest *request, const ProfileAccess *access) {
   ProfileAccess made = *access;
   if (access->use == PROFILE_UPDATES && access->is_combined && has_one_address(request))
     made.use = PROFILE_WRITES;
   Passes passes = count_passes(request, &made);
   double each = access->use == PROFILE_UPDATES ? PASSES_PER_UPDATE : 1;
+  guint attempts = access->is_retried ? count_attempts(request) : 0;
+  double l1 = each * passes.passes * fmax((double)attempts / __builtin_popcount(request->lanes), 1);
   return (ProfileCharge){.traffic = {.cost = passes.passes, .least_cost = passes.least},
-                         .l1 = each * passes.passes,
-                         .l1_excess = each * (passes.passes - passes.least)};
+                         .l1 = l1,
+                         .l1_excess = l1 - each * passes.least,
+                         .additions = attempts};
 }
 
 static ProfileCharge charge_global(const ProfileRequest *request, const ProfileAccess *access) {
@@ -156,4 +170,5 @@ void profile_charge(ProfileCharge *charge, const ProfileRequest *request,
   charge->half_rate_l1 += one.l1 ? count * fmax(one.l1, 2) : 0;
   charge->l1_excess += count * one.l1_excess;
   charge->atomic += count * one.atomic;
+  charge->additions += count * one.additions;
 }

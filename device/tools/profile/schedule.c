@@ -1,6 +1,7 @@
 // Works out how long a warp waits for its own results in each basic block. ptxas is taken to order
 // a block's instructions as well as their dependences allow, so the wait is the longest chain of
-// them. A result that is not ready at the end of a block delays the block that uses it. The
+// them. A result that is not ready at the end of a block delays the block that uses it, but
+// a loop waits for earlier loads before it starts, and not in each iteration. The
 // function is scheduled for two latencies of global memory, and the difference gives the trips to
 // memory that cannot overlap.
 #include "device/tools/profile/private.h"
@@ -26,11 +27,13 @@ static double latency_of(const ProfileStep *step, const ProfileAccess *access, g
              : global_latencies[which];
 }
 
-void profile_schedule(ProfileSchedule *schedule, const ProfileStep *step, guint latency,
+void profile_schedule(ProfileSchedule *schedule, const ProfileStep *step, const ProfileCost *cost,
                       const ProfileAccess *access) {
   const PtxStatement *statement = step->statement;
   gboolean waits = waits_for_all_copies(statement);
-  gboolean is_fence = waits || profile_is(statement, "bar|barrier|membar|fence|bra|brx|call");
+  gboolean is_fence =
+      waits || cost->has_branch ||
+      (!step->is_absorbed && profile_is(statement, "bar|barrier|membar|fence|bra|brx|call"));
   for (guint which = 0; which < G_N_ELEMENTS(schedule->at); which++) {
     __auto_type at = &schedule->at[which];
     double issue = is_fence ? fmax(at->end, waits ? at->copied : 0) : at->floor;
@@ -43,16 +46,20 @@ void profile_schedule(ProfileSchedule *schedule, const ProfileStep *step, guint 
       at->stored[access->space] = fmax(at->stored[access->space], issue);
     double ready = issue + (access ? latency_of(step, access, which)
                             : profile_is(statement, "tex|tld4|suld") ? global_latencies[which]
-                                                                     : latency);
+                                                                     : cost->latency);
     for (guint i = 0; i < step->writes->len; i++)
       ((ProfileRegister *)step->writes->pdata[i])->ready[which] = ready;
     if (access && profile_is(statement, "cp"))
       at->copied = ready;
+    else if (access && step->writes->len)
+      at->loaded = fmax(at->loaded, ready);
     if (is_fence)
       issue = at->floor = ready;
     // An instruction that only renames a value does not wait for it.
-    if (latency || access || is_fence)
+    if (cost->latency || access || is_fence)
       at->end = fmax(at->end, issue);
+    if (step->enters_loop)
+      at->end = fmax(at->end, at->loaded);
   }
 }
 

@@ -104,8 +104,8 @@ static void advise_on_bound(const Adviser *adviser) {
                "Halving its waits, by more resident warps or more independent loads in each,");
   else if (estimate->bound != ESTIMATE_LAUNCH)
     try_less_work(adviser);
-  else if (report->kernel->launches > 1)
-    add_advice(adviser, whole, part - part / (double)report->kernel->launches,
+  else if (report->launches > 1)
+    add_advice(adviser, whole, part - part / (double)report->launches,
                "Doing its work in one launch");
 }
 

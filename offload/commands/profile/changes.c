@@ -46,7 +46,7 @@ static void describe(Page *page, const Record *before, const Record *now) {
 
 void changes_add(Page *page, Session *session, const Report *report) {
   History *history = SESSION_STATE(session, History);
-  double launches = (double)report->kernel->launches;
+  double launches = (double)report->launches;
   Record now = {.name = g_quark_from_string(report->name),
                 .card = report->card,
                 .seconds = report->estimate.seconds / launches};

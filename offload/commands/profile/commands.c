@@ -5,26 +5,16 @@
 #include "offload/commands/common/statement.h"
 #include "offload/commands/profile/changes.h"
 #include "offload/commands/profile/estimate_page.h"
-#include "offload/commands/profile/measuring.h"
 #include "offload/commands/profile/profile_page.h"
 #include "offload/commands/timing/stopwatch.h"
 #include "offload/session/call.h"
 #include "offload/session/checking.h"
 
-static GArray *make_reports(Estimator *estimator, Profiler *profiler) {
-  const GPtrArray *kernels = profiler_kernels(profiler);
-  GArray *reports = g_array_new(FALSE, FALSE, sizeof(Report));
-  g_array_set_clear_func(reports, (GDestroyNotify)report_clear);
-  for (guint i = 0; i < kernels->len; i++) {
-    Report report = report_new(estimator, kernels->pdata[i]);
-    g_array_append_val(reports, report);
-  }
-  return reports;
-}
+#include <math.h>
 
 static void add_kernels(Page *page, Session *session, const Profile *profile) {
   g_autoptr(Estimator) estimator = estimator_new(profile->card, session_toolkit(session));
-  g_autoptr(GArray) reports = make_reports(estimator, profile->profiler);
+  g_autoptr(GArray) reports = measuring_reports(&profile->measuring, estimator);
   for (guint i = 0; i < reports->len; i++) {
     const Report *report = &g_array_index(reports, Report, i);
     profile_page_add_kernel(page, session_sources(session), report);
@@ -42,21 +32,18 @@ static void add_kernels(Page *page, Session *session, const Profile *profile) {
 }
 
 Profile profile_begin(Session *session) {
-  Profiler *profiler = device_cpu(session_device(session)) ? measuring_start(session, FALSE) : NULL;
-  return (Profile){.profiler = profiler,
-                   .timeline = timeline_start(session_runtime(session), profiler),
+  return (Profile){.measuring = measuring_start_profile(session),
                    .card = measuring_card(session, NULL, NULL)};
 }
 
 const GArray *profile_end(Session *session, const Profile *profile, gboolean shows) {
-  const GArray *entries = timeline_stop(profile->timeline);
-  if (profile->profiler)
-    profiler_stop(profile->profiler);
+  measuring_stop(&profile->measuring);
+  const GArray *entries = timeline_entries(profile->measuring.timeline);
   if (!shows)
     return entries;
   g_auto(Page) page = page_new();
   profile_page_add_times(&page, session_device(session), entries);
-  if (profile->profiler)
+  if (profile->measuring.profiler)
     add_kernels(&page, session, profile);
   else
     page_add_line(&page, "For counts by source line, run it with --device cpu.");
@@ -64,11 +51,8 @@ const GArray *profile_end(Session *session, const Profile *profile, gboolean sho
   return entries;
 }
 
-// As in teardown, nothing is freed that a cell's thread may still be using.
 void profile_free(Session *session, const Profile *profile) {
-  if (!session_has_threads(session))
-    timeline_free(profile->timeline);
-  measuring_free(session, profile->profiler);
+  measuring_free(session, &profile->measuring);
 }
 
 // A nested command could stop the profiler, and %reset would free the runtime that it is using.
@@ -99,18 +83,28 @@ ACTION(profile) {
   return succeeded;
 }
 
-static void add_estimates(Page *page, Estimator *estimator, const GArray *reports) {
-  double total = 0;
+// Appends the measured time, unless it is NaN, and then the estimate, which may be NULL.
+static void add_times(Page *page, GString *title, const Device *device, double measured,
+                      const char *estimate) {
+  g_autofree char *time = isnan(measured) ? NULL : stopwatch_format(measured);
+  g_string_append(title, ": ");
+  if (time)
+    g_string_append_printf(title, "%s measured on the %s; %s", time, device_name(device),
+                           estimate ? "estimated " : "");
+  page_add_title(page, g_string_append(title, estimate ? estimate : "no estimate")->str);
+}
+
+static void add_estimates(Page *page, const Device *device, Estimator *estimator,
+                          const GArray *reports) {
+  double total = 0, measured = 0;
   gboolean is_complete = TRUE;
   for (guint i = 0; i < reports->len; i++) {
     const Report *report = &g_array_index(reports, Report, i);
-    g_autofree char *summary =
-        report->problem ? g_strdup("no estimate") : estimate_page_summary(report);
+    g_autofree char *summary = report->problem ? NULL : estimate_page_summary(report);
     g_autoptr(GString) title = g_string_new(report->name);
-    if (report->kernel->launches > 1)
-      g_string_append_printf(title, ", %zu launches", report->kernel->launches);
-    g_string_append_printf(title, ": %s", summary);
-    page_add_title(page, title->str);
+    if (report->launches > 1)
+      g_string_append_printf(title, ", %zu launches", report->launches);
+    add_times(page, title, device, report->measured, summary);
     page_add_line(page, report->problem);
     is_complete &= !report->problem;
     if (report->problem)
@@ -118,22 +112,23 @@ static void add_estimates(Page *page, Estimator *estimator, const GArray *report
     estimate_page_add_details(page, report);
     estimate_page_add_conclusions(page, estimator, report);
     total += report->estimate.seconds;
+    measured += report->measured;
   }
   g_autofree char *time = stopwatch_format(total);
-  g_autofree char *sum = g_strdup_printf("All kernels, one after another: %s", time);
+  g_autoptr(GString) title = g_string_new("All kernels, one after another");
   if (reports->len > 1 && is_complete)
-    page_add_title(page, sum);
+    add_times(page, title, device, measured, time);
   if (!reports->len)
     page_add_line(page, "The statement launched no kernel.");
 }
 
-static gboolean show_estimates(Session *session, Profiler *profiler, const Card *card,
+static gboolean show_estimates(Session *session, const Measuring *measuring, const Card *card,
                                gboolean as_json, const char *path, GError **error) {
   g_autoptr(Estimator) estimator = estimator_new(card, session_toolkit(session));
-  g_autoptr(GArray) reports = make_reports(estimator, profiler);
+  g_autoptr(GArray) reports = measuring_reports(measuring, estimator);
   g_auto(Page) page = page_new();
   if (!as_json) {
-    add_estimates(&page, estimator, reports);
+    add_estimates(&page, session_device(session), estimator, reports);
     return page_deliver(session, &page, path, error);
   }
   for (guint i = 0; i < reports->len; i++)
@@ -152,22 +147,23 @@ ACTION(estimate) {
                                    {NULL}};
   const char *statement = read_statement("estimate", argument, options, error);
   const Card *card = statement ? measuring_card(session, gpu, error) : NULL;
-  g_autoptr(Snapshot) snapshot = card ? measuring_snapshot(session, "%estimate", error) : NULL;
-  if (!snapshot)
+  g_autoptr(Snapshot) snapshot = card ? snapshot_take(session, error) : NULL;
+  Measuring measuring;
+  if (!snapshot || !measuring_start(&measuring, session, snapshot, !runs_all, error))
     return FALSE;
-  Profiler *profiler = measuring_start(session, !runs_all);
   gboolean succeeded = statement_run(
       session, source, line, strlen("%estimate ") + (statement - argument), "", statement, "");
   if (call_status(session) == TANDEM_FATAL)
     return FALSE;
-  profiler_stop(profiler);
-  measuring_restore(session, snapshot);
-  if (!succeeded && profiler_has_skipped_blocks(profiler))
+  measuring_stop(&measuring);
+  gboolean is_restored = snapshot_restore(snapshot);
+  if (!succeeded && !measuring.replica && profiler_has_skipped_blocks(measuring.profiler))
     call_report(session, TANDEM_MESSAGE_DIAGNOSTIC,
                 "%s:%u: note: only a sample of the blocks ran; --all runs every block\n",
                 source->name, line);
-  succeeded = succeeded && show_estimates(session, profiler, card, as_json, path, error);
-  measuring_free(session, profiler);
+  succeeded =
+      succeeded && is_restored && show_estimates(session, &measuring, card, as_json, path, error);
+  measuring_free(session, &measuring);
   return succeeded;
 }
 
@@ -176,6 +172,7 @@ const CommandType profile_commands[] = {
      estimate, COMMAND_ENDS_PART,
      "It runs a sample of each launch's blocks on the CPU device, and then restores device "
      "memory.\n"
+     "On a GPU it also runs each launch there, and gives the measured time beside the estimate.\n"
      "Options, which come first:\n"
      "  --gpu NAME  t4, v100, a100, a6000, rtx3090, rtx4090, l4, h100, b200 or another card\n"
      "  --all       run every block\n"

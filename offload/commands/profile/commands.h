@@ -1,15 +1,13 @@
 // %profile, which times launches and copies and counts what each source line of a kernel costs, and
 // %estimate, which gives each kernel's time on a card.
 #pragma once
-#include "device/target/cards.h"
 #include "offload/commands/common/command.h"
-#include "offload/commands/profile/timeline.h"
+#include "offload/commands/profile/measuring.h"
 
 extern const CommandType profile_commands[];
 
 typedef struct {
-  Profiler *profiler; // NULL on a GPU.
-  Timeline *timeline;
+  Measuring measuring;
   const Card *card; // The one that times are estimated for.
 } Profile;
 

@@ -133,17 +133,19 @@ void estimate_page_append_json(GString *out, Estimator *estimator, const Report 
     json_array_append_new(notes, json_string(report->notes->pdata[i]));
   gboolean is_known = !report->problem;
   double occupancy = (double)estimate->occupancy.warps / MAX(estimate->occupancy.most_warps, 1);
-  json_t *object = json_pack(
-      "{s:s, s:s, s:o?, s:o?, s:o?, s:s?, s:o, s:I, s:I, s:I, s:i, s:f, s:f, s:o, s:o, s:o, s:s?}",
-      "kernel", report->name, "gpu", report->card->name, "milliseconds",
-      is_known ? milliseconds(estimate->seconds) : NULL, "low",
-      is_known ? milliseconds(estimate->low) : NULL, "high",
-      is_known ? milliseconds(estimate->high) : NULL, "bound",
-      is_known ? estimate_bound_name(estimate->bound) : NULL, "parts", parts, "launches",
-      (json_int_t)report->kernel->launches, "blocks", (json_int_t)report->blocks, "blocks_run",
-      (json_int_t)report->blocks_run, "registers", (int)estimate->resources.registers, "occupancy",
-      occupancy, "intensity", report->intensity, "counts", counts, "advice",
-      advice_as_json(estimator, report), "notes", notes, "problem", report->problem);
+  json_t *object =
+      json_pack("{s:s, s:s, s:o?, s:o?, s:o?, s:o?, s:s?, s:o, s:I, s:I, s:I, s:i, s:f, s:f, s:o, "
+                "s:o, s:o, s:s?}",
+                "kernel", report->name, "gpu", report->card->name, "milliseconds",
+                is_known ? milliseconds(estimate->seconds) : NULL, "low",
+                is_known ? milliseconds(estimate->low) : NULL, "high",
+                is_known ? milliseconds(estimate->high) : NULL, "measured",
+                isnan(report->measured) ? NULL : milliseconds(report->measured), "bound",
+                is_known ? estimate_bound_name(estimate->bound) : NULL, "parts", parts, "launches",
+                (json_int_t)report->launches, "blocks", (json_int_t)report->blocks, "blocks_run",
+                (json_int_t)report->blocks_run, "registers", (int)estimate->resources.registers,
+                "occupancy", occupancy, "intensity", report->intensity, "counts", counts, "advice",
+                advice_as_json(estimator, report), "notes", notes, "problem", report->problem);
   char *text = json_dumps(object, JSON_REAL_PRECISION(JSON_DIGITS));
   g_string_append_printf(out, "%s\n", text);
   free(text);

@@ -24,6 +24,7 @@ static void fill_counts(Report *report) {
       [REPORT_INSTRUCTIONS] = llround(total->units[PROFILE_ISSUE]),
       [REPORT_FLOPS] = total->operations,
       [REPORT_DOUBLE_FLOPS] = total->double_operations,
+      [REPORT_HALF_FLOPS] = total->half_operations,
       [REPORT_TENSOR_FLOPS] = total->tensor_operations,
       [REPORT_SECTORS] = traffic[PROFILE_LOADS].cost + traffic[PROFILE_STORES].cost,
       [REPORT_BANK_CONFLICTS] = traffic[PROFILE_SHARED].cost - traffic[PROFILE_SHARED].least_cost,
@@ -63,12 +64,19 @@ static void add_notes(Report *report, const ProfileLaunches *launches) {
                                      target, report->card->family->capability));
 }
 
+Report report_without_counts(Estimator *estimator, const char *linker_name, const char *problem) {
+  g_autofree char *name = timeline_kernel_name(linker_name);
+  return (Report){.card = estimator_card(estimator),
+                  .name = text_sanitize(name),
+                  .measured = NAN,
+                  .problem = problem ? text_sanitize(problem) : NULL,
+                  .notes = g_ptr_array_new_with_free_func(g_free)};
+}
+
 Report report_new(Estimator *estimator, const ProfileKernel *kernel) {
-  g_autofree char *name = timeline_kernel_name(kernel->name);
-  Report report = {.kernel = kernel,
-                   .card = estimator_card(estimator),
-                   .name = text_sanitize(name),
-                   .notes = g_ptr_array_new_with_free_func(g_free)};
+  Report report = report_without_counts(estimator, kernel->name, NULL);
+  report.kernel = kernel;
+  report.launches = kernel->launches;
   for (guint i = 0; i < kernel->configurations->len; i++) {
     const ProfileLaunches *launches = kernel->configurations->pdata[i];
     profile_line_add(&report.total, &launches->total);

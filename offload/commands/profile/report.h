@@ -7,6 +7,7 @@
   X(INSTRUCTIONS, "instructions")                                                                  \
   X(FLOPS, "flops")                                                                                \
   X(DOUBLE_FLOPS, "double_flops")                                                                  \
+  X(HALF_FLOPS, "half_flops")                                                                      \
   X(TENSOR_FLOPS, "tensor_flops")                                                                  \
   X(SECTORS, "sectors")                                                                            \
   X(BANK_CONFLICTS, "bank_conflicts")                                                              \
@@ -27,11 +28,12 @@ typedef enum {
 extern const char *const report_count_names[REPORT_COUNT_COUNT];
 
 typedef struct {
-  const ProfileKernel *kernel;
+  const ProfileKernel *kernel; // NULL if it has no counts at all.
   const Card *card;
   char *name; // Sanitised.
   ProfileLine total;
-  guint64 blocks, blocks_run;
+  guint64 launches, blocks, blocks_run;
+  double measured; // Its time on the session's GPU, or NaN.
   // Why there is no estimate, as a sanitised sentence, or NULL. Counts of caches are then 0.
   char *problem;
   Estimate estimate;
@@ -42,6 +44,7 @@ typedef struct {
 
 // The kernel must outlive the report.
 Report report_new(Estimator *estimator, const ProfileKernel *kernel);
+Report report_without_counts(Estimator *estimator, const char *linker_name, const char *problem);
 void report_clear(Report *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)
 

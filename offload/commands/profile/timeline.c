@@ -12,7 +12,8 @@ struct Timeline {
   Driver table; // First, so that the runtime's pointer to the table is a pointer to the Timeline.
   const Driver *driver;
   Runtime *runtime;
-  Profiler *profiler;
+  TimelineObserver observer;
+  void *data;
   GMutex lock; // Guards the fields below.
   GStringChunk *texts;
   GArray *entries;
@@ -25,6 +26,7 @@ typedef struct {
   const Driver *driver;
   CUstream stream;
   CUevent start, end;
+  const char *kernel; // As in TimelineEntry.
 } Call;
 
 static CUresult launch_with(const CUlaunchConfig *config, CUfunction function, void **arguments,
@@ -88,10 +90,11 @@ static CUresult end(const Call *call, CUresult result, const char *what, guint64
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&timeline->lock);
   Interval interval = {.start = call->start, .end = call->end, .entry = timeline->entries->len};
   g_queue_push_tail(&timeline->intervals, g_memdup2(&interval, sizeof interval));
-  g_array_append_vals(
-      timeline->entries,
-      &(TimelineEntry){.what = g_string_chunk_insert_const(timeline->texts, what), .bytes = bytes},
-      1);
+  TimelineEntry entry = {
+      .what = g_string_chunk_insert_const(timeline->texts, what),
+      .kernel = call->kernel ? g_string_chunk_insert_const(timeline->texts, call->kernel) : NULL,
+      .bytes = bytes};
+  g_array_append_val(timeline->entries, entry);
   if (timeline->intervals.length > MOST_UNREAD)
     read_intervals(timeline, FALSE);
   return result;
@@ -103,10 +106,8 @@ static char *format_size(unsigned x, unsigned y, unsigned z) {
   return y > 1 ? g_strdup_printf("(%u,%u)", x, y) : g_strdup_printf("%u", x);
 }
 
-// The runtime has just looked the kernel up, and has recorded its name.
-static char *format_launch(const CUlaunchConfig *config) {
-  const char *linker_name = runtime_intercepted_kernel();
-  g_autofree char *name = timeline_kernel_name(linker_name ? linker_name : "a kernel");
+static char *format_launch(const char *linker_name, const CUlaunchConfig *config) {
+  g_autofree char *name = timeline_kernel_name(linker_name);
   g_autofree char *grid = format_size(config->gridDimX, config->gridDimY, config->gridDimZ);
   g_autofree char *block = format_size(config->blockDimX, config->blockDimY, config->blockDimZ);
   return config->sharedMemBytes
@@ -126,21 +127,26 @@ char *timeline_kernel_name(const char *linker_name) {
   return name;
 }
 
-static Call begin_launch(const CUlaunchConfig *config, CUfunction function) {
+// The caller frees `what`.
+static Call begin_launch(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                         char **what) {
   const Timeline *timeline = current_timeline();
-  if (timeline && timeline->profiler)
-    profiler_prepare(timeline->profiler, function,
-                     (guint32[]){config->gridDimX, config->gridDimY, config->gridDimZ},
-                     (guint32[]){config->blockDimX, config->blockDimY, config->blockDimZ});
-  return begin(config->hStream);
+  TimelineLaunch launch = {runtime_intercepted_kernel(function), function, config, arguments};
+  const char *name = launch.kernel ? launch.kernel : "a kernel";
+  *what = format_launch(name, config);
+  if (timeline && timeline->observer && !is_capturing(timeline->driver, config->hStream))
+    timeline->observer(&launch, timeline->data);
+  Call call = begin(config->hStream);
+  call.kernel = name;
+  return call;
 }
 
 static CUresult launch_with(const CUlaunchConfig *config, CUfunction function, void **arguments,
                             void **extra) {
   if (!config)
     return CUDA_ERROR_INVALID_VALUE;
-  g_autofree char *what = format_launch(config);
-  Call call = begin_launch(config, function);
+  g_autofree char *what = NULL;
+  Call call = begin_launch(config, function, arguments, &what);
   return end(&call, call.driver->cuLaunchKernelEx(config, function, arguments, extra), what, 0);
 }
 
@@ -149,8 +155,8 @@ static CUresult launch(CUfunction function, unsigned grid_x, unsigned grid_y, un
                        CUstream stream, void **arguments, void **extra) {
   CUlaunchConfig config =
       driver_launch_config(grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream);
-  g_autofree char *what = format_launch(&config);
-  Call call = begin_launch(&config, function);
+  g_autofree char *what = NULL;
+  Call call = begin_launch(&config, function, arguments, &what);
   return end(&call,
              call.driver->cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y,
                                          block_z, shared_bytes, stream, arguments, extra),
@@ -159,7 +165,8 @@ static CUresult launch(CUfunction function, unsigned grid_x, unsigned grid_y, un
 
 static CUresult launch_graph(CUgraphExec executable, CUstream stream) {
   Call call = begin(stream);
-  return end(&call, call.driver->cuGraphLaunch(executable, stream), "graph", 0);
+  call.kernel = "graph";
+  return end(&call, call.driver->cuGraphLaunch(executable, stream), call.kernel, 0);
 }
 
 static const char *name_side(CUmemorytype type, const void *host, CUdeviceptr device) {
@@ -231,12 +238,13 @@ FILL_ROWS(8, unsigned char)
 FILL_ROWS(16, unsigned short)
 FILL_ROWS(32, unsigned)
 
-Timeline *timeline_start(Runtime *runtime, Profiler *profiler) {
+Timeline *timeline_start(Runtime *runtime, TimelineObserver observer, void *data) {
   Timeline *timeline = g_new(Timeline, 1);
   *timeline = (Timeline){.table = *runtime_driver(runtime),
                          .driver = runtime_driver(runtime),
                          .runtime = runtime,
-                         .profiler = profiler};
+                         .observer = observer,
+                         .data = data};
   g_mutex_init(&timeline->lock);
   timeline->texts = g_string_chunk_new(1024);
   timeline->entries = g_array_new(FALSE, FALSE, sizeof(TimelineEntry));
@@ -256,12 +264,13 @@ Timeline *timeline_start(Runtime *runtime, Profiler *profiler) {
   return timeline;
 }
 
-const GArray *timeline_stop(Timeline *timeline) {
+void timeline_stop(Timeline *timeline) {
   runtime_set_driver(timeline->runtime, timeline->driver);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&timeline->lock);
   read_intervals(timeline, TRUE);
-  return timeline->entries;
 }
+
+const GArray *timeline_entries(const Timeline *timeline) { return timeline->entries; }
 
 void timeline_free(Timeline *timeline) {
   g_array_unref(timeline->entries);

@@ -24,17 +24,18 @@ static gboolean read_ranking(const char *name, Trials *trials, GError **error) {
 static gboolean choose_method(Trials *trials, const char *by, const char *gpu, GError **error) {
   gboolean repeats = trials->plan.loops || trials->plan.runs;
   trials->is_timed = !gpu && (repeats || device_is_gpu(session_device(trials->session)));
-  trials->may_time_instead = !by && !gpu;
+  trials->may_time_instead = !by && !gpu && !trials->is_timed;
   if (by && !read_ranking(by, trials, error))
     return FALSE;
   if (trials->is_timed ? gpu != NULL : repeats)
     return error_set(error, "-n and -r are for measured times, and --gpu is for estimates");
   if (!(trials->card = measuring_card(trials->session, gpu, error)))
     return FALSE;
+  trials->shows_both =
+      trials->is_timed && !repeats && device_is_gpu(session_device(trials->session));
   if (trials->is_timed && !trials->same)
     return TRUE;
-  trials->snapshot =
-      measuring_snapshot(trials->session, trials->is_timed ? "--same" : "an estimate", error);
+  trials->snapshot = snapshot_take(trials->session, error);
   return trials->snapshot != NULL;
 }
 

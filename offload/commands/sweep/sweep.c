@@ -9,8 +9,6 @@
 #include "offload/session/call.h"
 #include <math.h>
 
-enum { FIGURES = 4 }; // The columns of the table, after those of the parameters.
-
 typedef struct {
   Trials *trials;
   const GArray *parameters;
@@ -58,6 +56,9 @@ static void add_figures(const Sweep *sweep, const Trial *trial, GPtrArray *cells
   if (sweep->trials->is_timed) {
     g_ptr_array_add(cells, formatted("± %.1f%%", 100 * trial->timing.spread));
     g_ptr_array_add(cells, stopwatch_format(trial->timing.fastest));
+    if (sweep->trials->shows_both)
+      g_ptr_array_add(cells, trial->estimate.seconds ? stopwatch_format(trial->estimate.seconds)
+                                                     : g_strdup(""));
   } else {
     g_ptr_array_add(cells, is_by_count(sweep) ? stopwatch_format(trial->estimate.seconds)
                                               : formatted("%.0f%%", 100.0 * occupancy->warps /
@@ -69,15 +70,16 @@ static void add_figures(const Sweep *sweep, const Trial *trial, GPtrArray *cells
 
 static void add_table(const Sweep *sweep, Page *page) {
   const char *const *headings =
-      sweep->trials->is_timed ? (const char *[]){"median", "spread", "fastest run"}
+      sweep->trials->is_timed ? (const char *[]){"median", "spread", "fastest run", "estimate"}
       : is_by_count(sweep)
           ? (const char *[]){report_count_names[sweep->trials->count], "estimate", "bound"}
           : (const char *[]){"estimate", "occupancy", "bound"};
   g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
   for (guint i = 0; i < sweep->parameters->len; i++)
     g_ptr_array_add(cells, text_sanitize(parameter_at(sweep, i)->name));
-  for (guint i = 0; i < FIGURES; i++)
-    g_ptr_array_add(cells, g_strdup(i + 1 < FIGURES ? headings[i] : "over best"));
+  guint figures = sweep->trials->shows_both ? 5 : 4; // The columns after those of the parameters.
+  for (guint i = 0; i < figures; i++)
+    g_ptr_array_add(cells, g_strdup(i + 1 < figures ? headings[i] : "over best"));
   guint columns = cells->len;
   for (guint row = 0; row < sweep->done->len; row++) {
     const Trial *trial = trial_at(sweep, row);
@@ -86,7 +88,7 @@ static void add_table(const Sweep *sweep, Page *page) {
     if (!isnan(trial->score))
       add_figures(sweep, trial, cells);
     else
-      for (guint i = 0; i < FIGURES; i++)
+      for (guint i = 0; i < figures; i++)
         g_ptr_array_add(cells, g_strdup(i ? "" : trial->dropped ? trial->dropped : "failed"));
   }
   page_add_table(page, cells, columns);
@@ -180,6 +182,8 @@ static gboolean show_result(const Sweep *sweep, const char *path, GError **error
   add_table(sweep, &page);
   page_add_title(&page, conclusion);
   page_add_line(&page, method);
+  g_autofree char *card = g_strdup_printf("the estimates are for the %s", trials->card->title);
+  page_add_line(&page, trials->shows_both ? card : NULL);
   progress_line_show(sweep->progress, &page, FALSE);
   return show_plot(trials->session, sweep, method, path, error);
 }

@@ -76,7 +76,8 @@ static gboolean gives_same_values(Trials *trials, const char *statement, Trial *
   if (call_status(trials->session) == TANDEM_FATAL)
     return FALSE;
   g_autoptr(GBytes) found = outcome ? snapshot_read_now(trials->snapshot, outcome->address) : NULL;
-  measuring_restore(trials->session, trials->snapshot);
+  if (!snapshot_restore(trials->snapshot))
+    return FALSE;
   if (!found)
     return outcome && call_fail(trials->session, NULL,
                                 "--same takes a pointer to device, managed or pinned memory");
@@ -92,54 +93,62 @@ static gboolean gives_same_values(Trials *trials, const char *statement, Trial *
   return FALSE;
 }
 
-static void add_kernels(const Trials *trials, const GPtrArray *kernels, Trial *trial) {
-  g_autoptr(Estimator) estimator = estimator_new(trials->card, session_toolkit(trials->session));
+static void add_kernels(const Trials *trials, const GArray *reports, Trial *trial) {
   double seconds = 0, count = 0;
-  for (guint i = 0; i < kernels->len; i++) {
-    g_auto(Report) report = report_new(estimator, kernels->pdata[i]);
-    if (report.problem)
-      trial->dropped = report.estimate.occupancy.limit ? "cannot launch" : "not counted";
-    if (report.estimate.seconds > trial->estimate.seconds)
-      trial->estimate = report.estimate;
-    trial->is_doubtful |= report.notes->len > 0;
-    seconds += report.estimate.seconds;
-    count += trials->count < REPORT_COUNT_COUNT ? report.counts[trials->count] : 0;
+  const char *problem = reports->len ? NULL : "no kernel";
+  for (guint i = 0; i < reports->len; i++) {
+    const Report *report = &g_array_index(reports, Report, i);
+    if (report->problem)
+      problem = report->estimate.occupancy.limit ? "cannot launch" : "not counted";
+    if (report->estimate.seconds > trial->estimate.seconds)
+      trial->estimate = report->estimate;
+    trial->is_doubtful |= report->notes->len > 0;
+    seconds += report->estimate.seconds;
+    count += trials->count < REPORT_COUNT_COUNT ? report->counts[trials->count] : 0;
   }
-  trial->estimate.seconds = seconds;
-  if (!kernels->len)
-    trial->dropped = "no kernel";
-  if (!trial->dropped)
+  trial->estimate.seconds = problem ? 0 : seconds;
+  if (trials->is_timed)
+    return;
+  trial->dropped = problem;
+  if (!problem)
     trial->score = trials->count < REPORT_COUNT_COUNT ? count : seconds;
 }
 
-static void estimate(Trials *trials, const char *statement, Trial *trial) {
-  Profiler *profiler = measuring_start(trials->session, TRUE);
+// Returns whether the statement has run.
+static gboolean estimate(Trials *trials, const char *statement, Trial *trial) {
+  Session *session = trials->session;
+  g_autoptr(GError) error = NULL;
+  Measuring measuring;
+  if (!measuring_start(&measuring, session, trials->snapshot, TRUE, &error))
+    return call_fail(session, NULL, "%s", error->message);
   gboolean has_run = run_once(trials, statement, NULL, trial) != NULL;
-  if (call_status(trials->session) == TANDEM_FATAL)
-    return;
-  profiler_stop(profiler);
-  measuring_restore(trials->session, trials->snapshot);
+  if (call_status(session) == TANDEM_FATAL)
+    return FALSE;
+  measuring_stop(&measuring);
+  has_run &= !trials->snapshot || snapshot_restore(trials->snapshot);
   if (has_run) {
-    trials->is_timed = trials->may_time_instead && !profiler_kernels(profiler)->len;
+    g_autoptr(Estimator) estimator = estimator_new(trials->card, session_toolkit(session));
+    g_autoptr(GArray) reports = measuring_reports(&measuring, estimator);
+    trials->is_timed |= trials->may_time_instead && !reports->len;
     trials->may_time_instead = FALSE;
+    add_kernels(trials, reports, trial);
   }
-  if (has_run && !trials->is_timed)
-    add_kernels(trials, profiler_kernels(profiler), trial);
-  measuring_free(trials->session, profiler);
+  measuring_free(session, &measuring);
+  return has_run;
 }
 
 Trial trial_run(Trials *trials, const char *statement) {
   Trial trial = {.score = NAN};
   if (trials->same && !gives_same_values(trials, statement, &trial))
     return trial;
-  if (!trials->is_timed)
-    estimate(trials, statement, &trial);
+  if ((!trials->is_timed || trials->shows_both) && !estimate(trials, statement, &trial))
+    return trial;
   if (!trials->is_timed)
     return trial;
   if (repeat_statement(trials->session, trials->stopwatch, &trials->plan, statement, &trial.timing))
     trial.score = trial.timing.median;
   trial.has_started = trial.timing.has_started;
   if (trials->same && call_status(trials->session) != TANDEM_FATAL)
-    measuring_restore(trials->session, trials->snapshot);
+    snapshot_restore(trials->snapshot);
   return trial;
 }

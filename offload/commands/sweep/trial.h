@@ -1,7 +1,7 @@
 // Gives one variant of a swept statement its score, which is a time or a count.
 #pragma once
-#include "device/tools/estimate/snapshot.h"
 #include "offload/commands/profile/report.h"
+#include "offload/commands/profile/snapshot.h"
 #include "offload/commands/timing/repeat.h"
 
 // How the variants are tried. It owns the stopwatch, the snapshot and the expected values.
@@ -10,6 +10,7 @@ typedef struct {
   RepeatPlan plan;
   Stopwatch *stopwatch;
   gboolean is_timed;         // The score is a measured time.
+  gboolean shows_both;       // A GPU's variants are timed, and estimated as well.
   gboolean may_time_instead; // It becomes so if the first variant that runs launches no kernel.
   ReportCount count;         // The count that is the score, or REPORT_COUNT_COUNT for a time.
   const Card *card;
@@ -26,7 +27,8 @@ typedef struct {
   const char *dropped;  // Why it was dropped, in a few words, or NULL.
   gboolean has_started; // It compiled, even if it then failed.
   Timing timing;        // If it was timed.
-  Estimate estimate;    // Otherwise this is of its longest kernel, but with the time of all.
+  // Of its longest kernel, but with the time of all. That is 0 if it has not been estimated.
+  Estimate estimate;
   gboolean is_doubtful; // %estimate would give a note on what may make that wrong.
 } Trial;
 

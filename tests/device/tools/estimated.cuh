@@ -62,3 +62,73 @@ template <int STEP> __global__ void sums(float *out) {
 
 __device__ int launches;
 __global__ void counts() { launches++; }
+
+__global__ void doubles(int *values) { values[threadIdx.x] *= 2; }
+
+// Its work depends on a constant, and on memory that it reaches through other memory.
+struct Job {
+  const int *steps;
+  float *out;
+};
+__constant__ int repeats = 1;
+__global__ void follows_job(const Job *job) {
+  float value = threadIdx.x;
+  for (int i = 0; i < repeats * job->steps[blockIdx.x]; i++)
+    value = value * value + 1;
+  job->out[threadIdx.x] = value;
+}
+
+__global__ void clipped(float *out, int width, int height, int steps) {
+  float value = threadIdx.x;
+  if (blockIdx.x * blockDim.x + threadIdx.x < width && blockIdx.y * blockDim.y + threadIdx.y < height)
+    for (int i = 0; i < steps; i++)
+      value = value * value + 1;
+  out[threadIdx.x] = value;
+}
+
+// In each pass, every warp reads the same 1 MiB.
+__global__ void rereads_together(const float *in, float *out, int passes) {
+  for (int pass = 0; pass < passes; pass++) {
+    float sum = 0;
+    for (int i = threadIdx.x; i < 1 << 18; i += 32)
+      sum += in[i];
+    out[pass * 256 + threadIdx.y * 32 + threadIdx.x] = sum;
+  }
+}
+
+template <int SIZE> __global__ void scratches(float *out, int step) {
+  float own[SIZE];
+  for (int i = 0; i < SIZE; i++)
+    own[i * step % SIZE] = i;
+  out[threadIdx.x] = own[step];
+}
+
+__global__ void loads_first(float *values, int steps) {
+  float factor = values[threadIdx.x], sum = 0;
+#pragma unroll 1
+  for (int i = 0; i < steps; i++)
+    sum = sum * factor + 1;
+  values[threadIdx.x] = sum;
+}
+
+template <class T> __global__ void divides(T *out, T dividend, T divisor) {
+  out[threadIdx.x] = dividend / divisor;
+}
+
+__global__ void scales_some(float *values, int count) {
+  float value = values[threadIdx.x];
+  values[threadIdx.x] = threadIdx.x < count ? value * 3 : value;
+}
+
+// Only the first change of sign needs an instruction of its own.
+__global__ void negates(float *values) {
+  values[threadIdx.x] = -values[threadIdx.x];
+  values[32 + threadIdx.x] = 3 * fabsf(values[32 + threadIdx.x]);
+}
+
+__global__ void tallies_in_shared(float *out) {
+  __shared__ float total;
+  total = 0;
+  __syncthreads();
+  *out = atomicAdd(&total, 1);
+}

@@ -68,6 +68,32 @@ class Model(unittest.TestCase):
         self.assertRegex(advice["text"], r"^gemm.cuh:9: coalescing its loads")
         self.assert_near(times[0] - advice["milliseconds"], times[1], 0.3)
 
+    def test_warps_that_reread_together_share_their_loads(self):
+        (found,) = estimates("rereads_together<<<1, dim3(32, 8)>>>(a, b, 4)")
+        self.assert_near(found["counts"]["l2_bytes"], 4 * (1 << 20), 0.05)
+
+    def test_local_arrays_that_exceed_the_caches_reach_dram(self):
+        small, large = estimates(*(f"scratches<{x}><<<2160, 256>>>(a, 7)" for x in (16, 1024)))
+        self.assertLess(small["counts"]["dram_bytes"], 0.1 * small["counts"]["local_bytes"])
+        self.assertGreater(large["counts"]["dram_bytes"], 0.9 * large["counts"]["local_bytes"])
+
+    def test_a_loop_waits_for_an_earlier_load_only_once(self):
+        (found,) = estimates("loads_first<<<1, 32>>>(a, 1000)")
+        self.assertLess(found["parts"]["latency"] * 1410e3, 1000 * 30)
+
+    def test_flops_of_the_machine_code(self):
+        # The figures are from ptxas's code for sm_80. A dividend of zero calls a subroutine.
+        cases = {
+            "divides<<<1, 32>>>((double *)a, 1.0, 3.0)": 32 * 17,
+            "divides<<<1, 32>>>((double *)a, 0.0, 3.0)": 32 * (17 + 17),
+            "divides<<<1, 32>>>(a, 0.0f, 3.0f)": 32 * 10,
+            "scales_some<<<1, 32>>>(a, 5)": 5,
+            "negates<<<1, 32>>>(a)": 32 * 2,
+            "tallies_in_shared<<<1, 32>>>(a)": 32 * 33 // 2,
+        }
+        found = [each["counts"]["flops"] for each in estimates(*cases)]
+        self.assertEqual(found, list(cases.values()))
+
     def test_cards(self):
         names = ["l4", "t4", "a6000", "v100", "rtx3090", "rtx4090", "a100", "h100", "b200"]
         found = estimates(*(f"--gpu {name} copies<<<n * n / 256, 256>>>(a, b)" for name in names))
@@ -102,6 +128,12 @@ class Samples(unittest.TestCase):
             self.assertLess(sample["blocks_run"], 50)
             self.assertEqual(whole["blocks_run"], whole["blocks"])
             self.assertEqual(sample["counts"], whole["counts"])
+
+    def test_blocks_at_the_edges_of_a_grid_stand_for_themselves(self):
+        statement = "clipped<<<dim3(40, 3), dim3(32, 8)>>>(a, 39 * 32 + 1, 17, 20000)"
+        (found,) = estimates(statement)
+        self.assertLess(found["blocks_run"], 50)
+        self.assertEqual(found["counts"]["flops"], 2 * (39 * 32 + 1) * 17 * 20000)
 
     def test_memory_is_left_as_it_was(self):
         ran = run(
@@ -151,8 +183,70 @@ class Samples(unittest.TestCase):
         self.assertIn("there is no statement to estimate", ran.stderr)
         self.assertIn("takes a statement, not a command", ran.stderr)
         self.assertEqual(ran.stdout, "The statement launched no kernel.\n(int) 2\n")
-        ran = on_libcuda("--device", "gpu", piped="%estimate 1\n")
-        self.assertIn("%estimate needs the CPU device", ran.stderr)
+
+
+class OnGpu(unittest.TestCase):
+    """Tandem's own libcuda.so.1 stands for the GPU."""
+
+    def run_lines(self, *lines):
+        ran = on_libcuda("--device", "gpu", piped="".join(f"{x}\n" for x in lines))
+        self.assertEqual(ran.returncode, 0, ran.stderr)
+        return ran.stdout.splitlines()
+
+    def test_the_counts_are_those_of_the_cpu_device(self):
+        lines = [
+            '#include "estimated.cuh"',
+            "int *lengths; float *out; Job *job; const int three = 3;",
+            "cudaMallocManaged(&lengths, 4096); cudaMalloc(&out, 4096); cudaMallocManaged(&job, 16);",
+            "for (int i = 0; i < 1024; i++) lengths[i] = i;",
+            "*job = {lengths + 10, out}; cudaMemcpyToSymbol(repeats, &three, 4);",
+            "%estimate --json follows_job<<<4, 32>>>(job); doubles<<<1, 64>>>(lengths); "
+            "follows_job<<<4, 32>>>(job)",
+        ]
+        on_gpu = [json.loads(line) for line in self.run_lines(*lines)]
+        ran = tandem("--device", "cpu", piped="\n".join(lines))
+        on_cpu = [json.loads(line) for line in ran.stdout.splitlines()]
+        self.assertEqual(on_gpu[0]["counts"]["flops"], 2 * 32 * 3 * 3 * (10 + 11 + 12 + 13))
+        for measured, estimated in zip(on_gpu, on_cpu, strict=True):
+            self.assertGreater(measured["measured"], 0)
+            self.assertEqual(measured | {"measured": None}, estimated)
+
+    def test_a_statement_has_its_effects_once_and_memory_is_restored(self):
+        found = self.run_lines(
+            '#include "estimated.cuh"',
+            "int *m, count, nine = 9; cudaMallocManaged(&m, 256); m[5] = 7;",
+            '__global__ void shows(int *m) { printf("%d %d\\n", m[5], repeats); }',
+            "shows<<<1, 1>>>(m);",
+            "%estimate doubles<<<1, 64>>>(m); cudaMemcpyToSymbol(repeats, &nine, 4); "
+            "counts<<<1, 1>>>(); shows<<<1, 1>>>(m)",
+            "shows<<<1, 1>>>(m); cudaMemcpyFromSymbol(&count, launches, 4);",
+            "count",
+        )
+        self.assertEqual([x for x in found if x[0].isdigit() and len(x) < 6], ["7 1", "14 9", "7 1"])
+        self.assertEqual(found[-1], "(int) 0")
+        self.assertRegex(found[2], r"^doubles: \S+ .?s measured on the .*; estimated .* on the A100")
+
+    def test_a_graph_is_only_measured(self):
+        found = self.run_lines(
+            '#include "estimated.cuh"',
+            "cudaStream_t s; cudaGraph_t g; cudaGraphExec_t e; cudaStreamCreate(&s);",
+            "cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal); counts<<<1, 1, 0, s>>>(); "
+            "cudaStreamEndCapture(s, &g); cudaGraphInstantiate(&e, g, 0);",
+            "%estimate cudaGraphLaunch(e, s)",
+        )
+        self.assertRegex(found[0], "^graph: .* measured on the .*; no estimate$")
+
+    def test_sweeps(self):
+        found = "\n".join(
+            self.run_lines(
+                '#include "estimated.cuh"',
+                "float *out; cudaMalloc(&out, 128);",
+                "%sweep --same out S=1,4 sums<S><<<1, 32>>>(out)",
+                "%sweep --gpu t4 B=32,2048 sums<1><<<1, B>>>(out)",
+            )
+        )
+        self.assertRegex(found, r"fastest run +estimate +over best\n1 .*s +2\.\d+ µs +1.00×")
+        self.assertRegex(found, "(?s)4 +other result.*2048 +cannot launch.*estimated time for the T4")
 
 
 class Sweeps(unittest.TestCase):
