@@ -67,6 +67,8 @@ static EstimateResources find_resources(Estimator *estimator, const ProfileLaunc
 }
 
 static void use_best_layout(ProfileLine *line) {
+  const ProfileTraffic *local = &line->traffic[PROFILE_LOCAL];
+  line->units[PROFILE_LOCAL_STORES] *= (double)local->least_cost / fmax((double)local->cost, 1);
   double requests = 0;
   for (int kind = 0; kind < PROFILE_TRAFFICS; kind++) {
     line->traffic[kind].cost = line->traffic[kind].least_cost;

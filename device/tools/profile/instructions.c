@@ -210,11 +210,6 @@ ProfileCost profile_cost_of(const PtxStatement *statement) {
   return cost;
 }
 
-ProfileCost profile_addition_cost_of(const PtxStatement *statement) {
-  return cost_of_row(profile_has(statement, "f64") ? &(Row){.fp64 = 1, .double_flops = 1}
-                                                   : &(Row){.fma = 1, .flops = 1});
-}
-
 gboolean profile_slow_cost_of(const PtxStatement *statement, ProfileCost *cost) {
   if (!profile_is(statement, "div") || !profile_has(statement, "rn|rz|rm|rp"))
     return FALSE;

@@ -65,8 +65,6 @@ gboolean profile_has(const PtxStatement *statement, const char *modifiers);
 // Whether its opcode is in a list such as "add|sub".
 gboolean profile_is(const PtxStatement *statement, const char *opcodes);
 ProfileCost profile_cost_of(const PtxStatement *statement);
-// The cost of a floating-point addition of the instruction's type.
-ProfileCost profile_addition_cost_of(const PtxStatement *statement);
 // What a division costs in addition if its result is zero, subnormal, infinite or NaN. For other
 // instructions, returns FALSE.
 gboolean profile_slow_cost_of(const PtxStatement *statement, ProfileCost *cost);
@@ -133,6 +131,8 @@ static inline ProfileStep *profile_step_at(const ProfileFlow *flow, guint index)
 // These mark the steps that ptxas changes (merging.c, predication.c).
 void profile_join_accesses(const ProfileFlow *flow);
 void profile_predicate(const ProfileFlow *flow);
+// The cost of a marked step (fusing.c).
+ProfileCost profile_cost_of_step(const ProfileStep *step);
 
 // Waiting (schedule.c)
 

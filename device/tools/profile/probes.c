@@ -35,8 +35,9 @@ typedef struct {
   ProfileProbe block;
   guint counter; // The probe that counts its runs, or 0.
   GArray *groups;
-  guint head;                        // The counter of the latest block that is not predicated.
-  gboolean is_predicated, continues; // It goes on into the next block with no branch.
+  gboolean is_predicated;
+  gboolean continues; // In the machine code, it goes on into the next block with no branch.
+  guint head;         // The counter of the latest block that is not predicated.
 } Prober;
 
 static void clear_probe(void *data) {
@@ -222,19 +223,6 @@ static void probe_bulk_copy(Prober *prober, const PtxStatement *statement) {
       (ProfileProbe){.line = prober->line, .starts_bulk_copy = TRUE};
 }
 
-// Whether the instruction is an addition that ptxas makes part of a multiplication or a shift.
-static gboolean is_joined(const ProfileStep *step) {
-  if (!profile_is(step->statement, "add|sub") || profile_has(step->statement, "rn"))
-    return FALSE;
-  for (guint i = 0; i < step->reads->len; i++) {
-    const ProfileRegister *source = step->reads->pdata[i];
-    if (source->uses == 1 && source->definition &&
-        profile_cost_of(source->definition).joins_addition)
-      return TRUE;
-  }
-  return FALSE;
-}
-
 static void add_units(ProfileShare *share, const ProfileCost *cost) {
   for (int unit = 0; unit < PROFILE_UNITS; unit++)
     share->each_warp.units[unit] += cost->units[unit];
@@ -288,26 +276,6 @@ static void probe_slow_path(Prober *prober, const PtxStatement *division) {
   probe_at(prober, share->probe)->wait.cycles = cost.latency;
 }
 
-// Saturation is part of the arithmetic before it, unless that result has other uses.
-static gboolean saturates_alone(const ProfileStep *step, const ProfileCost *cost) {
-  if (!profile_is(step->statement, "cvt") || cost->units[PROFILE_ISSUE] || !step->reads->len)
-    return FALSE;
-  const ProfileRegister *source = step->reads->pdata[0];
-  return source->uses > 1 || !source->definition ||
-         !profile_is(source->definition, "add|sub|mul|fma");
-}
-
-static ProfileCost cost_of_step(const ProfileStep *step) {
-  ProfileCost cost = profile_cost_of(step->statement);
-  if (saturates_alone(step, &cost))
-    return profile_addition_cost_of(step->statement);
-  if (is_joined(step) || step->is_absorbed) {
-    memset(cost.units, 0, sizeof cost.units);
-    cost.latency = 0;
-  }
-  return cost;
-}
-
 static void add_cost(Prober *prober, const ProfileStep *step, const ProfileCost *cost) {
   add_units(find_share(prober, step->is_predicated ? prober->head : 0), cost);
   if (step->chosen) {
@@ -322,19 +290,6 @@ static void add_cost(Prober *prober, const ProfileStep *step, const ProfileCost 
   ProfileCode *code = &prober->program->code;
   code->instructions += cost->units[PROFILE_ISSUE];
   code->uncounted = cost->uncounted ? cost->uncounted : code->uncounted;
-}
-
-// A change of sign is part of the arithmetic that uses it. For any other use it takes an addition.
-static void add_sign_changes(Prober *prober, const ProfileStep *step) {
-  for (guint i = 0; i < step->reads->len; i++) {
-    const ProfileRegister *source = step->reads->pdata[i];
-    if (source->bits_reader != step->statement || !source->definition ||
-        !profile_is(source->definition, "neg|abs") || !profile_has(source->definition, "f32|f64"))
-      continue;
-    ProfileCost cost = profile_addition_cost_of(source->definition);
-    add_units(find_share(prober, 0), &cost);
-    add_operations(find_share(prober, 0), &cost);
-  }
 }
 
 static void add_branch(Prober *prober, const ProfileStep *step) {
@@ -362,9 +317,8 @@ static void add_instruction(Prober *prober, const ProfileStep *step) {
     prober->start = prober->output->len;
   }
   follow_line(prober, statement);
-  ProfileCost cost = cost_of_step(step);
+  ProfileCost cost = profile_cost_of_step(step);
   add_cost(prober, step, &cost);
-  add_sign_changes(prober, step);
   prober->is_predicated = step->is_predicated;
   prober->continues = step->is_predicated || (step->is_absorbed && profile_is(statement, "bra"));
   ProfileOperand accesses[2];

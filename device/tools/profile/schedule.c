@@ -1,9 +1,9 @@
 // Works out how long a warp waits for its own results in each basic block. ptxas is taken to order
 // a block's instructions as well as their dependences allow, so the wait is the longest chain of
-// them. A result that is not ready at the end of a block delays the block that uses it, but
-// a loop waits for earlier loads before it starts, and not in each iteration. The
-// function is scheduled for two latencies of global memory, and the difference gives the trips to
-// memory that cannot overlap.
+// them. A result that is not ready at the end of a block delays the block that uses it, except that
+// a loop waits for earlier loads before it starts, and not in each iteration. The function is
+// scheduled for two latencies of global memory, and the difference gives the trips to memory that
+// cannot overlap.
 #include "device/tools/profile/private.h"
 
 #include <math.h>

@@ -56,7 +56,8 @@ static double load_of(const ProfileLine *line, EstimateBound bound) {
   switch (bound) {
   case ESTIMATE_DRAM:
   case ESTIMATE_L2:
-    return (double)(line->traffic[PROFILE_LOADS].cost + line->traffic[PROFILE_STORES].cost);
+    return (double)(line->traffic[PROFILE_LOADS].cost + line->traffic[PROFILE_STORES].cost) +
+           line->units[PROFILE_LOCAL_STORES];
   case ESTIMATE_L1:
   case ESTIMATE_SHARED:
     return line->units[PROFILE_L1];

@@ -2,6 +2,7 @@
 
 // A copy has the same place as its allocation in a piece of this size.
 enum { ALIGNMENT = 256 };
+enum { UPPER_HALF_BIT = 46 };
 
 typedef struct {
   Allocation original;
@@ -100,7 +101,8 @@ gboolean mirror_translate(Mirror *mirror, guint64 *word, GError **error) {
   return reach(mirror, &found, word, error);
 }
 
-// Asking the driver about each word would be too slow, so only the listed allocations are found.
+// Asking the driver about each word would be too slow. It is asked about those that could be in the
+// upper half of the address space, where Linux maps most memory.
 static gboolean fill_copy(Mirror *mirror, const Copy *copy, GError **error) {
   guint64 size = copy->original.size;
   char *bytes = device_host_pointer(mirror->cpu, copy->address, size);
@@ -109,7 +111,8 @@ static gboolean fill_copy(Mirror *mirror, const Copy *copy, GError **error) {
   for (guint64 at = -copy->address % sizeof at; at + sizeof at <= size; at += sizeof at) {
     guint64 *word = (guint64 *)(bytes + at);
     const Allocation *target = find_listed(mirror, *word);
-    if (target && !reach(mirror, target, word, error))
+    if (target ? !reach(mirror, target, word, error)
+               : *word >> UPPER_HALF_BIT == 1 && !mirror_translate(mirror, word, error))
       return FALSE;
   }
   return TRUE;

@@ -226,6 +226,18 @@ class OnGpu(unittest.TestCase):
         self.assertEqual(found[-1], "(int) 0")
         self.assertRegex(found[2], r"^doubles: \S+ .?s measured on the .*; estimated .* on the A100")
 
+    def test_memory_of_another_library_that_is_reached_through_a_table(self):
+        found = self.run_lines(
+            "#include <dlfcn.h>",
+            'void *allocate = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemAlloc_v2");',
+            "int *other, **table; ((int (*)(int **, size_t))allocate)(&other, 4);",
+            "cudaMemset(other, 0, 4); cudaMallocManaged(&table, 8); *table = other;",
+            '__global__ void bumps(int **table) { printf("%d\\n", ++**table); }',
+            "%estimate bumps<<<1, 1>>>(table)",
+            "bumps<<<1, 1>>>(table);",
+        )
+        self.assertEqual((found[0], found[-1]), ("1", "1"))
+
     def test_a_graph_is_only_measured(self):
         found = self.run_lines(
             '#include "estimated.cuh"',
