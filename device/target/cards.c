@@ -8,6 +8,8 @@
 // [3] Peak tensor rates, divided by multiprocessors and clock: NVIDIA's developer forum, topic
 //     218102 (A100, H100), hmc-tech.com's comparison of the B200 and the L4, which also gives the
 //     B200's bandwidth and L2 cache, and the published 125 TFLOPS of the V100 and 65 of the T4.
+// [4] Quotations of NVIDIA's GA102 whitepaper: the bytes that the L1 cache of GA10x and of Turing
+//     delivers in a cycle. The other families have the 32 banks' 128.
 //
 // The L4's multiprocessors follow from its cores, and the H100's L1 size is [2]'s. A family that
 // [2] has not measured takes the figures of the one before it. These are assumed: that Turing has a
@@ -20,15 +22,15 @@
 #include <math.h>
 
 // clang-format off
-//                                        lanes [1]  [3]     L1 [1]  half-rate  L2 [2]  latencies [2]
-//                                   sm   32   64    tensor  KiB     L1 [2]     bytes   L1  L2   DRAM
-static const CardFamily volta     = {70,  64,  32,   512,    128,    FALSE,     22,     28, 212, 430};
-static const CardFamily turing    = {75,  64,  2,    512,    96,     TRUE,      22,     28, 212, 430};
-static const CardFamily ga100     = {80,  64,  32,   1024,   192,    FALSE,     26,     33, 206, 550};
-static const CardFamily ga10x     = {86,  128, 2,    512,    128,    TRUE,      17,     33, 250, 550};
-static const CardFamily ada       = {89,  128, 2,    512,    128,    TRUE,      15,     34, 274, 620};
-static const CardFamily hopper    = {90,  128, 64,   2048,   256,    FALSE,     26,     32, 280, 680};
-static const CardFamily blackwell = {100, 128, 64,   4096,   256,    FALSE,     26,     32, 280, 680};
+//                                        lanes [1]  [3]     L1 [1]  half-rate  L1 [4]  L2 [2]  latencies [2]
+//                                   sm   32   64    tensor  KiB     L1 [2]     bytes   bytes   L1  L2   DRAM
+static const CardFamily volta     = {70,  64,  32,   512,    128,    FALSE,     128,    22,     28, 212, 430};
+static const CardFamily turing    = {75,  64,  2,    512,    96,     TRUE,      64,     22,     28, 212, 430};
+static const CardFamily ga100     = {80,  64,  32,   1024,   192,    FALSE,     128,    26,     33, 206, 550};
+static const CardFamily ga10x     = {86,  128, 2,    512,    128,    TRUE,      128,    17,     33, 250, 550};
+static const CardFamily ada       = {89,  128, 2,    512,    128,    TRUE,      128,    15,     34, 274, 620};
+static const CardFamily hopper    = {90,  128, 64,   2048,   256,    FALSE,     128,    26,     32, 280, 680};
+static const CardFamily blackwell = {100, 128, 64,   4096,   256,    FALSE,     128,    26,     32, 280, 680};
 
 // In order of compute capability. The first card of each is its usual one. The figures are from [1].
 static const Card cards[] = {

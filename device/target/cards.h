@@ -9,7 +9,7 @@ typedef struct {
   guint tensor_products;     // Dense half-precision multiply-adds.
   guint l1_kib;              // The L1 cache and shared memory together.
   gboolean has_half_rate_l1; // A request can start only in every other cycle.
-  guint l2_bytes;
+  guint l1_bytes, l2_bytes;
   guint l1_latency, l2_latency, dram_latency; // In cycles.
 } CardFamily;
 

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { ALL_USES = -1 };
+enum { ALL_USES = -1, SPILL_SECTORS = 4 };
 
 // The loads of the traced block that miss a cache, which keeps a sector for as long as the blocks
 // take to load enough others to fill it. `copies` is how many blocks' worth of sectors they load.
@@ -73,14 +73,15 @@ static double remaining(const EstimateLaunch *launch, ProfileTrafficKind kind) {
 }
 
 // Stores to local memory go through to the L2 cache. Loads miss a cache as far as the arrays of the
-// resident threads exceed it.
+// resident threads exceed it. Half of the spill instructions are taken to be stores.
 static void add_local_traffic(const EstimateLaunch *launch, double capacity,
                               EstimateTraffic *traffic) {
   const guint32 *size = launch->launches->block_size;
-  double sectors = launch->resident * size[0] * size[1] * size[2] *
-                   launch->launches->code->local_bytes / PROFILE_SECTOR_BYTES;
-  double stores = launch->counts.units[PROFILE_LOCAL_STORES];
-  double loads = fmax((double)launch->counts.traffic[PROFILE_LOCAL].cost - stores, 0);
+  double bytes = launch->launches->code->local_bytes + launch->resources.spilled_bytes / 2.0;
+  double sectors = launch->resident * size[0] * size[1] * size[2] * bytes / PROFILE_SECTOR_BYTES;
+  double spills = estimate_spills(launch) * SPILL_SECTORS;
+  double stores = launch->counts.units[PROFILE_LOCAL_STORES] + spills / 2;
+  double loads = fmax((double)launch->counts.traffic[PROFILE_LOCAL].cost + spills - stores, 0);
   double to_l2 = fmax(1 - l1_capacity(launch) / fmax(sectors, 1), 0);
   double to_dram = fmax(1 - capacity / fmax(sectors * launch->card->multiprocessors, 1), 0);
   traffic->l2_stores += stores;

@@ -17,10 +17,11 @@
 #define ATOMIC_CYCLES 3
 
 // The measured time, over the estimate, at the 10th and 90th percentiles of the held-out kernels.
-#define BAND_LOW 0.63
-#define BAND_HIGH 1.83
+#define BAND_LOW 0.83
+#define BAND_HIGH 1.37
 
 enum { WARP_SIZE = 32, SCHEDULERS = 4, ALU_LANES = 64, SFU_LANES = 16, WORD_BYTES = 4 };
+enum { PASS_BYTES = WARP_SIZE * WORD_BYTES };
 enum { L2_PORT_BYTES = 64 }; // What one multiprocessor can take from the L2 cache in a cycle.
 enum { FAST_TO_FLOAT = 86 }; // From this compute capability, the ALU converts integers to floats.
 
@@ -55,18 +56,16 @@ static double tensor_cycles(const Card *card, const double *units) {
          card->family->tensor_products;
 }
 
-// Spill instructions are taken to run as often as the average instruction. A constant request that
-// has several addresses is issued once for each.
+// A constant request that has several addresses is issued once for each.
 static Demand find_demand(const EstimateLaunch *launch) {
   const CardFamily *family = launch->card->family;
   ProfileLine counts = launch->counts;
   const ProfileTraffic *constant = &counts.traffic[PROFILE_CONSTANT];
-  double spills = counts.units[PROFILE_ISSUE] * launch->resources.spilled_bytes / WORD_BYTES /
-                  fmax(launch->launches->code->instructions, 1);
+  double spills = estimate_spills(launch);
   counts.units[PROFILE_ISSUE] +=
       spills + SCHEDULERS * (double)(constant->cost - constant->least_cost);
-  double l1 = family->has_half_rate_l1 ? counts.units[PROFILE_HALF_RATE_L1] + 2 * spills
-                                       : counts.units[PROFILE_L1] + spills;
+  double l1 = fmax((counts.units[PROFILE_L1] + spills) * PASS_BYTES / family->l1_bytes,
+                   family->has_half_rate_l1 ? counts.units[PROFILE_HALF_RATE_L1] + 2 * spills : 0);
   return (Demand){.arithmetic = arithmetic_cycles(family, counts.units) / UNIT_EFFICIENCY,
                   .tensor = tensor_cycles(launch->card, counts.units) / UNIT_EFFICIENCY,
                   .l1 = l1 / UNIT_EFFICIENCY};

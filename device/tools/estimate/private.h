@@ -21,6 +21,13 @@ typedef struct {
   double atomic_sectors; // The distinct ones that the resident blocks update.
 } EstimateTraffic;
 
+// The instructions that spill registers or load them again. They are taken to run as often as the
+// average instruction.
+static inline double estimate_spills(const EstimateLaunch *launch) {
+  return launch->counts.units[PROFILE_ISSUE] * launch->resources.spilled_bytes / sizeof(guint32) /
+         MAX(launch->launches->code->instructions, 1);
+}
+
 // caches.c
 EstimateTraffic estimate_traffic(const EstimateLaunch *launch);
 // model.c. The caller sets the first five fields of the launch.

@@ -93,6 +93,7 @@ void profile_run_finish(ProfileRun *run, ProfileLine *lines, double factor) {
     const Runs *runs = &run->runs[share->probe];
     profile_line_add_scaled(&run->lines[share->line], &share->each_warp, (double)runs->warps);
     profile_line_add_scaled(&run->lines[share->line], &share->each_thread, (double)runs->threads);
+    run->lines[share->line].operations -= share->skipped_operations * runs->threads;
   }
   for (guint i = 0; i < program->places->len; i++)
     profile_line_add_scaled(&lines[i], &run->lines[i], factor);

@@ -40,10 +40,20 @@ static void add_sign_changes(const ProfileStep *step, ProfileCost *cost) {
   }
 }
 
+// A sine and a cosine of one angle share the multiplication that scales it.
+static gboolean has_scaled_angle(const ProfileStep *step) {
+  return profile_is(step->statement, "sin|cos") && step->reads->len &&
+         ((ProfileRegister *)step->reads->pdata[0])->angle_reader != step->statement;
+}
+
 ProfileCost profile_cost_of_step(const ProfileStep *step) {
   ProfileCost cost = profile_cost_of(step->statement);
   if (saturates_alone(step, &cost))
     add_addition(&cost, FALSE);
+  if (has_scaled_angle(step)) {
+    cost.units[PROFILE_ISSUE]--;
+    cost.units[PROFILE_FMA] = cost.operations = 0;
+  }
   if (is_joined(step) || step->is_absorbed) {
     memset(cost.units, 0, sizeof cost.units);
     cost.latency = 0;

@@ -86,6 +86,10 @@ static const Row slow_division = {.fma = 4, .alu = 15, .others = 7, .latency = 1
 static const Row slow_double_division = {
     .fma = 12, .alu = 24, .fp64 = 11, .sfu = 1, .others = 7, .double_flops = 17, .latency = 320};
 
+// Those of a single-precision reciprocal or square root, which are called in place of the usual
+// path.
+static const Row slow_root = {.alu = 3, .others = 3, .latency = 60};
+
 // Whether a word is among those between `choices` and `end`, which bars separate.
 static gboolean is_among(const char *word, const char *choices, const char *end) {
   gsize length = strlen(word);
@@ -211,9 +215,14 @@ ProfileCost profile_cost_of(const PtxStatement *statement) {
 }
 
 gboolean profile_slow_cost_of(const PtxStatement *statement, ProfileCost *cost) {
-  if (!profile_is(statement, "div") || !profile_has(statement, "rn|rz|rm|rp"))
+  gboolean is_double = profile_has(statement, "f64"), is_division = profile_is(statement, "div");
+  if (!profile_is(statement, is_double ? "div" : "div|rcp|sqrt") ||
+      !profile_has(statement, "rn|rz|rm|rp"))
     return FALSE;
-  *cost = cost_of_row(profile_has(statement, "f64") ? &slow_double_division : &slow_division);
+  *cost = cost_of_row(is_double     ? &slow_double_division
+                      : is_division ? &slow_division
+                                    : &slow_root);
+  cost->replaces = !is_division;
   return TRUE;
 }
 

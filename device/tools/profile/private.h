@@ -56,6 +56,7 @@ typedef struct {
   guint latency;
   gboolean joins_addition; // An addition that is its only user becomes part of it.
   gboolean has_branch;     // Its machine code branches, so nothing is moved across it.
+  gboolean replaces;       // For a slow path: its lanes skip the usual path's operations.
   const char *uncounted;   // As in ProfileCode.
 } ProfileCost;
 
@@ -65,8 +66,8 @@ gboolean profile_has(const PtxStatement *statement, const char *modifiers);
 // Whether its opcode is in a list such as "add|sub".
 gboolean profile_is(const PtxStatement *statement, const char *opcodes);
 ProfileCost profile_cost_of(const PtxStatement *statement);
-// What a division costs in addition if its result is zero, subnormal, infinite or NaN. For other
-// instructions, returns FALSE.
+// What a division, a reciprocal or a square root costs in addition if its result is zero,
+// subnormal, infinite or NaN. For other instructions, returns FALSE.
 gboolean profile_slow_cost_of(const PtxStatement *statement, ProfileCost *cost);
 // Describes the instruction's accesses, and returns how many it has.
 guint profile_accesses_of(const PtxStatement *statement, ProfileOperand accesses[2]);
@@ -82,10 +83,11 @@ typedef struct {
 typedef struct {
   guint words; // Its size. A predicate has 0.
   guint uses;
-  guint first, last;               // The statements between which it is live.
-  const PtxStatement *definition;  // The last instruction that writes it.
-  gboolean holds_data;             // It depends on a value that was loaded from memory.
-  const PtxStatement *bits_reader; // Its first reader that does no floating-point arithmetic.
+  guint first, last;                // The statements between which it is live.
+  const PtxStatement *definition;   // The last instruction that writes it.
+  gboolean holds_data;              // It depends on a value that was loaded from memory.
+  const PtxStatement *bits_reader;  // Its first reader that does no floating-point arithmetic.
+  const PtxStatement *angle_reader; // Its first sine or cosine.
   ProfileLowBits low_bits;
 
   // These change as a pass goes through the function.
@@ -184,6 +186,7 @@ typedef struct {
 typedef struct {
   guint probe, line;
   ProfileLine each_warp, each_thread;
+  guint skipped_operations; // Each thread does this many fewer than its basic block has.
 } ProfileShare;
 
 // It is reference-counted, since a profile may outlive the kernel.

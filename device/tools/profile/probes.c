@@ -7,7 +7,7 @@
 // instruction of a warp.
 enum { PRODUCTS_PER_EFFORT = 16 };
 
-// The predicate that guards the probe of a division's slow path. No text can have its name.
+// The predicate that guards the probe of a slow path. No text can have its name.
 #define IS_NORMAL "%(normal)"
 static const PtxVariable is_normal = {
     .name = IS_NORMAL, .space = PTX_IN_REGISTER, .type = "pred", .vector_length = 1, .scalars = 1};
@@ -247,32 +247,33 @@ static ProfileShare *probe_lanes(Prober *prober, const PtxStatement *beside, Ptx
   return find_share(prober, number);
 }
 
-static void add_test(Prober *prober, const PtxStatement *division, const char *name,
+static void add_test(Prober *prober, const PtxStatement *statement, const char *name,
                      const char *const *modifiers, const PtxOperand *const *operands) {
-  PtxStatement *test = new_instruction(prober, name, division);
+  PtxStatement *test = new_instruction(prober, name, statement);
   for (; *modifiers; modifiers++)
     g_ptr_array_add(test->modifiers, (char *)*modifiers);
-  g_ptr_array_add(test->modifiers, profile_has(division, "f64") ? "f64" : "f32");
+  g_ptr_array_add(test->modifiers, profile_has(statement, "f64") ? "f64" : "f32");
   for (; *operands; operands++)
     g_ptr_array_add(test->operands, (void *)*operands);
   g_ptr_array_add(prober->output, test);
 }
 
-// It follows the division, whose result it tests. To `testp`, zero is a normal number.
-static void probe_slow_path(Prober *prober, const PtxStatement *division) {
+// It follows the instruction, whose result it tests. To `testp`, zero is a normal number.
+static void probe_slow_path(Prober *prober, const PtxStatement *statement) {
   static const PtxOperand predicate = {.kind = PTX_NAME, .name = IS_NORMAL};
   static const PtxOperand zero = {.kind = PTX_DOUBLE};
   ProfileCost cost;
-  if (division->guard || !division->operands->len || !profile_slow_cost_of(division, &cost))
+  if (statement->guard || !statement->operands->len || !profile_slow_cost_of(statement, &cost))
     return;
-  const PtxOperand *result = division->operands->pdata[0];
-  add_test(prober, division, "testp", (const char *[]){"normal", NULL},
+  const PtxOperand *result = statement->operands->pdata[0];
+  add_test(prober, statement, "testp", (const char *[]){"normal", NULL},
            (const PtxOperand *[]){&predicate, result, NULL});
-  add_test(prober, division, "setp", (const char *[]){"ne", "and", NULL},
+  add_test(prober, statement, "setp", (const char *[]){"ne", "and", NULL},
            (const PtxOperand *[]){&predicate, result, &zero, &predicate, NULL});
-  ProfileShare *share = probe_lanes(prober, division, predicate, FALSE);
+  ProfileShare *share = probe_lanes(prober, statement, predicate, FALSE);
   add_units(share, &cost);
   add_operations(share, &cost);
+  share->skipped_operations = cost.replaces ? profile_cost_of(statement).operations : 0;
   probe_at(prober, share->probe)->wait.cycles = cost.latency;
 }
 

@@ -81,6 +81,8 @@ static void add_step(Analysis *analysis, const PtxStatement *statement) {
     source->uses++;
     if (!source->bits_reader && !reads_reals(statement))
       source->bits_reader = statement;
+    if (!source->angle_reader && profile_is(statement, "sin|cos"))
+      source->angle_reader = statement;
   }
   for (guint i = 0; i < step.writes->len; i++)
     ((ProfileRegister *)step.writes->pdata[i])->definition = statement;

@@ -132,3 +132,10 @@ __global__ void tallies_in_shared(float *out) {
   __syncthreads();
   *out = atomicAdd(&total, 1);
 }
+
+// A square root of zero does no arithmetic, and the angle is scaled once.
+__global__ void roots(float *out, int zeros) {
+  float root = sqrtf(max((int)threadIdx.x - zeros + 1, 0));
+  out[threadIdx.x] = __sinf(root);
+  out[32 + threadIdx.x] = __cosf(root);
+}

@@ -87,6 +87,7 @@ class Model(unittest.TestCase):
             "divides<<<1, 32>>>((double *)a, 1.0, 3.0)": 32 * 17,
             "divides<<<1, 32>>>((double *)a, 0.0, 3.0)": 32 * (17 + 17),
             "divides<<<1, 32>>>(a, 0.0f, 3.0f)": 32 * 10,
+            "roots<<<1, 32>>>(a, 8)": 24 * 6 + 32,
             "scales_some<<<1, 32>>>(a, 5)": 5,
             "negates<<<1, 32>>>(a)": 32 * 2,
             "tallies_in_shared<<<1, 32>>>(a)": 32 * 33 // 2,
