@@ -223,9 +223,13 @@ class OnGpu(unittest.TestCase):
             "shows<<<1, 1>>>(m); cudaMemcpyFromSymbol(&count, launches, 4);",
             "count",
         )
-        self.assertEqual([x for x in found if x[0].isdigit() and len(x) < 6], ["7 1", "14 9", "7 1"])
+        self.assertEqual(
+            [x for x in found if x[0].isdigit() and len(x) < 6], ["7 1", "14 9", "7 1"]
+        )
         self.assertEqual(found[-1], "(int) 0")
-        self.assertRegex(found[2], r"^doubles: \S+ .?s measured on the .*; estimated .* on the A100")
+        self.assertRegex(
+            found[2], r"^doubles: \S+ .?s measured on the .*; estimated .* on the A100"
+        )
 
     def test_memory_of_another_library_that_is_reached_through_a_table(self):
         found = self.run_lines(
@@ -259,7 +263,9 @@ class OnGpu(unittest.TestCase):
             )
         )
         self.assertRegex(found, r"fastest run +estimate +over best\n1 .*s +2\.\d+ µs +1.00×")
-        self.assertRegex(found, "(?s)4 +other result.*2048 +cannot launch.*estimated time for the T4")
+        self.assertRegex(
+            found, "(?s)4 +other result.*2048 +cannot launch.*estimated time for the T4"
+        )
 
 
 class Sweeps(unittest.TestCase):
