@@ -180,7 +180,7 @@ static void add_launch(Launch *launch, ProfileKernel *kernel) {
   ProfileLaunches *launches = find_configuration(kernel, launch);
   note_sample(launch, launches);
   const GArray *places = launch->kernel->program->places;
-  g_autofree ProfileLine *lines = g_new0(ProfileLine, places->len + 1);
+  ProfileLine *lines = g_new0(ProfileLine, places->len + 1);
   ProfileBlocks sum = sum_runs(launch, lines);
   for (guint i = 0; i < places->len; i++) {
     const ProfileLine *line = &lines[i];
@@ -189,6 +189,7 @@ static void add_launch(Launch *launch, ProfileKernel *kernel) {
     profile_line_add(find_line(launches->lines, g_array_index(places, CpuPlace, i)), line);
     profile_line_add(&launches->total, line);
   }
+  g_free(lines);
   kernel->launches++;
   launches->launches++;
   launches->blocks += block_count(launch);

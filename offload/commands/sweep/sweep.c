@@ -70,16 +70,18 @@ static void add_figures(const Sweep *sweep, const Trial *trial, GPtrArray *cells
 
 static void add_table(const Sweep *sweep, Page *page) {
   const char *const *headings =
-      sweep->trials->is_timed ? (const char *[]){"median", "spread", "fastest run", "estimate"}
+      sweep->trials->is_timed
+          ? (const char *[]){"median", "spread", "fastest run",
+                             sweep->trials->shows_both ? "estimate" : NULL, NULL}
       : is_by_count(sweep)
-          ? (const char *[]){report_count_names[sweep->trials->count], "estimate", "bound"}
-          : (const char *[]){"estimate", "occupancy", "bound"};
+          ? (const char *[]){report_count_names[sweep->trials->count], "estimate", "bound", NULL}
+          : (const char *[]){"estimate", "occupancy", "bound", NULL};
   g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
   for (guint i = 0; i < sweep->parameters->len; i++)
     g_ptr_array_add(cells, text_sanitize(parameter_at(sweep, i)->name));
-  guint figures = sweep->trials->shows_both ? 5 : 4; // The columns after those of the parameters.
-  for (guint i = 0; i < figures; i++)
-    g_ptr_array_add(cells, g_strdup(i + 1 < figures ? headings[i] : "over best"));
+  for (; *headings; headings++)
+    g_ptr_array_add(cells, g_strdup(*headings));
+  g_ptr_array_add(cells, g_strdup("over best"));
   guint columns = cells->len;
   for (guint row = 0; row < sweep->done->len; row++) {
     const Trial *trial = trial_at(sweep, row);
@@ -88,7 +90,7 @@ static void add_table(const Sweep *sweep, Page *page) {
     if (!isnan(trial->score))
       add_figures(sweep, trial, cells);
     else
-      for (guint i = 0; i < figures; i++)
+      for (guint i = 0; i < columns - sweep->parameters->len; i++)
         g_ptr_array_add(cells, g_strdup(i ? "" : trial->dropped ? trial->dropped : "failed"));
   }
   page_add_table(page, cells, columns);
