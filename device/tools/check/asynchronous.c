@@ -23,6 +23,13 @@ typedef struct {
   guint rank;
 } Writing;
 
+// A bulk copy to global memory.
+typedef struct {
+  guint64 source;
+  guint32 site;
+  guint rank;
+} Store;
+
 typedef struct CheckAsync {
   gsize units;
   GArray *readings;   // The first is a placeholder.
@@ -32,6 +39,8 @@ typedef struct CheckAsync {
   Writing *writers;                  // For each unit.
   guint64 serial;                    // Counts writes and fences.
   guint64 fences[EXACT_MAX_WARPS];   // The serial of each warp's last proxy fence.
+  guint64 source;                    // Of the copy that is being issued.
+  GHashTable *stores;                // An address in global memory → the last Store to it.
 } CheckAsync;
 
 CheckAsync *check_async_new(const CheckRun *run) {
@@ -40,6 +49,7 @@ CheckAsync *check_async_new(const CheckRun *run) {
   async->readings = g_array_new(FALSE, TRUE, sizeof(Reading));
   async->unfinished = g_array_new(FALSE, FALSE, sizeof(guint32));
   async->writers = g_new(Writing, async->units);
+  async->stores = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   return async;
 }
 
@@ -55,6 +65,7 @@ void check_async_free(CheckAsync *async) {
   forget_readers(async);
   g_array_unref(async->readings);
   g_array_unref(async->unfinished);
+  g_hash_table_unref(async->stores);
   g_free(async->writers);
   g_free(async);
 }
@@ -64,6 +75,7 @@ void check_async_begin_block(CheckRun *run) {
   forget_readers(async);
   g_array_set_size(async->readings, 1);
   g_array_set_size(async->unfinished, 0);
+  g_hash_table_remove_all(async->stores);
   memset(async->writers, 0, async->units * sizeof(Writing));
 }
 
@@ -196,6 +208,18 @@ static void read_shared(CheckRun *run, const CpuAsyncAccess *access) {
   }
 }
 
+// In CUTLASS's epilogues every lane of a warp issues the same store. Those write the same bytes, so
+// only the first counts.
+static gboolean repeats_store(CheckRun *run, const CpuAsyncAccess *access) {
+  Store store = {.source = run->async->source, .site = run->issue_site, .rank = access->thread};
+  const Store *last = g_hash_table_lookup(run->async->stores, (void *)access->address);
+  if (last && last->source == store.source && last->site == store.site &&
+      last->rank != store.rank && last->rank / SIMT_WARP_SIZE == store.rank / SIMT_WARP_SIZE)
+    return TRUE;
+  g_hash_table_insert(run->async->stores, (void *)access->address, g_memdup2(&store, sizeof store));
+  return FALSE;
+}
+
 static gboolean on_issue(CpuWorker *worker, const CpuAsyncAccess *access) {
   CheckRun *run = (CheckRun *)worker->observer;
   if (run->is_paused)
@@ -204,6 +228,10 @@ static gboolean on_issue(CpuWorker *worker, const CpuAsyncAccess *access) {
     read_shared(run, access);
   // The rule about readers covers all that a record of a wgmma's many small reads would.
   if (access->kind == CPU_ASYNC_PRODUCT_READS_SHARED)
+    return TRUE;
+  if (access->kind == CPU_ASYNC_COPY_READS_SHARED)
+    run->async->source = access->address;
+  if (access->kind == CPU_ASYNC_WRITES_GLOBAL && !access->reduces && repeats_store(run, access))
     return TRUE;
   CheckIssueSite use =
       access->kind == CPU_ASYNC_READS_GLOBAL || access->kind == CPU_ASYNC_COPY_READS_SHARED

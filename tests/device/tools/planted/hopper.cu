@@ -143,6 +143,18 @@ __global__ void stores_without_a_fence(MAPS) {
 }
 run(stores_without_a_fence);
 // %%
+__global__ void stores_from_each_lane(MAPS) {
+  __shared__ alignas(128) float tiles[2][64 * 8];
+  for (int i = threadIdx.x; i < 2 * 64 * 8; i += blockDim.x)
+    tiles[i % 2][i / 2] = i;
+  fence_proxy();
+  __syncthreads();
+  if (threadIdx.x < 32)
+    store_box(c, 0, 0, tiles[CHOOSE(threadIdx.x % 2, 0)]); // race: global
+  wait_for_stores();
+}
+run(stores_from_each_lane);
+// %%
 __global__ void reuses_the_result(MAPS) {
   PRODUCE;
   pipeline.consume(d);
