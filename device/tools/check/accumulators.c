@@ -278,6 +278,36 @@ static gboolean can_track(Emitter *emit, LLVMValueRef kernel) {
   return TRUE;
 }
 
+// The value that was inserted as the field which an extractvalue takes, or NULL if that is unknown.
+static LLVMValueRef find_field(LLVMValueRef value) {
+  g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(unsigned));
+  do {
+    if (!LLVMIsAExtractValueInst(value) && !LLVMIsAInsertValueInst(value))
+      return NULL;
+    const unsigned *indices = LLVMGetIndices(value);
+    guint count = LLVMGetNumIndices(value), operand = 0;
+    if (LLVMIsAExtractValueInst(value)) {
+      g_array_prepend_vals(path, indices, count);
+    } else if (memcmp(indices, path->data, MIN(count, path->len) * sizeof *indices) == 0) {
+      if (count > path->len)
+        return NULL;
+      g_array_remove_range(path, 0, count);
+      operand = 1;
+    }
+    value = LLVMGetOperand(value, operand);
+  } while (path->len);
+  return value;
+}
+
+// A CuTe tensor passes its pointer in nested structs, which instsimplify does not see through.
+static void forward_fields(LLVMValueRef kernel) {
+  IR_EACH_INSTRUCTION_OF (instruction, kernel) {
+    LLVMValueRef field = LLVMIsAExtractValueInst(instruction) ? find_field(instruction) : NULL;
+    if (field)
+      emit_replace(instruction, field);
+  }
+}
+
 gboolean check_mark_accumulators(Lowering *lowering) {
   Emitter *emit = &lowering->emit;
   LLVMValueRef kernel = LLVMGetNamedFunction(emit->module, SIMT_KERNEL_NAME);
@@ -285,6 +315,10 @@ gboolean check_mark_accumulators(Lowering *lowering) {
     return TRUE;
   // This turns PTX's registers into values, and takes the results of asm statements apart.
   if (!ir_run_passes(emit->module, "function(sroa,instsimplify)", NULL, lowering->error))
+    return FALSE;
+  forward_fields(kernel);
+  if (!ir_run_passes(emit->module, "function(instsimplify,sroa,instsimplify)", NULL,
+                     lowering->error))
     return FALSE;
   g_autoptr(GPtrArray) results = g_ptr_array_new(), instructions = g_ptr_array_new();
   g_autoptr(GHashTable) shadows = g_hash_table_new(NULL, NULL),
