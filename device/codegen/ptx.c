@@ -9,6 +9,7 @@
 #include "device/codegen/libdevice.h"
 #include "device/codegen/ptx_atomics.h"
 #include "device/codegen/ptx_copies.h"
+#include "device/codegen/ptx_frames.h"
 #include "device/codegen/ptx_lines.h"
 #include "device/codegen/ptx_loops.h"
 #include "device/codegen/ptx_offsets.h"
@@ -280,7 +281,8 @@ GBytes *ptx_generate(PtxCompiler *compiler, LLVMModuleRef module, GError **error
     ir_rename(globals->pdata[i], name);
   }
   g_autoptr(GBytes) bitcode = ir_write_bitcode(module);
-  g_autoptr(GBytes) ptx = generate(compiler, bitcode, error);
+  g_autoptr(GBytes) generated = generate(compiler, bitcode, error);
+  g_autoptr(GBytes) ptx = generated ? ptx_narrow_frame_addresses(generated) : NULL;
   return ptx && LLVMGetNamedMetadataNumOperands(module, "llvm.dbg.cu")
              ? ptx_keep_only_lines(ptx, compiler->tools.text_folder)
              : g_steal_pointer(&ptx);

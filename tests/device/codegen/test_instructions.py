@@ -56,6 +56,7 @@ WIDENED = [
     ("mixed_fields", "Mixed m = ((Mixed *)p)[i]; m.c++; m.d += m.a; ((Mixed *)f)[i] = m;", rf"ld\.global{WIDE}", r"(ld|st)\.global\.\w+\s"),
     ("fields_in_branches", "uchar4 &c = ((uchar4 *)p)[i]; if (c.x > i || c.y > 9 || c.z > 5) *f = 1;", r"ld\.global\.(v4\.[bu]8|[bu]32)", r"global\.[bu]8"),
     ("local_array", "float a[8]; for (int k = 0; k < 8; k++) a[k] = f[k * i]; *f = a[*p];", rf"st\.local{WIDE}", r"st\.local\.[bf]32"),
+    ("local_address", "float a[4] = {f[0], f[i], f[2 * i]}; *f = a[*p];", r"mov\.u32\s+%r\d+, __local_depot", r"cvt\.u32\.u64"),
     ("no_gap", "__shared__ int a, s[64]; a = s[*p] = i; __syncthreads(); *p = a + s[i];", r"\.shared \.align 4", r"\.shared \.align 16"),
     ("zeroed_array", "int h[64] = {0}; h[*p & 63]++; *p = h[i & 63];", rf"st\.local{WIDE}", BYTES),
 ]  # fmt: skip
