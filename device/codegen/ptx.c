@@ -9,6 +9,7 @@
 #include "device/codegen/libdevice.h"
 #include "device/codegen/ptx_atomics.h"
 #include "device/codegen/ptx_copies.h"
+#include "device/codegen/ptx_divisors.h"
 #include "device/codegen/ptx_frames.h"
 #include "device/codegen/ptx_lines.h"
 #include "device/codegen/ptx_loops.h"
@@ -174,6 +175,7 @@ static gboolean run_pipeline(PtxCompiler *compiler, LLVMModuleRef module, GError
   ptx_share_indices(module);
   ptx_separate_strides(module);
   ptx_rematerialize(module);
+  ptx_unguard_divisors(module);
   return TRUE;
 }
 

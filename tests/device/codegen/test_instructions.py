@@ -41,6 +41,7 @@ DEFAULT = [
     ("shared_or_global", "__shared__ float s[64]; s[*p] = 1; __syncthreads(); float x; if (i < p[1]) x = s[i]; else x = f[i]; *f = x;", r"ld\.shared", r"ld\.[bf]32"),
     ("grid_stride", "int step = blockDim.x; float x = 0; for (int k = i; k < r.last; k += step) x += f[k]; *f = x;", r"(?s)(ld\.global.*){4}", r"\.local"),
     ("chosen_values", "float a = 1, b = 2, c = 3, x = *f; if (x > 0) a = 4, b = 5, c = 6; *f = (a * x + b) * x + c;", "selp", "bra"),
+    ("divisor", "*p = i / r.step + i % r.last; if (r.step == 0) p[1] = 7;", r"(?s)div\.s32.*\b7;", r"max\.u32"),
     ("swap", "p[1] = atomicCAS(p, 0, 1);", r"atom\S*\.global\S*\.cas", r"fence|membar|\.sys"),
     ("narrow_swap", "atomicCAS((unsigned short *)p, (unsigned short)1, (unsigned short)2);", r"\.global\.cas\.b16", "bra"),
     ("block_scope", "atomicMax_block((unsigned *)p + i, 3u);", r"atom\.(cta\.global|global\.cta)\.max\.u32", "fence"),
