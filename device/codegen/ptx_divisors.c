@@ -1,7 +1,7 @@
 // Finds the guards by their form, since the optimiser rewrites them.
 #include "device/codegen/ptx_divisors.h"
 
-#include "base/ir/emit.h"
+#include "device/codegen/ptx_pressure.h"
 
 enum { MOST_USES_FOLLOWED = 64 };
 
@@ -55,10 +55,8 @@ static gboolean is_division(LLVMValueRef instruction) {
 }
 
 // This keeps the code generator from inferring that the divisor is not zero.
-static LLVMValueRef emit_opaque_copy(Emitter *emit, LLVMValueRef value) {
-  gboolean is_wide = LLVMTypeOf(value) == emit->i64;
-  LLVMValueRef copy = emit_inline_asm(emit, is_wide ? "mov.b64 $0, $1;" : "mov.b32 $0, $1;",
-                                      is_wide ? "=l,l" : "=r,r", LLVMTypeOf(value), &value, 1);
+static LLVMValueRef hide_divisor(Emitter *emit, LLVMValueRef value) {
+  LLVMValueRef copy = ptx_opaque_copy(emit, value);
   // With these, loads on either side can still be merged. A `memory` of 0 means none.
   const char *const attributes[] = {"memory", "nounwind", "willreturn"};
   for (gsize i = 0; i < G_N_ELEMENTS(attributes); i++)
@@ -79,6 +77,6 @@ void ptx_unguard_divisors(LLVMModuleRef module) {
     if (!read_guard(guarded, &guard) || !is_discarded(&guard, guarded))
       continue;
     emit_before(&emit, guarded);
-    emit_replace(guarded, emit_opaque_copy(&emit, guard.divisor));
+    emit_replace(guarded, hide_divisor(&emit, guard.divisor));
   }
 }

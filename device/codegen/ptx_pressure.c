@@ -179,8 +179,14 @@ static void pin(Emitter *emit, LLVMValueRef value) {
   emit_inline_asm(emit, "", LLVMTypeOf(value) == emit->i64 ? "l" : "r", emit->none, &value, 1);
 }
 
-// A copy of an integer that LLVM cannot see into, and that ptxas removes. A block has one copy of
-// each value, so that LLVM can still tell which addresses in it are adjacent.
+LLVMValueRef ptx_opaque_copy(Emitter *emit, LLVMValueRef value) {
+  gboolean is_long = LLVMTypeOf(value) == emit->i64;
+  return emit_inline_asm(emit, is_long ? "mov.b64 $0, $1;" : "mov.b32 $0, $1;",
+                         is_long ? "=l,l" : "=r,r", LLVMTypeOf(value), &value, 1);
+}
+
+// A block has one copy of each value, so that LLVM can still tell which addresses in it are
+// adjacent.
 static LLVMValueRef opaque_copy(Emitter *emit, LLVMValueRef value, const IrBlock *block,
                                 GHashTable *copies) {
   LLVMValueRef copy = g_hash_table_lookup(copies, value);
@@ -190,9 +196,7 @@ static LLVMValueRef opaque_copy(Emitter *emit, LLVMValueRef value, const IrBlock
   while (LLVMIsAPHINode(first))
     first = LLVMGetNextInstruction(first);
   emit_before(emit, first);
-  gboolean is_long = LLVMTypeOf(value) == emit->i64;
-  copy = emit_inline_asm(emit, is_long ? "mov.b64 $0, $1;" : "mov.b32 $0, $1;",
-                         is_long ? "=l,l" : "=r,r", LLVMTypeOf(value), &value, 1);
+  copy = ptx_opaque_copy(emit, value);
   g_hash_table_insert(copies, value, copy);
   return copy;
 }

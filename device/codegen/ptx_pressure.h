@@ -2,7 +2,9 @@
 // computes an index or an address once and keeps it for as long as it is needed, which in a kernel
 // with a tile of them costs enough registers to lower occupancy. nvcc rematerialises them.
 #pragma once
-#include "base/ir/ir.h"
+#include "base/ir/emit.h"
 
 // Call this after optimisation. It never moves work into an innermost loop.
 void ptx_rematerialize(LLVMModuleRef module);
+// A copy of an integer of 32 or 64 bits that LLVM cannot see into, and that ptxas removes.
+LLVMValueRef ptx_opaque_copy(Emitter *emit, LLVMValueRef value);
