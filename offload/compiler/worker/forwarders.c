@@ -173,6 +173,21 @@ static gboolean remove_unused(const Inliner *inliner, LLVMBasicBlockRef block) {
   return has_removed;
 }
 
+// LLVM splits the block where it inlines a call. A variable after that would be allocated
+// dynamically, and could not become a register.
+static void hoist_variables(const Inliner *inliner, LLVMBasicBlockRef block) {
+  LLVMValueRef first_other = NULL;
+  IR_EACH_INSTRUCTION (each, block) {
+    if (!LLVMIsAAllocaInst(each) || !only_computes(each)) {
+      first_other = first_other ? first_other : each;
+    } else if (first_other) {
+      LLVMInstructionRemoveFromParent(each);
+      LLVMPositionBuilderBefore(inliner->builder, first_other);
+      LLVMInsertIntoBuilder(inliner->builder, each);
+    }
+  }
+}
+
 static gboolean is_short_and_plain(LLVMBasicBlockRef block) {
   guint length = 0;
   IR_EACH_INSTRUCTION (each, block)
@@ -206,6 +221,7 @@ static gboolean visit(const Inliner *inliner, LLVMValueRef function, guint depth
     has_changed = forward_stores(inliner, block);
     has_changed |= remove_unused(inliner, block);
   }
+  hoist_variables(inliner, block);
   if (!is_short_and_plain(block) || is_mark(function))
     return FALSE;
   g_hash_table_insert(inliner->verdicts, function, function);
