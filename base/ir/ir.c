@@ -95,6 +95,11 @@ LLVMOpcode ir_opcode(LLVMValueRef value) {
   return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
 }
 
+gboolean ir_is_division(LLVMValueRef value) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+  return opcode >= LLVMUDiv && opcode <= LLVMFRem;
+}
+
 LLVMValueRef ir_without_indexing(LLVMValueRef pointer) {
   while (ir_opcode(pointer) == LLVMGetElementPtr || ir_opcode(pointer) == LLVMAddrSpaceCast)
     pointer = LLVMGetOperand(pointer, 0);

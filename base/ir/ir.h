@@ -47,6 +47,8 @@ gboolean ir_is_anonymous(LLVMValueRef global);
 
 // The opcode of an instruction or a constant expression, or 0 for any other value.
 LLVMOpcode ir_opcode(LLVMValueRef value);
+// Whether the value is an instruction that gives a quotient or a remainder, of any type.
+gboolean ir_is_division(LLVMValueRef value);
 // The base pointer of a chain of getelementptrs and address space casts.
 LLVMValueRef ir_without_indexing(LLVMValueRef pointer);
 // The index of the pointer operand of a load, store or atomic operation, or -1 for anything else.

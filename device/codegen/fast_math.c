@@ -50,7 +50,7 @@ static gboolean is_library_arithmetic(LLVMValueRef instruction) {
 }
 
 static gboolean is_arithmetic(LLVMValueRef value) {
-  switch (LLVMIsAInstruction(value) ? LLVMGetInstructionOpcode(value) : LLVMRet) {
+  switch (LLVMGetInstructionOpcode(value)) {
   case LLVMFNeg:
   case LLVMFAdd:
   case LLVMFSub:

@@ -49,11 +49,6 @@ static gboolean is_discarded(Guard *guard, LLVMValueRef value) {
   return TRUE;
 }
 
-static gboolean is_division(LLVMValueRef instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-  return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
-}
-
 // This keeps the code generator from inferring that the divisor is not zero.
 static LLVMValueRef hide_divisor(Emitter *emit, LLVMValueRef value) {
   LLVMValueRef copy = ptx_opaque_copy(emit, value);
@@ -70,7 +65,7 @@ void ptx_unguard_divisors(LLVMModuleRef module) {
   g_auto(Emitter) emit = emitter_new(module);
   EMIT_EACH_INSTRUCTION (division, module) {
     LLVMTypeRef type = LLVMTypeOf(division);
-    if (!is_division(division) || (type != emit.i32 && type != emit.i64))
+    if (!ir_is_division(division) || (type != emit.i32 && type != emit.i64))
       continue;
     LLVMValueRef guarded = LLVMGetOperand(division, 1);
     Guard guard = {.uses_left = MOST_USES_FOLLOWED};

@@ -114,7 +114,7 @@ static gboolean has_variable_step(const IrGraph *graph, const IrLoop *loop) {
       ir_loop_defines(graph, loop, LLVMGetOperand(test, 1)))
     return FALSE;
   LLVMValueRef next = LLVMGetOperand(test, 0);
-  if (!LLVMIsAInstruction(next) || ir_opcode(next) != LLVMAdd || !LLVMGetNSW(next))
+  if (LLVMGetInstructionOpcode(next) != LLVMAdd || !LLVMGetNSW(next))
     return FALSE;
   for (unsigned side = 0; side < 2; side++) {
     LLVMValueRef counter = LLVMGetOperand(next, side), step = LLVMGetOperand(next, 1 - side);
@@ -135,8 +135,7 @@ static gboolean has_effects_beyond_stores(LLVMValueRef instruction) {
 
 // ptxas expands a division.
 static guint length_of(LLVMValueRef instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-  return opcode >= LLVMUDiv && opcode <= LLVMFRem ? DIVISION_LENGTH : 1;
+  return ir_is_division(instruction) ? DIVISION_LENGTH : 1;
 }
 
 // Whether the loop is short, has no inner loop, and is left only at its latch.

@@ -10,7 +10,7 @@ typedef struct {
 } Element;
 
 static gboolean is_exact_sum(LLVMValueRef value) {
-  LLVMOpcode opcode = LLVMIsAInstruction(value) ? LLVMGetInstructionOpcode(value) : LLVMRet;
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
   return opcode == LLVMAdd ? LLVMGetNSW(value) : opcode == LLVMOr && LLVMGetIsDisjoint(value);
 }
 

@@ -68,7 +68,7 @@ static void find_crowded(Pressure *pressure) {
 }
 
 static gboolean is_cheap(LLVMValueRef value) {
-  switch (LLVMIsAInstruction(value) ? LLVMGetInstructionOpcode(value) : LLVMRet) {
+  switch (LLVMGetInstructionOpcode(value)) {
   case LLVMAdd:
   case LLVMSub:
   case LLVMMul:

@@ -6,9 +6,8 @@
 enum { LONGEST_SIDE = 2 };
 
 static gboolean is_cheap(LLVMValueRef instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-  return opcode == LLVMFNeg ||
-         (LLVMIsABinaryOperator(instruction) && (opcode < LLVMUDiv || opcode > LLVMFRem));
+  return LLVMGetInstructionOpcode(instruction) == LLVMFNeg ||
+         (LLVMIsABinaryOperator(instruction) && !ir_is_division(instruction));
 }
 
 // The block that branches to a short side, or the block itself if it is no such side.

@@ -86,7 +86,7 @@ static GPtrArray *operands_of(LLVMValueRef product) {
 
 // The value whose bits, or some of whose bits, this one only moves.
 static LLVMValueRef source_of(LLVMValueRef value) {
-  switch (LLVMIsAInstruction(value) ? LLVMGetInstructionOpcode(value) : LLVMRet) {
+  switch (LLVMGetInstructionOpcode(value)) {
   case LLVMBitCast:
   case LLVMFreeze:
   case LLVMZExt:
